@@ -1,0 +1,87 @@
+"""A run of rows, as every source hands it on."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Integers: TypeAlias = NDArray[np.integer[Any]]
+Mask: TypeAlias = NDArray[np.bool_]
+
+
+class Kind(StrEnum):
+    """What a column holds, or how it is asked to be read."""
+
+    NUMBER = "number"
+    """Float64 with NaN for missing; true and false are 1 and 0."""
+    DATE = "date"
+    """Float64 days since 1970-01-01 (UTC), with NaN for missing."""
+    LABEL = "label"
+    """`Labels` holding the text as written, trimmed and with accents composed."""
+    CODE = "code"
+    """Only ever asked for: numbers or dates as `Labels`, so that 1, 1.0 and 01 are all "1"."""
+
+
+@dataclass(frozen=True)
+class Labels:
+    """A column of categories: `levels[code]` for each row, with code -1 for missing.
+
+    Levels are distinct. They may differ from block to block and include some that no row uses.
+    `declared` says that their order is the column's own, as in a pandas Categorical.
+    """
+
+    codes: Integers
+    levels: tuple[str, ...]
+    declared: bool = False
+
+    def __getitem__(self, rows: Mask | Integers | slice) -> Labels:
+        return Labels(self.codes[rows], self.levels, self.declared)
+
+
+Column: TypeAlias = Floats | Labels
+
+
+@dataclass(frozen=True)
+class Block:
+    """Some rows of some columns. The arrays may be the caller's own: never write to them.
+
+    `positions` count the table's data rows from 0; the source turns them into lines or labels.
+    """
+
+    columns: Mapping[str, Column]
+    positions: range | Integers
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    def numbers(self, name: str) -> Floats:
+        column = self.columns[name]
+        assert not isinstance(column, Labels)
+        return column
+
+    def labels(self, name: str) -> Labels:
+        column = self.columns[name]
+        assert isinstance(column, Labels)
+        return column
+
+    def position_array(self) -> Integers:
+        at = self.positions
+        return np.arange(at.start, at.stop, at.step) if isinstance(at, range) else at
+
+    def take(self, rows: Mask | Integers) -> Block:
+        """Keep the chosen rows."""
+        # One search of the mask, then a gather per column, is several times faster than masking.
+        chosen: Any = np.flatnonzero(rows) if rows.dtype == np.bool_ else rows
+        columns = {name: column[chosen] for name, column in self.columns.items()}
+        return Block(columns, self.position_array()[chosen])
+
+
+def number_label(value: float) -> str:
+    """The label of a number that is read as `Kind.CODE`."""
+    return str(int(value)) if value.is_integer() and abs(value) < 2**63 else repr(value)

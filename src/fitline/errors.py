@@ -1,0 +1,45 @@
+"""Refusals, warnings and the notes that a result carries."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+
+class FitlineError(ValueError):
+    """fitline refuses the input; the message names the cause and the remedy."""
+
+
+class FitlineWarning(UserWarning):
+    """Something changed what was fitted, such as rows or a column left out."""
+
+
+class UnusableRows(FitlineError):
+    """Values that are present but cannot be used, found where only positions are known.
+
+    The source that owns the rows catches this and raises a `FitlineError` that reads
+    "<problem> in lines 5 and 13 (<values>). <remedy>".
+    """
+
+    def __init__(
+        self, problem: str, positions: Sequence[int], values: Sequence[str], remedy: str
+    ) -> None:
+        # Every argument goes to the base class, so that the error survives a Dask worker.
+        super().__init__(problem, positions, values, remedy)
+        self.problem, self.positions, self.values, self.remedy = problem, positions, values, remedy
+
+
+@dataclass(frozen=True)
+class Note:
+    """One thing that the user should know about a result."""
+
+    text: str
+    changes_fit: bool = True
+
+
+def warn_about(notes: Iterable[Note]) -> None:
+    """Raise a `FitlineWarning`, at the caller of a public function, for each note that matters."""
+    for note in notes:
+        if note.changes_fit:
+            warnings.warn(note.text, FitlineWarning, stacklevel=3)

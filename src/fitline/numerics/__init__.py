@@ -1,0 +1,1 @@
+"""Linear algebra on plain arrays; nothing here knows of names or files."""

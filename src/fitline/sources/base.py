@@ -1,0 +1,95 @@
+"""What every source of rows offers, and the passes that run over it."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+
+from fitline.blocks import Block, Integers, Kind
+from fitline.errors import FitlineError, Note, UnusableRows
+from fitline.numerics.parallel import map_in_order, merge_pairwise
+from fitline.wording import MOST_LISTED, listing
+
+if TYPE_CHECKING:
+    import polars as pl
+
+Result = TypeVar("Result")
+Wanted: TypeAlias = Mapping[str, Kind]
+"""The columns to read, by the source's own names, and the kind to read each as."""
+
+
+class Source(ABC):
+    """A table that can be read block by block, any number of times.
+
+    Attributes
+    ----------
+    kinds : mapping of str to Kind
+        Each column, in order, and what it holds.
+    row_noun : str
+        What `row_ids` counts: "line" in a file, "row" elsewhere.
+    """
+
+    kinds: Mapping[str, Kind]
+    row_noun: str = "row"
+
+    @abstractmethod
+    def loaders(self, wanted: Wanted) -> Iterator[Callable[[], Block]]:
+        """Yield, in order, one call per block; the calls run on threads. There is at least one."""
+
+    @abstractmethod
+    def sample(self, wanted: Wanted) -> Block:
+        """About a thousand rows at little cost: evenly spread if in memory, else the first."""
+
+    @abstractmethod
+    def row_count(self) -> int:
+        """The number of data rows. It may cost a pass."""
+
+    @abstractmethod
+    def row_ids(self, positions: Integers | Sequence[int]) -> Sequence[Any]:
+        """What the user calls these rows: a file's lines, a frame's index labels or positions."""
+
+    @abstractmethod
+    def originals(self) -> Iterator[pl.DataFrame]:
+        """Every column as the user wrote it, in runs of rows, to pass through to an output."""
+
+    def notes(self) -> list[Note]:
+        """What reading left out or decided; complete once a pass has ended."""
+        return []
+
+    def table(self, columns: Mapping[str, Any], positions: Integers | None = None) -> Any:
+        """Make a per-row result table of the user's own kind, for all rows or for `positions`."""
+        import polars as pl
+
+        return pl.DataFrame(dict(columns), nan_to_null=True)
+
+    def map(self, wanted: Wanted, work: Callable[[Block], Result]) -> Iterator[Result]:
+        """One pass: yield `work(block)` for each block, in order."""
+        with self.naming_rows():
+            yield from map_in_order(lambda load: work(load()), self.loaders(wanted))
+
+    def reduce(
+        self,
+        wanted: Wanted,
+        summarize: Callable[[Block], Result],
+        merge: Callable[[Result, Result], Result],
+    ) -> Result:
+        """One pass: summarize each block and merge the summaries, earlier rows on the left."""
+        return merge_pairwise(self.map(wanted, summarize), merge)
+
+    def name_rows(self, positions: Integers | Sequence[int], total: int | None = None) -> str:
+        """Write "lines 4, 7 and 11"; `positions` may be just the first of `total` rows."""
+        total = len(positions) if total is None else total
+        ids = listing(list(self.row_ids(positions[:MOST_LISTED])), total)
+        return f"{self.row_noun}{'' if total == 1 else 's'} {ids}"
+
+    @contextmanager
+    def naming_rows(self) -> Iterator[None]:
+        """Turn the positions in an `UnusableRows` into the lines or labels that the user knows."""
+        try:
+            yield
+        except UnusableRows as rows:
+            values = f" ({', '.join(rows.values[:MOST_LISTED])})" if rows.values else ""
+            where = self.name_rows(rows.positions)
+            raise FitlineError(f"{rows.problem} in {where}{values}. {rows.remedy}") from None

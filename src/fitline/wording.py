@@ -1,0 +1,43 @@
+"""Small pieces of English that messages share."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable, Sequence
+
+MOST_LISTED = 10
+_LONGEST_QUOTE = 60
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    """Write "1 row" or "1,200 rows"."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listing(items: Sequence[object], total: int | None = None) -> str:
+    """Write "4, 7 and 11", or the first few of `total` items "and 90 more"."""
+    shown = [str(item) for item in items[:MOST_LISTED]]
+    hidden = (len(items) if total is None else total) - len(shown)
+    if hidden > 0:
+        shown.append(f"{hidden:,} more")
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that users' text cannot steer a terminal."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() or c == "\xa0" else repr(c)[1:-1] for c in text)
+
+
+def quoted(text: object) -> str:
+    """Put users' text in quotes, shortened if it is long."""
+    shown = printable(str(text))
+    return f"'{shown}'" if len(shown) <= _LONGEST_QUOTE else f"'{shown[:_LONGEST_QUOTE]}…'"
+
+
+def nearest(name: str, choices: Iterable[str]) -> str | None:
+    """Return the choice that `name` most likely misspells."""
+    by_folded = {choice.casefold(): choice for choice in choices}
+    matches = difflib.get_close_matches(name.casefold()[:200], by_folded, n=1)
+    return by_folded[matches[0]] if matches else None
