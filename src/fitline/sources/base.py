@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 from fitline.blocks import Block, Integers, Kind
 from fitline.errors import FitlineError, Note, UnusableRows
 from fitline.numerics.parallel import map_in_order, merge_pairwise
-from fitline.wording import MOST_LISTED, listing
+from fitline.reading.names import match_name
+from fitline.wording import MOST_LISTED, listing, nearest, quoted
 
 if TYPE_CHECKING:
     import polars as pl
@@ -29,10 +30,13 @@ class Source(ABC):
         Each column, in order, and what it holds.
     row_noun : str
         What `row_ids` counts: "line" in a file, "row" elsewhere.
+    on_progress : callable or None
+        Set it to be told, on the caller's thread, the fraction of the current pass that is done.
     """
 
     kinds: Mapping[str, Kind]
     row_noun: str = "row"
+    on_progress: Callable[[float], None] | None = None
 
     @abstractmethod
     def loaders(self, wanted: Wanted) -> Iterator[Callable[[], Block]]:
@@ -57,6 +61,22 @@ class Source(ABC):
     def notes(self) -> list[Note]:
         """What reading left out or decided; complete once a pass has ended."""
         return []
+
+    def conventions(self) -> dict[str, str]:
+        """The `decimal` and `date_order` that the table showed, as a hint for `open_source`."""
+        return {}
+
+    def column(self, name: str) -> str:
+        """The source's own name for the column that the user calls `name`."""
+        found = name if name in self.kinds else match_name(name, self.kinds)
+        if found is not None:
+            return found
+        guess = nearest(name, self.kinds)
+        suggestion = "" if guess is None else f" Did you mean {quoted(guess)}?"
+        columns = listing([quoted(column) for column in self.kinds])
+        raise FitlineError(
+            f"There is no column {quoted(name)}.{suggestion} The columns are {columns}."
+        )
 
     def table(self, columns: Mapping[str, Any], positions: Integers | None = None) -> Any:
         """Make a per-row result table of the user's own kind, for all rows or for `positions`."""

@@ -1,0 +1,1 @@
+"""How tables are written: dialects, layouts, and the spellings of numbers and dates."""
