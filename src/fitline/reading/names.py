@@ -1,11 +1,13 @@
-"""Column names: how they are matched, and how blank or repeated ones are told apart."""
+"""Column names: how they are matched, and how repeated ones are told apart."""
 
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 
 from fitline.errors import FitlineError
+from fitline.reading.options import option
 from fitline.wording import listing, quoted
 
 
@@ -26,3 +28,30 @@ def match_name(name: str, available: Iterable[str]) -> str | None:
             "Write it exactly as one of them."
         )
     return matches[0] if matches else None
+
+
+def distinct_names(written: Sequence[str]) -> tuple[list[str], dict[str, str]]:
+    """Number the repeats as x, x_2, x_3; also map each name involved to the name it shares."""
+    uses = Counter(written)
+    taken = set(written)
+    last_suffix: dict[str, int] = {}
+    names = []
+    for name in written:
+        own = name
+        while name in last_suffix and own in taken:
+            last_suffix[name] += 1
+            own = f"{name}_{last_suffix[name]}"
+        last_suffix.setdefault(name, 1)
+        taken.add(own)
+        names.append(own)
+    return names, {own: name for own, name in zip(names, written, strict=True) if uses[name] > 1}
+
+
+def refuse_repeated(wanted: Iterable[str], repeated: Mapping[str, str]) -> None:
+    for name in wanted:
+        if name in repeated:
+            renamed = [quoted(own) for own, shared in repeated.items() if shared == repeated[name]]
+            raise FitlineError(
+                f"{len(renamed)} columns are named {quoted(repeated[name])}. Rename them, or give "
+                f"{option('duplicates', 'rename')} to call them {listing(renamed)}."
+            )

@@ -2,18 +2,58 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
+from typing import Any
 
+from fitline.errors import FitlineError
 from fitline.reading.options import ReadOptions
+from fitline.sources import frames
 from fitline.sources.base import Source
+from fitline.sources.memory import MemorySource
+from fitline.sources.objects import is_instance
 
 __all__ = ["Source", "open_source"]
 
+_DEFAULTS = ReadOptions()
+
 
 def open_source(
-    data: object, options: ReadOptions | None = None, hint: Mapping[str, str] | None = None
+    data: Any, options: ReadOptions | None = None, hint: Mapping[str, str] | None = None
 ) -> Source:
-    """Open a table; `hint` is another source's `conventions()`."""
-    from fitline.sources.simple import SimpleSource
+    """Open a path, a glob, "-" for standard input, a frame or a dict of columns.
 
-    return data if isinstance(data, Source) else SimpleSource(data)
+    `hint` is another source's `conventions()`. It settles only what `data` leaves ambiguous.
+    """
+    if isinstance(data, Source):
+        return data
+    options, hint = options or _DEFAULTS, hint or {}
+    if isinstance(data, str | os.PathLike):
+        return _open_files(os.fsdecode(data), options, hint)
+    if isinstance(data, Mapping):
+        columns = frames.from_mapping(data)
+    elif is_instance(data, "pandas", "DataFrame"):
+        columns = frames.from_pandas(data)
+    elif is_instance(data, "polars", "DataFrame"):
+        columns = frames.from_polars(data)
+    elif is_instance(data, "polars", "LazyFrame"):
+        from fitline.reading.lazy import LazyTable
+        from fitline.sources.stream import StreamSource
+
+        return StreamSource([LazyTable(data)], options, hint)
+    else:
+        raise FitlineError(
+            "The data must be a path, a pandas or Polars frame, or a dict of columns such as "
+            f'{{"x": [1, 2, 3], "y": [2, 4, 5]}}, not {type(data).__name__}.'
+        )
+    if not columns.names:
+        raise FitlineError("The table has no columns.")
+    return MemorySource(*columns, options, hint)
+
+
+def _open_files(pattern: str, options: ReadOptions, hint: Mapping[str, str]) -> Source:
+    from fitline.reading.files import find_files
+    from fitline.reading.formats import open_table
+    from fitline.sources.stream import StreamSource
+
+    return StreamSource([open_table(file, options) for file in find_files(pattern)], options, hint)

@@ -62,6 +62,10 @@ class Source(ABC):
         """What reading left out or decided; complete once a pass has ended."""
         return []
 
+    def report_progress(self, fraction: float) -> None:
+        if self.on_progress is not None:
+            self.on_progress(fraction)
+
     def conventions(self) -> dict[str, str]:
         """The `decimal` and `date_order` that the table showed, as a hint for `open_source`."""
         return {}

@@ -1,0 +1,228 @@
+"""CSV and its relatives, handed to Polars a few megabytes at a time."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property, partial
+
+import numpy as np
+import polars as pl
+
+from fitline.blocks import Integers, Mask
+from fitline.errors import FitlineError
+from fitline.numerics.parallel import core_count, map_in_order
+from fitline.reading.cells import PADDING
+from fitline.reading.dialect import split_head
+from fitline.reading.files import File
+from fitline.reading.layout import HEAD_ROWS
+from fitline.reading.options import ReadOptions, option
+from fitline.reading.records import (
+    WHITESPACE,
+    Records,
+    find_records,
+    with_single_spaces,
+    with_strict_quotes,
+)
+from fitline.reading.table import Run, Table
+from fitline.reading.text import LONGEST_ROW, whole_lines, with_plain_line_ends
+from fitline.wording import count, quoted
+
+SMALLEST_PIECE, LARGEST_PIECE = 1 << 20, 8 << 20
+_ROWS_PER_PIECE = 80_000
+_HEAD_BYTES = 1 << 18
+# Polars spreads each piece over every core; a few pieces at once only fill the gaps.
+_MOST_PARSERS = 4
+
+
+class _BadRow(Exception):
+    """The line within its piece, and a message with {} in place of the file's line."""
+
+
+class DelimitedTable(Table):
+    row_noun = "line"
+    file: File
+
+    def __init__(self, file: File, options: ReadOptions) -> None:
+        self.file = file
+        lines = HEAD_ROWS + (options.header or 0)
+        start = self._start(lines)
+        self.separator, head = split_head(start, options.separator, lines)
+        if not head.rows and b'"' in start:
+            raise self._unclosed_quote(start[: start.index(b'"')].count(b"\n") + 1)
+        self._layout = head.layout(options.header, self.row_noun)
+        if any("\0" in name for name in self._layout.names.values()):
+            raise FitlineError(f"{file.name} does not look like text. Save it as CSV in UTF-8.")
+        super().__init__(list(self._layout.names.values()))
+        self.notes = self._layout.notes
+        # Each piece gets a header of its own: Polars judges width and compression by the start.
+        self._keys = [f"c{place}" for place in range(self._layout.width)]
+        self._header = self.separator.join(self._keys).encode() + b"\n"
+        size = len(start) // start.count(b"\n") * _ROWS_PER_PIECE
+        self._piece_size = min(max(size, SMALLEST_PIECE), LARGEST_PIECE)
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return dict(zip(self.names, self._layout.names, strict=True))
+
+    def _start(self, lines: int) -> bytes:
+        """Enough whole lines to find the layout in."""
+        start = b""
+        for parts, _ in whole_lines(self.file, _HEAD_BYTES):
+            start += with_plain_line_ends(b"".join(parts))
+            if found := re.match(rb"(?:\s*+[^\n]++\n){%d}" % (2 * lines), start):
+                return found[0]
+            if len(start) > LARGEST_PIECE:
+                break
+        return start
+
+    def _unclosed_quote(self, line: int) -> FitlineError:
+        return FitlineError(
+            f"A quote opens in line {line} of {self.file.name} and never closes. Remove it."
+        )
+
+    def _pieces(self, size: int) -> Iterator[tuple[bytes, float]]:
+        """Whole rows under the stand-in header."""
+        to_skip, unfinished = self._layout.lines_above, b""
+        for parts, done in whole_lines(self.file, size):
+            if to_skip:
+                *skipped, kept = with_plain_line_ends(b"".join(parts)).split(b"\n", to_skip)
+                parts, to_skip = [kept], to_skip - len(skipped)
+            piece = with_plain_line_ends(b"".join([self._header, unfinished, *parts]))
+            piece, unfinished = with_strict_quotes(piece, self.separator)
+            yield piece, done
+            if len(unfinished) > LONGEST_ROW:
+                break
+        if unfinished:
+            yield self._header + unfinished, -1.0
+
+    def runs(
+        self, names: Sequence[str], numeric: Collection[str] = (), decimal: str = ""
+    ) -> Iterator[Run]:
+        parse = partial(self._parse, names, numeric, decimal)
+        threads = min(core_count(), _MOST_PARSERS)
+        return self._numbered(map_in_order(parse, self._pieces(self._piece_size), threads))
+
+    def head(self) -> pl.DataFrame:
+        pieces = self._pieces(max(self._piece_size // 8, _HEAD_BYTES))
+        runs = self._numbered(map(partial(self._parse, self.names, (), ""), pieces))
+        empty = pl.DataFrame(schema=dict.fromkeys(self.names, pl.String))
+        return next((run.frame for run in runs if len(run)), empty)
+
+    def _numbered(self, parsed: Iterator[tuple[Run, int]]) -> Iterator[Run]:
+        """Count lines from the top of the file rather than of each piece."""
+        line = self._layout.lines_above + 1
+        try:
+            for run, line_count in parsed:
+                at = run.lines
+                lines = range(line, line + len(at)) if isinstance(at, range) else at + line
+                yield replace(run, lines=lines, short_lines=[n + line for n in run.short_lines])
+                line += line_count
+        except _BadRow as row:
+            offset, problem = row.args
+            if not problem:
+                raise self._unclosed_quote(line) from None
+            raise FitlineError(f"In {self.file.name}, line {line + offset} {problem}") from None
+
+    def _parse(
+        self,
+        names: Sequence[str],
+        numeric: Collection[str],
+        decimal: str,
+        piece: tuple[bytes, float],
+    ) -> tuple[Run, int]:
+        text, done = piece
+        if done < 0:
+            raise _BadRow(0, "")
+        if self.separator == WHITESPACE:
+            text = with_single_spaces(text)
+
+        def all_columns() -> pl.DataFrame:
+            return self._parse(self.names, (), "", piece)[0].frame
+
+        # Polars overlooks surplus fields unless it reads every column.
+        checked = len(names) == self._layout.width > 1 and b'"' not in text
+        frame = self._read(text, names, numeric, decimal, strict=True) if checked else None
+        if frame is not None and not frame[max(names, key=self._places.__getitem__)].has_nulls():
+            return Run(frame, range(len(frame)), done, all_columns), len(frame)
+        records = find_records(text, self.separator)
+        self._refuse_surplus(text, records)
+        if frame is None:
+            frame = self._read(text, names or self.names[:1], numeric, decimal, strict=False)
+        if frame is None or len(frame) != len(records.lines):
+            raise _BadRow(0, "or a later one has quotes that do not pair up. Check them.")
+        filled = np.ones(len(frame), bool)
+        filled[self._blank_rows(text, frame, records)] = False
+        short = records.lines[filled & (records.fields <= max(self._places.values()))]
+        frame, lines = (
+            (frame, records.lines)
+            if filled.all()
+            else (frame.filter(filled), records.lines[filled])
+        )
+        return Run(frame, lines, done, all_columns, short.tolist()), records.line_count
+
+    def _read(
+        self,
+        text: bytes,
+        names: Sequence[str],
+        numeric: Collection[str],
+        decimal: str,
+        strict: bool,
+    ) -> pl.DataFrame | None:
+        """Parse with the typed parser if that works, or else as text."""
+        keys = {self._keys[self._places[name]]: name for name in names}
+        # The typed parser takes any point for a decimal point.
+        typed = bool(numeric) and (decimal == "." or b"." not in text)
+        for floats in [numeric, ()] if typed else [()]:
+            schema = {
+                key: pl.Float64 if keys.get(key) in floats else pl.String for key in self._keys
+            }
+            with suppress(pl.exceptions.PolarsError):
+                scan = pl.scan_csv(
+                    text,
+                    separator=self.separator,
+                    schema=schema,
+                    decimal_comma=decimal == "," != self.separator,
+                    truncate_ragged_lines=not strict,
+                )
+                frame = scan.select(list(keys)).collect()
+                frame.columns = list(keys.values())
+                return frame
+        return None
+
+    def _refuse_surplus(self, text: bytes, records: Records) -> None:
+        """Refuse a row with more fields than the header, unless the surplus is empty."""
+        width = self._layout.width
+        rows = np.flatnonzero(records.fields > width)
+        for row in rows[~self._ends_with_separators(text, records, rows)]:
+            written = text[records.starts[row] : records.ends[row]]
+            surplus = written.rsplit(self.separator.encode(), records.fields[row] - width)[1:]
+            if any(field.strip(b" \t\r") not in (b"", b'""') for field in surplus):
+                raise _BadRow(
+                    records.lines[row],
+                    f"has {count(records.fields[row], 'field')}, but the table has {width} "
+                    f"({quoted(written.decode().strip())}). Put quotes around values that hold "
+                    f"the separator, or name the right separator or header, as in "
+                    f"{option('separator', ';')} or {option('header', 2)}.",
+                )
+
+    def _ends_with_separators(self, text: bytes, records: Records, rows: Integers) -> Mask:
+        """The rows whose one surplus field is plainly empty, as some programs write every row."""
+        codes, last = np.frombuffer(text, np.uint8), records.ends[rows] - 1
+        last -= codes[last] == ord("\r")
+        return (records.fields[rows] == self._layout.width + 1) & (
+            codes[last] == ord(self.separator)
+        )
+
+    def _blank_rows(self, text: bytes, frame: pl.DataFrame, records: Records) -> list[int]:
+        """The rows that hold nothing in any column, wanted or not."""
+        column = min(frame.get_columns(), key=lambda c: (c.dtype == pl.String, c.null_count()))
+        empty = column.is_null()
+        if column.dtype == pl.String:
+            empty |= column.str.strip_chars(PADDING) == ""
+        filler = b' \t\r"\0' + self.separator.encode()
+        rows = empty.arg_true().to_numpy()
+        spans = zip(rows, records.starts[rows].tolist(), records.ends[rows].tolist(), strict=True)
+        return [row for row, start, end in spans if not text[start:end].strip(filler)]

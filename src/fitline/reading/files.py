@@ -1,0 +1,79 @@
+"""A file that is read several times, and must stay the same throughout."""
+
+from __future__ import annotations
+
+import glob
+import os
+import re
+import shutil
+import stat
+import sys
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import BinaryIO
+
+from fitline.errors import FitlineError
+from fitline.wording import printable
+
+
+class File:
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.name = "standard input" if path == "-" else printable(path)
+        with self._explaining():
+            if path == "-":
+                self._spool(sys.stdin.buffer)
+            elif not stat.S_ISREG(os.stat(path).st_mode):
+                with open(path, "rb") as pipe:
+                    self._spool(pipe)
+            self._stamp = self._current_stamp()
+        self.size = self._stamp[0]
+        with self.open() as stream:
+            self.magic = stream.read(4)
+
+    def _spool(self, stream: BinaryIO) -> None:
+        """A pipe can be read only once, so the passes read a copy."""
+        import tempfile
+
+        handle, self.path = tempfile.mkstemp(prefix="fitline-")
+        weakref.finalize(self, os.remove, self.path)
+        with open(handle, "wb") as copy:
+            shutil.copyfileobj(stream, copy, 1 << 20)
+
+    def _current_stamp(self) -> tuple[int, int, int]:
+        status = os.stat(self.path)
+        return status.st_size, status.st_mtime_ns, status.st_ino
+
+    def check_unchanged(self) -> None:
+        if not os.path.exists(self.path) or self._current_stamp() != self._stamp:
+            raise FitlineError(
+                f"{self.name} changed while it was being read. Try again once it is complete."
+            )
+
+    @contextmanager
+    def open(self) -> Iterator[BinaryIO]:
+        with self._explaining(), open(self.path, "rb") as stream:
+            yield stream
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise FitlineError(f"Cannot read {self.name}: {error.strerror or error}.") from None
+
+
+def find_files(pattern: str) -> list[File]:
+    """The file of this name, or else the files that match it, with part-2 before part-10."""
+    path = os.path.expanduser(pattern)
+    if os.path.isdir(path):
+        example = printable(os.path.join(pattern, "*.csv"))
+        raise FitlineError(f'{printable(pattern)} is a folder. Name its files, as in "{example}".')
+    if path == "-" or os.path.exists(path):
+        return [File(path)]
+    matches = [] if "\0" in path else list(filter(os.path.isfile, glob.glob(path, recursive=True)))
+    if not matches:
+        raise FitlineError(f"There is no file {printable(pattern[:300])}.")
+    matches.sort(key=lambda name: (re.sub("[0-9]+", lambda run: run[0].zfill(20), name), name))
+    return [File(match) for match in matches]

@@ -1,0 +1,176 @@
+"""How a whole table spells its numbers and dates, decided once from the evidence in it."""
+
+from __future__ import annotations
+
+import threading
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from fitline.errors import Note
+from fitline.reading.cells import Style
+from fitline.reading.options import CHOICES, ReadOptions, option
+from fitline.reading.profile import EITHER, Profile, profile_of
+from fitline.wording import quoted
+
+Cells = Sequence[str | float]
+
+
+class TextColumns(Protocol):
+    def text_names(self) -> Sequence[str]:
+        """The columns that hold text."""
+
+    def glance(self, name: str) -> Cells:
+        """A cheap sample of a column's cells."""
+
+    def search(self, names: Sequence[str], pattern: str) -> Iterator[tuple[str, Cells]]:
+        """Go through the whole table for cells that match and are not missing, some at a time."""
+
+
+@dataclass(frozen=True)
+class _Convention:
+    option: str
+    style: Style
+    clue: str
+    """Matches the cells that may settle it."""
+
+
+_PAST_12 = "(?:1[3-9]|[23][0-9])"
+_DECIMAL = _Convention(
+    "decimal",
+    Style.NUMBER,
+    "[.,](?:[0-9]{1,2}|[0-9]{4,})(?:[^0-9]|$)|(?:^|[^0-9])0?[.,][0-9]|[0-9]{4}[.,]|[.,][0-9]+[.,]",
+)
+_DATE_ORDER = _Convention(
+    "date_order",
+    Style.DATE,
+    f"(?:^|[^-/.0-9])(?:{_PAST_12}[-/.][0-9]{{1,2}}|[0-9]{{1,2}}[-/.]{_PAST_12})[-/.]",
+)
+
+
+class Spelling:
+    """Answers lazily, and reads past a sample only where the sample leaves a question open.
+
+    `points_may_group` says that 1.234 needs evidence too, as in a file with semicolons.
+    """
+
+    def __init__(
+        self,
+        columns: TextColumns,
+        options: ReadOptions,
+        hint: Mapping[str, str],
+        points_may_group: bool = False,
+    ) -> None:
+        self._columns, self._options, self._hint = columns, options, hint
+        self._points_may_group = points_may_group
+        self._profiles: dict[str, Profile] = {}
+        self._shown: dict[_Convention, set[str]] = {}
+        self._searched: set[_Convention | Style] = set()
+        self._lock = threading.RLock()
+        self._notes: set[tuple[str, str, bool]] = set()
+
+    def note(self, name: str, how: str, changes_fit: bool = False) -> None:
+        """Record how a column was read."""
+        with self._lock:
+            self._notes.add((name, how, changes_fit))
+
+    def notes(self, names: Collection[str]) -> list[Note]:
+        return [
+            Note(f"Column {quoted(name)} was read {how}.", changes_fit)
+            for name, how, changes_fit in sorted(self._notes)
+            if name in names
+        ]
+
+    def glanced(self, name: str) -> Profile:
+        """The profile as far as it is known without a search."""
+        with self._lock:
+            if name not in self._profiles:
+                self._profiles[name] = profile_of(self._columns.glance(name))
+            return self._profiles[name]
+
+    def profile(self, name: str) -> Profile:
+        with self._lock:
+            if self.glanced(name).style is Style.MISSING and Style.MISSING not in self._searched:
+                self._search_empty_columns()
+            return self.glanced(name)
+
+    def _search_empty_columns(self) -> None:
+        empty = self._names_of(Style.MISSING)
+        unknown = set(empty)
+        for name, cells in self._columns.search(empty, ""):
+            if name in unknown:
+                self._profiles[name] = profile_of(cells)
+                unknown.remove(name)
+                if not unknown:
+                    break
+        self._searched.add(Style.MISSING)
+
+    def _names_of(self, *styles: Style) -> list[str]:
+        return [name for name in self._columns.text_names() if self.glanced(name).style in styles]
+
+    def _evidence(self, convention: _Convention, search: bool) -> set[str]:
+        """The choices that the user made or that some column proves."""
+        if chosen := getattr(self._options, convention.option):
+            return {chosen}
+        with self._lock:
+            if convention not in self._shown:
+                profiles = map(self.glanced, self._names_of(convention.style))
+                self._shown[convention] = {
+                    c for p in profiles for c in _winner(p.votes, convention)
+                }
+            shown = self._shown[convention]
+            if search and not shown and convention not in self._searched:
+                names = self._names_of(convention.style, Style.MISSING)
+                for _, cells in self._columns.search(names, convention.clue):
+                    shown.update(_winner(profile_of(cells).votes, convention))
+                    if shown:
+                        break
+                self._searched.add(convention)
+            return shown
+
+    def _settle(self, convention: _Convention, name: str, usual: str = "") -> str:
+        shown = self._evidence(convention, search=True)
+        if len(shown) > 1:
+            # Columns disagree, so only one that mostly speaks for itself can be read.
+            votes = self.profile(name).votes
+            return next((c for c in _winner(votes, convention) if votes[c] > votes[EITHER]), "")
+        if shown:
+            return next(iter(shown))
+        hinted = self._hint.get(convention.option)
+        if hinted not in CHOICES[convention.option]:
+            return usual
+        if hinted != ".":
+            how = f"like the training data, with {option(convention.option, hinted)}"
+            self.note(name, f"{how}; by itself it could be read in two ways", changes_fit=True)
+        return hinted
+
+    def known_decimal(self) -> str:
+        """The table's one decimal mark if that is known without a search, else ""."""
+        shown = self._evidence(_DECIMAL, search=False)
+        return next(iter(shown)) if len(shown) == 1 else ""
+
+    def decimal(self, name: str) -> tuple[str, str]:
+        """The column's decimal mark, and the marks that leave a number in doubt."""
+        if mark := self._settle(_DECIMAL, name):
+            return mark, ""
+        disputed = self._points_may_group or self._evidence(_DECIMAL, search=False)
+        return ".", ".," if disputed else ","
+
+    def date_order(self, name: str) -> str:
+        """The column's order of day and month, or "" if nothing settles it."""
+        profile = self.profile(name)
+        if profile.short_years and profile.date_marks == {"-"}:
+            # 24-01-31 may well start with its year, whatever its numbers seem to prove.
+            return self._options.date_order or ""
+        return self._settle(_DATE_ORDER, name, "dmy" if profile.date_marks == {"."} else "")
+
+    def conventions(self) -> dict[str, str]:
+        found = {c.option: self._evidence(c, search=False) for c in (_DECIMAL, _DATE_ORDER)}
+        return {name: next(iter(shown)) for name, shown in found.items() if len(shown) == 1}
+
+
+def _winner(votes: Counter[str], convention: _Convention) -> list[str]:
+    """The choice with the most votes, if any has one."""
+    best = max(CHOICES[convention.option], key=votes.__getitem__)
+    return [best] if votes[best] else []

@@ -1,0 +1,88 @@
+"""What a delimited file, a sheet, a Parquet file and a LazyFrame have in common."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from fitline.blocks import Integers
+from fitline.errors import FitlineError, Note
+from fitline.reading.files import File
+from fitline.reading.names import distinct_names, match_name
+from fitline.wording import quoted
+
+MIXED = pl.Struct({"as written": pl.String, "as stored": pl.Float64})
+"""A column of text in which some cells are stored as numbers, and so need no parsing."""
+
+
+def mixed(text: pl.Series, numbers: pl.Series) -> pl.Series:
+    fields = dict(zip((field.name for field in MIXED.fields), (text, numbers), strict=True))
+    return pl.DataFrame(fields).to_struct(text.name)
+
+
+def unmixed(column: pl.Series) -> tuple[pl.Series, pl.Series | None]:
+    """The column as written, and its stored numbers if it is `MIXED`."""
+    if column.dtype != MIXED:
+        return column, None
+    text, numbers = column.struct.unnest().get_columns()
+    return text.alias(column.name), numbers
+
+
+@dataclass(frozen=True)
+class Run:
+    """Consecutive rows of some columns, and the fraction of the table that is done after them."""
+
+    frame: pl.DataFrame
+    lines: range | Integers
+    done: float
+    all_columns: Callable[[], pl.DataFrame]
+    short_lines: Sequence[int] = ()
+    """Lines with fewer fields than the header."""
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def first(self, rows: int) -> Run:
+        lines = self.lines[:rows]
+        short = [line for line in self.short_lines if len(lines) and line <= lines[-1]]
+        return replace(self, frame=self.frame.head(rows), lines=lines, short_lines=short)
+
+
+class Table(ABC):
+    row_noun = "row"
+    separator = ""
+    file: File | None = None
+    notes: Sequence[Note] = ()
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self.names, self.repeated = distinct_names(names)
+
+    def adopt_names(self, other: Table) -> None:
+        """Call each column what `other` calls it, where they differ only in case or padding."""
+        own = set(self.names)
+        unmatched = [name for name in other.names if name not in own]
+        self.names = [match_name(name, unmatched) or name for name in self.names]
+
+    def require(self, names: Sequence[str]) -> None:
+        if lacking := set(names).difference(self.names):
+            raise FitlineError(
+                f"{self.file.name if self.file else 'The table'} has no column "
+                f"{quoted(min(lacking))}, which the first file has."
+            )
+
+    @abstractmethod
+    def runs(
+        self, names: Sequence[str], numeric: Collection[str] = (), decimal: str = ""
+    ) -> Iterator[Run]:
+        """Read the named columns. Text columns in `numeric` may come back parsed, as floats."""
+
+    @abstractmethod
+    def head(self) -> pl.DataFrame:
+        """Every column of the first rows."""
+
+    def ending(self, last_runs: Sequence[Run], rows: int) -> pl.DataFrame:
+        """Every column of the last `rows` rows, which lie in `last_runs`."""
+        return pl.concat([run.all_columns().tail(rows) for run in last_runs]).tail(rows)

@@ -1,0 +1,85 @@
+"""A text file's bytes as UTF-8, in pieces that end at the end of a line."""
+
+from __future__ import annotations
+
+import codecs
+import gzip
+import zlib
+from collections.abc import Iterator
+
+import numpy as np
+
+from fitline.errors import FitlineError
+from fitline.reading.files import File
+
+LONGEST_ROW = 16 << 20
+Bytes = bytes | memoryview
+
+
+def _blocks(file: File, size: int) -> Iterator[tuple[bytes, float]]:
+    with file.open() as stream:
+        unpacked = gzip.GzipFile(fileobj=stream) if file.magic[:2] == b"\x1f\x8b" else stream
+        try:
+            while block := unpacked.read(size):
+                file.check_unchanged()
+                yield block, stream.tell() / file.size
+        except (EOFError, zlib.error, gzip.BadGzipFile):
+            raise FitlineError(f"{file.name} is a damaged or incomplete gzip file.") from None
+        finally:
+            file.check_unchanged()
+
+
+def _encoding(block: bytes, cut_short: bool) -> str:
+    from charset_normalizer import from_bytes
+
+    if cut_short:
+        # Two low bytes at an even offset start a character in each of these encodings.
+        ends = range(len(block) // 2 * 2 - 2, 0, -2)
+        block = block[: next((i for i in ends if block[i : i + 2].isascii()), None)]
+    match = from_bytes(block, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    if match is None:
+        raise UnicodeError
+    return match.encoding
+
+
+def _decoded(file: File, size: int) -> Iterator[tuple[bytes, float]]:
+    decoder = None
+    try:
+        for block, done in _blocks(file, size):
+            # ASCII is the same in every encoding, so the question waits for the first other byte.
+            if decoder is None and not block.isascii():
+                decoder = codecs.getincrementaldecoder(_encoding(block, len(block) == size))()
+            if decoder is not None:
+                block = decoder.decode(block, len(block) < size).lstrip("\ufeff").encode()
+            yield block, done
+    except UnicodeError:
+        raise FitlineError(
+            f"{file.name} is not text in UTF-8, UTF-16 or Windows-1252 throughout, nor a workbook "
+            "or a Parquet file. Save it as CSV in UTF-8."
+        ) from None
+
+
+def whole_lines(file: File, size: int) -> Iterator[tuple[list[Bytes], float]]:
+    """Yield parts to be joined, about `size` bytes together, and the fraction of the file read."""
+    rest = b""
+    for block, done in _decoded(file, size):
+        # A final CR may be half of a CRLF.
+        end = block.rfind(b"\n") + 1 or block.rfind(b"\r", 0, -1) + 1
+        if end:
+            yield [rest, memoryview(block)[:end]], done
+            rest = b""
+        rest += block[end:]
+        if len(rest) > LONGEST_ROW:
+            raise FitlineError(f"{file.name} has a line of over {LONGEST_ROW >> 20} MB, the limit.")
+    if rest := rest.rstrip(b"\x1a"):
+        yield [rest, b"\n"], 1.0
+
+
+def with_plain_line_ends(text: bytes) -> bytes:
+    """Leave only LF and CRLF, which Polars reads."""
+    if b"\r" not in text:
+        return text
+    codes = np.frombuffer(text, np.uint8)
+    if text.endswith(b"\n") and (codes[np.flatnonzero(codes == 13) + 1] == 10).all():
+        return text
+    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")

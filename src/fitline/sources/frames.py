@@ -1,0 +1,81 @@
+"""Taking frames and dicts apart into named columns of one length."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Set
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fitline.errors import FitlineError
+from fitline.sources.objects import is_instance
+from fitline.wording import count, quoted
+
+
+class Columns(NamedTuple):
+    names: list[str]
+    columns: list[Any]
+    pandas_index: Any = None
+
+
+def _name(key: object) -> str:
+    return "_".join(filter(None, map(str, key))) if isinstance(key, tuple) else str(key)
+
+
+def _values(series: Any) -> Any:
+    """The array behind a pandas Series or Index."""
+    return series.values if isinstance(series.dtype, np.dtype) else series.array
+
+
+def from_pandas(frame: Any) -> Columns:
+    items = list(frame.items())
+    return Columns([_name(key) for key, _ in items], [_values(s) for _, s in items], frame.index)
+
+
+def from_polars(frame: Any) -> Columns:
+    return Columns(frame.columns, frame.get_columns())
+
+
+def from_mapping(data: Mapping[Any, Any]) -> Columns:
+    names = [_name(key) for key in data]
+    columns = list(map(_column, names, data.values()))
+    for name, column in zip(names, columns, strict=True):
+        if len(column) != len(columns[0]):
+            raise FitlineError(
+                f"The columns differ in length: {quoted(names[0])} has "
+                f"{count(len(columns[0]), 'value')} and {quoted(name)} has {len(column):,}."
+            )
+    indexes = [
+        (name, column.index)
+        for name, column in zip(names, data.values(), strict=True)
+        if is_instance(column, "pandas", "Series")
+    ]
+    for name, index in indexes[1:]:
+        if not index.equals(indexes[0][1]):
+            raise FitlineError(
+                f"The indexes of {quoted(indexes[0][0])} and {quoted(name)} differ, so it is "
+                "unclear which rows belong together. Put them in one DataFrame to pair them by "
+                "label, or use .to_numpy() to pair them by position."
+            )
+    return Columns(names, columns, indexes[0][1] if indexes else None)
+
+
+def _column(name: str, given: Any) -> Any:
+    if isinstance(given, list) or is_instance(given, "polars", "Series"):
+        return given
+    if is_instance(given, "pandas", "Series", "Index"):
+        return _values(given)
+    if is_instance(given, "pandas.api.extensions", "ExtensionArray"):
+        return given
+    if hasattr(given, "__array__"):
+        array = given if is_instance(given, "numpy.ma", "MaskedArray") else np.asarray(given)
+        if array.ndim == 1 or array.shape[1:] == (1,):
+            return array.reshape(-1)
+        found = f"an array of shape {array.shape}"
+    elif isinstance(given, Iterable) and not isinstance(given, str | bytes | Set | Mapping):
+        return list(given)
+    else:
+        found = f"one {type(given).__name__}"
+    raise FitlineError(
+        f"Column {quoted(name)} must be a sequence with a value per row, not {found}."
+    )

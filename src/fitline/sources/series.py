@@ -1,0 +1,109 @@
+"""Polars columns: the typed ones as arrays, and text as codes and samples."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+
+import numpy as np
+import polars as pl
+
+from fitline.blocks import Integers, Kind, Labels
+from fitline.reading.spelling import Cells
+from fitline.reading.table import MIXED, unmixed
+from fitline.reading.values import MICROSECONDS_PER_DAY, is_marker
+from fitline.sources.arrays import Array, floats_of, labels_of, merged
+
+
+def holds_text(column: pl.Series) -> bool:
+    """Whether its kind has to be worked out from its cells."""
+    return column.dtype in (pl.String, MIXED)
+
+
+def typed_kind(column: pl.Series) -> Kind:
+    dtype = column.dtype
+    if dtype in (pl.Date, pl.Datetime):
+        return Kind.DATE
+    numeric = dtype.is_numeric() or dtype.is_temporal() or dtype in (pl.Boolean, pl.Null)
+    return Kind.NUMBER if numeric else Kind.LABEL
+
+
+def array_of(column: pl.Series) -> Array:
+    """A column of numbers or dates, without a copy where that is possible."""
+    dtype = column.dtype
+    if dtype == pl.Float64 or dtype in (pl.Date, pl.Datetime, pl.Duration):
+        return column.to_numpy()
+    if dtype == pl.Time:
+        return column.to_physical().to_numpy() / (1000 * MICROSECONDS_PER_DAY)
+    return column.cast(pl.Float64).to_numpy()
+
+
+def typed_labels(column: pl.Series) -> Labels:
+    """Label numbers and dates; whole numbers stay exact, however large."""
+    dtype = column.dtype
+    if dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128) and not column.has_nulls():
+        return labels_of(column.to_numpy())
+    if dtype.is_integer() or dtype == pl.Boolean or dtype == pl.Decimal(scale=0):
+        codes, levels = factorized(column.cast(pl.String))
+        return merged(codes, [level.capitalize() for level in levels])
+    return labels_of(array_of(column))
+
+
+def factorized(column: pl.Series) -> tuple[Integers, pl.Series]:
+    """The code of each row, -1 for null, and the text of each code."""
+    if isinstance(column.dtype, pl.Enum):
+        levels = column.dtype.categories
+    else:
+        categories = pl.Categories.random()
+        column = column.cast(pl.String).cast(pl.Categorical(categories))
+        levels = categories.to_series()
+    codes = column.to_physical().cast(pl.Int32)
+    return (codes.fill_null(-1) if codes.has_nulls() else codes).to_numpy(), levels
+
+
+def sample_cells(column: pl.Series, size: int) -> Cells:
+    """Cells from all over the column, with a float for each that is stored as a number."""
+    if len(column) > size:
+        # Steps by the golden ratio fall in with no period that the rows may have.
+        column = column.drop_nulls()
+        steps = np.arange(size) * 0.6180339887498949 % 1
+        column = column[(steps * len(column)).astype(np.intp)] if len(column) > size else column
+    return [cell for cell in python_cells(column) if cell is not None]
+
+
+def python_cells(column: pl.Series) -> list[str | float | None]:
+    """The cells of a column of text or numbers; None for any other."""
+    text, numbers = unmixed(column)
+    if numbers is not None:
+        return [t if n is None else n for t, n in zip(text.to_list(), numbers, strict=True)]
+    plain = text.dtype.is_numeric() or text.dtype in (pl.String, pl.Categorical, pl.Enum)
+    return text.to_list() if plain else [None] * len(text)
+
+
+def matching_cells(
+    runs: Iterable[Mapping[str, Array | pl.Series]], pattern: str
+) -> Iterator[tuple[str, Cells]]:
+    """Serve `TextColumns.search` from runs of named columns."""
+    for columns in runs:
+        for name, column in columns.items():
+            if isinstance(column, pl.Series) and holds_text(column):
+                text, numbers = unmixed(column)
+                if pattern and numbers is not None:
+                    column = text = text.filter(numbers.is_null())
+                found = column.filter(text.str.contains(pattern))
+                found = found.filter(~is_marker(unmixed(found)[0]))
+                if len(found):
+                    yield name, sample_cells(found, 1000)
+
+
+def as_written(columns: Mapping[str, Array | pl.Series]) -> pl.DataFrame:
+    return pl.DataFrame({name: _written(column) for name, column in columns.items()})
+
+
+def _written(column: Array | pl.Series) -> pl.Series:
+    if isinstance(column, pl.Series):
+        return unmixed(column)[0]
+    kind = column.dtype.kind
+    if kind in "mM" and np.datetime_data(column.dtype)[0] not in ("ms", "us", "ns"):
+        column = column.astype(f"{kind}8[ms]")
+    native = floats_of(column) if kind == "f" else column.astype(column.dtype.newbyteorder("="))
+    return pl.Series(native, nan_to_null=True)

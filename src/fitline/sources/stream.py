@@ -1,0 +1,186 @@
+"""Files and LazyFrames, read anew for each pass unless they are small enough to keep."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from fitline.blocks import Block, Integers, Kind
+from fitline.errors import Note
+from fitline.reading.footer import FOOTER_ROWS
+from fitline.reading.names import refuse_repeated
+from fitline.reading.options import ReadOptions
+from fitline.reading.spelling import Cells, Spelling
+from fitline.reading.table import Run, Table
+from fitline.sources.base import Source, Wanted
+from fitline.sources.columns import SAMPLE_ROWS, Kinds, glance_size, kind_of, read_block
+from fitline.sources.part import Part
+from fitline.sources.series import as_written, holds_text, matching_cells, sample_cells
+
+KEPT_BYTES = 64 << 20
+"""A pass whose blocks take no more than this is kept for the next."""
+
+
+@dataclass
+class _KeptPass:
+    wanted: Wanted
+    blocks: dict[int, Block] = field(default_factory=dict)
+    size: int | None = None
+
+    def serves(self, wanted: Wanted) -> bool:
+        return len(self.blocks) == self.size and wanted.items() <= self.wanted.items()
+
+
+class StreamSource(Source):
+    """The rows of one table, or of several that have the first one's columns."""
+
+    def __init__(
+        self, tables: Sequence[Table], options: ReadOptions, hint: Mapping[str, str]
+    ) -> None:
+        first = tables[0]
+        for table in tables[1:]:
+            table.adopt_names(first)
+        self._names = first.names
+        self._head = first.head()
+        for table in tables[1:]:
+            if self._head.is_empty() and set(table.names) >= set(first.names):
+                self._head = table.head()
+        self._options = options
+        self._spelling = Spelling(self, options, hint, points_may_group=first.separator == ";")
+        self._parts = [Part(table, self._spelling, options.totals) for table in tables]
+        self._read: set[str] = set()
+        self._kept = _KeptPass({})
+        self.row_noun = first.row_noun
+        self.kinds = Kinds(first.names, lambda n: kind_of(n, self._head[n], self._spelling))
+
+    def text_names(self) -> list[str]:
+        return [name for name in self._names if holds_text(self._head[name])]
+
+    def glance(self, name: str) -> Cells:
+        if name not in self._head.schema or not holds_text(self._head[name]):
+            return []
+        return sample_cells(self._head[name], glance_size(len(self._names)))
+
+    def search(self, names: Sequence[str], pattern: str) -> Iterator[tuple[str, Cells]]:
+        for part in self._parts:
+            if shared := [name for name in names if name in part.table.names]:
+                runs = (
+                    run.frame.select(pl.selectors.by_name(shared))
+                    for run in part.table.runs(shared)
+                )
+                yield from matching_cells((frame.to_dict() for frame in runs), pattern)
+
+    def _prepare(self, wanted: Wanted) -> None:
+        for part in self._parts:
+            if part.table.file:
+                part.table.file.check_unchanged()
+            refuse_repeated(wanted, {} if self._options.duplicates else part.table.repeated)
+        self._read.update(wanted)
+
+    def _runs(self, names: Sequence[str], numeric: Sequence[str] = ()) -> Iterator[Run]:
+        """The rows of every table, with the fraction done of all of them."""
+        sizes = [part.table.file.size if part.table.file else 1 for part in self._parts]
+        before, total = 0, sum(sizes)
+        for part, size in zip(self._parts, sizes, strict=True):
+            part.table.require(names)
+            for run in part.runs(names, numeric):
+                yield replace(run, done=(before + run.done * size) / total)
+            before += size
+
+    def _numeric(self, wanted: Wanted) -> list[str]:
+        """The columns that are worth trying Polars' typed parser on."""
+        spelling = self._spelling
+        names = [
+            n for n, kind in wanted.items() if kind is Kind.NUMBER and spelling.glanced(n).bare
+        ]
+        for name in names:
+            # Any search for the decimal mark is better made here, where Ctrl-C can stop it.
+            if spelling.glanced(name).votes:
+                spelling.decimal(name)
+        return names
+
+    def _block(self, frame: pl.DataFrame, wanted: Wanted, start: int) -> Block:
+        return read_block(frame.to_dict(), wanted, range(start, start + len(frame)), self._spelling)
+
+    def loaders(self, wanted: Wanted) -> Iterator[Callable[[], Block]]:
+        self._prepare(wanted)
+        if self._kept.serves(wanted):
+            for _, block in sorted(self._kept.blocks.items()):
+                yield partial(
+                    Block, {name: block.columns[name] for name in wanted}, block.positions
+                )
+        else:
+            yield from self._fresh_loaders(wanted)
+        self.report_progress(1.0)
+
+    def _fresh_loaders(self, wanted: Wanted) -> Iterator[Callable[[], Block]]:
+        kept: _KeptPass | None = _KeptPass(dict(wanted))
+
+        def load(frame: pl.DataFrame, start: int) -> Block:
+            block = self._block(frame, wanted, start)
+            if keeping := kept:
+                keeping.blocks[start] = block
+            return block
+
+        start = blocks = 0
+        for run in self._runs(list(wanted), self._numeric(wanted)):
+            if 8 * len(wanted) * (start + len(run)) > KEPT_BYTES * (run.done or 1):
+                kept = None
+            yield partial(load, run.frame, start)
+            start, blocks = start + len(run), blocks + 1
+            self.report_progress(run.done)
+        if not blocks:
+            yield partial(load, self._head.clear(), 0)
+        elif kept and wanted:
+            kept.size, self._kept = blocks, kept
+
+    def sample(self, wanted: Wanted) -> Block:
+        self._prepare(wanted)
+        frame = self._head
+        if len(frame) < SAMPLE_ROWS + FOOTER_ROWS:
+            frame = next((run.frame for run in self._runs(list(wanted))), frame.clear())
+        with self.naming_rows():
+            return self._block(frame.head(SAMPLE_ROWS), wanted, 0)
+
+    def row_count(self) -> int:
+        for part in self._parts:
+            part.index_rows()
+        return sum(part.lines.rows for part in self._parts)
+
+    def row_ids(self, positions: Integers | Sequence[int]) -> Sequence[Any]:
+        at = np.array(positions, dtype=np.int64)
+        ids = np.empty(len(at), object)
+        for part in self._parts:
+            if not (at >= 0).any():
+                break
+            part.index_rows(int(at.max()) + 1)
+            here = (at >= 0) & (at < part.lines.rows)
+            lines = part.lines[at[here]].tolist()
+            ids[here] = [f"{n} of {part.name}" for n in lines] if len(self._parts) > 1 else lines
+            at -= part.lines.rows
+        return ids.tolist()
+
+    def originals(self) -> Iterator[pl.DataFrame]:
+        self._prepare({})
+        frames = (run.frame for run in self._runs(self._names))
+        first = next(frames, self._head.clear())
+        for frame in chain([first], frames):
+            yield as_written({name: frame[name] for name in self._names})
+
+    def notes(self) -> list[Note]:
+        several = len(self._parts) > 1
+        notes = [
+            replace(note, text=f"{part.name}: {note.text}") if several else note
+            for part in self._parts
+            for note in part.notes()
+        ]
+        return notes + self._spelling.notes(self._read)
+
+    def conventions(self) -> dict[str, str]:
+        return self._spelling.conventions()
