@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+
+from fitline.wording import quoted
 
 Floats: TypeAlias = NDArray[np.float64]
 Integers: TypeAlias = NDArray[np.integer[Any]]
@@ -26,6 +28,15 @@ class Kind(StrEnum):
     """`Labels` holding the text as written, trimmed and with accents composed."""
     CODE = "code"
     """Only ever asked for: numbers or dates as `Labels`, so that 1, 1.0 and 01 are all "1"."""
+
+    def show(self, value: float | str) -> str:
+        """Write one of a column's values for a message."""
+        if isinstance(value, str):
+            return quoted(value)
+        if self != Kind.DATE or not abs(value) < 2.9e6:
+            return f"{value:.12g}"
+        moment = np.datetime64(round(value * 86_400), "s")
+        return str(moment).replace("T", " ").removesuffix(" 00:00:00")
 
 
 @dataclass(frozen=True)
@@ -66,9 +77,13 @@ class Block:
         return column
 
     def labels(self, name: str) -> Labels:
+        """A column as categories, also where it was read as numbers for another use."""
         column = self.columns[name]
-        assert isinstance(column, Labels)
-        return column
+        if isinstance(column, Labels):
+            return column
+        values, codes = np.unique(column, return_inverse=True)
+        levels = tuple(map(number_label, values[~np.isnan(values)].tolist()))
+        return Labels(np.where(np.isnan(column), -1, codes), levels)
 
     def position_array(self) -> Integers:
         at = self.positions
@@ -85,3 +100,15 @@ class Block:
 def number_label(value: float) -> str:
     """The label of a number that is read as `Kind.CODE`."""
     return str(int(value)) if value.is_integer() and abs(value) < 2**63 else repr(value)
+
+
+def joined_labels(runs: Sequence[Labels]) -> Labels:
+    """Join runs of labels end to end."""
+    if len(runs) == 1:
+        return runs[0]
+    places: dict[str, int] = {}
+    codes = []
+    for run in runs:
+        lookup = [places.setdefault(level, len(places)) for level in run.levels]
+        codes.append(np.array([*lookup, -1], dtype=np.int32)[run.codes])
+    return Labels(np.concatenate(codes), tuple(places))

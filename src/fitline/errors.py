@@ -30,6 +30,12 @@ class UnusableRows(FitlineError):
         self.problem, self.positions, self.values, self.remedy = problem, positions, values, remedy
 
 
+OVERFLOW = (
+    "Some values are so much larger than the rest that their squares overflow. Look for a "
+    "stand-in for missing values such as 1e300, or change the units."
+)
+
+
 @dataclass(frozen=True)
 class Note:
     """One thing that the user should know about a result."""

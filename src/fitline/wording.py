@@ -14,13 +14,13 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def listing(items: Sequence[object], total: int | None = None) -> str:
+def listing(items: Sequence[object], total: int | None = None, last: str = "and") -> str:
     """Write "4, 7 and 11", or the first few of `total` items "and 90 more"."""
     shown = [str(item) for item in items[:MOST_LISTED]]
     hidden = (len(items) if total is None else total) - len(shown)
     if hidden > 0:
         shown.append(f"{hidden:,} more")
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    return f" {last} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def printable(text: str) -> str:

@@ -1,0 +1,101 @@
+"""The fast summary of rows: their weighted cross-products."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fitline.blocks import Floats, Integers
+from fitline.numerics.rows import Rows, Tile
+
+# Up to this many columns, a product per column beats BLAS's symmetric product.
+_NARROW = 10
+
+
+@dataclass(frozen=True)
+class Moments:
+    """`A'WA` for `A = [dense, sparse]`, in three parts so that many levels stay cheap.
+
+    Attributes
+    ----------
+    count : int
+        Rows summed.
+    dense : array of shape (d, d)
+    cross : array of shape (q, d), or None
+    sparse : sparse array of shape (q, q), or None
+    """
+
+    count: int
+    dense: Floats
+    cross: Floats | None = None
+    sparse: Any = None
+
+    def __add__(self, other: Moments) -> Moments:
+        with np.errstate(all="ignore"):
+            count, dense = self.count + other.count, self.dense + other.dense
+            if self.cross is None or other.cross is None:
+                return Moments(count, dense)
+            return Moments(count, dense, self.cross + other.cross, self.sparse + other.sparse)
+
+    def spread_out(self, places: Integers, width: int) -> Moments:
+        """Move the sparse columns to `places` among `width`, making room for new levels."""
+        assert self.cross is not None
+        cross = np.zeros((width, len(self.dense)))
+        cross[places] = self.cross
+        old = self.sparse.tocoo()
+        moved = type(old)((old.data, (places[old.row], places[old.col])), shape=(width, width))
+        return Moments(self.count, self.dense, cross, moved.tocsr())
+
+    def is_finite(self) -> bool:
+        """False if any value was NaN or infinite, or overflowed: no separate check is needed."""
+        finite = bool(np.isfinite(self.dense).all())
+        return finite and (self.cross is None or bool(np.isfinite(self.sparse.data).all()))
+
+    def matrix(self) -> Floats:
+        if self.cross is None:
+            return self.dense
+        return np.block([[self.dense, self.cross.T], [self.cross, self.sparse.toarray()]])
+
+
+def moments_of(rows: Rows) -> Moments:
+    """Sum the cross-products of a block."""
+    split = 1 + len(rows.origin.shift)
+    dense = np.zeros((split, split))
+    cross = np.zeros((rows.width - split, split)) if rows.is_sparse else None
+    with np.errstate(all="ignore"):
+        root = None if rows.weights is None else np.sqrt(rows.weights)
+        if root is not None and rows.is_sparse:
+            rows = Rows(rows.columns, rows.origin, _scale_sparse_rows(rows.matrix, root))
+        for tile in rows.tiles():
+            if root is not None:
+                np.multiply(tile.head, root[tile.span], out=tile.head)
+                if isinstance(tile.tail, np.ndarray):
+                    np.multiply(tile.tail, root[tile.span, None], out=tile.tail)
+            _add_products(tile, dense)
+            if cross is not None:
+                cross += tile.tail.T @ tile.head.T
+    sparse = (rows.matrix.T @ rows.matrix).tocsr() if rows.is_sparse else None
+    return Moments(len(rows), dense, cross, sparse)
+
+
+def _add_products(tile: Tile, total: Floats) -> None:
+    head, tail, height = tile.head, tile.tail, len(tile.head)
+    if height <= _NARROW and head.shape[1] > 1024:
+        for last in range(height):
+            products = np.dot(head[: last + 1], head[last])
+            total[last, : last + 1] += products
+            total[:last, last] += products[:last]
+    else:
+        total[:height, :height] += np.dot(head, head.T)
+    if isinstance(tail, np.ndarray):
+        across = np.dot(head, tail) if height > 3 else np.array([np.dot(h, tail) for h in head])
+        total[:height, height:] += across
+        total[height:, :height] += across.T
+        total[height:, height:] += np.dot(tail.T, tail)
+
+
+def _scale_sparse_rows(matrix: Any, factors: Floats) -> Any:
+    entries = matrix.data * np.repeat(factors, np.diff(matrix.indptr))
+    return type(matrix)((entries, matrix.indices, matrix.indptr), shape=matrix.shape)

@@ -1,0 +1,58 @@
+"""Quadratic forms of rows, for leverage and for the variance of a prediction."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from fitline.blocks import Floats
+from fitline.numerics.rows import Rows, Tile
+
+# Past this many sparse columns, gathering from the full matrix beats multiplying by its root.
+MANY_CELLS = 64
+
+
+class QuadraticForm:
+    """`|row @ root|²` for each row. The root has one row per column of the layout."""
+
+    def __init__(self, root: Floats) -> None:
+        self.root = root
+
+    @cached_property
+    def _square(self) -> Floats:
+        return self.root @ self.root.T
+
+    def of_rows(self, rows: Rows) -> Floats:
+        values = np.empty(len(rows))
+        gathering = has_many_cells(rows)
+        for tile in rows.tiles(None if gathering else 2 * rows.width):
+            if gathering:
+                values[tile.span] = self._gathered(tile)
+            else:
+                image = tile.times(self.root)
+                values[tile.span] = np.einsum("ij,ij->i", image, image)
+        return values
+
+    def _gathered(self, tile: Tile) -> Floats:
+        """The cost follows a row's few entries, however many levels there are."""
+        head, split, square = tile.head, len(tile.head), self._square
+        image = head.T @ square[:split, :split] + 2 * (tile.tail @ square[split:, :split])
+        values = np.einsum("ij,ji->i", image, head)
+        # A design's rows all have one entry per sparse slot.
+        places = tile.tail.indices.reshape(len(values), -1).T + split
+        entries = tile.tail.data.reshape(len(values), -1).T
+        for place, entry in zip(places, entries, strict=True):
+            values += entry * (square[place, places] * entries).sum(axis=0)
+        return np.maximum(values, 0)
+
+
+def has_many_cells(rows: Rows) -> bool:
+    return rows.is_sparse and rows.matrix.shape[1] > MANY_CELLS
+
+
+def row_lengths(matrix: Floats) -> Floats:
+    """The length of each row, with no overflow or underflow on the way."""
+    largest = np.abs(matrix).max(axis=1, initial=0)
+    scaled = matrix / np.where(largest > 0, largest, 1)[:, None]
+    return largest * np.sqrt(np.einsum("ij,ij->i", scaled, scaled))
