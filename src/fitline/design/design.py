@@ -1,0 +1,226 @@
+"""A learned design: its coefficients' names, and their link to the working matrix."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from itertools import product
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from fitline.blocks import Integers
+from fitline.design.encoder import Encoder
+from fitline.design.factors import Category, Monomial, Numeric
+from fitline.design.request import INTERCEPT, Levels, Part, Request
+from fitline.design.slots import CONSTANT, Slot, lowered
+from fitline.errors import FitlineError
+from fitline.wording import listing, quoted
+
+Cell: TypeAlias = tuple[int, ...]
+Combination: TypeAlias = dict[int, Fraction]
+"""Multiples of the reported columns, by their index."""
+
+
+class Coefficient(NamedTuple):
+    name: str
+    slot: Slot
+    cell: Cell
+
+
+@dataclass(frozen=True)
+class Design:
+    """The model is fitted on well-conditioned working columns and reported on the formula's own.
+
+    Both span the same space. `expansion` writes each working column in the reported ones, exactly.
+    """
+
+    encoder: Encoder
+    levels: Levels
+
+    @property
+    def request(self) -> Request:
+        return self.encoder.request
+
+    @property
+    def width(self) -> int:
+        """The number of columns in the encoder's layout."""
+        return self.encoder.response_column + 1 + sum(self.encoder.cell_counts(self.levels))
+
+    @cached_property
+    def baselines(self) -> dict[Category, int]:
+        places = {}
+        for category in self.request.categories:
+            levels, wanted = self.levels[category.column], category.baseline
+            if wanted is not None and wanted not in levels:
+                raise FitlineError(
+                    f"The baseline {quoted(wanted)} is not a level of {quoted(category.column)} "
+                    f"in the rows fitted. Choose from {listing([quoted(x) for x in levels])}."
+                )
+            places[category] = 0 if wanted is None else levels.index(wanted)
+        return places
+
+    @cached_property
+    def coefficients(self) -> list[Coefficient]:
+        slots = iter(self.encoder.slots.all)
+        found = [
+            coefficient
+            for part in self.request.parts
+            for coefficient in self._coefficients_of(part, [next(slots) for _ in part.monomials()])
+        ]
+        for name, uses in Counter(c.name for c in found).items():
+            if uses > 1:
+                raise FitlineError(
+                    f"Two coefficients would both be named {quoted(name)}. Rename the column."
+                )
+        return found
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [coefficient.name for coefficient in self.coefficients]
+
+    @cached_property
+    def term_of(self) -> Integers:
+        """Each coefficient's term, with -1 for the intercept."""
+        return np.array([c.slot.part.term for c in self.coefficients], dtype=np.intp)
+
+    @cached_property
+    def columns(self) -> Integers:
+        """Each coefficient's working column in the encoder's layout."""
+        encoder = self.encoder
+        starts = {slot: 1 + index for index, slot in enumerate(encoder.slots.dense)}
+        start = encoder.response_column + 1
+        for slot, cells in zip(encoder.slots.sparse, encoder.cell_counts(self.levels), strict=True):
+            starts[slot] = start
+            start += cells
+        places = []
+        for _, slot, cell in self.coefficients:
+            place, stride = starts.get(slot, 0), 1
+            for (category, _), level in zip(slot.part.coding, cell, strict=True):
+                place += level * stride
+                stride *= len(self.levels[category.column])
+            places.append(place)
+        return np.array(places, dtype=np.intp)
+
+    @cached_property
+    def solving_order(self) -> Integers:
+        """The coefficients in an order in which `expansion` is triangular."""
+        slots = self.encoder.slots
+        order = slots.solving_order()
+        if order == slots.all:
+            return np.arange(len(self.coefficients))
+        ranks = {slot: rank for rank, slot in enumerate(order)}
+        return np.argsort([ranks[c.slot] for c in self.coefficients], kind="stable")
+
+    @cached_property
+    def constant(self) -> Combination:
+        """The column of ones in the reported columns; empty if they do not span it."""
+        return self._spanning(CONSTANT, {}) if self.encoder.slots.has_constant else {}
+
+    @cached_property
+    def expansion(self) -> list[Combination]:
+        encoder = self.encoder
+        polynomials = {slot: list(self._polynomial(slot)) for slot in encoder.slots.all}
+        shifts = zip(encoder.origin.shift.tolist(), encoder.origin.scales().tolist(), strict=True)
+        origins = dict(zip(encoder.slots.dense, shifts, strict=False))
+        expansion = []
+        for index, (_, slot, cell) in enumerate(self.coefficients):
+            *lower, (_, leading) = polynomials[slot]
+            combination: Combination = defaultdict(Fraction, {index: leading})
+            for monomial, multiple in lower:
+                for levels, sign in self._contrasts_of(slot.part, cell):
+                    for place in self._spanning(monomial, levels):
+                        combination[place] += sign * multiple
+            shift, scale = origins.get(slot, (0, 1))
+            for place in self.constant if shift else ():
+                combination[place] -= Fraction(shift)
+            if scale != 1:
+                combination = {place: v * Fraction(scale) for place, v in combination.items()}
+            expansion.append({place: value for place, value in combination.items() if value})
+        return expansion
+
+    @cached_property
+    def transform(self) -> Any:
+        """`expansion` as a sparse matrix: reported coefficients = transform @ working ones."""
+        from scipy.sparse import csc_array
+
+        places = [place for column in self.expansion for place in column]
+        values = [as_float(value) for column in self.expansion for value in column.values()]
+        pointers = np.cumsum([0, *map(len, self.expansion)])
+        return csc_array((values, places, pointers), shape=(len(self.expansion),) * 2)
+
+    def _coefficients_of(self, part: Part, slots: list[Slot]) -> Iterator[Coefficient]:
+        """Name a part's columns, the first factor varying fastest."""
+        choices: list[list[tuple[str, int, Cell]]] = []
+        stride, keeps_baseline = 1, dict(part.coding)
+        for factor in part.factors:
+            if isinstance(factor, Numeric):
+                choices.append([(c[0], i * stride, ()) for i, c in enumerate(factor.columns)])
+                stride *= len(factor.columns)
+                continue
+            full, baseline = keeps_baseline[factor], self.baselines[factor]
+            choices.append(
+                [
+                    (f"{factor.label}[{'' if full else 'T.'}{level}]", 0, (place,))
+                    for place, level in enumerate(self.levels[factor.column])
+                    if full or place != baseline
+                ]
+            )
+        if not choices:
+            yield Coefficient(INTERCEPT, slots[0], ())
+            return
+        for backwards in product(*reversed(choices)):
+            names, offsets, cells = zip(*reversed(backwards), strict=True)
+            yield Coefficient(":".join(names), slots[sum(offsets)], sum(cells, ()))
+
+    def _polynomial(self, slot: Slot) -> Iterator[tuple[Monomial, Fraction]]:
+        """A slot's numeric part as a sum of raw monomials, the leading one last."""
+        if slot.is_plain or not slot.powers:
+            yield slot.monomial, Fraction(1)
+            return
+        learned = self.encoder.learned
+        rows = {v: learned.basis(v, slot).coefficients[power] for v, power in slot.powers}
+        for monomial in lowered(dict(slot.powers), slot.shiftable):
+            powers = dict(monomial)
+            multiples = (row[powers.get(v, 0)] for v, row in rows.items())
+            yield monomial, math.prod(multiples, start=Fraction(1))
+
+    def _contrasts_of(self, part: Part, cell: Cell) -> Iterator[tuple[dict[Category, int], int]]:
+        """Write a cell without baselines: a baseline's indicator is one less all the others."""
+        choices: list[list[tuple[dict[Category, int], int]]] = []
+        for (category, _), level in zip(part.coding, cell, strict=True):
+            if level != self.baselines[category]:
+                choices.append([({category: level}, 1)])
+            else:
+                others = (x for x in range(len(self.levels[category.column])) if x != level)
+                choices.append([({}, 1), *(({category: other}, -1) for other in others)])
+        for choice in product(*choices):
+            levels = {category: level for chosen, _ in choice for category, level in chosen.items()}
+            yield levels, math.prod(sign for _, sign in choice)
+
+    def _spanning(self, monomial: Monomial, levels: Mapping[Category, int]) -> Combination:
+        """The reported columns that sum to a monomial times the indicator of some levels."""
+        slot = self.encoder.slots.provider(monomial, frozenset(levels))
+        choices = [
+            [levels[c]] if c in levels else range(len(self.levels[c.column]))
+            for c, _ in slot.part.coding
+        ]
+        return {self._places[slot, cell]: Fraction(1) for cell in product(*choices)}
+
+    @cached_property
+    def _places(self) -> dict[tuple[Slot, Cell], int]:
+        return {(c.slot, c.cell): index for index, c in enumerate(self.coefficients)}
+
+
+def as_float(value: Fraction) -> float:
+    try:
+        return float(value)
+    except OverflowError:
+        raise FitlineError(
+            "A coefficient is too large for floating-point numbers. Change the units of the "
+            "columns, or lower the degree."
+        ) from None

@@ -1,0 +1,159 @@
+"""What a formula asks of a table's columns, before any row has been read."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import TypeAlias
+
+from fitline.blocks import Kind
+from fitline.design.factors import (
+    Category,
+    Factor,
+    Monomial,
+    Numeric,
+    Variable,
+    check_numeric,
+    factor_of,
+    ordered_powers,
+    product_of,
+)
+from fitline.errors import FitlineError
+from fitline.formula.syntax import MOST_COLUMNS, Node, column_names, label, spell
+from fitline.formula.terms import Term, check_degree, too_many_columns
+from fitline.wording import count, listing, quoted
+
+INTERCEPT = "Intercept"
+Levels: TypeAlias = Mapping[str, tuple[str, ...]]
+"""Each categorical column's levels."""
+Coding: TypeAlias = tuple[tuple[Category, bool], ...]
+"""A term's categories, each with whether it keeps its baseline level."""
+
+
+@dataclass(frozen=True)
+class Part:
+    """A term under one coding. A term has several only where its main effects are absent."""
+
+    term: int
+    factors: tuple[Factor, ...]
+    coding: Coding
+
+    def width(self, levels: Levels) -> int:
+        numeric = math.prod(len(f.columns) for f in self.factors if isinstance(f, Numeric))
+        return numeric * math.prod(
+            max(0, len(levels[c.column]) - (not full)) for c, full in self.coding
+        )
+
+    def monomials(self) -> Iterator[Monomial]:
+        """The products of its numeric factors' columns, the first factor varying fastest."""
+        numeric = [f.columns for f in reversed(self.factors) if isinstance(f, Numeric)]
+        for columns in product(*numeric):
+            yield columns[0][1] if len(columns) == 1 else product_of(m for _, m in columns)
+
+
+@dataclass(frozen=True)
+class Request:
+    """A formula whose names are the table's own. `kinds` covers the columns that it uses."""
+
+    response: Node
+    terms: tuple[Term, ...]
+    intercept: bool
+    kinds: Mapping[str, Kind]
+
+    def __post_init__(self) -> None:
+        check_numeric(self.response, self.kinds)
+        if not self.terms and not self.intercept:
+            raise FitlineError("The formula leaves nothing to fit. Add a predictor, or write ~ 1.")
+        self.check_width({category.column: ("", "") for category in self.categories})
+        for part in self.parts:
+            for monomial in part.monomials():
+                highest = max((power for _, power in monomial), default=0)
+                check_degree(highest, self.term_label(part.term))
+
+    @cached_property
+    def factors(self) -> dict[Node, Factor]:
+        nodes = dict.fromkeys(node for term in self.terms for node in term)
+        return {node: factor_of(node, self.kinds) for node in nodes}
+
+    @cached_property
+    def categories(self) -> list[Category]:
+        return [factor for factor in self.factors.values() if isinstance(factor, Category)]
+
+    @cached_property
+    def variables(self) -> list[Variable]:
+        numeric = (f for f in self.factors.values() if isinstance(f, Numeric))
+        found = (v for f in numeric for _, m in f.columns for v, _ in ordered_powers(m))
+        return list(dict.fromkeys(found))
+
+    @cached_property
+    def predictor_columns(self) -> list[str]:
+        return column_names(*self.factors)
+
+    @cached_property
+    def parts(self) -> list[Part]:
+        """Code each term so that it adds just what earlier terms do not span, as formulaic does."""
+        spanned: set[tuple[frozenset[Factor], frozenset[Category]]] = set()
+        parts = []
+        for index, term in [(-1, ())] * self.intercept + list(enumerate(self.terms)):
+            factors = [self.factors[node] for node in term]
+            categories = [f for f in factors if isinstance(f, Category)]
+            if 2 ** len(categories) > MOST_COLUMNS:
+                raise too_many_columns(self.term_label(index), "Cross fewer categories.")
+            numeric = frozenset(f for f in factors if isinstance(f, Numeric))
+            subsets = [
+                frozenset(c for c, used in zip(categories, choice, strict=True) if used)
+                for choice in product((True, False), repeat=len(categories))
+            ]
+            fresh = [subset for subset in subsets if (numeric, subset) not in spanned]
+            spanned.update((numeric, subset) for subset in fresh)
+            for coding in _fewest_codings(fresh):
+                present = tuple(f for f in factors if isinstance(f, Numeric) or f in coding)
+                parts.append(
+                    Part(index, present, tuple((c, coding[c]) for c in categories if c in coding))
+                )
+        return parts
+
+    def term_label(self, index: int) -> str:
+        return INTERCEPT if index < 0 else ":".join(map(label, self.terms[index]))
+
+    def text(self) -> str:
+        """The formula in full, with no dot and no shorthand."""
+        terms = [":".join(map(spell, term)) for term in self.terms]
+        right = " + ".join(["0"] * (not self.intercept) + terms) or "1"
+        return f"{spell(self.response)} ~ {right}"
+
+    def check_width(self, levels: Levels) -> int:
+        """Count the coefficients, and refuse too many by naming the widest term."""
+        widths = [part.width(levels) for part in self.parts]
+        if sum(widths) > MOST_COLUMNS:
+            widest = self.parts[widths.index(max(widths))]
+            sizes = [
+                f"{quoted(c.column)} has at least {count(len(levels[c.column]), 'level')}"
+                for c, _ in widest.coding
+            ]
+            remedy = "Leave it out, or group its levels." if sizes else "Use fewer terms."
+            detail = f"{listing(sizes)}. {remedy}" if sizes else remedy
+            raise too_many_columns(self.term_label(widest.term), detail)
+        return sum(widths)
+
+
+def _fewest_codings(subsets: Sequence[frozenset[Category]]) -> list[dict[Category, bool]]:
+    """Merge by the rule that `a` and `a:b` without b's baseline span `a:b` with it."""
+    codings: list[dict[Category, bool]] = []
+    for subset in sorted(subsets, key=len):
+        coding = dict.fromkeys(subset, False)
+        while smaller := next(([c] for c in codings if _lacks_one_contrast(c, coding)), None):
+            codings.remove(smaller[0])
+            coding = {c: smaller[0].get(c, True) for c in coding}
+        codings.append(coding)
+    return codings
+
+
+def _lacks_one_contrast(smaller: dict[Category, bool], larger: dict[Category, bool]) -> bool:
+    if len(larger) != len(smaller) + 1:
+        return False
+    extra = larger.items() - smaller.items()
+    return len(extra) == 1 and not extra.pop()[1]

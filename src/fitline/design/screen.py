@@ -1,0 +1,174 @@
+"""Which rows are fitted and with what values, and the account of all the others."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from fitline.blocks import Block, Column, Integers, Kind, Labels, Mask
+from fitline.errors import UnusableRows
+from fitline.wording import MOST_LISTED, quoted
+
+MOST_NAMED = 100
+Event: TypeAlias = Literal["missing", "zero weight", "imputed", "outlier"]
+
+
+class Marked(NamedTuple):
+    """How many rows something happened to, and the positions of the first of them."""
+
+    total: int
+    positions: tuple[int, ...]
+
+    @classmethod
+    def of(cls, block: Block, rows: Mask) -> Marked:
+        found = np.flatnonzero(rows)
+        return cls(len(found), tuple(int(block.positions[at]) for at in found[:MOST_NAMED]))
+
+    def then(self, later: Marked) -> Marked:
+        return Marked(self.total + later.total, (self.positions + later.positions)[:MOST_NAMED])
+
+
+@dataclass(frozen=True)
+class Tally:
+    """The account of some rows.
+
+    `events` is keyed by what happened and in which column; None stands for any column.
+    `ranges` holds the least and greatest value of each numeric column in the rows used.
+    """
+
+    offered: int
+    used: int
+    events: Mapping[tuple[Event, str | None], Marked]
+    ranges: Mapping[str, tuple[float, float]]
+
+    def __add__(self, later: Tally) -> Tally:
+        events, ranges = dict(self.events), dict(self.ranges)
+        for key, marked in later.events.items():
+            events[key] = events[key].then(marked) if key in events else marked
+        for name, (low, high) in later.ranges.items():
+            before = ranges.get(name, (low, high))
+            ranges[name] = min(low, before[0]), max(high, before[1])
+        return Tally(self.offered + later.offered, self.used + later.used, events, ranges)
+
+
+@dataclass(frozen=True)
+class Screen:
+    """Turns blocks as read into blocks fit for encoding.
+
+    Attributes
+    ----------
+    wanted
+        The columns to read, and as what.
+    weights
+        The column of weights.
+    optional
+        Columns in which a missing value does not cost the row.
+    names
+        For each coded column, the name of each code.
+    spellings
+        For each column whose labels ignore letter case, the spelling shown for each folded label.
+    fills
+        What stands in for each column's missing values.
+    fences
+        The bounds beyond which a training row is an outlier.
+    """
+
+    wanted: Mapping[str, Kind]
+    weights: str | None = None
+    optional: frozenset[str] = frozenset()
+    names: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    spellings: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    fills: Mapping[str, float | str] = field(default_factory=dict)
+    fences: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+
+    def relabeled(self, name: str, column: Column) -> Column:
+        if not isinstance(column, Labels) or not (name in self.names or name in self.spellings):
+            return column
+        names, spellings = self.names.get(name, {}), self.spellings.get(name, {})
+        shown = [names.get(level, level) for level in column.levels]
+        shown = [spellings.get(level.casefold(), level) for level in shown]
+        places = {level: place for place, level in enumerate(dict.fromkeys(shown))}
+        lookup = np.array([*(places[level] for level in shown), -1], dtype=np.int32)
+        return Labels(lookup[column.codes], tuple(places), column.declared)
+
+    def filled(self, name: str, column: Column, missing: Mask) -> Column:
+        fill = self.fills[name]
+        if not isinstance(column, Labels):
+            return np.where(missing, float(fill), column)
+        levels = column.levels if fill in column.levels else (*column.levels, str(fill))
+        codes = np.where(missing, np.int32(levels.index(str(fill))), column.codes)
+        return Labels(codes, levels, column.declared)
+
+    def apply(self, block: Block, *, strict: bool = True) -> tuple[Block, Tally]:
+        """Keep the usable rows. Unless `strict`, those that would be refused are dropped too."""
+        columns = {name: self.relabeled(name, column) for name, column in block.columns.items()}
+        marks: dict[tuple[Event, str | None], Mask] = {}
+        ranges = _ranges(columns)
+        for name, column in columns.items():
+            if isinstance(column, Labels):
+                missing = column.codes < 0
+            elif name not in ranges or np.isfinite(ranges[name]).all():
+                continue
+            else:
+                if strict:
+                    _refuse(block, name, np.isinf(column), "is infinite", "Correct or empty it.")
+                missing = ~np.isfinite(column)
+            if missing.any() and name in self.fills:
+                columns[name], marks["imputed", name] = self.filled(name, column, missing), missing
+            elif missing.any() and name not in self.optional:
+                marks["missing", name] = missing
+        dropped = _union(marks, "missing", len(block))
+        if self.weights is not None:
+            weights = block.numbers(self.weights)
+            if strict:
+                remedy = "Weights are inverse variances: zero or more."
+                _refuse(block, self.weights, weights < 0, "has a negative weight", remedy)
+            marks["zero weight", None] = (weights <= 0) & ~dropped
+            dropped = dropped | (weights <= 0)
+        changed = Block(columns, block.positions)
+        for name, (low, high) in self.fences.items():
+            values = changed.numbers(name)
+            marks["outlier", name] = ((values < low) | (values > high)) & ~dropped
+        dropped = dropped | _union(marks, "outlier", len(block))
+        events = {key: Marked.of(block, rows) for key, rows in marks.items() if rows.any()}
+        if dropped.any():
+            changed = changed.take(~dropped)
+        if events:
+            ranges = _ranges(changed.columns)
+        return changed, Tally(len(block), len(changed), events, ranges)
+
+
+def label_counts(labels: Labels) -> dict[str, int]:
+    """How many rows have each level that any row has."""
+    counts: Integers = np.bincount(labels.codes + np.intp(1), minlength=1)[1:]
+    used = np.flatnonzero(counts)
+    return dict(
+        zip(map(labels.levels.__getitem__, used.tolist()), counts[used].tolist(), strict=True)
+    )
+
+
+def _ranges(columns: Mapping[str, Column]) -> dict[str, tuple[float, float]]:
+    """A NaN or an infinity shows in the range, so finding it costs no further scan."""
+    return {
+        name: (float(column.min()), float(column.max()))
+        for name, column in columns.items()
+        if not isinstance(column, Labels) and len(column)
+    }
+
+
+def _union(marks: dict[tuple[Event, str | None], Mask], event: Event, size: int) -> Mask:
+    union = np.zeros(size, dtype=bool)
+    for rows in [rows for (kind, _), rows in marks.items() if kind == event]:
+        union |= rows
+        marks[event, None] = union
+    return union
+
+
+def _refuse(block: Block, name: str, rows: Mask, problem: str, remedy: str) -> None:
+    if rows.any():
+        values = [f"{value:g}" for value in block.numbers(name)[rows][:MOST_LISTED]]
+        positions = block.position_array()[rows].tolist()
+        raise UnusableRows(f"Column {quoted(name)} {problem}", positions, values, remedy)

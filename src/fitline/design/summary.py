@@ -1,0 +1,85 @@
+"""Cross-products of encoded rows together with the levels found, so that one pass does both."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from fitline.blocks import Block, Kind, Labels
+from fitline.design.encoder import Encoder, cell_shape, codes_among
+from fitline.design.request import Levels
+from fitline.design.screen import label_counts
+from fitline.numerics.moments import Moments, moments_of
+
+
+@dataclass(frozen=True)
+class Summary:
+    """`moments` is laid out for `levels`; `declared` holds the columns' own level orders."""
+
+    levels: Levels
+    declared: Levels
+    moments: Moments
+
+
+def summarize(encoder: Encoder, block: Block, weights: str | None) -> Summary:
+    labels = {c.column: block.labels(c.column) for c in encoder.request.categories}
+    levels = {name: tuple(sorted(label_counts(column))) for name, column in labels.items()}
+    if levels:
+        encoder.request.check_width(levels)
+    declared = {name: column.levels for name, column in labels.items() if column.declared}
+    return Summary(levels, declared, moments_of(encoder.encode(block, levels, weights)))
+
+
+def merge_summaries(encoder: Encoder, left: Summary, right: Summary) -> Summary:
+    levels = left.levels
+    if levels != right.levels:
+        levels = {name: tuple(sorted({*levels[name], *right.levels[name]})) for name in levels}
+        encoder.request.check_width(levels)
+    declared = {
+        name: tuple(dict.fromkeys(left.declared.get(name, ()) + right.declared.get(name, ())))
+        for name in {**left.declared, **right.declared}
+    }
+    moments = moments_among(encoder, left, levels) + moments_among(encoder, right, levels)
+    return Summary(levels, declared, moments)
+
+
+def moments_among(encoder: Encoder, summary: Summary, levels: Levels) -> Moments:
+    """The summary's moments in the layout of `levels`, which include all of its own."""
+    if summary.levels == levels:
+        return summary.moments
+    moved = {
+        name: codes_among(Labels(np.arange(len(own)), own), levels[name])
+        for name, own in summary.levels.items()
+    }
+    places, start = [], 0
+    for slot in encoder.slots.sparse:
+        cells, stride = np.array([start]), 1
+        for (category, _), size in zip(slot.part.coding, cell_shape(slot, levels), strict=True):
+            cells = (moved[category.column][:, None] * stride + cells).ravel()
+            stride *= size
+        places.append(cells)
+        start += stride
+    return summary.moments.spread_out(np.concatenate(places), start)
+
+
+def ordered_levels(summary: Summary, kinds: Mapping[str, Kind]) -> Levels:
+    """The levels in their final order: the column's own, by value for numbers, else sorted."""
+    ordered = {}
+    for name, levels in summary.levels.items():
+        if name in summary.declared:
+            places = {level: place for place, level in enumerate(summary.declared[name])}
+            levels = tuple(sorted(levels, key=lambda level: places.get(level, len(places))))
+        elif kinds[name] != Kind.LABEL:
+            levels = tuple(sorted(levels, key=numeric_order))
+        ordered[name] = levels
+    return ordered
+
+
+def numeric_order(level: str) -> tuple[float, str]:
+    try:
+        value = float(level)
+    except ValueError:
+        return np.inf, level
+    return np.inf if np.isnan(value) else value, level

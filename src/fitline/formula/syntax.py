@@ -1,0 +1,146 @@
+"""The tree of a parsed formula, and its spelling as text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TypeAlias
+
+MOST_NESTING = 50
+MOST_DEGREE = 30
+MOST_COLUMNS = 10_000
+
+_PLAIN_NAME = re.compile(r"[^\W\d][\w.]*")
+_PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2, ":": 3}
+_SIGN, _POWER, _ATOM = 4, 5, 6
+
+
+@dataclass(frozen=True)
+class Name:
+    name: str
+
+
+@dataclass(frozen=True)
+class Literal:
+    value: bool | int | float | str
+
+
+@dataclass(frozen=True)
+class Dot:
+    """Every column that has no other part to play."""
+
+
+@dataclass(frozen=True)
+class Negation:
+    operand: Node
+
+
+@dataclass(frozen=True)
+class Power:
+    base: Node
+    exponent: Node
+
+
+@dataclass(frozen=True)
+class Chain:
+    """Operators of one precedence, left to right. Flat, so that a long sum is not a deep tree."""
+
+    operands: tuple[Node, ...]
+    operators: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Call:
+    function: str
+    arguments: tuple[Node, ...]
+    keywords: tuple[tuple[str, Node], ...] = ()
+
+
+Node: TypeAlias = Name | Literal | Dot | Negation | Power | Chain | Call
+
+
+@dataclass(frozen=True)
+class Formula:
+    response: Node
+    predictors: Node
+
+
+def children(node: Node) -> tuple[Node, ...]:
+    match node:
+        case Negation(operand):
+            return (operand,)
+        case Power(base, exponent):
+            return base, exponent
+        case Chain(operands):
+            return operands
+        case Call(_, arguments):
+            return arguments
+    return ()
+
+
+def walk(node: Node) -> Iterator[Node]:
+    """Yield every node, children before their parent."""
+    for child in children(node):
+        yield from walk(child)
+    yield node
+
+
+def column_names(*nodes: Node) -> list[str]:
+    names = (part.name for node in nodes for part in walk(node) if isinstance(part, Name))
+    return list(dict.fromkeys(names))
+
+
+def renamed(node: Node, rename: Callable[[str], str]) -> Node:
+    match node:
+        case Name(name):
+            return Name(rename(name))
+        case Negation(operand):
+            return Negation(renamed(operand, rename))
+        case Power(base, exponent):
+            return Power(renamed(base, rename), renamed(exponent, rename))
+        case Chain(operands, operators):
+            return Chain(tuple(renamed(operand, rename) for operand in operands), operators)
+        case Call(function, arguments, keywords):
+            return Call(function, tuple(renamed(part, rename) for part in arguments), keywords)
+    return node
+
+
+def spell(node: Node) -> str:
+    """Write a node as Python would, in text that parses back to the same node."""
+    match node:
+        case Name(name) if _PLAIN_NAME.fullmatch(name):
+            return name
+        case Name(name):
+            return "`" + name.replace("`", "``") + "`"
+        case Literal(str(text)):
+            return "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'"
+        case Literal(value):
+            return repr(value)
+        case Negation(operand):
+            return "-" + _bracketed(operand, _SIGN)
+        case Power(base, exponent):
+            return f"{_bracketed(base, _ATOM)} ** {_bracketed(exponent, _SIGN)}"
+        case Chain(operands, operators):
+            level = _PRECEDENCE[operators[0]]
+            rest = (
+                f"{sign if sign == ':' else f' {sign} '}{_bracketed(operand, level + 1)}"
+                for sign, operand in zip(operators, operands[1:], strict=True)
+            )
+            return _bracketed(operands[0], level) + "".join(rest)
+        case Call(function, arguments, keywords):
+            named = [f"{key}={spell(value)}" for key, value in keywords]
+            return f"{function}({', '.join([*map(spell, arguments), *named])})"
+    return "."
+
+
+def label(node: Node) -> str:
+    """The name that a table shows: a lone column needs no backticks."""
+    return node.name if isinstance(node, Name) else spell(node)
+
+
+def _bracketed(node: Node, least: int) -> str:
+    level = {Negation: _SIGN, Power: _POWER}.get(type(node), _ATOM)
+    if isinstance(node, Chain):
+        level = _PRECEDENCE[node.operators[0]]
+    return spell(node) if level >= least else f"({spell(node)})"
