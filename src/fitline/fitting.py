@@ -1,0 +1,84 @@
+"""`fitline.fit`: from a formula and a table to a model."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from fitline.errors import warn_about
+from fitline.model.least_squares import Fit, fit_least_squares
+from fitline.model.model import Model
+from fitline.model.options import FitOptions
+from fitline.model.study import Study
+from fitline.numerics.parallel import single_threaded_blas
+
+
+def fit(formula: str, data: Any, **options: Any) -> Model:
+    """Fit a linear model to a table.
+
+    Parameters
+    ----------
+    formula : str
+        Such as `"mpg ~ weight + C(origin)"`, or `"mpg ~ ."` for all other columns.
+    data : path, glob, DataFrame, LazyFrame or dict of columns
+        CSV, TSV, xlsx or Parquet; pandas or Polars.
+    weights : str, optional
+        A column of inverse variances. Rows of weight zero are left out.
+    level : float, default 0.95
+        Of the intervals.
+    cov : {"HC0", "HC1", "HC2", "HC3", "HAC"}, optional
+        Standard errors that allow for unequal variance or, with "HAC", for autocorrelation.
+    lags : int, optional
+        For "HAC". By default `floor(4 * (n / 100) ** (2 / 9))`.
+    cluster : str, optional
+        A column that groups rows whose errors may be correlated.
+    drop : str or list of str, optional
+        Columns that `.` leaves out.
+    labels : dict, optional
+        Names for coded categories: `{"origin": {1: "American", 2: "European"}}`.
+    label_case : {"merge", "keep"}, optional
+        What to do with labels that differ only in letter case.
+    impute : {"median", "mean", "most_frequent"}, optional
+        Fill missing predictors rather than leave their rows out. Categories always get their
+        most frequent level, and the response is never filled.
+    outliers : {"iqr"}, optional
+        Leave out training rows beyond the 1.5 IQR fences of a numeric predictor.
+    outlier_columns : str or list of str, optional
+        Look for outliers in just these columns, which may include the response.
+    scale : {"minmax", "standard"}, optional
+        Also report the coefficients of scaled columns, as `scaled_coef`.
+    test_size : float or int, optional
+        Hold out this share or number of the usable rows, and score the model on them.
+    seed : int, default 0
+        Picks the same rows as `random_state` does in scikit-learn's `train_test_split`.
+    sheet, separator, decimal, date_order, header, duplicates, totals : optional
+        Settle what a file leaves ambiguous; the error message says which is needed.
+
+    Returns
+    -------
+    Model
+
+    Raises
+    ------
+    FitlineError
+        If the input is unusable or ambiguous. The message names the cause and the remedy.
+
+    Warns
+    -----
+    FitlineWarning
+        For each note that changes what was fitted, such as rows left out.
+
+    Examples
+    --------
+    >>> import fitline
+    >>> model = fitline.fit("y ~ x", {"x": [1, 2, 3, 4, 5], "y": [2, 4, 5, 4, 5]})
+    >>> model.equation
+    'y = 2.2 + 0.6 * x'
+    """
+    state = fit_study(Study.of(formula, data, FitOptions.of(options))).state
+    warn_about(state.record.notes)
+    return Model(state)
+
+
+def fit_study(study: Study) -> Fit:
+    with single_threaded_blas:
+        return fit_least_squares(study, study.train())

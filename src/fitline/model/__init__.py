@@ -1,0 +1,1 @@
+"""Fitting, inference, prediction and saving."""

@@ -1,0 +1,174 @@
+"""Tying a formula's names, and its dot, to the columns of one table."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from fitline.blocks import Block, Kind, number_label
+from fitline.design.expressions import function_of
+from fitline.design.factors import Numeric, is_category
+from fitline.design.request import Request
+from fitline.design.screen import Screen, label_counts
+from fitline.errors import FitlineError, Note
+from fitline.formula.syntax import (
+    MOST_COLUMNS,
+    Call,
+    Chain,
+    Dot,
+    Formula,
+    Name,
+    Node,
+    children,
+    column_names,
+    label,
+    renamed,
+    walk,
+)
+from fitline.formula.terms import Term, expand
+from fitline.model.options import FitOptions
+from fitline.sources import Source
+from fitline.wording import printable, quoted
+
+
+@dataclass(frozen=True)
+class Binding:
+    request: Request
+    screen: Screen
+    cluster: str | None
+    notes: tuple[Note, ...]
+
+
+def bind(parsed: Formula, source: Source, options: FitOptions) -> Binding:
+    response, right = (renamed(n, source.column) for n in (parsed.response, parsed.predictors))
+    weights, cluster = (n and source.column(n) for n in (options.weights, options.cluster))
+    names = code_names(source, options.labels)
+    kinds = {**source.kinds, **dict.fromkeys(names, Kind.LABEL)}
+    _check_response(response)
+    responses = column_names(response)
+    dropped = {source.column(name) for name in options.drop}
+    taken = {*responses, weights, cluster, *dropped}
+    dot = [name for name in kinds if name not in taken]
+    intercept, terms = expand(right, dot, partial(is_category, kinds=kinds))
+    notes: list[Note] = []
+    if Dot() in walk(right):
+        written = {n.name for n in _outside_calls(right) if isinstance(n, Name)}
+        unasked = set(column_names(*(n for t in terms for n in t if isinstance(n, Name)))) - written
+        identifiers = identifier_columns(source, [n for n in dot if n in unasked - names.keys()])
+        notes += [
+            Note(f"Left out column {quoted(name)}: most rows have their own label, so it is an "
+                 "identifier. Name it in the formula to use it.")
+            for name in identifiers
+        ]  # fmt: skip
+        # Under a dot, C(x) and poly(x, 3) say how x enters, rather than adding it twice.
+        recast = (unasked & _recast_columns(terms)) | set(identifiers)
+        intercept, terms = expand(
+            right, [n for n in dot if n not in recast], partial(is_category, kinds=kinds)
+        )
+        if not terms:
+            raise FitlineError(
+                " ".join(["No column is left for . to stand for.", *(n.text for n in notes)])
+            )
+    if (response,) in terms:
+        raise FitlineError(
+            f"{quoted(label(response))} is on both sides of the formula. Take it off the right."
+        )
+    used = column_names(response, *(node for term in terms for node in term))
+    for name in dropped.intersection(used):
+        raise FitlineError(f"Column {quoted(name)} is both dropped and in the formula. Choose one.")
+    request = Request(response, terms, intercept, {name: kinds[name] for name in used})
+    wanted = _wanted(request, source, weights, cluster)
+    screen = Screen(wanted, weights, names={n: codes for n, codes in names.items() if n in wanted})
+    return Binding(request, screen, cluster, tuple(notes))
+
+
+def code_names(
+    source: Source, labels: Mapping[str, Mapping[Any, str]]
+) -> dict[str, dict[str, str]]:
+    """The `labels` option, keyed as the source spells its columns and their codes."""
+    named = {}
+    for name, codes in labels.items():
+        column = source.column(str(name))
+        named[column] = {
+            _code(code, source.kinds[column]): unicodedata.normalize("NFC", str(text).strip())
+            for code, text in codes.items()
+        }
+    return named
+
+
+def identifier_columns(source: Source, names: list[str]) -> list[str]:
+    """The text columns among `names` that have more labels than half their rows."""
+    wanted = {name: Kind.LABEL for name in names if source.kinds[name] == Kind.LABEL}
+    if wanted:
+        # A sample has at least the whole's share of distinct labels, give or take.
+        sample = _distinct(source.sample(wanted))
+        wanted = {n: Kind.LABEL for n, (labels, rows) in sample.items() if len(labels) > 0.4 * rows}
+    if not wanted:
+        return []
+    found = source.reduce(wanted, _distinct, _merge_distinct)
+    return [
+        n
+        for n, (labels, rows) in found.items()
+        if len(labels) > min(max(2, rows / 2), MOST_COLUMNS)
+    ]
+
+
+def _distinct(block: Block) -> dict[str, tuple[set[str], int]]:
+    counts = {name: label_counts(block.labels(name)) for name in block.columns}
+    return {name: (set(found), sum(found.values())) for name, found in counts.items()}
+
+
+def _merge_distinct(
+    left: dict[str, tuple[set[str], int]], right: dict[str, tuple[set[str], int]]
+) -> dict[str, tuple[set[str], int]]:
+    return {
+        name: (
+            labels if len(labels) > MOST_COLUMNS else labels | right[name][0],
+            rows + right[name][1],
+        )
+        for name, (labels, rows) in left.items()
+    }
+
+
+def _code(code: object, kind: Kind) -> str:
+    text = unicodedata.normalize("NFC", str(code).strip())
+    try:
+        return text if kind == Kind.LABEL else number_label(float(text))
+    except ValueError:
+        return text
+
+
+def _check_response(response: Node) -> None:
+    if isinstance(response, Chain):
+        raise FitlineError(
+            "The left of ~ takes one response. For arithmetic, write "
+            f"I({printable(label(response))}); for a name with such signs, use backticks."
+        )
+
+
+def _outside_calls(node: Node) -> list[Node]:
+    inside = [] if isinstance(node, Call) else map(_outside_calls, children(node))
+    return [node, *(found for nodes in inside for found in nodes)]
+
+
+def _recast_columns(terms: tuple[Term, ...]) -> set[str]:
+    calls = [t[0] for t in terms if len(t) == 1 and function_of(t[0]) in ("C", "factor", "poly")]
+    firsts = [first for call in calls for first in children(call)[:1]]
+    return {first.name for first in firsts if isinstance(first, Name)}
+
+
+def _wanted(
+    request: Request, source: Source, weights: str | None, cluster: str | None
+) -> dict[str, Kind]:
+    numeric = [node for node, factor in request.factors.items() if isinstance(factor, Numeric)]
+    wanted = {name: source.kinds[name] for name in request.kinds}
+    as_numbers = {*column_names(request.response, *numeric), weights}
+    for name in [*(category.column for category in request.categories), cluster]:
+        if name is not None and name not in as_numbers:
+            wanted[name] = Kind.LABEL if source.kinds[name] == Kind.LABEL else Kind.CODE
+    if weights is not None:
+        wanted[weights] = Kind.NUMBER
+    return wanted

@@ -1,0 +1,143 @@
+"""A fit on the working columns, and its translation to the coefficients that are reported."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+from fitline.blocks import Floats, Integers, Mask
+from fitline.design.design import Design, as_float
+from fitline.numerics.factors import EPSILON
+from fitline.numerics.rows import Rows
+from fitline.numerics.solver import Solution
+
+# A part of a dependency below this share of it is rounding.
+_NEGLIGIBLE = 1e-9
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Working coefficients, which predict without cancellation whatever the data's origin.
+
+    Attributes
+    ----------
+    kept, aliased : array of int
+        The coefficients that were and were not estimated, by index.
+    working : array of shape (rank,)
+        They predict the response less its shift, in its own units.
+    mix : array of shape (rank, aliased)
+        Each aliased working column in the kept ones.
+    sizes : array of shape (coefficients,)
+        The root mean square of each working column.
+    """
+
+    design: Design
+    kept: Integers
+    aliased: Integers
+    working: Floats
+    mix: Floats
+    sizes: Floats
+
+    @classmethod
+    def of(cls, design: Design, solution: Solution, total_weight: float) -> Estimate:
+        order = design.solving_order
+        kept, aliased = order[solution.factor.kept], order[solution.aliased]
+        sizes = np.empty(len(order))
+        lengths = np.linalg.norm(solution.factor.projected[:, : len(order)], axis=0)
+        sizes[order] = lengths / np.sqrt(total_weight)
+        shares = np.abs(solution.mix) * sizes[kept, None]
+        mix = np.where(shares > 1e-12 * shares.max(axis=0, initial=0), solution.mix, 0.0)
+        working = solution.coef.high[:, 0] / design.encoder.origin.scales()[-1]
+        return cls(design, kept, aliased, working, mix, sizes)
+
+    def in_layout(self, working: Floats) -> Floats:
+        """Spread rows that belong to the kept columns over the encoder's layout."""
+        spread = np.zeros((self.design.width, *working.shape[1:]))
+        spread[self.design.columns[self.kept]] = working
+        return spread
+
+    def predict(self, rows: Rows) -> Floats:
+        fitted = rows.times(self._layout_coef)
+        fitted += rows.origin.shift[-1]
+        return fitted
+
+    def estimable(self, rows: Rows) -> Mask:
+        """Whether each row obeys the dependencies of the training rows, and so has an answer."""
+        if not len(self.aliased):
+            return np.ones(len(rows), dtype=bool)
+        return (np.abs(rows.times(self._probes)) <= 1).all(axis=1)
+
+    def coefficients(self, low: Floats | None = None) -> Floats:
+        """The reported coefficients, summed exactly: this is where digits would cancel."""
+        design = self.design
+        totals: dict[int, Fraction] = defaultdict(Fraction)
+        for place in design.constant:
+            totals[place] = Fraction(design.encoder.origin.shift[-1])
+        lows = 0 * self.working if low is None else low
+        for index, high, rest in zip(self.kept.tolist(), self.working, lows, strict=True):
+            value = Fraction(high) + Fraction(rest) if rest else Fraction(high)
+            for place, multiple in design.expansion[index].items():
+                totals[place] += multiple * value
+        values = np.array([as_float(totals[place]) for place in range(len(design.names))])
+        return self._without_aliased(values[:, None])[:, 0]
+
+    def reported(self, working: Floats) -> Floats:
+        """Translate each column of a matrix over the kept columns; aliased rows are NaN."""
+        spread = np.zeros((len(self.sizes), working.shape[1]))
+        spread[self.kept] = working
+        return self._without_aliased(self.design.transform @ spread)
+
+    @cached_property
+    def dependencies(self) -> Floats:
+        """For each aliased coefficient, a combination of reported columns that is zero."""
+        nulls, transform = self._nulls, self.design.transform
+        found = transform @ nulls
+        found[np.abs(found) <= 1e-12 * (abs(transform) @ np.abs(nulls))] = 0
+        return np.linalg.solve(found[self.aliased].T, found.T).T
+
+    @cached_property
+    def _layout_coef(self) -> Floats:
+        return self.in_layout(self.working)
+
+    @cached_property
+    def _nulls(self) -> Floats:
+        nulls = np.zeros((len(self.sizes), len(self.aliased)))
+        nulls[self.kept] = -self.mix
+        nulls[self.aliased, np.arange(len(self.aliased))] = 1
+        return nulls
+
+    @cached_property
+    def _probes(self) -> Floats:
+        """Two fixed random blends of the dependencies, each in units of its own rounding."""
+        design, magnitudes = self.design, np.abs(self._nulls)
+        shifts = np.zeros(design.width)
+        origin = design.encoder.origin
+        shifts[1 : 1 + len(origin.shift)] = np.abs(origin.shift) * origin.scales()
+        slack = (_NEGLIGIBLE * self.sizes + 100 * EPSILON * shifts[design.columns]) @ magnitudes
+        blends = np.random.default_rng(0).uniform(0.5, 1, (len(slack), 2)) / len(slack)
+        probes = np.zeros((design.width, 2))
+        probes[design.columns] = self._nulls / np.maximum(slack, 1e-150) @ blends
+        return probes
+
+    def _without_aliased(self, reported: Floats) -> Floats:
+        """A shift can put weight on an aliased column; hand it to the columns that equal it."""
+        if len(self.aliased):
+            if reported[self.aliased].any():
+                reported = reported - self.dependencies @ reported[self.aliased]
+            reported[self.aliased] = np.nan
+        return reported
+
+
+def reported_factor(design: Design, projected: Floats) -> Floats:
+    """Turn `Factor.projected` into a matrix with the cross-products of the reported columns."""
+    factor = np.zeros((len(design.names), len(projected)))
+    for place, index in enumerate(design.solving_order.tolist()):
+        combination = {other: float(value) for other, value in design.expansion[index].items()}
+        leading = combination.pop(index)
+        lower = np.array(list(combination.values())) @ factor[list(combination)]
+        factor[index] = (projected[:, place] - lower) / leading
+    return factor.T

@@ -1,0 +1,236 @@
+"""The fitted model that users hold."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fitline.blocks import joined_labels
+from fitline.display import Section, Shown
+from fitline.model.options import check_level, read_options
+from fitline.model.prediction import Ask, predictions
+from fitline.model.saving import load_state, save_state
+from fitline.model.state import State
+from fitline.model.statistics import FTest
+from fitline.model.summary import equation_text, note_sections, summary_dict, summary_sections
+from fitline.output import PathLike
+from fitline.sources import open_source
+from fitline.tables import keyed_table, text_series
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model(Shown):
+    """A fitted linear model: immutable, small, and holding none of the training rows.
+
+    Made by `fitline.fit` or `fitline.load`. Printing it gives the summary. A figure that is
+    undefined is NaN, and `notes` says why.
+    """
+
+    _state: State
+
+    @property
+    def formula(self) -> str:
+        """The formula in full, with `.` and `*` written out."""
+        return self._state.design.request.text()
+
+    @property
+    def coef(self) -> dict[str, float]:
+        """Each term's coefficient, in the data's own units."""
+        return self._state.by_term(self._state.coef)
+
+    @property
+    def std_err(self) -> dict[str, float]:
+        """Each coefficient's standard error."""
+        return self._column("std_err")
+
+    @property
+    def t(self) -> dict[str, float]:
+        """Each coefficient divided by its standard error."""
+        return self._column("t")
+
+    @property
+    def p_value(self) -> dict[str, float]:
+        """Each coefficient's two-sided p-value against zero."""
+        return self._column("p_value")
+
+    @property
+    def scaled_coef(self) -> dict[str, float] | None:
+        """The coefficients of the scaled columns, if the fit had the option `scale`."""
+        scaled = self._state.record.scaled_coef
+        return None if scaled is None else self._state.by_term(scaled)
+
+    @property
+    def aliased(self) -> list[str]:
+        """The terms that the data cannot identify."""
+        return [term for term, value in self.coef.items() if math.isnan(value)]
+
+    @property
+    def n_obs(self) -> int:
+        """The number of rows fitted."""
+        return self._state.goodness.n_obs
+
+    @property
+    def df_resid(self) -> int | None:
+        """Rows less estimated coefficients; None unless the fit is least squares."""
+        return self._state.goodness.df_resid
+
+    @property
+    def sigma(self) -> float:
+        """The residual standard error."""
+        return self._state.goodness.sigma
+
+    @property
+    def r_squared(self) -> float:
+        """The share of variation explained: about the mean, or about zero with no intercept."""
+        return self._state.goodness.r_squared
+
+    @property
+    def adj_r_squared(self) -> float:
+        """R² adjusted for the number of coefficients."""
+        return self._state.goodness.adj_r_squared
+
+    @property
+    def f(self) -> FTest | None:
+        """The test that every coefficient but the intercept is zero."""
+        return self._state.uncertainty.overall
+
+    @property
+    def log_likelihood(self) -> float:
+        """The Gaussian log-likelihood."""
+        return self._state.goodness.log_likelihood
+
+    @property
+    def aic(self) -> float:
+        """Akaike's criterion. As in R, the error variance counts as a parameter."""
+        return self._state.goodness.information_criterion(2)
+
+    @property
+    def bic(self) -> float:
+        """The Bayesian information criterion, counted like `aic`."""
+        return self._state.goodness.information_criterion(math.log(self.n_obs))
+
+    @property
+    def train(self) -> dict[str, float] | None:
+        """`r_squared`, `mae`, `mse` and `rmse` on the training rows, given a `test_size`."""
+        return dict(self._state.record.metrics.get("train", {})) or None
+
+    @property
+    def test(self) -> dict[str, float] | None:
+        """The same figures on the held-out rows."""
+        return dict(self._state.record.metrics.get("test", {})) or None
+
+    @property
+    def equation(self) -> str:
+        """The fitted equation, with enough digits to reproduce the fit."""
+        return equation_text(self._state)
+
+    @property
+    def notes(self) -> list[str]:
+        """What was left out or changed, and why any figure is undefined."""
+        return [note.text for note in self._state.record.notes]
+
+    def conf_int(self, level: float | None = None) -> dict[str, tuple[float, float]]:
+        """Each coefficient's confidence interval.
+
+        Parameters
+        ----------
+        level : float, optional
+            By default the fit's own, which is 0.95 unless it was set.
+        """
+        lower, upper = self._column("lower", level), self._column("upper", level)
+        return {term: (lower[term], upper[term]) for term in lower}
+
+    def table(self, level: float | None = None) -> Any:
+        """One row per term, with `coef`, `std_err`, `t`, `p_value`, `lower` and `upper`.
+
+        Returns
+        -------
+        DataFrame
+            pandas, indexed by term, if the model was fitted on pandas; otherwise Polars.
+        """
+        columns = self._state.coefficient_columns(self._level(level))
+        terms = self._state.design.names
+        return keyed_table({"term": terms, **columns}, pandas=self._state.record.pandas)
+
+    def covariance(self) -> Any:
+        """The covariance matrix of the coefficients, as a NumPy array in the order of `coef`."""
+        state = self._state
+        if state.uncertainty.root is None:
+            return np.full((len(state.coef),) * 2, np.nan)
+        root = state.estimate.reported(state.uncertainty.root)
+        root[np.isnan(state.uncertainty.std_err)] = np.nan
+        return root @ root.T
+
+    def predict(
+        self,
+        data: Any,
+        interval: str | None = None,
+        *,
+        level: float | None = None,
+        transformed: bool = False,
+        **reading: Any,
+    ) -> Any:
+        """Predict new rows, whose columns are matched by name.
+
+        Parameters
+        ----------
+        data : path, DataFrame, LazyFrame or dict
+            A dict of single values is one row.
+        interval : {"confidence", "prediction"}, optional
+            For the mean of such rows, or for one new observation.
+        level : float, optional
+        transformed : bool, default False
+            With a response such as `log(y)`, predict `log(y)` rather than `y`.
+        **reading
+            The file options of `fitline.fit`.
+
+        Returns
+        -------
+        DataFrame
+            One row per input row: `prediction`, `lower` and `upper` if asked for, and `note`,
+            which is empty unless there is a reason to doubt the row or it has no prediction.
+            pandas input gives pandas, with its index; other input gives Polars.
+        """
+        if isinstance(data, Mapping) and all(np.ndim(value) == 0 for value in data.values()):
+            data = {name: [value] for name, value in data.items()}
+        source = open_source(data, read_options(reading), self._state.record.conventions)
+        blocks = list(
+            predictions(self._state, source, Ask.of(self._state, interval, level, transformed))
+        )
+        columns = {
+            name: np.concatenate([b.values[name] for b in blocks]) for name in blocks[0].values
+        }
+        notes = text_series(joined_labels([block.notes for block in blocks]))
+        return source.table({**columns, "note": notes})
+
+    def to_dict(self) -> dict[str, Any]:
+        """The summary as plain data, with None where a figure is undefined."""
+        return summary_dict(self._state)
+
+    def save(self, path: PathLike) -> None:
+        """Write the model as JSON, for `fitline.load` or `fitline predict`."""
+        save_state(self._state, path)
+
+    def sections(self) -> list[Section]:
+        return summary_sections(self._state) + note_sections(self._state)
+
+    def _level(self, level: float | None) -> float:
+        return self._state.record.level if level is None else check_level(level)
+
+    def _column(self, name: str, level: float | None = None) -> dict[str, float]:
+        return self._state.by_term(self._state.coefficient_columns(self._level(level))[name])
+
+
+def load(path: PathLike) -> Model:
+    """Open a model written by `Model.save` or `fitline fit --save`.
+
+    Raises
+    ------
+    FitlineError
+        If the file is damaged, or was saved by a newer fitline.
+    """
+    return Model(load_state(path))

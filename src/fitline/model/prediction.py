@@ -1,0 +1,199 @@
+"""Predicting new rows, with intervals and with a note on each row that deserves doubt."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from fitline.blocks import Block, Column, Floats, Integers, Kind, Labels, Mask
+from fitline.design.encoder import codes_among
+from fitline.errors import FitlineError
+from fitline.model.options import check_level, choose
+from fitline.model.response import inverse_of
+from fitline.model.state import State
+from fitline.numerics.rows import Rows
+from fitline.reading.names import match_name
+from fitline.sources import Source
+from fitline.wording import printable, quoted
+
+INTERVALS = ("confidence", "prediction")
+
+
+@dataclass(frozen=True)
+class Ask:
+    """What is wanted of a prediction; `transformed` leaves it on the scale that was fitted."""
+
+    interval: str | None = None
+    level: float = 0.95
+    transformed: bool = False
+
+    @classmethod
+    def of(cls, state: State, interval: str | None, level: float | None, transformed: bool) -> Ask:
+        kind = None if interval is None else choose("interval", interval, INTERVALS)
+        return cls(kind, check_level(state.record.level if level is None else level), transformed)
+
+
+class Predicted(NamedTuple):
+    """`values` holds prediction and perhaps lower and upper, with NaN where there is none."""
+
+    values: dict[str, Floats]
+    notes: Labels
+
+
+class RowNotes:
+    """Notes as codes, so that ten million rows need not be ten million strings."""
+
+    def __init__(self, size: int) -> None:
+        self.codes = np.zeros(size, dtype=np.int32)
+        self.texts = [""]
+
+    def add(self, rows: Mask, text: str) -> None:
+        if rows.any():
+            self.add_each(np.flatnonzero(rows), np.intp(0), [text])
+
+    def add_each(self, rows: Integers, which: Integers | np.intp, texts: list[str]) -> None:
+        pairs, codes = np.unique(
+            self.codes[rows] * np.intp(len(texts)) + which, return_inverse=True
+        )
+        self.codes[rows] = len(self.texts) + codes
+        for before, new in (divmod(pair, len(texts)) for pair in pairs.tolist()):
+            self.texts.append("; ".join(filter(None, [self.texts[before], texts[new]])))
+
+    def labels(self) -> Labels:
+        return Labels(self.codes, tuple(self.texts))
+
+
+def predictions(state: State, source: Source, ask: Ask) -> Iterator[Predicted]:
+    """Predict each block of a table, whose columns are matched by name."""
+    names = {name: source.column(name) for name in state.design.request.predictor_columns}
+    weights = state.screen.weights
+    if weights is not None and ask.interval == "prediction":
+        found = match_name(weights, source.kinds)
+        if found is None:
+            raise FitlineError(
+                f"The model is weighted, so a prediction interval needs each new row's weight. "
+                f"Add the column {quoted(weights)}, or ask for a confidence interval."
+            )
+        names[weights] = found
+    wanted = {found: state.screen.wanted[name] for name, found in names.items()}
+    # With no predictors, some column must still be read to count the rows.
+    wanted = wanted or dict.fromkeys(list(source.kinds)[:1], Kind.CODE)
+    return source.map(wanted, partial(_predict_renamed, state, ask, names))
+
+
+def _predict_renamed(state: State, ask: Ask, names: dict[str, str], block: Block) -> Predicted:
+    columns = {name: block.columns[found] for name, found in names.items()}
+    return predict_block(state, Block(columns, block.positions), ask)
+
+
+def predict_block(state: State, block: Block, ask: Ask) -> Predicted:
+    notes, design = RowNotes(len(block)), state.design
+    answered = np.ones(len(block), dtype=bool)
+    columns = {
+        name: _checked(state, name, block.columns[name], notes, answered)
+        for name in design.request.predictor_columns
+    }
+    inputs = Block(columns, block.positions)
+    for name, levels in design.levels.items():
+        _check_levels(name, inputs.labels(name), levels, notes, answered)
+    with np.errstate(all="ignore"):
+        rows = design.encoder.encode(inputs, design.levels, training=False)
+        fitted = state.estimate.predict(rows)
+        _withhold(~np.isfinite(fitted), "a term is undefined for these values", notes, answered)
+        why = "the training rows cannot identify a prediction for this combination of values"
+        _withhold(~state.estimate.estimable(rows), why, notes, answered)
+        fitted[~answered] = np.nan
+        values = {"prediction": fitted}
+        if ask.interval is not None:
+            margin = _margin(state, rows, block, ask, notes, answered)
+            values |= {"lower": fitted - margin, "upper": fitted + margin}
+    inverse = inverse_of(design.request.response, design.encoder.learned.standardizations)
+    if inverse is not None and inverse.steps and not ask.transformed:
+        values = {name: inverse(column) for name, column in values.items()}
+        if ask.interval is not None:
+            ends = values["lower"], values["upper"]
+            values |= {"lower": np.minimum(*ends), "upper": np.maximum(*ends)}
+        lost = ~np.isfinite(values["prediction"]) & answered
+        notes.add(lost, f"no value of {printable(inverse.column)} corresponds to the prediction")
+        values["prediction"][lost] = np.nan
+    return Predicted(values, notes.labels())
+
+
+def _withhold(rows: Mask, why: str, notes: RowNotes, answered: Mask) -> None:
+    notes.add(rows & answered, why)
+    answered &= ~rows
+
+
+def _checked(state: State, name: str, column: Column, notes: RowNotes, answered: Mask) -> Column:
+    """Clean one input as in training, noting what is missing, imputed or out of range."""
+    screen, shown, kind = state.screen, printable(name), state.screen.wanted[name]
+    column = screen.relabeled(name, column)
+    if isinstance(column, Labels):
+        missing = column.codes < 0
+    else:
+        extent = state.extents[name]
+        if not len(column) or (extent.low <= column.min() and column.max() <= extent.high):
+            return column
+        missing, infinite = np.isnan(column), np.isinf(column)
+        outside = ((column < extent.low) | (column > extent.high)) & ~infinite
+        span = f"{kind.show(extent.low)} to {kind.show(extent.high)}"
+        notes.add(outside, f"{shown} is outside the training range ({span})")
+        notes.add(infinite, f"{shown} is infinite")
+        answered &= ~infinite
+    if name in screen.fills and missing.any():
+        notes.add(missing, f"{shown} is missing and was imputed as {kind.show(screen.fills[name])}")
+        return screen.filled(name, column, missing)
+    notes.add(missing, f"{shown} is missing")
+    answered &= ~missing
+    return column
+
+
+def _check_levels(
+    name: str, labels: Labels, levels: tuple[str, ...], notes: RowNotes, answered: Mask
+) -> None:
+    unseen = np.flatnonzero((codes_among(labels, levels) < 0) & (labels.codes >= 0))
+    if not len(unseen):
+        return
+    codes, which = np.unique(labels.codes[unseen], return_inverse=True)
+    by_folded = {level.casefold(): level for level in levels}
+    texts = []
+    for level in map(labels.levels.__getitem__, codes.tolist()):
+        twin = by_folded.get(level.casefold())
+        hint = "" if twin is None else f", only {quoted(twin)}"
+        texts.append(f"{printable(name)} had no level {quoted(level)} in training{hint}")
+    notes.add_each(unseen, which, texts)
+    answered[unseen] = False
+
+
+def _margin(
+    state: State, rows: Rows, block: Block, ask: Ask, notes: RowNotes, answered: Mask
+) -> Floats:
+    uncertainty, weights = state.uncertainty, state.screen.weights
+    if state.variance_form is None:
+        notes.add(answered, f"no interval: {uncertainty.reason}")
+        return np.full(len(rows), np.nan)
+    variance = mean_variance(state, rows)
+    notes.add(np.isnan(variance) & answered, "no interval: the robust variance is undefined here")
+    if ask.interval == "prediction" and weights is None:
+        variance += 1
+    elif ask.interval == "prediction" and weights is not None:
+        weight = block.numbers(weights)
+        usable = (weight > 0) & (weight < np.inf)
+        notes.add(~usable & answered, f"no interval: {printable(weights)} is not a positive weight")
+        variance += np.where(usable, 1 / weight, np.nan)
+    return np.sqrt(variance) * (state.goodness.sigma * uncertainty.multiplier(ask.level))
+
+
+def mean_variance(state: State, rows: Rows) -> Floats:
+    """The variance of each row's fitted value, in units of sigma²; NaN where undefined."""
+    assert state.variance_form is not None
+    variance, blind = state.variance_form.of_rows(rows), state.uncertainty.blind
+    if state.uncertainty.cov != "classical":
+        variance[variance * state.goodness.total_weight < 1e-14] = np.nan
+    if blind is not None:
+        variance[(np.abs(rows.times(state.estimate.in_layout(blind))) > 1e-8).any(axis=1)] = np.nan
+    return variance

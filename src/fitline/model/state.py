@@ -1,0 +1,106 @@
+"""Everything that a fitted model knows, as plain immutable data."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from fitline.blocks import Floats
+from fitline.design.design import Design
+from fitline.design.screen import Screen
+from fitline.errors import Note
+from fitline.model.estimate import Estimate
+from fitline.model.statistics import Goodness, Uncertainty, two_sided_p
+from fitline.numerics.variance import QuadraticForm
+
+
+@dataclass(frozen=True)
+class Extent:
+    """A numeric column's training range, and round values near its quartiles."""
+
+    low: float
+    high: float
+    typical: tuple[float, float, float]
+
+
+@dataclass(frozen=True)
+class Method:
+    """How the coefficients were found, with the settings or the solver's own record."""
+
+    name: str
+    details: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Record:
+    """What is reported about a fit but plays no part in predicting.
+
+    Attributes
+    ----------
+    rows_offered : int
+        The training rows, before any were left out.
+    rows : list of dict
+        Each thing that happened to rows: `event`, `column`, `count` and the first row `ids`.
+    digits : int
+        The significant digits that the equation needs.
+    conventions : mapping
+        The decimal mark and date order of the training file, to settle those of new files.
+    metrics : mapping
+        For "train" and "test", if the rows were split: `r_squared`, `mae`, `mse` and `rmse`.
+    """
+
+    formula: str
+    level: float
+    notes: tuple[Note, ...]
+    rows_offered: int
+    rows: list[dict[str, Any]]
+    digits: int
+    conventions: Mapping[str, str]
+    pandas: bool
+    scale: str | None = None
+    scaled_coef: Floats | None = None
+    metrics: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class State:
+    screen: Screen
+    estimate: Estimate
+    coef: Floats
+    goodness: Goodness
+    uncertainty: Uncertainty
+    extents: Mapping[str, Extent]
+    method: Method
+    record: Record
+
+    @property
+    def design(self) -> Design:
+        return self.estimate.design
+
+    @cached_property
+    def variance_form(self) -> QuadraticForm | None:
+        """Gives the variance of fitted values in units of sigma², which cannot overflow."""
+        root = self.uncertainty.root
+        if root is None:
+            return None
+        return QuadraticForm(self.estimate.in_layout(root / self.goodness.sigma))
+
+    def coefficient_columns(self, level: float) -> dict[str, Floats]:
+        std_err = self.uncertainty.std_err
+        margin = self.uncertainty.multiplier(level) * std_err
+        t = self.coef / std_err
+        return {
+            "coef": self.coef.copy(),
+            "std_err": std_err.copy(),
+            "t": t,
+            "p_value": two_sided_p(t, self.uncertainty.df),
+            "lower": self.coef - margin,
+            "upper": self.coef + margin,
+        }
+
+    def by_term(self, values: Floats) -> dict[str, float]:
+        return dict(zip(self.design.names, np.asarray(values).tolist(), strict=True))

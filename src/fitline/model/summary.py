@@ -1,0 +1,179 @@
+"""A model's summary: as sections for people, and as a dictionary for programs."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from fitline.display import (
+    UNDEFINED,
+    Bullets,
+    Code,
+    Heading,
+    Paragraph,
+    Section,
+    Table,
+    json_ready,
+    number,
+    p_statement,
+    p_value,
+    percent,
+)
+from fitline.formula.syntax import label
+from fitline.model.equation import definitions, equation_pieces
+from fitline.model.state import State
+from fitline.wording import count
+
+_MOST_ROWS = 200
+_LONGEST_EQUATION = 60
+_LINE = 96
+
+
+def summary_sections(state: State) -> list[Section]:
+    """Everything but the notes, which the command line sends to standard error."""
+    sections: list[Section] = [
+        Heading(state.record.formula),
+        Paragraph(describe_fit(state)),
+        coefficient_table(state),
+    ]
+    if len(state.coef) > _MOST_ROWS:
+        hidden = count(len(state.coef) - _MOST_ROWS, "more coefficient")
+        sections.append(Paragraph(f"{hidden}: see table() in Python, or --json."))
+    sections.append(statistics_table(state))
+    if state.record.metrics:
+        sections.append(metrics_table(state))
+    if len(state.coef) <= _LONGEST_EQUATION:
+        sections += [Heading("Equation"), Code(equation_lines(state))]
+    return sections
+
+
+def note_sections(state: State) -> list[Section]:
+    notes = [note.text for note in state.record.notes]
+    return [Heading("Notes"), Bullets(notes)] if notes else []
+
+
+def describe_fit(state: State) -> str:
+    used, offered, method = state.goodness.n_obs, state.record.rows_offered, state.method
+    noun = "training row" if state.record.metrics else "row"
+    rows = count(used, noun) if used == offered else f"{used:,} of {count(offered, noun)}"
+    parts = [f"{method.name[0].upper()}{method.name[1:]} on {rows}"]
+    if state.screen.weights is not None:
+        parts.append(f"weighted by {state.screen.weights}")
+    if settings := method.details.get("settings"):
+        parts.append(f"with {settings}")
+    if state.uncertainty.description:
+        parts.append(f"with {state.uncertainty.description}")
+    return ", ".join(parts) + "."
+
+
+def coefficient_table(state: State) -> Table:
+    level, scaled = state.record.level, state.record.scaled_coef
+    values = {name: c[:_MOST_ROWS] for name, c in state.coefficient_columns(level).items()}
+    columns = {
+        "Term": state.design.names[:_MOST_ROWS],
+        "Estimate": ["not estimable" if math.isnan(x) else number(x, 5) for x in values["coef"]],
+    }
+    if scaled is not None:
+        columns[f"Scaled ({state.record.scale})"] = [number(x, 5) for x in scaled[:_MOST_ROWS]]
+    if state.uncertainty.root is not None:
+        # An interval needs more digits where it is narrow beside its centre.
+        digits = 3 + np.log10(np.nan_to_num(np.abs(values["t"]), nan=1).clip(1, 1e12)).astype(int)
+        ends = {end: list(map(number, values[end], digits.clip(4))) for end in ("lower", "upper")}
+        columns |= {
+            "Std. error": [number(x) for x in values["std_err"]],
+            "t": [f"{t:.2f}" if abs(t) < 1e4 else number(t) for t in values["t"]],
+            "p": [p_value(p) for p in values["p_value"]],
+            f"Lower {percent(level)}": ends["lower"],
+            f"Upper {percent(level)}": ends["upper"],
+        }
+    return Table(list(columns), list(zip(*columns.values(), strict=True)))
+
+
+def statistics_table(state: State) -> Table:
+    goodness, test = state.goodness, state.uncertainty.overall
+    fit = _share(goodness.r_squared)
+    if not math.isnan(goodness.adj_r_squared):
+        fit += f" (adjusted {_share(goodness.adj_r_squared)})"
+    rows = [("R²" if goodness.intercept else "R² (uncentred)", fit)]
+    if goodness.df_resid is None:
+        rows.append(("RMSE", number(goodness.residual / math.sqrt(goodness.total_weight))))
+    elif goodness.df_resid:
+        freedom = count(goodness.df_resid, "degree")
+        rows.append(("Residual std. error", f"{number(goodness.sigma)} on {freedom} of freedom"))
+    if test is not None:
+        result = f"{number(test.statistic)}, {p_statement(test.p_value)}"
+        rows.append((f"F({test.df_num}, {test.df_den})", result))
+    if not math.isnan(goodness.log_likelihood):
+        criteria = (goodness.information_criterion(k) for k in (2, math.log(goodness.n_obs)))
+        rows.append(("AIC, BIC", ", ".join(f"{value:.1f}" for value in criteria)))
+    return Table((), rows, text_columns=(0, 1))
+
+
+def metrics_table(state: State) -> Table:
+    rows = [
+        [name.title(), f"{m['n_obs']:,}", _share(m["r_squared"], 5)]
+        + [number(m[key], 6) for key in ("mae", "mse", "rmse")]
+        for name, m in state.record.metrics.items()
+    ]
+    return Table([label(state.design.request.response), "Rows", "R²", "MAE", "MSE", "RMSE"], rows)
+
+
+def equation_lines(state: State) -> list[str]:
+    first, *pieces = equation_pieces(state.design, state.coef, state.record.digits)
+    lines = [first]
+    for piece in pieces:
+        if len(lines[-1]) + len(piece) > _LINE and lines != [first]:
+            lines.append("   ")
+        lines[-1] += f" {piece}"
+    return lines + [f"where {line}" for line in definitions(state.design)]
+
+
+def equation_text(state: State) -> str:
+    pieces = equation_pieces(state.design, state.coef, state.record.digits)
+    return "\nwhere ".join([" ".join(pieces), *definitions(state.design)])
+
+
+def summary_dict(state: State) -> dict[str, Any]:
+    goodness, record, test = state.goodness, state.record, state.uncertainty.overall
+    columns = {k: state.by_term(v) for k, v in state.coefficient_columns(record.level).items()}
+    lower, upper = columns.pop("lower"), columns.pop("upper")
+    result: dict[str, Any] = {
+        "formula": record.formula,
+        "method": {"name": state.method.name, **state.method.details},
+        "equation": equation_text(state),
+        **columns,
+        "conf_int": {term: [lower[term], upper[term]] for term in lower},
+        "level": record.level,
+        "cov": state.uncertainty.cov,
+        "weights": state.screen.weights,
+        "n_obs": goodness.n_obs,
+        "df_resid": goodness.df_resid,
+        "sigma": goodness.sigma,
+        "r_squared": goodness.r_squared,
+        "adj_r_squared": goodness.adj_r_squared,
+        "f": None if test is None else test._asdict(),
+        "log_likelihood": goodness.log_likelihood,
+        "aic": goodness.information_criterion(2),
+        "bic": goodness.information_criterion(math.log(goodness.n_obs)),
+        "aliased": [state.design.names[index] for index in sorted(state.estimate.aliased)],
+        "rows": record.rows,
+        "notes": [note.text for note in record.notes],
+        **record.metrics,
+    }
+    if not goodness.intercept:
+        result["r_squared_centered"] = goodness.explained(centered=True)
+        result["r_squared_uncentered"] = goodness.r_squared
+    if record.scaled_coef is not None:
+        result |= {"scale": record.scale, "scaled_coef": state.by_term(record.scaled_coef)}
+    return json_ready(result)
+
+
+def _share(value: float, places: int = 4) -> str:
+    """Never round an imperfect fit up to 1."""
+    if math.isnan(value):
+        return UNDEFINED
+    if 0.999 < value < 1:
+        places = max(places, 1 - math.floor(math.log10(1 - value)))
+    return f"{value:.{places}f}"

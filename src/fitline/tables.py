@@ -1,0 +1,34 @@
+"""Small result tables, in the data frame library that the user came with."""
+
+from __future__ import annotations
+
+import importlib.util
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+from fitline.blocks import Labels
+
+
+def is_pandas(data: object) -> bool:
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(data, pandas.DataFrame)
+
+
+def keyed_table(columns: Mapping[str, Any], *, pandas: bool) -> Any:
+    """A table whose first column names its rows; in pandas that column is the index."""
+    # A model fitted on pandas may be loaded where pandas is not installed.
+    if pandas and importlib.util.find_spec("pandas"):
+        import pandas as pd
+
+        return pd.DataFrame(dict(columns)).set_index(next(iter(columns)))
+    import polars as pl
+
+    return pl.DataFrame(dict(columns), strict=False).fill_nan(None)
+
+
+def text_series(labels: Labels) -> Any:
+    """Labels as a Polars column of text."""
+    import polars as pl
+
+    return pl.Series([*labels.levels, None], dtype=pl.String).gather(labels.codes)
