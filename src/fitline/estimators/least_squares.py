@@ -1,0 +1,263 @@
+"""`LinearRegression`: scikit-learn's estimator on fitline's solver."""
+
+from __future__ import annotations
+
+import operator
+from contextlib import nullcontext
+from dataclasses import dataclass
+from functools import partial
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from fitline.blocks import Floats
+from fitline.errors import FitlineError
+from fitline.estimators.base import LinearEstimator, TrainingArrays, check_finite
+from fitline.numerics.arrays import Arrays, column_scales, in_own_units
+from fitline.numerics.factors import merge_triangles, qr_factor, triangle_of
+from fitline.numerics.minimum_norm import shortest, solve_iteratively, solve_wide
+from fitline.numerics.moments import moments_of
+from fitline.numerics.parallel import core_count, single_threaded_blas
+from fitline.numerics.rows import Origin
+from fitline.numerics.solver import Problem, Solution, solution_from, solve
+
+# Sparse input with more columns than this is solved iteratively, unless it is small when dense.
+_MOST_SPARSE_COLUMNS = 3000
+_MOST_DENSIFIED_CELLS = 2**22
+# BLAS starts no threads for so few cells, so there is nothing to hold back.
+_TINY_CELLS = 4096
+
+
+@dataclass(frozen=True)
+class _History:
+    """What `partial_fit` needs of earlier rows: R of `problem.columns`, and their total weight."""
+
+    problem: Problem
+    triangle: Floats
+    total_weight: float
+
+
+class LinearRegression(LinearEstimator):
+    """Least squares, as a drop-in replacement for scikit-learn's `LinearRegression`.
+
+    The rank is decided on centred, scaled columns, so units do not matter. Where many solutions
+    fit equally well, the shortest is returned. Results are float64 whatever the input.
+
+    Parameters
+    ----------
+    fit_intercept : bool, default True
+    copy_X : bool, default True
+        Has no effect: X is never changed.
+    tol : float, default 1e-6
+        Has no effect: the solution is always as accurate as the data allow.
+    n_jobs : int, optional
+        The number of threads; by default one per core. It does not change the result.
+    positive : bool, default False
+        Keep the coefficients at zero or above. X must then be dense.
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (n_features,) or (n_targets, n_features)
+    intercept_ : float or ndarray of shape (n_targets,)
+    rank_ : int
+        Of the centred X. Not set for a sparse X that is solved iteratively.
+    singular_ : ndarray of shape (min(n_samples, n_features),)
+        Of the centred X; computed when asked for.
+    route_ : str
+        "fast", "refined", "careful", "wide" or "iterative": how the solution was found.
+    n_features_in_ : int
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Set if X has text column names.
+
+    Examples
+    --------
+    >>> from fitline import LinearRegression
+    >>> LinearRegression().fit([[1], [2], [3]], [3, 5, 7]).predict([[10]])
+    array([21.])
+    """
+
+    def __init__(
+        self,
+        *,
+        fit_intercept: bool = True,
+        copy_X: bool = True,
+        tol: float = 1e-6,
+        n_jobs: int | None = None,
+        positive: bool = False,
+    ) -> None:
+        self.fit_intercept = fit_intercept
+        self.copy_X = copy_X
+        self.tol = tol
+        self.n_jobs = n_jobs
+        self.positive = positive
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit the model.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+        y : array-like of shape (n_samples,) or (n_samples, n_targets)
+        sample_weight : array-like of shape (n_samples,), optional
+
+        Returns
+        -------
+        self
+        """
+        self._check_parameters()
+        data = self._training_arrays(X, y, sample_weight)
+        size, width = data.X.shape
+        is_large_sparse = sparse.issparse(data.X) and size * width > _MOST_DENSIFIED_CELLS
+        with single_threaded_blas if size * width > _TINY_CELLS else nullcontext():
+            if is_large_sparse and width > min(size, _MOST_SPARSE_COLUMNS):
+                self._fit_iteratively(data)
+            elif width > size:
+                self._fit_wide(data)
+            else:
+                self._fit_tall(data)
+        self._row_count = size
+        return self
+
+    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Add rows to those seen so far. The result is the fit of them all, to QR's accuracy.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As in `fit`.
+
+        Returns
+        -------
+        self
+        """
+        self._check_parameters()
+        first = not hasattr(self, "coef_")
+        data = self._training_arrays(X, y, sample_weight, reset=first)
+        before = None if first else self._history
+        if not first and before is None:
+            raise FitlineError(
+                "partial_fit cannot continue from a fit to more columns than rows, or to a large "
+                "sparse matrix. Use partial_fit from the first batch."
+            )
+        if before is not None and (
+            len(before.problem.responses) != data.Y.shape[1]
+            or (before.problem.predictors[0] == 0) != self.fit_intercept
+        ):
+            raise FitlineError("Every batch must have the same targets and the same fit_intercept.")
+        if sparse.issparse(data.X):
+            data = data._replace(X=data.X.toarray())
+        origin = None if before is None else before.problem.origin
+        if origin is not None:
+            # A fit to sparse rows left their columns unshifted.
+            extra = (0, data.X.shape[1] + data.Y.shape[1] - len(origin.shift))
+            scale = None if origin.scale is None else np.pad(origin.scale, extra, constant_values=1)
+            origin = Origin(np.pad(origin.shift, extra), scale)
+        arrays = self._arrays(data, origin)
+        problem, size = arrays.problem, len(arrays.problem.predictors)
+        with single_threaded_blas, np.errstate(all="ignore"):
+            triangle = arrays.row_pass(
+                partial(triangle_of, columns=problem.columns), merge_triangles
+            )
+            weight = float(len(data.Y) if data.weights is None else data.weights.sum())
+            if before is not None:
+                triangle = merge_triangles(before.triangle, triangle)
+                weight += before.total_weight
+            lengths = np.linalg.norm(triangle, axis=0)
+            if not np.isfinite(lengths).all():
+                data.refuse_non_finite()
+            factor = qr_factor(triangle, size, problem.raw_lengths(lengths, weight))
+            self._finish(problem, solution_from(factor, size, lengths[size:] ** 2, "careful"), data)
+        self._history = _History(problem, triangle, weight)
+        self._row_count = len(data.Y) + (0 if first else self._row_count)
+        return self
+
+    @property
+    def singular_(self) -> Floats:
+        if vars(self).get("_singular_factor") is None:
+            raise AttributeError("singular_ is only available after a fit to a dense X")
+        values = np.linalg.svd(self._singular_factor, compute_uv=False)
+        return np.pad(values, (0, min(self._row_count, self.n_features_in_) - len(values)))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = not self.positive
+        tags.target_tags.multi_output = True
+        return tags
+
+    def _check_parameters(self) -> None:
+        for name in ("fit_intercept", "copy_X", "positive"):
+            if not isinstance(getattr(self, name), bool | np.bool_):
+                raise FitlineError(f"{name} must be True or False, not {getattr(self, name)!r}.")
+        if not isinstance(self.tol, float | Real) or not self.tol >= 0:
+            raise FitlineError(f"tol must be a number from 0, not {self.tol!r}.")
+        if self.n_jobs is not None and not isinstance(self.n_jobs, Integral):
+            raise FitlineError(f"n_jobs must be a whole number or None, not {self.n_jobs!r}.")
+
+    def _arrays(self, data: TrainingArrays, origin: Origin | None = None) -> Arrays:
+        jobs, intercept = self.n_jobs, bool(self.fit_intercept)
+        threads = jobs if jobs is None or jobs > 0 else max(1, core_count() + 1 + jobs)
+        return Arrays.of(*data[:3], intercept=intercept, threads=threads, origin=origin)
+
+    def _fit_tall(self, data: TrainingArrays) -> None:
+        arrays = self._arrays(data)
+        moments = arrays.row_pass(moments_of, operator.add)
+        if not moments.is_finite():
+            data.refuse_non_finite()
+        solution = solve(arrays.problem, moments, arrays.row_pass)
+        self._finish(arrays.problem, solution, data)
+        self._history = _History(arrays.problem, solution.factor.projected, moments.dense[0, 0])
+
+    def _finish(self, problem: Problem, solution: Solution, data: TrainingArrays) -> None:
+        lead, size = int(self.fit_intercept), len(problem.predictors)
+        factor, effects = solution.factor.projected[:, :size], solution.factor.projected[:, size:]
+        working, centred = solution.coef.high, factor[lead:, lead:]
+        if len(solution.aliased):
+            working = shortest(solution, np.append([0.0] * lead, column_scales(problem)))
+        if self.positive and (working[lead:] < 0).any():
+            slopes = _non_negative(centred, effects[lead:])
+            offsets = (effects[:lead] - factor[:lead, lead:] @ slopes) / factor[:lead, :1]
+            working = np.concatenate([offsets, slopes])
+        self._store(*in_own_units(problem, working), flat=data.flat, intercept=bool(lead))
+        self.rank_, self.route_ = len(centred), solution.route
+        self._singular_factor = (
+            centred if problem.origin.scale is None else centred / column_scales(problem)
+        )
+
+    def _fit_wide(self, data: TrainingArrays) -> None:
+        X, Y, x_means, y_means = data.centred(intercept=self.fit_intercept)
+        root = np.ones(len(X)) if data.weights is None else np.sqrt(data.weights)
+        slopes, factor = solve_wide(X, Y, centred_along=root if self.fit_intercept else None)
+        if self.positive:
+            slopes = _non_negative(X, Y)
+        self._store(
+            slopes, y_means - x_means @ slopes, flat=data.flat, intercept=self.fit_intercept
+        )
+        self.rank_, self.route_, self._history = len(factor), "wide", None
+        self._singular_factor = factor
+
+    def _fit_iteratively(self, data: TrainingArrays) -> None:
+        check_finite(data.X, "X")
+        check_finite(data.Y, "y")
+        weights = np.ones(len(data.Y)) if data.weights is None else data.weights
+        shares, root = weights / weights.sum() * self.fit_intercept, np.sqrt(weights)
+        x_means, y_means = shares @ data.X, shares @ data.Y
+        targets = (data.Y - y_means).T * root
+        slopes = np.column_stack([solve_iteratively(data.X, y, root, x_means) for y in targets])
+        self._store(
+            slopes, y_means - x_means @ slopes, flat=data.flat, intercept=self.fit_intercept
+        )
+        vars(self).pop("rank_", None)
+        self.route_, self._history, self._singular_factor = "iterative", None, None
+
+
+def _non_negative(matrix: Floats, responses: Floats) -> Floats:
+    """On columns of equal length, since the solver's tolerances are absolute."""
+    from scipy.optimize import nnls
+
+    lengths = np.linalg.norm(matrix, axis=0)
+    lengths[lengths == 0] = 1
+    steps = 30 * len(lengths)
+    found = [nnls(matrix / lengths, response, maxiter=steps)[0] for response in responses.T]
+    return np.column_stack(found) / lengths[:, None]
