@@ -1,0 +1,85 @@
+"""`fitline predict`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from fitline.cli.options import LEVEL, READING, Data, Json, opened, with_options
+from fitline.cli.terminal import tell_notes
+from fitline.output import check_output
+from fitline.wording import count
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from fitline.model.prediction import Predicted
+
+
+@with_options(LEVEL, READING)
+def predict(
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file written by fit --save.")],
+    data: Data,
+    interval: Annotated[
+        str | None,
+        typer.Option(metavar="KIND", help="confidence, for the mean; prediction, for one new row."),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE", help="A .csv, .tsv, .parquet or .xlsx file."
+        ),
+    ] = None,
+    transformed: Annotated[
+        bool, typer.Option("--transformed", help="For a response like log(y), predict log(y).")
+    ] = False,
+    json: Json = False,
+    **options: Any,
+) -> None:
+    """Predict new rows with a saved model.
+
+    Writes the input's columns, then prediction, lower and upper if asked for, and note.
+
+    \b
+    Examples:
+      fitline predict model.json new.csv
+      fitline predict model.json new.csv --interval prediction -o predicted.csv
+    """
+    from fitline.model.prediction import Ask, predictions
+    from fitline.model.response import what_is_predicted
+    from fitline.model.saving import load_state
+    from fitline.writing import side_by_side, write_table
+
+    if output is not None:
+        check_output(output, data, model)
+    state, notes = load_state(model), list[str]()
+    with opened(data, options, state.record.conventions) as (source, keywords):
+        ask = Ask.of(state, interval, keywords.get("level"), transformed)
+        results = _frames(predictions(state, source, ask), notes)
+        write_table(side_by_side(source.originals(), results, notes), output, json=json)
+    design = state.design
+    meaning = what_is_predicted(design.request.response, design.encoder.learned.standardizations)
+    notes += [meaning] if meaning and not transformed else []
+    tell_notes([*(note.text for note in source.notes()), *notes])
+
+
+def _frames(blocks: Iterator[Predicted], notes: list[str]) -> Iterator[pl.DataFrame]:
+    """Yield each block's results; at the end, note how many rows deserve a look."""
+    import polars as pl
+
+    from fitline.tables import text_series
+
+    doubted = unanswered = 0
+    for values, row_notes in blocks:
+        texts = text_series(row_notes).replace("", None).alias("note")
+        frame = pl.DataFrame(values, nan_to_null=True).with_columns(texts)
+        unanswered += frame["prediction"].null_count()
+        doubted += len(texts) - texts.null_count()
+        yield frame
+    if unanswered:
+        notes.append(f"No prediction for {count(unanswered, 'row')}: the note column says why.")
+    if doubted > unanswered:
+        notes.append(f"Take care with {count(doubted - unanswered, 'row')}: see the note column.")
