@@ -1,0 +1,114 @@
+"""`LinearRegression` beside the other estimators."""
+
+import numpy as np
+import polars_ds.linear_models
+import sklearn.linear_model
+import statsmodels.api as sm
+from scipy import sparse
+
+import fitline
+from benchmarks.harness import Job
+from benchmarks.tables import arrays, frame, slopes
+
+ESTIMATORS = {
+    "fitline": fitline.LinearRegression,
+    "scikit-learn": sklearn.linear_model.LinearRegression,
+}
+try:
+    import sklearnex.linear_model
+
+    ESTIMATORS["intelex"] = sklearnex.linear_model.LinearRegression
+except ImportError:  # It exists for x86-64 only.
+    pass
+
+
+def estimators(*data, **options):
+    return {
+        name: lambda make=make: make(**options).fit(*data).coef_
+        for name, make in ESTIMATORS.items()
+    }
+
+
+def tuned(*data):
+    fit = sklearn.linear_model.LinearRegression(tol=1e-16).fit
+    return {"scikit-learn tol=1e-16": lambda: fit(*data).coef_}
+
+
+def polars_ds_fits(X, y):
+    table = frame(X, y)
+    fit = polars_ds.lin_reg(*table.columns[:-1], target="y", add_bias=True)
+    return {"polars-ds": lambda: table.select(fit).item().to_numpy()[:-1]}
+
+
+def shape_jobs(size, width):
+    X, y = arrays(size, width)
+    truth = slopes(X, y)
+    for order in "CF":
+        X = np.asarray(X, order=order)
+        contenders = estimators(X, y) | polars_ds_fits(X, y)
+        if order == "F":
+            contenders["statsmodels"] = lambda X=X: sm.OLS(y, sm.add_constant(X)).fit().params[1:]
+        floors = {"X.T @ X": lambda X=X: X.T @ X}
+        yield Job(f"{size:,} × {width}, {order} order", contenders, truth, floors=floors)
+
+
+def narrow():
+    for shape in [(100, 3), (5_000_000, 1), (2_000_000, 5), (1_000_000, 20)]:
+        yield from shape_jobs(*shape)
+
+
+def broad():
+    for shape in [(500_000, 100), (50_000, 500)]:
+        yield from shape_jobs(*shape)
+
+
+def other_inputs():
+    for shape in [(3_000, 12), (40_000, 8), (300_000, 37)]:
+        X, y = arrays(*shape, seed=1)
+        yield Job(f"{shape[0]:,} × {shape[1]}", estimators(X, y), slopes(X, y))
+    X, y = arrays(700_000, 14, seed=2)
+    rng = np.random.default_rng(2)
+    weights, many = rng.uniform(0.5, 2, len(y)), y[:, None] + rng.standard_normal((len(y), 12))
+    for name, data in {
+        "float32": (X.astype(np.float32), y.astype(np.float32)),
+        "int32": ((X * 100).astype(np.int32), y),
+        "strided": (np.repeat(X, 2, axis=1)[:, ::2], y),
+        "weights": (X, y, weights),
+        "12 responses": (X, many),
+        "pandas": (frame(X, y).drop("y").to_pandas(), y),
+    }.items():
+        truth = slopes(np.asarray(data[0]), *data[1:])
+        yield Job(f"700,000 × 14, {name}", estimators(*data), truth, rtol=1e-4)
+    yield Job("700,000 × 14, positive", estimators(X, y, positive=True))
+
+
+def hard_inputs():
+    X, y = arrays(400_000, 12, seed=3)
+    X[:, 1] = X[:, 0] + 1e-7 * X[:, 1]
+    yield Job("400,000 × 12, ill-conditioned", estimators(X, y) | tuned(X, y), slopes(X, y), 1e-4)
+    X[:, 1] = X[:, 0]
+    yield Job(
+        "400,000 × 12, a repeated column",
+        dict(reversed(estimators(X, y).items()))
+        | {"NumPy": lambda: np.linalg.lstsq(X - X.mean(axis=0), y - y.mean())[0]},
+    )
+    X, y = arrays(400, 20_000, seed=4)
+    yield Job("400 × 20,000", estimators(X, y))
+    rng = np.random.default_rng(5)
+    for size, width, density in [(500_000, 300, 0.02), (200_000, 20_000, 0.001)]:
+        X = sparse.random_array((size, width), density=density, random_state=rng, format="csr")
+        y = X @ rng.normal(size=width) + rng.standard_normal(size)
+        contenders = estimators(X, y)
+        contenders.pop("intelex", None)  # It hands sparse input to scikit-learn.
+        yield Job(f"{size:,} × {width:,}, sparse", contenders | tuned(X, y))
+
+
+def predicting():
+    X, y = arrays(10_000_000, 6, seed=6)
+    fits = {name: make().fit(X[:1000], y[:1000]) for name, make in ESTIMATORS.items()}
+    for rows in (X[:1], X):
+        calls = {name: lambda fit=fit, rows=rows: fit.predict(rows) for name, fit in fits.items()}
+        yield Job(f"Predict {len(rows):,} × 6", calls)
+
+
+JOBS = [narrow, broad, other_inputs, hard_inputs, predicting]
