@@ -22,18 +22,24 @@ def table_rows(job):
     ours, peers, floors = run(job)
     rivals = [peer for peer in peers if peer.right is not False] or peers
     fastest = min(rivals, key=lambda peer: peer.seconds, default=None)
+    others = sorted(peers, key=lambda peer: peer.seconds) + floors
     for timing in ours:
+        cells = [
+            job.name + timing.name.removeprefix("fitline"),
+            duration(timing.seconds) + verdict(timing),
+            f"{timing.megabytes:.0f} MB",
+            f"**{fastest.seconds / timing.seconds:.1f}×**" if fastest else "",
+            "; ".join(
+                f"{other.name} {duration(other.seconds)} ({other.seconds / timing.seconds:.2f}×, "
+                f"{other.megabytes:.0f} MB{verdict(other)})"
+                for other in others
+            ),
+        ]
+        yield f"| {' | '.join(cells)} |"
 
-        def cell(other, base=timing.seconds):
-            wrong = ", **wrong answer**" if other.right is False else ""
-            size = f"{other.megabytes:.0f} MB"
-            return f"{other.name} {duration(other.seconds)} ({other.seconds / base:.2f}×, {size}{wrong})"
 
-        name = job.name + timing.name.removeprefix("fitline")
-        verdict = " **wrong answer**" if timing.right is False else ""
-        ratio = f"**{fastest.seconds / timing.seconds:.1f}×**" if fastest else ""
-        others = "; ".join(map(cell, sorted(peers, key=lambda peer: peer.seconds) + floors))
-        yield f"| {name} | {duration(timing.seconds)}{verdict} | {timing.megabytes:.0f} MB | {ratio} | {others} |"
+def verdict(timing):
+    return ", **wrong answer**" if timing.right is False else ""
 
 
 def suite_lines(name, words):
@@ -56,7 +62,7 @@ def machine():
     versions = ", ".join(f"{name} {importlib.metadata.version(name)}" for name in PACKAGES)
     return (
         f"{model[1] if model else platform.processor()}, {os.cpu_count()} cores, "
-        f"{platform.system()} {platform.machine()}, OpenBLAS kernels for {', '.join(sorted(kernels))}. "
+        f"{platform.system()} {platform.machine()}, OpenBLAS for {', '.join(sorted(kernels))}. "
         f"Python {platform.python_version()}, {versions}."
     )
 

@@ -115,7 +115,8 @@ def run(job):
         if timing.answer is not None and truth is not None:
             found, expected = (np.ravel(np.asarray(x, dtype=float)) for x in (timing.answer, truth))
             slack = job.rtol * np.abs(expected).max()
-            timing.right = found.shape == expected.shape and np.abs(found - expected).max() <= slack
+            same_shape = found.shape == expected.shape
+            timing.right = same_shape and bool(np.abs(found - expected).max() <= slack)
     ours = [timing for timing in timings if timing.name.startswith("fitline")]
     return ours, [timing for timing in timings if not timing.name.startswith("fitline")], floors
 

@@ -62,7 +62,7 @@ class Line(Model):
         source = open_source(table, hint=self._state.record.conventions)
         blocks = list(predictions(self._state, source, Ask()))
         values = np.concatenate([block.values["prediction"] for block in blocks])
-        if doubted := sum(np.count_nonzero(block.notes.codes) for block in blocks):
+        if doubted := sum(int(np.count_nonzero(block.notes.codes)) for block in blocks):
             reasons = "; ".join(dict.fromkeys(t for b in blocks for t in b.notes.levels if t))
             where = "" if single else f"In {count(doubted, 'row')}, "
             warnings.warn(f"{where}{reasons}.", FitlineWarning, stacklevel=2)

@@ -131,8 +131,8 @@ def test_cases_dense_and_sparse(cases, name):
     (case,) = [case for case in read_json(cases / "cases.json") if case["name"] == name]
     table = pd.read_csv(cases / case["file"])
     X = table[list(case["expect"]["coef"])[1:]]
-    for given in (X, sparse.csr_array(X.to_numpy())):
-        fit = LinearRegression().fit(given, table["y"])
+    for matrix in (X, sparse.csr_array(X.to_numpy())):
+        fit = LinearRegression().fit(matrix, table["y"])
         close([fit.intercept_, *fit.coef_], case["expect"]["coef"])
 
 

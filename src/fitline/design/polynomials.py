@@ -42,7 +42,7 @@ class Recurrence:
         centres, drags = [middle] * degree, [0.0] * degree
         before, now, norm_before = np.zeros(len(points)), np.ones(len(points)), np.inf
         for k in range(min(degree, len(np.unique(points)) - 1)):
-            norm = now @ now
+            norm = float(now @ now)
             offset, drags[k] = (points * now) @ now / norm, float(norm / norm_before)
             centres[k] = float(middle + offset / scale)
             before, now, norm_before = now, (points - offset) * now - drags[k] * before, norm

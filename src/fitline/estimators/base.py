@@ -85,7 +85,7 @@ class LinearEstimator(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     ) -> TrainingArrays:
         if reset and _is_ready(X, (2,)) and _is_ready(y, (1, 2)):
             self.n_features_in_ = X.shape[1]
-            vars(self).pop("feature_names_in_", None)
+            self.__dict__.pop("feature_names_in_", None)
         else:
             _check_alignment(X, y=y, sample_weight=weights)
             X = self._validated(X, reset=reset)

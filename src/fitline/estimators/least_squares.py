@@ -78,6 +78,11 @@ class LinearRegression(LinearEstimator):
     array([21.])
     """
 
+    route_: str
+    _history: _History | None
+    _singular_factor: Any
+    _row_count: int
+
     def __init__(
         self,
         *,
@@ -248,7 +253,7 @@ class LinearRegression(LinearEstimator):
         self._store(
             slopes, y_means - x_means @ slopes, flat=data.flat, intercept=self.fit_intercept
         )
-        vars(self).pop("rank_", None)
+        self.__dict__.pop("rank_", None)
         self.route_, self._history, self._singular_factor = "iterative", None, None
 
 

@@ -69,7 +69,7 @@ class Estimate:
         """Whether each row obeys the dependencies of the training rows, and so has an answer."""
         if not len(self.aliased):
             return np.ones(len(rows), dtype=bool)
-        return (np.abs(rows.times(self._probes)) <= 1).all(axis=1)
+        return np.abs(rows.times(self._probes)).max(axis=1) <= 1
 
     def coefficients(self, low: Floats | None = None) -> Floats:
         """The reported coefficients, summed exactly: this is where digits would cancel."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -53,8 +54,9 @@ def column_ranges(training: Training) -> tuple[Floats, Floats]:
     )
     learned = replace(encoder.learned, shifted=shifted, unshifted=unshifted)
     raw = replace(encoder, learned=learned, origin=Origin(0 * encoder.origin.shift))
+    widest: Any = np.maximum
     negated_lows, highs = training.dataset.reduce(
-        partial(_extremes, raw, design.levels), np.maximum
+        partial(_extremes, raw, design.levels), widest
     )
     return -negated_lows[design.columns], highs[design.columns]
 

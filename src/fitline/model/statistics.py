@@ -20,7 +20,7 @@ class FTest(NamedTuple):
     p_value: float
 
     @classmethod
-    def of(cls, statistic: float, df_num: int, df_den: int) -> FTest:
+    def of(cls, statistic: Any, df_num: int, df_den: int) -> FTest:
         from scipy.special import fdtrc
 
         return cls(float(statistic), df_num, df_den, float(fdtrc(df_num, df_den, statistic)))

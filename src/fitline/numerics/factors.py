@@ -106,7 +106,7 @@ def triangle_of(rows: Rows, columns: Integers) -> Floats:
 def merge_triangles(top: Floats, bottom: Floats) -> Floats:
     """R of two matrices stacked."""
     stacked = np.concatenate([top.T, bottom.T], axis=1).T
-    return np.linalg.qr(stacked, mode="r") if len(stacked) else stacked
+    return np.asarray(np.linalg.qr(stacked, mode="r")) if len(stacked) else stacked
 
 
 def qr_factor(triangle: Floats, candidates: int, raw_lengths: Floats) -> Factor:
@@ -119,7 +119,7 @@ def qr_factor(triangle: Floats, candidates: int, raw_lengths: Floats) -> Factor:
     rank = 0
     for column in range(candidates):
         below = work[rank : column + 1, column].copy()
-        residual = np.linalg.norm(below, keepdims=True)
+        residual = np.linalg.norm(below, axis=0, keepdims=True)
         mix = inverse[:rank, :rank] @ work[:rank, column]
         own = np.array([column])
         if is_dependent(residual, mix[:, None], lengths, raw_lengths, own, kept[:rank])[0]:
