@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
@@ -26,8 +26,8 @@ from fitline.reading.records import (
     with_single_spaces,
     with_strict_quotes,
 )
-from fitline.reading.table import Run, Table
-from fitline.reading.text import LONGEST_ROW, whole_lines, with_plain_line_ends
+from fitline.reading.table import NO_NUMBERS, Run, Table
+from fitline.reading.text import LONGEST_ROW, not_text, whole_lines, with_plain_line_ends
 from fitline.wording import count, quoted
 
 SMALLEST_PIECE, LARGEST_PIECE = 1 << 20, 8 << 20
@@ -54,7 +54,7 @@ class DelimitedTable(Table):
             raise self._unclosed_quote(start[: start.index(b'"')].count(b"\n") + 1)
         self._layout = head.layout(options.header, self.row_noun)
         if any("\0" in name for name in self._layout.names.values()):
-            raise FitlineError(f"{file.name} does not look like text. Save it as CSV in UTF-8.")
+            raise not_text(file)
         super().__init__(list(self._layout.names.values()))
         self.notes = self._layout.notes
         # Each piece gets a header of its own: Polars judges width and compression by the start.
@@ -99,7 +99,7 @@ class DelimitedTable(Table):
             yield self._header + unfinished, -1.0
 
     def runs(
-        self, names: Sequence[str], numeric: Collection[str] = (), decimal: str = ""
+        self, names: Sequence[str], numeric: Mapping[str, str] = NO_NUMBERS, decimal: str = ""
     ) -> Iterator[Run]:
         parse = partial(self._parse, names, numeric, decimal)
         threads = min(core_count(), _MOST_PARSERS)
@@ -107,7 +107,7 @@ class DelimitedTable(Table):
 
     def head(self) -> pl.DataFrame:
         pieces = self._pieces(max(self._piece_size // 8, _HEAD_BYTES))
-        runs = self._numbered(map(partial(self._parse, self.names, (), ""), pieces))
+        runs = self._numbered(map(partial(self._parse, self.names, NO_NUMBERS, ""), pieces))
         empty = pl.DataFrame(schema=dict.fromkeys(self.names, pl.String))
         return next((run.frame for run in runs if len(run)), empty)
 
@@ -129,7 +129,7 @@ class DelimitedTable(Table):
     def _parse(
         self,
         names: Sequence[str],
-        numeric: Collection[str],
+        numeric: Mapping[str, str],
         decimal: str,
         piece: tuple[bytes, float],
     ) -> tuple[Run, int]:
@@ -140,7 +140,7 @@ class DelimitedTable(Table):
             text = with_single_spaces(text)
 
         def all_columns() -> pl.DataFrame:
-            return self._parse(self.names, (), "", piece)[0].frame
+            return self._parse(self.names, NO_NUMBERS, "", piece)[0].frame
 
         # Polars overlooks surplus fields unless it reads every column.
         checked = len(names) == self._layout.width > 1 and b'"' not in text
@@ -151,6 +151,8 @@ class DelimitedTable(Table):
         self._refuse_surplus(text, records)
         if frame is None:
             frame = self._read(text, names or self.names[:1], numeric, decimal, strict=False)
+        if frame is None and text.decode(errors="ignore").encode() != text:
+            raise not_text(self.file)
         if frame is None or len(frame) != len(records.lines):
             raise _BadRow(0, "or a later one has quotes that do not pair up. Check them.")
         filled = np.ones(len(frame), bool)
@@ -167,7 +169,7 @@ class DelimitedTable(Table):
         self,
         text: bytes,
         names: Sequence[str],
-        numeric: Collection[str],
+        numeric: Mapping[str, str],
         decimal: str,
         strict: bool,
     ) -> pl.DataFrame | None:
@@ -175,7 +177,8 @@ class DelimitedTable(Table):
         keys = {self._keys[self._places[name]]: name for name in names}
         # The typed parser takes any point for a decimal point.
         typed = bool(numeric) and (decimal == "." or b"." not in text)
-        for floats in [numeric, ()] if typed else [()]:
+        for floats in [numeric, NO_NUMBERS] if typed else [NO_NUMBERS]:
+            markers = {key: floats[name] for key, name in keys.items() if floats.get(name)}
             schema = {
                 key: pl.Float64 if keys.get(key) in floats else pl.String for key in self._keys
             }
@@ -185,6 +188,7 @@ class DelimitedTable(Table):
                     separator=self.separator,
                     schema=schema,
                     decimal_comma=decimal == "," != self.separator,
+                    null_values=markers or None,
                     truncate_ragged_lines=not strict,
                 )
                 frame = scan.select(list(keys)).collect()
@@ -197,13 +201,13 @@ class DelimitedTable(Table):
         width = self._layout.width
         rows = np.flatnonzero(records.fields > width)
         for row in rows[~self._ends_with_separators(text, records, rows)]:
-            written = text[records.starts[row] : records.ends[row]]
-            surplus = written.rsplit(self.separator.encode(), records.fields[row] - width)[1:]
-            if any(field.strip(b" \t\r") not in (b"", b'""') for field in surplus):
+            written = text[records.starts[row] : records.ends[row]].decode(errors="replace")
+            surplus = written.rsplit(self.separator, records.fields[row] - width)[1:]
+            if any(field.strip() not in ("", '""') for field in surplus):
                 raise _BadRow(
                     records.lines[row],
                     f"has {count(records.fields[row], 'field')}, but the table has {width} "
-                    f"({quoted(written.decode().strip())}). Put quotes around values that hold "
+                    f"({quoted(written.strip())}). Put quotes around values that hold "
                     f"the separator, or name the right separator or header, as in "
                     f"{option('separator', ';')} or {option('header', 2)}.",
                 )

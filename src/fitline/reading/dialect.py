@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from collections import Counter
 from itertools import islice
+from typing import NamedTuple
 
-from fitline.reading.cells import PADDING, style_of
+from fitline.reading.cells import PADDING
 from fitline.reading.layout import MOST_COLUMNS, Head, Row
 from fitline.reading.records import WHITESPACE, with_single_spaces, with_strict_quotes
 
-# Rarer characters come first: commas and spaces also occur inside the fields of other dialects.
-_SEPARATORS = ("\t", ";", "|", ",", WHITESPACE)
+# Rarer characters come first: commas also occur inside the fields of other dialects.
+_SEPARATORS = ("\t", ";", "|", ",")
 _ONE_COLUMN = "\x1f"
 
 
@@ -22,48 +23,54 @@ def split_head(text: bytes, separator: str | None, rows: int) -> tuple[str, Head
         text = b"\n" + text[declared.end() :]
     if separator:
         return separator, _head(text, separator, rows)
-    heads = {mark: _head(text, mark, rows) for mark in _SEPARATORS[:-1] if mark.encode() in text}
+    heads = {mark: _head(text, mark, rows) for mark in _SEPARATORS if mark.encode() in text}
     merits = {mark: _merit(head) for mark, head in heads.items()}
-    if not any(all(merit) and mark != "\t" for mark, merit in merits.items()):
+    if not any(merit.is_sound and mark != "\t" for mark, merit in merits.items()):
         spaced = heads[WHITESPACE] = _head(text, WHITESPACE, rows)
         merit = _merit(spaced)
-        # Spaces must earn their place: labels and dates have them too.
-        if spaced.value_columns and (all(merit) or not any(m[0] for m in merits.values())):
+        # Spaces must earn their place, since labels and dates have them too.
+        if merit.consistent and merit.value_share > (0 if merit.named else 0.5):
             merits[WHITESPACE] = merit
-        tabbed = heads.get("\t")
-        if (
-            tabbed
-            and all(merit)
-            and _names(spaced) > _names(tabbed) > len(tabbed.value_columns) == 0
-        ):
-            del merits["\t"]
+            tabbed = heads.get("\t")
+            if tabbed and b"  " in text and len(tabbed.value_columns) < len(spaced.value_columns):
+                del merits["\t"]
+            elif tabbed and merits["\t"].is_sound:
+                del merits[WHITESPACE]
     best = max(merits, key=merits.__getitem__, default=None)
-    if best is not None and all(merits[best]):
-        return best, heads[best]
-    single = _head(text, _ONE_COLUMN, rows)
-    whole_values = sum(style_of(row.cells[0]).is_value for row in single.rows)
-    headed_values = single.header is not None and 2 * whole_values >= len(single.rows)
-    if best is None or not merits[best][0] or headed_values:
-        return _ONE_COLUMN, single
+    if best is None or not merits[best].is_sound:
+        single = _head(text, _ONE_COLUMN, rows)
+        if best is None or not merits[best].splits or (single.header and single.value_columns):
+            return _ONE_COLUMN, single
     return best, heads[best]
 
 
-def _names(head: Head) -> int:
-    return len(head.header.cells) if head.header else 0
+class _Merit(NamedTuple):
+    """How well a separator explains the rows, the weightiest reason first."""
+
+    splits: bool
+    consistent: bool
+    named: bool
+    value_share: float
+    fitting_rows: int
+
+    @property
+    def is_sound(self) -> bool:
+        return self.splits and self.consistent and self.named
 
 
-def _merit(head: Head) -> tuple[bool, bool, bool]:
-    """Whether most rows are split, a header spans them, and they agree on their width."""
-    start = head.header.line if head.header else 0
-    widths = Counter(len(row.cells) for row in head.rows if row.line > start)
-    width, agreeing = (widths or Counter([_names(head)])).most_common(1)[0]
-    named = head.header is not None and len(head.header.cells) >= width - _spare(head, width)
-    return width > 1, named, agreeing >= 0.8 * widths.total() - 1
-
-
-def _spare(head: Head, width: int) -> bool:
-    """Whether rows end with a separator, which the header may lack."""
-    return not any(row.cells[-1] for row in head.rows[1:] if len(row.cells) == width)
+def _merit(head: Head) -> _Merit:
+    header = head.header
+    rows = [row for row in head.rows if not header or row.line > header.line] or head.rows
+    width, fitting = Counter(len(row.cells) for row in rows).most_common(1)[0] if rows else (0, 0)
+    # Rows may end with a separator that the header lacks.
+    spare = not any(row.cells[-1] for row in rows if len(row.cells) == width)
+    return _Merit(
+        splits=width > 1,
+        consistent=fitting >= 0.8 * len(rows) - 2,
+        named=header is not None and len(header.cells) >= width - spare,
+        value_share=len(head.value_columns) / max(width, 1),
+        fitting_rows=fitting,
+    )
 
 
 def _head(text: bytes, separator: str, most_rows: int) -> Head:
@@ -72,7 +79,7 @@ def _head(text: bytes, separator: str, most_rows: int) -> Head:
         strict = with_single_spaces(strict)
     mark = re.escape(separator)
     field = re.compile(rf'(?:"((?:[^"]++|"")*+)"\r?|([^{mark}\n]*+))({mark}|\n)')
-    fields = field.finditer(strict.decode())
+    fields = field.finditer(strict.decode(errors="replace"))
     rows: list[Row] = []
     line = 1
     while len(rows) < most_rows:

@@ -11,6 +11,7 @@ import sys
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BufferedReader
 from typing import BinaryIO
 
 from fitline.errors import FitlineError
@@ -52,7 +53,7 @@ class File:
             )
 
     @contextmanager
-    def open(self) -> Iterator[BinaryIO]:
+    def open(self) -> Iterator[BufferedReader]:
         with self._explaining(), open(self.path, "rb") as stream:
             yield stream
 

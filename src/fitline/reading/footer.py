@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,7 @@ _FOOTNOTE = re.compile(r"```|# |\*|(?:source|note|quelle)s?:|\(\d+ rows?\b", re.
 # Fewer values than this add up to the next one by chance too often, as 1, 2, 3, 6 do.
 _CONVINCING_VALUES = 5
 _TOWERS_BY = 1.25
+_WITNESSES = 3
 
 
 @dataclass
@@ -86,12 +88,20 @@ class _Summary:
             float(above.max(initial=self.high)),
         )
 
+    def at(self, row: int, top: int) -> _Summary:
+        """The value in one of the last rows, against everything above `top`."""
+        return replace(self.holding(np.empty(0), -top), last=self.last[row:])
+
     @property
     def value(self) -> float:
         return float(self.last[0])
 
     def is_sum(self, tolerance: float) -> bool:
         return self.nonzero > 1 and math.isclose(self.value, self.total, rel_tol=tolerance)
+
+    def is_exact_sum(self) -> bool:
+        whole = self.value.is_integer() and self.total.is_integer()
+        return self.is_sum(0 if whole else 1e-6)
 
     def is_mean(self) -> bool:
         slack = (self.high - self.low) / 200
@@ -147,6 +157,17 @@ class _Row:
         cells = self.ending.cells
         return [name for name, size in self.sizes.items() if towers(size, cells[name][: self.at])]
 
+    @cached_property
+    def witnesses(self) -> Collection[str]:
+        """The columns to add up. A few, cheap to parse, are enough to confirm a label."""
+        cells = self.ending.cells
+        if self.label and self.label.lastgroup == "total" and len(self.towering) > _WITNESSES:
+            largest = sorted(self.towering, key=self.sizes.__getitem__, reverse=True)
+            return sorted(largest, key=lambda name: not str(cells[name][self.at])[-1].isdigit())[
+                :_WITNESSES
+            ]
+        return self.sizes.keys()
+
     @property
     def is_remark(self) -> bool:
         """Whether it holds one piece of text and nothing else."""
@@ -181,16 +202,16 @@ def find_footer(ending: Ending, totals: str | None) -> Footer:
     suspects = [row for row in rows if totals != "keep" and row.is_suspect]
     summaries = _summarize(ending, suspects) if suspects else {}
     for row in suspects:
-        columns = [summaries[name].holding(np.empty(0), -row.at) for name in row.sizes]
-        certain = _is_summary(row, [column for column in columns if math.isfinite(column.value)])
-        if certain or (certain is None and totals == "drop"):
-            label = f" ({quoted(row.label[0])})" if row.label else ""
-            text = (
-                f"Left out {ending.name_rows(range(row.at, 0))}{label} as a summary of the rows "
-                f"above; {option('totals', 'keep')} keeps such rows."
-            )
-            return Footer(-row.at, [Note(text), *_subtotal_notes(row)])
-        if certain is None:
+        # The sums may leave out rows such as "Max" and "Count" just above this one.
+        above = takewhile(lambda r: r.label and not r.label_recurs, reversed(rows[: row.at]))
+        verdicts = {
+            top: _is_summary(row, [summaries[name].at(row.at, top.at) for name in row.witnesses])
+            for top in [row, *above]
+        }
+        top = next((top for top, certain in verdicts.items() if certain), None)
+        if top or (verdicts[row] is None and totals == "drop"):
+            return _left_out(row, top or row)
+        if verdicts[row] is None:
             footer.notes.append(_doubt(row))
     first = next((row for row in rows if row.is_footnote), None)
     if first and all(row.is_remark for row in rows[rows.index(first) :]):
@@ -200,8 +221,17 @@ def find_footer(ending: Ending, totals: str | None) -> Footer:
     return footer
 
 
+def _left_out(row: _Row, top: _Row) -> Footer:
+    label = f" ({quoted(row.label[0])})" if row.label else ""
+    text = (
+        f"Left out {row.ending.name_rows(range(top.at, 0))}{label} as a summary of the rows "
+        f"above; {option('totals', 'keep')} keeps such rows."
+    )
+    return Footer(-top.at, [Note(text), *_subtotal_notes(top)])
+
+
 def _summarize(ending: Ending, rows: list[_Row]) -> dict[str, _Summary]:
-    names = [name for name in ending.cells if any(name in row.sizes for row in rows)]
+    names = [name for name in ending.cells if any(name in row.witnesses for row in rows)]
     summaries = {name: _Summary() for name in names}
     for columns in ending.numbers(names):
         summaries = {name: summaries[name].holding(columns[name], FOOTER_ROWS) for name in names}
@@ -210,7 +240,8 @@ def _summarize(ending: Ending, rows: list[_Row]) -> dict[str, _Summary]:
 
 def _is_summary(row: _Row, columns: list[_Summary]) -> bool | None:
     """None where the row looks like a summary but the numbers do not prove it."""
-    exact = [column for column in columns if column.is_sum(1e-6)]
+    columns = [column for column in columns if math.isfinite(column.value)]
+    exact = [column for column in columns if column.is_exact_sum()]
     convincing = sum(c.towers() and c.nonzero >= _CONVINCING_VALUES for c in exact)
     if convincing > 1 or (convincing and len(exact) == len(columns) > 1):
         return True

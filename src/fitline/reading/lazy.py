@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
 
@@ -10,7 +10,7 @@ import polars as pl
 
 from fitline.errors import FitlineError
 from fitline.reading.files import File
-from fitline.reading.table import Run, Table
+from fitline.reading.table import NO_NUMBERS, Run, Table
 from fitline.wording import printable
 
 _HEAD_ROWS = 2_000
@@ -58,7 +58,7 @@ class LazyTable(Table):
         return self._collect(self._query.slice(int(last_runs[-1].lines[-1]) + 1 - rows, rows))
 
     def runs(
-        self, names: Sequence[str], numeric: Collection[str] = (), decimal: str = ""
+        self, names: Sequence[str], numeric: Mapping[str, str] = NO_NUMBERS, decimal: str = ""
     ) -> Iterator[Run]:
         query = self._query.select(pl.selectors.by_name(names or self.names[:1]))
         size = min(_ROWS_PER_RUN, _CELLS_PER_RUN // max(len(names), 1) + 1)

@@ -30,7 +30,8 @@ class Profile:
     style: Style
     unit: str = ""
     bare: bool = False
-    """Whether every cell is a number that a typed parser can read."""
+    """Whether every cell is `marker` or a number that a typed parser can read."""
+    marker: str = ""
     short_years: bool = False
     votes: Counter[str] = field(default_factory=Counter)
     date_marks: set[str] = field(default_factory=set)
@@ -42,7 +43,7 @@ def profile_of(cells: Iterable[str | float]) -> Profile:
     for cell, times in Counter(cells).items():
         text = cell.strip(PADDING) if isinstance(cell, str) else cell
         by_style[style_of(text) if isinstance(text, str) else Style.NUMBER][text] += times
-    has_markers = bool(by_style.pop(Style.MISSING))
+    markers = [str(marker) for marker in by_style.pop(Style.MISSING) if marker]
     words = by_style.pop(Style.TEXT)
     style, values = max(by_style.items(), key=lambda item: item[1].total())
     if not values:
@@ -53,7 +54,8 @@ def profile_of(cells: Iterable[str | float]) -> Profile:
     profile = Profile(style)
     if style is Style.NUMBER:
         _study_numbers(profile, values)
-        profile.bare &= not (words or has_markers)
+        profile.bare &= not words and len(markers) < 2
+        profile.marker = next(iter(markers), "")
     elif style is Style.DATE:
         _study_dates(profile, values)
     return profile

@@ -3,24 +3,55 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fitline.blocks import Integers
+from fitline.blocks import Integers, Mask
 
 WHITESPACE = " "
 """As a separator, any run of spaces and tabs."""
 _QUOTE, _LF, _CR, _TAB, _SPACE = b'"\n\r\t '
+_SLICE = 1 << 19
+Words = NDArray[np.uint64]
 
 
 def _codes(text: bytes) -> NDArray[np.uint8]:
     return np.frombuffer(text, np.uint8)
 
 
+def _flags(text: bytes, code: int) -> Iterator[tuple[int, Mask]]:
+    """Where a byte occurs, in slices that stay in the processor's cache."""
+    for start in range(0, len(text), _SLICE):
+        yield start, _codes(text)[start : start + _SLICE] == code
+
+
 def _places(text: bytes, code: int) -> Integers:
-    return np.flatnonzero(_codes(text) == code) if code in text else np.empty(0, np.intp)
+    if code not in text:
+        return np.empty(0, np.intp)
+    return np.concatenate([np.flatnonzero(flags) + start for start, flags in _flags(text, code)])
+
+
+def _bits(text: bytes, code: int) -> Words:
+    """One bit for each byte of the text: counting them 64 at a time is ten times faster."""
+    packed = [np.packbits(flags, bitorder="little") for _, flags in _flags(text, code)]
+    return np.concatenate([*packed, np.zeros(-sum(map(len, packed)) % 8, np.uint8)]).view("<u8")
+
+
+def _unquoted_bits(text: bytes) -> Words:
+    """The bytes that come after an even number of quotes."""
+    odd = _bits(text, _QUOTE)
+    for shift in (1, 2, 4, 8, 16, 32):
+        odd ^= odd << shift
+    odd[1:] ^= -np.bitwise_xor.accumulate(odd[:-1] >> 63)
+    return ~odd
+
+
+def _bits_from(words: Words, places: Integers) -> Words:
+    """The word of each place, shifted so that the place's own bit comes first."""
+    return words[places >> 6] >> (places & 63).astype(np.uint64)
 
 
 def with_strict_quotes(text: bytes, separator: str) -> tuple[bytes, bytes]:
@@ -37,8 +68,8 @@ def with_strict_quotes(text: bytes, separator: str) -> tuple[bytes, bytes]:
         quotes = _places(text, _QUOTE)
     if len(quotes) % 2 == 0:
         return text, b""
-    ends = _outside(_places(text, _LF), quotes)
-    end = ends[-1] + 1 if len(ends) else 0
+    breaks = _places(text, _LF)
+    end = breaks[np.searchsorted(quotes, breaks) % 2 == 0].max(initial=-1) + 1
     return text[:end], text[end:]
 
 
@@ -50,10 +81,6 @@ def _requoted(text: bytes, edges: bytes, padding: bytes) -> bytes:
         + rb'|[^%b\r\n"]*+"[^%b\r\n]*+)' % (edges, edges)
     )
     return re.sub(field, lambda found: found[1] or b'"%b"' % found[0].replace(b'"', b'""'), text)
-
-
-def _outside(places: Integers, quotes: Integers) -> Integers:
-    return places[np.searchsorted(quotes, places) % 2 == 0] if len(quotes) else places
 
 
 def with_single_spaces(text: bytes) -> bytes:
@@ -82,21 +109,13 @@ class Records:
 
 
 def find_records(text: bytes, separator: str) -> Records:
-    breaks, quotes = _places(text, _LF), _places(text, _QUOTE)
-    ends = _outside(breaks, quotes)
-    lines = np.arange(len(ends)) if len(ends) == len(breaks) else np.searchsorted(breaks, ends)
-    before = _count_before(_codes(text) == ord(separator), np.concatenate([ends, quotes]))
-    separators, at_quotes = before[: len(ends)], before[len(ends) :]
-    if len(quotes):
-        quoted = np.concatenate([[0], np.cumsum(at_quotes[1::2] - at_quotes[::2])])
-        separators -= quoted[np.searchsorted(quotes, ends) // 2]
-    return Records(ends[:-1] + 1, ends[1:], lines[:-1], np.diff(separators) + 1, len(breaks) - 1)
-
-
-def _count_before(flags: NDArray[np.bool_], places: Integers) -> Integers:
-    """`cumsum(flags)` just before each place; counting 64 bits at a time is ten times faster."""
-    packed = np.packbits(flags, bitorder="little")
-    words = np.pad(packed, (0, -len(packed) % 8)).view("<u8")
-    through_word = np.cumsum(np.bitwise_count(words), dtype=np.int64)
-    word = places >> 6
-    return through_word[word] - np.bitwise_count(words[word] >> (places & 63).astype(np.uint64))
+    ends, separators = _places(text, _LF), _bits(text, ord(separator))
+    lines = np.arange(len(ends))
+    if _QUOTE in text:
+        unquoted = _unquoted_bits(text)
+        separators &= unquoted
+        lines = np.flatnonzero(_bits_from(unquoted, ends) & 1)
+        ends = ends[lines]
+    through_word = np.cumsum(np.bitwise_count(separators), dtype=np.int64)
+    before = through_word[ends >> 6] - np.bitwise_count(_bits_from(separators, ends))
+    return Records(ends[:-1] + 1, ends[1:], lines[:-1], np.diff(before) + 1, int(lines[-1]))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -144,6 +144,10 @@ class Spelling:
             how = f"like the training data, with {option(convention.option, hinted)}"
             self.note(name, f"{how}; by itself it could be read in two ways", changes_fit=True)
         return hinted
+
+    def bare_numbers(self, names: Iterable[str]) -> dict[str, str]:
+        """The columns that are worth trying a typed parser on, each with its marker for missing."""
+        return {name: profile.marker for name in names if (profile := self.glanced(name)).bare}
 
     def known_decimal(self) -> str:
         """The table's one decimal mark if that is known without a search, else ""."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import polars as pl
@@ -14,6 +14,7 @@ from fitline.reading.files import File
 from fitline.reading.names import distinct_names, match_name
 from fitline.wording import quoted
 
+NO_NUMBERS: Mapping[str, str] = {}
 MIXED = pl.Struct({"as written": pl.String, "as stored": pl.Float64})
 """A column of text in which some cells are stored as numbers, and so need no parsing."""
 
@@ -75,9 +76,12 @@ class Table(ABC):
 
     @abstractmethod
     def runs(
-        self, names: Sequence[str], numeric: Collection[str] = (), decimal: str = ""
+        self, names: Sequence[str], numeric: Mapping[str, str] = NO_NUMBERS, decimal: str = ""
     ) -> Iterator[Run]:
-        """Read the named columns. Text columns in `numeric` may come back parsed, as floats."""
+        """Read the named columns, and perhaps others.
+
+        Text columns in `numeric`, which gives each one's marker for missing, may come as floats.
+        """
 
     @abstractmethod
     def head(self) -> pl.DataFrame:

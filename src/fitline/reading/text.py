@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import gzip
+import math
 import zlib
 from collections.abc import Iterator
 
@@ -13,54 +14,65 @@ from fitline.errors import FitlineError
 from fitline.reading.files import File
 
 LONGEST_ROW = 16 << 20
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 Bytes = bytes | memoryview
 
 
-def _blocks(file: File, size: int) -> Iterator[tuple[bytes, float]]:
+def _blocks(file: File, size: int) -> Iterator[tuple[bytearray, float]]:
+    """Each block is overwritten by the next: fresh memory costs as much as the reading does."""
+    block = bytearray(size)
     with file.open() as stream:
         unpacked = gzip.GzipFile(fileobj=stream) if file.magic[:2] == b"\x1f\x8b" else stream
         try:
-            while block := unpacked.read(size):
+            while filled := unpacked.readinto(block):
                 file.check_unchanged()
-                yield block, stream.tell() / file.size
+                yield block if filled == size else block[:filled], stream.tell() / file.size
         except (EOFError, zlib.error, gzip.BadGzipFile):
             raise FitlineError(f"{file.name} is a damaged or incomplete gzip file.") from None
         finally:
             file.check_unchanged()
 
 
-def _encoding(block: bytes, cut_short: bool) -> str:
+def _encoding(block: bytearray, cut_short: bool) -> str:
     from charset_normalizer import from_bytes
 
     if cut_short:
         # Two low bytes at an even offset start a character in each of these encodings.
         ends = range(len(block) // 2 * 2 - 2, 0, -2)
         block = block[: next((i for i in ends if block[i : i + 2].isascii()), None)]
-    match = from_bytes(block, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    if match is None:
+    # No threshold and our own order: the library's ranking takes UTF-8 full of € for cp1252.
+    matches = from_bytes(
+        block, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    if not matches:
         raise UnicodeError
-    return match.encoding
+    return min((match.encoding for match in matches), key=_ENCODINGS.index)
 
 
-def _decoded(file: File, size: int) -> Iterator[tuple[bytes, float]]:
-    decoder = None
+def not_text(file: File) -> FitlineError:
+    return FitlineError(
+        f"{file.name} is not text in UTF-8, UTF-16 or Windows-1252 throughout, nor a workbook or "
+        "a Parquet file. Save it as CSV in UTF-8."
+    )
+
+
+def _decoded(file: File, size: int) -> Iterator[tuple[bytes | bytearray, float]]:
+    """UTF-8 passes through, for Polars to check as it parses."""
+    encoding, decoder = "", None
     try:
         for block, done in _blocks(file, size):
             # ASCII is the same in every encoding, so the question waits for the first other byte.
-            if decoder is None and not block.isascii():
-                decoder = codecs.getincrementaldecoder(_encoding(block, len(block) == size))()
-            if decoder is not None:
-                block = decoder.decode(block, len(block) < size).lstrip("\ufeff").encode()
-            yield block, done
+            if not encoding and not block.isascii():
+                encoding = _encoding(block, len(block) == size)
+                decoder = None if encoding == "utf_8" else codecs.getincrementaldecoder(encoding)()
+                block = block.removeprefix(codecs.BOM_UTF8)
+            yield decoder.decode(block, len(block) < size).encode() if decoder else block, done
     except UnicodeError:
-        raise FitlineError(
-            f"{file.name} is not text in UTF-8, UTF-16 or Windows-1252 throughout, nor a workbook "
-            "or a Parquet file. Save it as CSV in UTF-8."
-        ) from None
+        raise not_text(file) from None
 
 
 def whole_lines(file: File, size: int) -> Iterator[tuple[list[Bytes], float]]:
-    """Yield parts to be joined, about `size` bytes together, and the fraction of the file read."""
+    """Yield about `size` bytes in parts, to be joined at once, and the fraction that is read."""
     rest = b""
     for block, done in _decoded(file, size):
         # A final CR may be half of a CRLF.

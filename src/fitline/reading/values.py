@@ -80,18 +80,25 @@ def _read_numbers(text: pl.Series, name: str, spelling: Spelling) -> Values:
     unit = spelling.profile(name).unit
     if unit:
         spelling.note(name, f"without its {quoted(unit)}, so that 12 {unit} is 12")
-        numbers = _dressed_numbers(text, mark, unit)
-    else:
-        numbers = _bare_numbers(text, mark)
-        rows = np.flatnonzero(np.isnan(numbers))
-        if len(rows) > text.null_count():
-            numbers[rows] = _dressed_numbers(text[rows], mark, unit)
-    values = Values(numbers, _unread(text, numbers))
+    numbers = _bare_numbers(_without(unit, text) if unit else text, mark)
+    stray = _unread(text, numbers)
+    if len(stray):
+        numbers[stray] = _dressed_numbers(text[stray], mark, unit)
+    if unit and not re.fullmatch(CURRENCY, unit):
+        # Among percentages, 0.5 may be a half or half of one percent.
+        without_unit = _where(~text.str.contains(unit, literal=True))
+        numbers[without_unit[numbers[without_unit] != 0]] = np.nan
+        stray = np.union1d(stray, without_unit)
+    values = Values(numbers, stray[_unread(text[stray], numbers[stray])] if len(stray) else stray)
     if in_doubt:
         marked = _where(text.str.contains(f"[{in_doubt}][0-9]"))
         values.doubtful = np.setdiff1d(marked, values.stray)
         numbers[values.doubtful] = np.nan
     return values
+
+
+def _without(unit: str, text: pl.Series) -> pl.Series:
+    return text.str.strip_prefix(unit).str.strip_suffix(unit).str.strip_chars()
 
 
 def _bare_numbers(text: pl.Series, mark: str) -> Floats:
@@ -116,10 +123,6 @@ def _dressed_numbers(text: pl.Series, mark: str, unit: str) -> Floats:
     numbers = _floats(digits.str.replace(",", ".", literal=True) if mark == "," else digits)
     numbers[_where(text.str.contains("^[^0-9]*[-−(]|[-−]$"))] *= -1
     numbers[_where(~valid)] = np.nan
-    if unit and not re.fullmatch(CURRENCY, unit):
-        # Among percentages, 0.5 may be a half or half of one percent.
-        without_unit = _where(~text.str.contains(unit, literal=True))
-        numbers[without_unit[numbers[without_unit] != 0]] = np.nan
     return numbers
 
 

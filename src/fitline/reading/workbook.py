@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import zipfile
 import zlib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Literal
 
@@ -19,7 +19,7 @@ from fitline.reading.files import File
 from fitline.reading.layout import HEAD_ROWS, Head, Row
 from fitline.reading.names import match_name
 from fitline.reading.options import ReadOptions, option
-from fitline.reading.table import Run, Table, mixed
+from fitline.reading.table import NO_NUMBERS, Run, Table, mixed
 from fitline.wording import listing, quoted
 
 MOST_CELLS = 200_000_000
@@ -104,7 +104,7 @@ class SheetTable(Table):
         return self._frame
 
     def runs(
-        self, names: Sequence[str], numeric: Collection[str] = (), decimal: str = ""
+        self, names: Sequence[str], numeric: Mapping[str, str] = NO_NUMBERS, decimal: str = ""
     ) -> Iterator[Run]:
         for start in range(0, len(self._frame), _ROWS_PER_RUN):
             lines = self._lines[start : start + _ROWS_PER_RUN]

@@ -45,7 +45,7 @@ class Kinds(Mapping[str, Kind]):
 
 def glance_size(width: int) -> int:
     """How many cells of each column decide its kind."""
-    return min(max(_SAMPLE_CELLS // max(width, 1), 30), SAMPLE_ROWS)
+    return min(max(_SAMPLE_CELLS // max(width, 1), 30), 300)
 
 
 def is_text(column: Stored) -> bool:

@@ -6,7 +6,7 @@ import math
 import zlib
 from bisect import bisect_right
 from collections import deque
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from fitline.errors import FitlineError, Note
 from fitline.reading.footer import ENDING_ROWS, Ending, Footer, find_footer
 from fitline.reading.records import WHITESPACE
 from fitline.reading.spelling import Spelling
-from fitline.reading.table import Run, Table
+from fitline.reading.table import NO_NUMBERS, Run, Table
 from fitline.sources.columns import numbers_in
 from fitline.sources.series import python_cells
 from fitline.wording import MOST_LISTED, listing
@@ -67,7 +67,7 @@ class Part:
     def notes(self) -> list[Note]:
         return [*self.table.notes, *self._short_notes, *(self._footer or Footer()).notes]
 
-    def runs(self, names: Sequence[str], numeric: Collection[str] = ()) -> Iterator[Run]:
+    def runs(self, names: Sequence[str], numeric: Mapping[str, str] = NO_NUMBERS) -> Iterator[Run]:
         start, short, short_count = 0, list[int](), 0
         decimal = self._spelling.known_decimal() if numeric else ""
         for run in self._without_footer(self.table.runs(names, numeric, decimal)):
@@ -127,6 +127,5 @@ class Part:
 
     def _numbers(self, names: Sequence[str]) -> Iterator[dict[str, Floats]]:
         spelling = self._spelling
-        bare = [name for name in names if spelling.glanced(name).bare]
-        for run in self.table.runs(names, bare, spelling.known_decimal()):
+        for run in self.table.runs(names, spelling.bare_numbers(names), spelling.known_decimal()):
             yield {name: numbers_in(name, run.frame[name], spelling) for name in names}

@@ -17,7 +17,7 @@ from fitline.reading.footer import FOOTER_ROWS
 from fitline.reading.names import refuse_repeated
 from fitline.reading.options import ReadOptions
 from fitline.reading.spelling import Cells, Spelling
-from fitline.reading.table import Run, Table
+from fitline.reading.table import NO_NUMBERS, Run, Table
 from fitline.sources.base import Source, Wanted
 from fitline.sources.columns import SAMPLE_ROWS, Kinds, glance_size, kind_of, read_block
 from fitline.sources.part import Part
@@ -83,7 +83,7 @@ class StreamSource(Source):
             refuse_repeated(wanted, {} if self._options.duplicates else part.table.repeated)
         self._read.update(wanted)
 
-    def _runs(self, names: Sequence[str], numeric: Sequence[str] = ()) -> Iterator[Run]:
+    def _runs(self, names: Sequence[str], numeric: Mapping[str, str] = NO_NUMBERS) -> Iterator[Run]:
         """The rows of every table, with the fraction done of all of them."""
         sizes = [part.table.file.size if part.table.file else 1 for part in self._parts]
         before, total = 0, sum(sizes)
@@ -93,17 +93,13 @@ class StreamSource(Source):
                 yield replace(run, done=(before + run.done * size) / total)
             before += size
 
-    def _numeric(self, wanted: Wanted) -> list[str]:
-        """The columns that are worth trying Polars' typed parser on."""
-        spelling = self._spelling
-        names = [
-            n for n, kind in wanted.items() if kind is Kind.NUMBER and spelling.glanced(n).bare
-        ]
-        for name in names:
+    def _numeric(self, wanted: Wanted) -> Mapping[str, str]:
+        bare = self._spelling.bare_numbers(n for n, kind in wanted.items() if kind is Kind.NUMBER)
+        for name in bare:
             # Any search for the decimal mark is better made here, where Ctrl-C can stop it.
-            if spelling.glanced(name).votes:
-                spelling.decimal(name)
-        return names
+            if self._spelling.glanced(name).votes:
+                self._spelling.decimal(name)
+        return bare
 
     def _block(self, frame: pl.DataFrame, wanted: Wanted, start: int) -> Block:
         return read_block(frame.to_dict(), wanted, range(start, start + len(frame)), self._spelling)

@@ -1,0 +1,201 @@
+import codecs
+import gzip
+import io
+import sys
+
+import pytest
+
+from fitline import FitlineError
+from fitline.blocks import Kind
+from fitline.reading.names import match_name
+from fitline.reading.options import ReadOptions
+from tests.sources.tables import Reading
+
+TIDY = "town,area,price\nKöln,27,4.5\nDüren,20,3.25\nBonn,21,-1.5\n"
+TABLE = {"town": ["Köln", "Düren", "Bonn"], "area": [27, 20, 21], "price": [4.5, 3.25, -1.5]}
+HEADER, BODY = TIDY.split("\n", 1)
+QUOTED = '"' + TIDY.replace(",", '","').replace("\n", '"\n"')[:-1]
+
+SAME_TABLE = {
+    "tidy": TIDY,
+    "semicolons": TIDY.replace(",", ";"),
+    "tabs": TIDY.replace(",", "\t"),
+    "pipes": TIDY.replace(",", "|"),
+    "spaces": "  " + TIDY.replace(",", "   ").replace("\n", " \n "),
+    "spaces and a tab": 'town area\tprice\n"Köln"  27\t4.5\n"Düren"  20\t3.25\nBonn  21\t-1.5\n',
+    "header as a comment": "# " + TIDY.replace(",", " "),
+    "sep line": "sep=:\n" + TIDY.replace(",", ":"),
+    "crlf": TIDY.replace("\n", "\r\n"),
+    "cr": TIDY.replace("\n", "\r"),
+    "doubled cr": TIDY.replace("\n", "\r\r\n"),
+    "mixed line ends": TIDY.replace("\n", "\r\n", 2),
+    "no final line end": TIDY.rstrip(),
+    "utf-8 mark": TIDY.encode("utf-8-sig"),
+    "utf-16": TIDY.encode("utf-16"),
+    "utf-16 big-endian": codecs.BOM_UTF16_BE + TIDY.encode("utf-16-be"),
+    "windows-1252": TIDY.encode("cp1252"),
+    "decomposed accents": TIDY.replace("ö", "o\u0308"),
+    "gzip": gzip.compress(TIDY.encode()),
+    "quoted": QUOTED,
+    "padded": TIDY.replace(",", " , "),
+    "padded quotes": QUOTED.replace(",", ", "),
+    "empty rows": TIDY.replace("\n", "\n\n,,\n  \n"),
+    "empty first column": "," + TIDY.replace("\n", "\n,"),
+    "empty last column": TIDY.replace("\n", ",\n"),
+    "separator after data only": HEADER + "\n" + BODY.replace("\n", ",\n"),
+    "title": "Sales report\n\n" + TIDY,
+    "title with a quote": 'Sales of 5" nails,,\n' + TIDY,
+    "title with commas": "Sales, by town, 2026\n\n" + TIDY.replace(",", ";"),
+    "export details": "Exported by,Anna\nRows,3\n\n" + TIDY,
+    "comments": "# Exported: 2019-04-24\n# Source: us, mostly, really\n" + TIDY,
+    "group names": "Place,Figures,\n" + TIDY,
+    "repeated group names": "Place,Figures,Figures\n" + TIDY,
+    "units": HEADER + "\n,m²,EUR\n" + BODY,
+    "units in brackets": HEADER + "\n-,[acres],(thousands)\n" + BODY,
+    "code fence": "```csv\n" + TIDY + "```\n",
+    "footnote": TIDY + "\nFigures are provisional\n",
+    "totals and a source": TIDY + "Total,68,6.25\nSource: the land registry\n",
+    "decimal commas": TIDY.replace(",", ";").replace(".", ","),
+    "quoted decimal commas": QUOTED.replace(".", ","),
+    "spaces and decimal commas": TIDY.replace(",", " ").replace(".", ","),
+}
+
+
+@pytest.mark.parametrize("variant", SAME_TABLE)
+def test_variants_give_the_tidy_table(read, variant):
+    assert read(SAME_TABLE[variant]).columns == TABLE
+
+
+@pytest.mark.parametrize(
+    ("variant", "note"),
+    [("title", "Sales report"), ("units", "line 2, which holds units"), ("footnote", "line 6")],
+)
+def test_what_is_left_out_is_noted(read, variant, note):
+    assert note in read(SAME_TABLE[variant]).notes
+
+
+def test_a_tidy_file_has_no_notes(read):
+    assert read(TIDY).notes == ""
+
+
+def test_standard_input(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(TIDY.encode())))
+    assert Reading("-").columns == TABLE
+
+
+@pytest.mark.parametrize(
+    ("text", "table"),
+    [
+        ("x\n1,5\n2,25\n", {"x": [1.5, 2.25]}),
+        ("town\nNew York\nSan Jose\n", {"town": ["New York", "San Jose"]}),
+        ("floor area\n12\n15\n", {"floor area": [12, 15]}),
+        ("x,tags\n1,a;b\n2,c;d\n", {"x": [1, 2], "tags": ["a;b", "c;d"]}),
+        ("a, m;b, kg\n1,5;2,5\n3,5;4,5\n", {"a, m": [1.5, 3.5], "b, kg": [2.5, 4.5]}),
+        (
+            "car name\tkind of\nVW 1\tx\nVW 2\ty\n",
+            {"car name": ["VW 1", "VW 2"], "kind of": ["x", "y"]},
+        ),
+        ('g,x\n5" nail,1\n"a ""b""",2\n6",3\n', {"g": ['5" nail', 'a "b"', '6"'], "x": [1, 2, 3]}),
+        ("g,h\nx^,y\nb,z\n", {"g": ["x^", "b"], "h": ["y", "z"]}),
+        (",x\n0,5\n1,7\n", {"unnamed_1": [0, 1], "x": [5, 7]}),
+        ("id,2019,2020\n1,5,6\n2,7,8\n", {"id": [1, 2], "2019": [5, 7], "2020": [6, 8]}),
+        ("Report\nt,m\n1,2\n3,4\n", {"t": [1, 3], "m": [2, 4]}),
+        ("x,y\n?,NA\n1,2\n", {"x": [None, 1], "y": [None, 2]}),
+        ("g,x\na,?\n", {"g": ["a"], "x": [None]}),
+        ("x,y\n", {"x": [], "y": []}),
+    ],
+)
+def test_tables_that_resemble_others(read, text, table):
+    assert read(text).columns == table
+
+
+@pytest.mark.parametrize("row", ["Bonn,unknown,lost", "Bonn,m,4.5", "Bonn,m,"])
+def test_a_bad_first_row_is_not_taken_for_units_or_a_header(read, row):
+    with pytest.raises(FitlineError, match=r"'area' has text that is not a number in line 2"):
+        read(f"{HEADER}\n{row}\n{BODY}")
+
+
+def test_lines_are_the_files_own(read):
+    table = read('Title\n\n"long\nname",x\n"a\nb",1\n\n,\nc,2\r\nd,3')
+    assert table.columns == {"long name": ["a\nb", "c", "d"], "x": [1, 2, 3]}
+    assert table.lines == [5, 9, 10]
+
+
+def test_a_row_is_empty_only_if_unwanted_columns_are_too(read):
+    assert read("g,x\na,1\nb,\n,\nc,3\n", {"x": Kind.NUMBER})["x"] == [1, None, 3]
+
+
+@pytest.mark.parametrize("wanted", [None, {"x": Kind.NUMBER}])
+def test_a_row_with_too_many_fields_is_refused(read, wanted):
+    # The short row would hide the long one from a count of all separators.
+    with pytest.raises(FitlineError, match="line 4 has 3 fields, but the table has 2"):
+        read("x,y\n1,2\n3\n4,5,5\n6,7\n8,9\n", wanted)
+
+
+def test_a_row_with_too_few_fields_is_noted_or_refused(read):
+    assert "too few fields in line 3" in read("x,y,z\n1,2,3\n4,5\n6,7,8\n").notes
+    with pytest.raises(FitlineError, match="too few fields in line 3"):
+        read("x y z\n1 2 3\n4   5\n6 7 8\n9 1 2\n")
+
+
+def test_no_header(read):
+    with pytest.raises(FitlineError, match=r"no header.*header=0 \(--header 0\)"):
+        read(BODY)
+    assert read(BODY, header=0).columns == dict(
+        zip(["x1", "x2", "x3"], TABLE.values(), strict=True)
+    )
+    assert read("a,2019\nb,5\nc,6\n", header=1)["2019"] == [5, 6]
+    assert read("1,2,3\n" * 150 + TIDY, header=151).columns == TABLE
+
+
+def test_repeated_names_matter_only_when_wanted(read):
+    text = "x,x,x_2,y\n1,2,3,4\n"
+    assert read(text, {"y": Kind.NUMBER})["y"] == [4]
+    with pytest.raises(FitlineError, match=r"2 columns are named 'x'.*--duplicates rename"):
+        read(text, {"x": Kind.NUMBER})
+    assert read(text, duplicates="rename").columns == {"x": [1], "x_3": [2], "x_2": [3], "y": [4]}
+
+
+def test_names_match_loosely_but_never_by_guess(read):
+    assert match_name("größe", ["x", " GRO\u0308SSE "]) == " GRO\u0308SSE "
+    assert match_name("x", ["X", "x"]) == "x"
+    assert match_name("z", ["X", "x"]) is None
+    with pytest.raises(FitlineError, match="fits 'AB' and 'ab'"):
+        match_name("Ab", ["AB", "ab"])
+    with pytest.raises(FitlineError, match=r"no column 'prize'. Did you mean 'price'"):
+        read(TIDY).source.column("prize")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "empty"),
+        ('x,y\n1,2\n3,"4\n5,6\n', "quote opens in line 3"),
+        (gzip.compress(TIDY.encode())[:-12], "damaged or incomplete gzip"),
+        (b"PK\x03\x04 not a workbook", "not a workbook"),
+        (b"PAR1 not Parquet", "Polars cannot read"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\x81\x8d", "not text"),
+        (b"x" * (17 << 20), "line of over 16 MB"),
+        ("x," * 50_001 + "\n", "more than 50,000 columns"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 40 else "",
+)
+def test_what_is_no_table_is_refused(read, content, message):
+    with pytest.raises(FitlineError, match=message):
+        read(content)
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        {"decimal": ";"},
+        {"date_order": "ymd"},
+        {"header": -1},
+        {"header": True},
+        {"separator": "ab"},
+    ],
+    ids=str,
+)
+def test_options_are_validated(option):
+    with pytest.raises(FitlineError, match=f"{next(iter(option))} must be"):
+        ReadOptions(**option)
