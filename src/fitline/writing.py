@@ -6,6 +6,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -73,16 +74,32 @@ def write_table(
 
 
 def _inert(frame: pl.DataFrame) -> pl.DataFrame:
-    """Put an apostrophe before text that a spreadsheet would run; flatten what CSV cannot hold."""
+    """Put an apostrophe before text that a spreadsheet would run; flatten what CSV cannot hold.
+
+    Whole numbers lose their ".0", and whole seconds their ".000000".
+    """
     for name, dtype in frame.schema.items():
-        if dtype.is_nested() or dtype in (pl.Duration, pl.Binary, pl.Object):
-            texts = [None if value is None else str(value) for value in frame[name].to_list()]
-            frame = frame.with_columns(pl.Series(name, texts, pl.String))
+        if _is_odd(dtype) or dtype == pl.Duration:
+            frame = frame.with_columns(_flattened(frame[name]))
         if frame.schema[name] in (pl.String, pl.Categorical, pl.Enum):
             frame = frame.with_columns(_inert_text(frame[name].cast(pl.String)))
+        elif dtype == pl.Datetime:
+            zone = "%:z" if getattr(dtype, "time_zone", None) else ""
+            frame = frame.with_columns(frame[name].dt.to_string(f"%Y-%m-%d %H:%M:%S%.f{zone}"))
+        elif dtype.is_float() and (frame[name] == frame[name].floor()).any():
+            frame = frame.with_columns(frame[name].cast(pl.String).str.strip_suffix(".0"))
     return frame.rename(
         dict(zip(frame.columns, _inert_text(pl.Series(frame.columns)), strict=True))
     )
+
+
+def _is_odd(dtype: pl.DataType) -> bool:
+    return dtype.is_nested() or dtype in (pl.Binary, pl.Object)
+
+
+def _flattened(column: pl.Series) -> pl.Series:
+    texts = [None if value is None else str(value) for value in column.to_list()]
+    return pl.Series(column.name, texts, pl.String)
 
 
 def _inert_text(texts: pl.Series) -> pl.Series:
@@ -123,7 +140,18 @@ def _write_workbook(frames: Iterator[pl.DataFrame], path: Path) -> None:
         sheet, line = book.add_worksheet(), 0
         # XlsxWriter would take "{=...}" for an array formula whatever the settings say.
         sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+        day = book.add_format({"num_format": "yyyy-mm-dd"})
+        sheet.add_write_handler(date, lambda sheet, *cell: sheet.write_datetime(*cell[:3], day))
+        sheet.add_write_handler(int, _write_integer)
         for frame in frames:
+            if not line:
+                # Excel shows a date that its column is too narrow for as ####.
+                for place, dtype in enumerate(frame.dtypes):
+                    if dtype.is_temporal():
+                        sheet.set_column(place, place, 11 if dtype == pl.Date else 19)
+            frame = frame.with_columns(
+                _flattened(frame[name]) for name, dtype in frame.schema.items() if _is_odd(dtype)
+            )
             rows: Any = frame.iter_rows() if line else [frame.columns, *frame.iter_rows()]
             if line + len(frame) + (line == 0) > EXCEL_ROWS or frame.width > _EXCEL_COLUMNS:
                 raise FitlineError(
@@ -132,3 +160,8 @@ def _write_workbook(frames: Iterator[pl.DataFrame], path: Path) -> None:
             for row in rows:
                 sheet.write_row(line, 0, row)
                 line += 1
+
+
+def _write_integer(sheet: Any, line: int, place: int, value: int, *_: object) -> Any:
+    """Excel keeps 15 digits of a number, so a longer one goes in as text."""
+    return sheet.write_string(line, place, str(value)) if abs(value) >= 10**15 else None

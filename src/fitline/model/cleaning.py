@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -16,14 +17,17 @@ from fitline.design.screen import label_counts
 from fitline.design.summary import numeric_order
 from fitline.errors import FitlineError
 from fitline.model.dataset import Dataset
-from fitline.model.options import FitOptions
-from fitline.numerics.quantiles import quantiles
+from fitline.model.options import FitOptions, refuse
+from fitline.numerics.quantiles import Tallied, quantiles
 from fitline.reading.options import option
+from fitline.sources import Source
 from fitline.wording import listing, quoted
 
 Result = TypeVar("Result")
 _FENCE = 1.5
 _NUMERIC = (Kind.NUMBER, Kind.DATE)
+_MOST_COUNTED = 2_000_000
+_IDENTIFIER = re.compile(r"(?i:(?:^|[\W_])(?:id|key|uid|zip|zipcode|postcode))$|[a-z]I[dD]$")
 
 
 def learn_cleaning(
@@ -36,15 +40,17 @@ def learn_cleaning(
     """
     wanted, as_labels = dataset.screen.wanted, set(categories)
     numeric = [name for name in predictors if wanted[name] in _NUMERIC and name not in as_labels]
-    gappy = _screened(dataset, optional=frozenset(predictors if options.impute else ()))
+    optional = dataset.screen.optional.union(predictors if options.impute else ())
+    gappy = _screened(dataset, optional=optional)
     if options.label_case == "merge":
         text = [name for name, kind in wanted.items() if kind == Kind.LABEL]
-        spellings = {name: _spellings(found) for name, found in _counts(gappy, text).items()}
+        spellings = {name: _spellings(found) for name, found in level_counts(gappy, text).items()}
         dataset, gappy = (_screened(rows, spellings=spellings) for rows in (dataset, gappy))
     if options.impute is not None:
-        averaged = [] if options.impute == "most_frequent" else numeric
-        fills = _most_frequent(gappy, [name for name in predictors if name not in averaged])
-        fills |= (_means if options.impute == "mean" else _medians)(gappy, averaged)
+        average = {"mean": _means, "median": _medians, "most_frequent": _modes}[options.impute]
+        fills = _commonest_labels(gappy, [n for n in predictors if wanted[n] not in _NUMERIC])
+        fills |= _modes(gappy, [n for n in predictors if wanted[n] in _NUMERIC and n in as_labels])
+        fills |= average(gappy, numeric)
         dataset = _screened(dataset, fills={n: fills[n] for n in predictors if n in fills})
     if options.outlier_columns:
         numeric = [dataset.source.column(name) for name in options.outlier_columns]
@@ -62,20 +68,50 @@ def learn_cleaning(
 def check_letter_case(levels: Mapping[str, Iterable[str]], options: FitOptions) -> None:
     """Labels that differ only in letter case may be one thing or two; only the user knows."""
     for name, labels in levels.items() if options.label_case is None else ():
-        twins = defaultdict(list)
-        for text in labels:
-            twins[text.casefold()].append(quoted(text))
-        for spellings in twins.values():
-            if len(spellings) > 1:
-                raise FitlineError(
-                    f"Column {quoted(name)} has the labels {listing(spellings)}, which differ only "
-                    f"in letter case. Use {option('label_case', 'merge')} if they mean the same, "
-                    f"or {option('label_case', 'keep')} if they do not."
-                )
+        if doubt := letter_case_doubt(name, labels):
+            raise FitlineError(doubt)
 
 
-def iqr_fences(first: float, third: float) -> tuple[float, float]:
-    """Tukey's fences, widened by their rounding error so that a value on one is inside."""
+def letter_case_doubt(name: str, labels: Iterable[str]) -> str | None:
+    twins = defaultdict(list)
+    for text in labels:
+        twins[text.casefold()].append(text)
+    for spellings in twins.values():
+        if len(spellings) > 1:
+            return (
+                f"Column {quoted(name)} has the labels {listing(list(map(quoted, spellings)))}, "
+                f"which differ only in letter case. Use {option('label_case', 'merge')} if they "
+                f"mean the same, or {option('label_case', 'keep')} if they do not."
+            )
+    return None
+
+
+def kept_columns(
+    source: Source, options: FitOptions, target: object
+) -> tuple[list[str], str | None]:
+    """The columns that are not dropped, and the target, as the source spells them."""
+    if not isinstance(target, str | int | None):
+        refuse("target", "the name of a column of the table", type(target))
+    dropped = set(map(source.column, options.drop))
+    found = None if target is None else source.column(str(target))
+    if found in dropped:
+        raise FitlineError(f"Column {quoted(found)} is both dropped and the target. Choose one.")
+    if len(dropped) == len(source.kinds):
+        raise FitlineError("Every column is dropped. Keep at least one.")
+    return [name for name in source.kinds if name not in dropped], found
+
+
+def named_like_identifier(name: str) -> bool:
+    return _IDENTIFIER.search(name) is not None
+
+
+def iqr_fences(first: float, third: float, is_flag: bool) -> tuple[float, float] | None:
+    """Tukey's fences, widened by their rounding error so that a value on one is inside.
+
+    A 0/1 column has none, nor has a mostly constant one, whose quartiles are equal.
+    """
+    if is_flag or not first < third:
+        return None
     reach = _FENCE * (third - first) + 8 * np.spacing(max(abs(first), abs(third)))
     return float(first - reach), float(third + reach)
 
@@ -85,14 +121,14 @@ def column_quantiles(
 ) -> dict[str, Floats]:
     if not names:
         return {}
-    return dict(zip(names, quantiles(partial(_column_pass, dataset, names), shares), strict=True))
+    return dict(zip(names, quantiles(partial(column_pass, dataset, names), shares), strict=True))
 
 
 def _screened(dataset: Dataset, **changes: Any) -> Dataset:
     return replace(dataset, screen=replace(dataset.screen, **changes))
 
 
-def _column_pass(
+def column_pass(
     dataset: Dataset,
     names: list[str],
     summarize: Callable[[list[Floats]], Result],
@@ -107,25 +143,17 @@ def _on_columns(
     return summarize([block.numbers(name) for name in names])
 
 
-def _counts(dataset: Dataset, names: list[str]) -> dict[str, Counter[Any]]:
+def level_counts(dataset: Dataset, names: list[str]) -> dict[str, Counter[str]]:
     return dataset.reduce(partial(_block_counts, names), _merge_counts) if names else {}
 
 
-def _block_counts(names: list[str], block: Block) -> dict[str, Counter[Any]]:
-    counts: dict[str, Counter[Any]] = {}
-    for name in names:
-        column = block.columns[name]
-        if isinstance(column, np.ndarray):
-            values, times = np.unique(column[~np.isnan(column)], return_counts=True)
-            counts[name] = Counter(dict(zip(values.tolist(), times.tolist(), strict=True)))
-        else:
-            counts[name] = Counter(label_counts(column))
-    return counts
+def _block_counts(names: list[str], block: Block) -> dict[str, Counter[str]]:
+    return {name: Counter(label_counts(block.labels(name))) for name in names}
 
 
 def _merge_counts(
-    left: dict[str, Counter[Any]], right: dict[str, Counter[Any]]
-) -> dict[str, Counter[Any]]:
+    left: dict[str, Counter[str]], right: dict[str, Counter[str]]
+) -> dict[str, Counter[str]]:
     for name, counts in left.items():
         counts.update(right[name])
     return left
@@ -137,15 +165,39 @@ def _spellings(counts: Counter[str]) -> dict[str, str]:
     return {label.casefold(): label for label in rarest_first}
 
 
-def _most_frequent(dataset: Dataset, names: list[str]) -> dict[str, float | str]:
+def _commonest_labels(dataset: Dataset, names: list[str]) -> dict[str, float | str]:
     """Ties go to the smallest value, as in scikit-learn."""
-    fills = {}
-    for name, counts in _counts(dataset, names).items():
+    fills: dict[str, float | str] = {}
+    for name, counts in level_counts(dataset, names).items():
         most = max(counts.values(), default=0)
         if tied := [value for value, times in counts.items() if times == most]:
             coded = dataset.screen.wanted[name] == Kind.CODE
             fills[name] = min(tied, key=numeric_order) if coded else min(tied)
     return fills
+
+
+def _modes(dataset: Dataset, names: list[str]) -> dict[str, float | str]:
+    found = column_pass(dataset, names, _tallies, partial(_merge_tallies, names)) if names else []
+    return {
+        name: float(tallied.values[tallied.counts.argmax()])
+        for name, tallied in zip(names, found, strict=True)
+        if len(tallied.values)
+    }
+
+
+def _tallies(columns: list[Floats]) -> list[Tallied]:
+    return [Tallied.of(column) for column in columns]
+
+
+def _merge_tallies(names: list[str], left: list[Tallied], right: list[Tallied]) -> list[Tallied]:
+    merged = list(map(operator.add, left, right))
+    for name, tallied in zip(names, merged, strict=True):
+        if len(tallied.values) > _MOST_COUNTED:
+            raise FitlineError(
+                f"Column {quoted(name)} has more than {_MOST_COUNTED:,} different values, too many "
+                f"to find the most frequent. Use {option('impute', 'median')}."
+            )
+    return merged
 
 
 def _medians(dataset: Dataset, names: list[str]) -> dict[str, float | str]:
@@ -154,7 +206,7 @@ def _medians(dataset: Dataset, names: list[str]) -> dict[str, float | str]:
 
 
 def _means(dataset: Dataset, names: list[str]) -> dict[str, float | str]:
-    totals = _column_pass(dataset, names, _sums_and_counts, operator.add) if names else []
+    totals = column_pass(dataset, names, _sums_and_counts, operator.add) if names else []
     return {name: float(total / n) for name, (total, n) in zip(names, totals, strict=True) if n}
 
 
@@ -163,13 +215,15 @@ def _sums_and_counts(columns: list[Floats]) -> Floats:
 
 
 def _fences(dataset: Dataset, names: list[str]) -> dict[str, tuple[float, float]]:
-    """No fences for a 0/1 column, nor for a mostly constant one, whose quartiles are equal."""
     quartiles = column_quantiles(dataset, names, [0.25, 0.75])
-    flags = _column_pass(dataset, names, _are_flags, operator.and_)
+    # Only a column with a quartile at 0 or 1 is worth a pass to see whether it is all 0 and 1.
+    suspects = [n for n, (low, high) in quartiles.items() if low < high and (low == 0 or high == 1)]
+    verdicts = column_pass(dataset, suspects, _are_flags, operator.and_) if suspects else []
+    flags = dict(zip(suspects, verdicts, strict=True))
     return {
-        name: iqr_fences(first, third)
-        for (name, (first, third)), is_flag in zip(quartiles.items(), flags, strict=True)
-        if first < third and not is_flag
+        name: fences
+        for name, (first, third) in quartiles.items()
+        if (fences := iqr_fences(first, third, flags.get(name, False)))
     }
 
 

@@ -26,7 +26,7 @@ class ColumnPass(Protocol):
 
 
 @dataclass(frozen=True)
-class _Sketch:
+class Tallied:
     """Sorted values, each standing for `counts` rows; any rank is off by at most `error`."""
 
     values: Floats
@@ -34,15 +34,19 @@ class _Sketch:
     error: int = 0
 
     @classmethod
-    def of(cls, values: Floats) -> _Sketch:
-        return cls(*np.unique(values, return_counts=True))
+    def of(cls, values: Floats) -> Tallied:
+        """NaN is ignored."""
+        return cls(*np.unique(values[~np.isnan(values)], return_counts=True))
 
-    def __add__(self, other: _Sketch) -> _Sketch:
-        values, places = np.unique(np.append(self.values, other.values), return_inverse=True)
-        counts = np.bincount(places, np.append(self.counts, other.counts)).astype(np.int64)
-        return _Sketch(values, counts, self.error + other.error)
+    def __add__(self, other: Tallied) -> Tallied:
+        values = np.append(self.values, other.values)
+        # A stable sort merges two sorted runs in linear time.
+        order = values.argsort(kind="stable")
+        starts = run_starts(values[order])
+        counts = np.add.reduceat(np.append(self.counts, other.counts)[order], starts)
+        return Tallied(values[order[starts]], counts, self.error + other.error)
 
-    def thinned(self) -> _Sketch:
+    def thinned(self) -> Tallied:
         if len(self.values) <= 2 * _SKETCH_POINTS:
             return self
         ranks = np.cumsum(self.counts)
@@ -50,12 +54,26 @@ class _Sketch:
         kept = np.unique(
             np.searchsorted(ranks, np.append(np.arange(1, ranks[-1], step), ranks[-1]))
         )
-        return _Sketch(self.values[kept], np.diff(ranks[kept], prepend=0), self.error + step)
+        return Tallied(self.values[kept], np.diff(ranks[kept], prepend=0), self.error + step)
 
     def at(self, ranks: Integers) -> Floats:
         """The values with these ranks, counted from 0."""
         places = np.searchsorted(np.cumsum(self.counts), ranks, side="right")
         return self.values[places.clip(0, len(self.values) - 1)]
+
+
+def run_starts(ordered: Floats) -> Integers:
+    """Where each run of equal values begins."""
+    return np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)])
+
+
+def sorted_quantiles(ordered: Floats, shares: Sequence[float] | Floats) -> Floats:
+    """The quantiles of values that are already in order."""
+    if not len(ordered):
+        return np.full(len(shares), np.nan)
+    at = np.asarray(shares) * (len(ordered) - 1)
+    low, high = ordered[np.floor(at).astype(np.intp)], ordered[np.ceil(at).astype(np.intp)]
+    return low + (high - low) * (at % 1)
 
 
 def quantiles(run: ColumnPass, shares: Sequence[float]) -> list[Floats]:
@@ -70,7 +88,7 @@ def quantiles(run: ColumnPass, shares: Sequence[float]) -> list[Floats]:
         sketch.at(pairs + np.array([-1, 1]) * sketch.error) if sketch.error else np.empty((0, 2))
         for sketch, pairs in zip(sketches, ranks, strict=True)
     ]
-    windows: list[list[_Sketch]] = [[] for _ in sketches]
+    windows: list[list[Tallied]] = [[] for _ in sketches]
     if any(sketch.error for sketch in sketches):
         windows = run(partial(_windows, brackets), _merge_windows)
     found = []
@@ -84,27 +102,27 @@ def quantiles(run: ColumnPass, shares: Sequence[float]) -> list[Floats]:
     return found
 
 
-def _sketches(columns: list[Floats]) -> list[_Sketch]:
-    return [_Sketch.of(column[~np.isnan(column)]).thinned() for column in columns]
+def _sketches(columns: list[Floats]) -> list[Tallied]:
+    return [Tallied.of(column).thinned() for column in columns]
 
 
-def _merge_sketches(left: list[_Sketch], right: list[_Sketch]) -> list[_Sketch]:
+def _merge_sketches(left: list[Tallied], right: list[Tallied]) -> list[Tallied]:
     return [(a + b).thinned() for a, b in zip(left, right, strict=True)]
 
 
-def _windows(brackets: list[Floats], columns: list[Floats]) -> list[list[_Sketch]]:
+def _windows(brackets: list[Floats], columns: list[Floats]) -> list[list[Tallied]]:
     return [
         [_window(column, low, high) for low, high in bounds]
         for column, bounds in zip(columns, brackets, strict=True)
     ]
 
 
-def _window(column: Floats, low: float, high: float) -> _Sketch:
+def _window(column: Floats, low: float, high: float) -> Tallied:
     """The values in a bracket; all those below it count as one value of minus infinity."""
     below = column < low
-    inside = _Sketch.of(column[(column <= high) & ~below])
-    return _Sketch(np.append(-np.inf, inside.values), np.append(below.sum(), inside.counts))
+    inside = Tallied.of(column[(column <= high) & ~below])
+    return Tallied(np.append(-np.inf, inside.values), np.append(below.sum(), inside.counts))
 
 
-def _merge_windows(left: list[list[_Sketch]], right: list[list[_Sketch]]) -> list[list[_Sketch]]:
+def _merge_windows(left: list[list[Tallied]], right: list[list[Tallied]]) -> list[list[Tallied]]:
     return [[a + b for a, b in zip(*pair, strict=True)] for pair in zip(left, right, strict=True)]

@@ -1,0 +1,122 @@
+"""What is known of each column: its figures, and enough to draw it without the rows."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from fitline.blocks import Floats, Integers, Kind
+
+
+class Rows(NamedTuple):
+    """How many rows, and the lines or index labels of the first hundred."""
+
+    total: int
+    first: list[Any]
+
+
+class Histogram(NamedTuple):
+    """Counts of every row; as in NumPy, only the last bin includes its right edge."""
+
+    edges: Floats
+    counts: Integers
+
+
+class NormalPlot(NamedTuple):
+    """Up to 200 of the sorted values, the extremes included, against standard normal scores."""
+
+    scores: Floats
+    values: Floats
+
+
+class Shapiro(NamedTuple):
+    """`n` values were tested: a seeded sample if the column has more."""
+
+    w: float
+    p_value: float
+    n: int
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """The figures of a numeric column; dates count in days since 1970. NaN is undefined.
+
+    Attributes
+    ----------
+    std, skew
+        The sample standard deviation and the adjusted skewness, as in pandas and Excel.
+    fences
+        1.5 IQR beyond the quartiles; None for a 0/1 or mostly constant column.
+    whiskers
+        The least and greatest value inside the fences.
+    outlier_values
+        Up to fifty from each end.
+    """
+
+    mean: float
+    std: float
+    min: float
+    q1: float
+    median: float
+    q3: float
+    max: float
+    skew: float
+    shapiro: Shapiro
+    fences: tuple[float, float] | None
+    outliers: Rows
+    whiskers: tuple[float, float]
+    outlier_values: Floats
+    histogram: Histogram
+    normal_plot: NormalPlot
+
+
+@dataclass(frozen=True)
+class ColumnSummary:
+    """One column.
+
+    Attributes
+    ----------
+    count
+        Rows with a usable value.
+    unusable, unusable_cells
+        Rows with stray text or an infinity among numbers, and the first few such cells.
+    n_levels, levels
+        The number of different values and the counts of the hundred commonest, commonest first:
+        for text with up to 100,000 labels and whole numbers with up to 20 values. Otherwise
+        None and empty.
+    distribution
+        None for text, and for a column with no values.
+    """
+
+    name: str
+    kind: Kind
+    count: int
+    missing: Rows
+    unusable: Rows
+    unusable_cells: list[str]
+    is_whole: bool
+    is_identifier: bool
+    n_levels: int | None
+    levels: dict[str, int]
+    distribution: Distribution | None
+
+    @property
+    def type(self) -> str:
+        if not self.count:
+            return "empty"
+        if self.kind == Kind.LABEL:
+            return "text" if self.is_identifier else "category"
+        return "integer" if self.kind == Kind.NUMBER and self.is_whole else self.kind.value
+
+
+class Correlation(NamedTuple):
+    """Over the `n` rows that have both values; Spearman's used `spearman_n` of them."""
+
+    column: str
+    against: str
+    n: int
+    pearson: float
+    pearson_p: float
+    spearman: float
+    spearman_p: float
+    spearman_n: int

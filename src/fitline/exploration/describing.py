@@ -1,0 +1,158 @@
+"""Running the passes over a table and putting their figures together."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Mapping
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from fitline.blocks import Block, Floats, Integers, Kind
+from fitline.design.screen import Marked
+from fitline.errors import FitlineError
+from fitline.exploration.columns import (
+    ColumnSummary,
+    Distribution,
+    Histogram,
+    NormalPlot,
+    Rows,
+    Shapiro,
+)
+from fitline.exploration.correlation import pearson_matrix, ranked_correlations
+from fitline.exploration.hints import column_hints, duplicate_hints, is_identifier
+from fitline.exploration.measuring import Measure, Ruler, in_order, measure, moments
+from fitline.exploration.normality import MOST_TESTED, normal_plot, shapiro_wilk
+from fitline.exploration.passes import Numbers, joined
+from fitline.exploration.result import Exploration
+from fitline.exploration.survey import Survey, survey
+from fitline.numerics.parallel import map_in_order
+from fitline.numerics.quantiles import quantiles, sorted_quantiles
+from fitline.sources import Source
+from fitline.wording import quoted
+
+_QUARTILES = (0.25, 0.5, 0.75)
+_PLOTTED_ROWS = 1000
+_SAMPLED_ROWS, _SAMPLED_CELLS = 200_000, 8_000_000
+_KEPT_LEVELS = 100
+
+
+class _Ordered(NamedTuple):
+    """What a column shows once it is sorted."""
+
+    quartiles: Floats
+    shapiro: Shapiro
+    normal_plot: NormalPlot
+    has_ties: bool
+
+
+def describe(
+    source: Source, kinds: Mapping[str, Kind], target: str | None, seed: int, pandas: bool
+) -> Exploration:
+    surveys, wanted = survey(source, kinds)
+    size = source.row_count()
+    if not size:
+        raise FitlineError("The table has no rows to explore.")
+    if target is not None and not surveys[target].count:
+        raise FitlineError(f"The target {quoted(target)} has no values. Name another column.")
+    numbers = Numbers(source, wanted, surveys, size)
+    names, rows = numbers.names, numbers.held
+    extremes = [end[1] for n in names for end in (surveys[n].least, surveys[n].greatest)]
+    samples = [np.union1d(_drawn(size, _PLOTTED_ROWS, seed), np.array(extremes, np.int64))]
+    if rows is None:
+        quartiles = quantiles(numbers.column_pass, _QUARTILES)
+        samples.append(_drawn(size, min(_SAMPLED_ROWS, _SAMPLED_CELLS // len(names)), seed))
+    else:
+        ordered = _ordered_columns(rows, names, seed)
+        quartiles = [column.quartiles for column in ordered.values()]
+    rulers = {n: Ruler.of(surveys[n], found) for n, found in zip(names, quartiles, strict=True)}
+    measures = numbers.reduce(partial(measure, rulers, samples), operator.add)
+    notes = [note.text for note in source.notes()]
+    if rows is None:
+        rows = measures.samples[1]
+        ordered = _ordered_columns(rows, names, seed)
+        notes.append(
+            "The table is too large to rank in memory, so Spearman's correlations come from a "
+            f"random sample of {len(samples[1]):,} rows (seed {seed})."
+        )
+    if any(surveys[name].count > ordered[name].shapiro.n for name in names):
+        notes.append(
+            f"Shapiro–Wilk tests a random sample of at most {MOST_TESTED:,} values of each column "
+            f"(seed {seed})."
+        )
+    summaries, hints = {}, list[str]()
+    for name, found in surveys.items():
+        spread = None
+        if name in rulers:
+            spread = _distribution(
+                source, found, rulers[name], measures.columns[name], ordered[name]
+            )
+        has_ties = name in ordered and ordered[name].has_ties
+        identifier = name != target and is_identifier(name, kinds[name], found, has_ties)
+        summaries[name] = _summary(source, name, found, identifier, spread)
+        hints += column_hints(source, summaries[name], found, name == target)
+    pearson, counts = pearson_matrix(measures.pairs), measures.pairs[0]
+    hints += duplicate_hints(names, target, pearson, counts)
+    ranked = ranked_correlations(names, target, pearson, counts, rows)
+    sample = {name: joined(measures.samples[0], name) for name in names}
+    return Exploration(
+        size, target, summaries, names, pearson, ranked, sample, hints, notes, pandas
+    )
+
+
+def _drawn(size: int, most: int, seed: int) -> Integers:
+    return np.sort(np.random.default_rng(seed).choice(size, min(size, most), replace=False))
+
+
+def _ordered_columns(rows: list[Block], names: list[str], seed: int) -> dict[str, _Ordered]:
+    def study(name: str) -> _Ordered:
+        values = in_order(joined(rows, name))
+        return _Ordered(
+            sorted_quantiles(values, _QUARTILES),
+            shapiro_wilk(values, seed),
+            normal_plot(values),
+            bool((values[1:] == values[:-1]).any()),
+        )
+
+    return dict(zip(names, map_in_order(study, names), strict=True))
+
+
+def _rows(source: Source, marked: Marked) -> Rows:
+    return Rows(marked.total, list(source.row_ids(marked.positions)) if marked.total else [])
+
+
+def _distribution(
+    source: Source, surveyed: Survey, ruler: Ruler, found: Measure, ordered: _Ordered
+) -> Distribution:
+    mean, std, skew = moments(ruler, found, surveyed.count)
+    (low, high), (q1, median, q3) = surveyed.range, ruler.quartiles.tolist()
+    return Distribution(
+        *(mean, std, low, q1, median, q3, high, skew),
+        shapiro=ordered.shapiro,
+        fences=ruler.fences,
+        outliers=_rows(source, found.outliers),
+        whiskers=found.whiskers,
+        outlier_values=found.outlier_values,
+        histogram=Histogram(ruler.edges, found.bins),
+        normal_plot=ordered.normal_plot,
+    )
+
+
+def _summary(
+    source: Source, name: str, found: Survey, identifier: bool, spread: Distribution | None
+) -> ColumnSummary:
+    commonest = sorted((found.levels or {}).items(), key=lambda level: (-level[1], level[0]))
+    return ColumnSummary(
+        name=name,
+        kind=source.kinds[name],
+        count=found.count,
+        missing=_rows(source, found.missing),
+        unusable=_rows(source, found.unusable),
+        unusable_cells=list(found.cells),
+        is_whole=found.is_whole,
+        is_identifier=identifier,
+        n_levels=None if found.levels is None else len(found.levels),
+        levels=dict(commonest[:_KEPT_LEVELS]),
+        distribution=spread,
+    )

@@ -1,0 +1,94 @@
+"""What deserves a look before fitting, in words."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from fitline.blocks import Floats, Kind
+from fitline.exploration.columns import ColumnSummary
+from fitline.exploration.survey import Survey
+from fitline.model.cleaning import letter_case_doubt, named_like_identifier
+from fitline.reading.options import option
+from fitline.sources import Source
+from fitline.wording import MOST_LISTED, count, listing, printable, quoted
+
+_NEAR_DUPLICATE = 0.95
+_FEWEST_ROWS = 10
+_MOST_CODES = 10
+_STRONG_SKEW = 2
+
+
+def is_identifier(name: str, kind: Kind, survey: Survey, has_ties: bool) -> bool:
+    """Text with more labels than half its rows, as in a fit, or whole numbers that name rows."""
+    if kind == Kind.LABEL:
+        return survey.levels is None or len(survey.levels) > max(2, survey.count / 2)
+    if kind == Kind.DATE or not survey.is_whole or not survey.count:
+        return False
+    low, high = survey.range
+    counts_rows = low in (0, 1) and high - low + 1 == survey.count >= _FEWEST_ROWS
+    return named_like_identifier(name) or (counts_rows and not has_ties)
+
+
+def column_hints(
+    source: Source, summary: ColumnSummary, survey: Survey, is_target: bool
+) -> Iterator[str]:
+    column, spread = f"Column {quoted(summary.name)}", summary.distribution
+    term = printable(summary.name if summary.name.isidentifier() else f"`{summary.name}`")
+    drop = f"Leave it out with {option('drop', printable(summary.name))}."
+    if survey.unusable.total:
+        where = source.name_rows(survey.unusable.positions, survey.unusable.total)
+        yield (
+            f"{column} has no usable {summary.kind} in {where} "
+            f"({', '.join(map(quoted, survey.cells))}). The figures here leave that out, but a "
+            "fit will refuse it: fix or empty each cell."
+        )
+    if not summary.count:
+        yield f"{column} is empty. {drop}"
+        return
+    if survey.missing.total:
+        where = source.name_rows(survey.missing.positions, survey.missing.total)
+        remedy = "" if is_target else f" unless you give {option('impute', 'median')}"
+        yield (
+            f"{column} has no value in {count(survey.missing.total, 'row')}: {where}."
+            + ("" if summary.is_identifier else f" A fit leaves such rows out{remedy}.")
+        )
+    if summary.n_levels == 1 or (spread and spread.min == spread.max):
+        yield f"{column} has one value throughout, so it can explain nothing."
+    elif summary.is_identifier and summary.kind == Kind.LABEL:
+        yield f"{column} looks like an identifier, with a label for almost every row; . skips it."
+    elif summary.is_identifier:
+        yield f"{column} looks like an identifier rather than a quantity. {drop}"
+    elif summary.kind == Kind.LABEL:
+        yield from filter(None, [letter_case_doubt(summary.name, sorted(survey.levels or ()))])
+    elif not is_target and _looks_coded(summary):
+        codes = listing(sorted(summary.levels, key=float))
+        yield f"{column} holds only {codes}. If these are codes for categories, write C({term})."
+    elif spread and spread.skew > _STRONG_SKEW and spread.min > 0 and summary.kind == Kind.NUMBER:
+        yield f"{column} is positive with a long right tail; log({term}) may fit better."
+
+
+def duplicate_hints(
+    names: Sequence[str], target: str | None, pearson: Floats, counts: Floats
+) -> Iterator[str]:
+    # A few rows may be in line by chance.
+    close = np.abs(pearson) >= np.where(counts >= _FEWEST_ROWS, _NEAR_DUPLICATE, 0.999)
+    pairs = np.argwhere(np.triu(close & (counts > 3), 1))
+    pairs = pairs[np.argsort(-np.abs(pearson[tuple(pairs.T)]), kind="stable")]
+    for i, j in pairs[:MOST_LISTED]:
+        advice = "A fit with both can hardly tell their effects apart."
+        if target in (names[i], names[j]):
+            advice = "Check that the predictor is not computed from the target."
+        yield (
+            f"Columns {quoted(names[i])} and {quoted(names[j])} are near-duplicates "
+            f"(r = {pearson[i, j]:.3f}). {advice}"
+        )
+    if len(pairs) > MOST_LISTED:
+        yield f"The matrix shows {count(len(pairs) - MOST_LISTED, 'more pair')} of near-duplicates."
+
+
+def _looks_coded(summary: ColumnSummary) -> bool:
+    """Two codes fit the same as numbers and as categories."""
+    levels = summary.n_levels or 0
+    return 2 < levels <= _MOST_CODES and summary.count >= 3 * levels

@@ -1,0 +1,74 @@
+"""The numeric columns, held in memory if they fit and otherwise read anew for each pass."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+
+from fitline.blocks import Block, Floats, Integers, Kind
+from fitline.exploration.survey import Survey, numbers_of
+from fitline.numerics.parallel import map_in_order, merge_pairwise
+from fitline.sources import Source
+from fitline.sources.memory import MemorySource
+
+Result = TypeVar("Result")
+HELD_CELLS = 25_000_000
+
+
+class Numbers:
+    """Blocks of the columns in `names`, with NaN for whatever is missing or unusable."""
+
+    def __init__(
+        self, source: Source, wanted: Mapping[str, Kind], surveys: Mapping[str, Survey], rows: int
+    ) -> None:
+        self.names = [n for n in wanted if source.kinds[n] != Kind.LABEL and surveys[n].count]
+        self._source, self._wanted = source, {name: wanted[name] for name in self.names}
+        self._faulty = {n: source.kinds[n] for n in self.names if surveys[n].unusable.total}
+        self.held: list[Block] | None = None
+        if isinstance(source, MemorySource) or rows * len(self.names) <= HELD_CELLS:
+            self.held = list(source.map(self._wanted, partial(_repaired, self._faulty)))
+
+    def reduce(
+        self, summarize: Callable[[Block], Result], merge: Callable[[Result, Result], Result]
+    ) -> Result:
+        if self.held is not None:
+            return merge_pairwise(map_in_order(summarize, self.held), merge)
+        return self._source.reduce(self._wanted, partial(_on_block, self._faulty, summarize), merge)
+
+    def column_pass(
+        self, summarize: Callable[[list[Floats]], Result], merge: Callable[[Result, Result], Result]
+    ) -> Result:
+        return self.reduce(partial(_on_columns, self.names, summarize), merge)
+
+
+def joined(blocks: Sequence[Block], name: str) -> Floats:
+    """A copy of one column of some blocks."""
+    return np.concatenate([block.numbers(name) for block in blocks])
+
+
+def rows_at(positions: Integers, block: Block) -> Block:
+    """The block's rows that are among some sorted positions."""
+    own = block.position_array()
+    if not len(own):
+        return block
+    inside = positions[slice(*np.searchsorted(positions, [own[0], own[-1] + 1]))]
+    return block.take(np.searchsorted(own, inside))
+
+
+def _repaired(faulty: Mapping[str, Kind], block: Block) -> Block:
+    columns = dict(block.columns)
+    for name, kind in faulty.items():
+        values = numbers_of(columns[name], kind)
+        columns[name] = np.where(np.isinf(values), np.nan, values)
+    return Block(columns, block.positions)
+
+
+def _on_block(faulty: Mapping[str, Kind], work: Callable[[Block], Result], block: Block) -> Result:
+    return work(_repaired(faulty, block))
+
+
+def _on_columns(names: list[str], work: Callable[[list[Floats]], Result], block: Block) -> Result:
+    return work([block.numbers(name) for name in names])

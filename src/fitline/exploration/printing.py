@@ -1,0 +1,125 @@
+"""An exploration's figures as headings and tables."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from fitline.blocks import Floats, Kind
+from fitline.display import (
+    UNDEFINED,
+    Bullets,
+    Heading,
+    Paragraph,
+    Section,
+    Table,
+    number,
+    p_value,
+)
+from fitline.exploration.columns import ColumnSummary, Correlation
+from fitline.exploration.survey import MOST_LABELS
+from fitline.wording import count, quoted
+
+_MATRIX_PANEL, _WIDEST_MATRIX = 10, 30
+_COMMONEST_WIDTH = 50
+
+
+def column_sections(n_rows: int, summaries: Sequence[ColumnSummary]) -> list[Section]:
+    header = ["Column", "Type", "Missing", "Outliers", "Skew", "Shapiro–Wilk W", "p"]
+    sections: list[Section] = [
+        Heading(f"{count(n_rows, 'row')}, {count(len(summaries), 'column')}"),
+        Table(header, [_overview(summary) for summary in summaries], (0, 1)),
+    ]
+    spread = ["Column", "Mean", "Std dev", "Min", "Q1", "Median", "Q3", "Max"]
+    for title, kind in (("Numbers", Kind.NUMBER), ("Dates", Kind.DATE)):
+        rows = [_spread(s) for s in summaries if s.kind == kind and s.count]
+        if rows:
+            shown = spread if kind == Kind.NUMBER else [spread[0], *spread[3::2]]
+            sections += [Heading(title), Table(shown, rows)]
+    if rows := [_levels(s) for s in summaries if s.kind == Kind.LABEL and s.count]:
+        sections += [Heading("Labels"), Table(["Column", "Different", "Commonest"], rows, (0, 2))]
+    return sections
+
+
+def correlation_sections(
+    target: str | None, ranked: Sequence[Correlation], names: Sequence[str], pearson: Floats
+) -> list[Section]:
+    if not ranked:
+        return []
+    header = [*(["Column"] if target else ["Column", "With"]), "Pearson", "p", "Spearman", "p"]
+    rows = [
+        [
+            *([row.column] if target else [row.column, row.against]),
+            *(_fixed(row.pearson, 3), p_value(row.pearson_p)),
+            *(_fixed(row.spearman, 3), p_value(row.spearman_p)),
+            f"{row.n:,}",
+        ]
+        for row in ranked
+    ]
+    sections: list[Section] = [
+        Heading(f"Correlation with {target}" if target else "Strongest correlations"),
+        Table([*header, "Rows"], rows, (0,) if target else (0, 1)),
+        Heading("Correlation matrix (Pearson)"),
+    ]
+    if len(names) > _WIDEST_MATRIX:
+        return [*sections, Paragraph("It is too wide to print: see .matrix, or use --json.")]
+    for start in range(0, len(names) - 1, _MATRIX_PANEL):
+        panel = range(start, min(start + _MATRIX_PANEL, len(names) - 1))
+        rows = [
+            [str(i + 1), names[i], *(_fixed(pearson[i, j], 2) if j < i else "" for j in panel)]
+            for i in range(start, len(names))
+        ]
+        sections.append(Table(["", "Column", *(str(j + 1) for j in panel)], rows, (1,)))
+    return sections
+
+
+def remark_sections(**titled: Sequence[str]) -> list[Section]:
+    pairs = ((Heading(title), Bullets(items)) for title, items in titled.items() if items)
+    return [section for pair in pairs for section in pair]
+
+
+def _overview(summary: ColumnSummary) -> list[str]:
+    cells, spread = [summary.name, summary.type, f"{summary.missing.total:,}"], summary.distribution
+    if spread is None:
+        return [*cells, "", "", "", ""]
+    return [
+        *cells,
+        f"{spread.outliers.total:,}" if spread.fences else UNDEFINED,
+        _fixed(spread.skew, 2),
+        _fixed(spread.shapiro.w, 3),
+        p_value(spread.shapiro.p_value),
+    ]
+
+
+def _spread(summary: ColumnSummary) -> list[str]:
+    s = summary.distribution
+    assert s is not None
+    if summary.kind == Kind.DATE:
+        median = s.median // 1 if summary.is_whole else s.median
+        return [summary.name, *map(Kind.DATE.show, (s.min, median, s.max))]
+    # Values far from zero need more digits to be told apart.
+    ratio = abs(s.median) / s.std if s.std > 0 else 0
+    digits = min(15, max(5, 3 + int(math.log10(max(1, ratio)))))
+    mean, *places = (_short(v, digits) for v in (s.mean, s.min, s.q1, s.median, s.q3, s.max))
+    return [summary.name, mean, _short(s.std, 4), *places]
+
+
+def _levels(summary: ColumnSummary) -> list[str]:
+    if summary.n_levels is None:
+        return [summary.name, f">{MOST_LABELS:,}", ""]
+    first, *others = (f"{quoted(level)} {rows:,}" for level, rows in summary.levels.items())
+    for entry in others:
+        if len(first) + len(entry) > _COMMONEST_WIDTH:
+            first += ", …"
+            break
+        first += f", {entry}"
+    return [summary.name, f"{summary.n_levels:,}", first]
+
+
+def _short(value: float, digits: int) -> str:
+    text = number(value, digits)
+    return text.rstrip("0").rstrip(".") if "." in text and "e" not in text else text
+
+
+def _fixed(value: float, decimals: int) -> str:
+    return UNDEFINED if math.isnan(value) else f"{value:z.{decimals}f}"

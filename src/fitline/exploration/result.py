@@ -1,0 +1,121 @@
+"""What `explore` returns."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from fitline.blocks import Floats
+from fitline.display import Section, Shown, json_ready
+from fitline.exploration.columns import ColumnSummary, Correlation
+from fitline.exploration.printing import column_sections, correlation_sections, remark_sections
+from fitline.tables import keyed_table
+
+_FIGURES = ("mean", "std", "min", "q1", "median", "q3", "max", "skew")
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Exploration(Shown):
+    """A table described column by column. Print it, or take its tables.
+
+    Attributes
+    ----------
+    n_rows : int
+    target : str or None
+    summaries : dict of str to ColumnSummary
+        Every column in order, with what it takes to draw it.
+    numeric : list of str
+        The columns of numbers or dates that have values; the order of `pearson`.
+    pearson : array
+        Their correlations, each over the rows that have both values.
+    ranked : list of Correlation
+        Each numeric column against the target or, with none, the ten closest pairs.
+    sample : dict of str to array
+        The numeric columns in a thousand seeded rows, and in the rows that hold their extremes.
+    hints : list of str
+        What deserves a look before fitting.
+    notes : list of str
+        What reading left out, and which figures come from a sample.
+    """
+
+    n_rows: int
+    target: str | None
+    summaries: dict[str, ColumnSummary]
+    numeric: list[str]
+    pearson: Floats
+    ranked: list[Correlation]
+    sample: dict[str, Floats]
+    hints: list[str]
+    notes: list[str]
+    _pandas: bool
+
+    @property
+    def columns(self) -> Any:
+        """A table with a row of figures for each column. Dates count in days since 1970."""
+        rows = [_figures(summary) for summary in self.summaries.values()]
+        figures = {key: [row[key] for row in rows] for key in rows[0]}
+        return keyed_table({"column": list(self.summaries), **figures}, pandas=self._pandas)
+
+    @property
+    def correlations(self) -> Any:
+        """A table of Pearson's and Spearman's correlations with p-values, strongest first."""
+        figures = {key: [getattr(row, key) for row in self.ranked] for key in Correlation._fields}
+        return keyed_table(figures, pandas=self._pandas)
+
+    @property
+    def matrix(self) -> Any:
+        """A table of Pearson's correlation for each pair of numeric columns."""
+        key = "column"
+        while key in self.numeric:
+            key += "_"
+        figures = dict(zip(self.numeric, self.pearson, strict=True))
+        return keyed_table({key: self.numeric, **figures}, pandas=self._pandas)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything that is printed, as plain values; None stands for undefined."""
+        matrix = (dict(zip(self.numeric, row, strict=True)) for row in self.pearson.tolist())
+        content = {
+            "n_rows": self.n_rows,
+            "target": self.target,
+            "columns": {n: _figures(s) | _details(s) for n, s in self.summaries.items()},
+            "correlations": [row._asdict() for row in self.ranked],
+            "matrix": dict(zip(self.numeric, matrix, strict=True)),
+            "hints": self.hints,
+            "notes": self.notes,
+        }
+        return json_ready(content)
+
+    def sections(self, *, notes: bool = True) -> list[Section]:
+        return [
+            *column_sections(self.n_rows, list(self.summaries.values())),
+            *correlation_sections(self.target, self.ranked, self.numeric, self.pearson),
+            *remark_sections(Hints=self.hints, Notes=self.notes if notes else []),
+        ]
+
+
+def _figures(summary: ColumnSummary) -> dict[str, Any]:
+    spread = summary.distribution
+    return {
+        "type": summary.type,
+        "count": summary.count,
+        "missing": summary.missing.total,
+        "unusable": summary.unusable.total,
+        "n_levels": summary.n_levels,
+        **{key: getattr(spread, key, math.nan) for key in _FIGURES},
+        "outliers": spread.outliers.total if spread else None,
+        "shapiro_w": spread.shapiro.w if spread else math.nan,
+        "shapiro_p": spread.shapiro.p_value if spread else math.nan,
+    }
+
+
+def _details(summary: ColumnSummary) -> dict[str, Any]:
+    spread = summary.distribution
+    return {
+        "shapiro_n": spread.shapiro.n if spread else None,
+        "fences": spread.fences if spread else None,
+        "outlier_rows": spread.outliers.first if spread else [],
+        "missing_rows": summary.missing.first,
+        "unusable_rows": summary.unusable.first,
+        "levels": summary.levels,
+    }
