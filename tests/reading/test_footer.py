@@ -89,6 +89,11 @@ def test_a_pandas_index_can_label_the_totals():
     assert result.source.table({"fit": [7, 8, 9]}).index.tolist() == [0, 1, 2]
 
 
+def test_totals_are_found_among_missing_labels():
+    labels = pd.array(["a", None, "b", "Total"], dtype="string")
+    assert Reading(pd.DataFrame({"g": labels, "x": [1, 2, 4, 7]}))["x"] == [1, 2, 4]
+
+
 def test_totals_are_found_above_many_pieces_of_empty_rows(read, small_pieces):
     rows = "".join(f"a,{n},{2 * n}\n" for n in range(1, 1001))
     result = read(f"g,x,y\n{rows}Total,500500,1001000\n" + ",,\n" * 2000)

@@ -126,7 +126,8 @@ class _Row:
                     self.words.append(text)
                 label = _LABEL.fullmatch(text[:100])
                 if label and not (self.label and self.label.lastgroup in ("total", "mean")):
-                    self.label, self.label_recurs = label, cells[at] in cells[:at]
+                    self.label = label
+                    self.label_recurs = cells[at] in [c for c in cells[:at] if isinstance(c, str)]
         sizes = {name: self._size(cells[at]) for name, cells in ending.cells.items()}
         self.sizes = {name: size for name, size in sizes.items() if not math.isnan(size)}
 
@@ -144,7 +145,7 @@ class _Row:
             return math.nan
         try:
             return abs(float(cell))
-        except (ValueError, OverflowError):
+        except (TypeError, ValueError, OverflowError):
             return math.nan
 
     @cached_property

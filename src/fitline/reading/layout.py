@@ -128,13 +128,7 @@ class Head:
             return self._layout([], self.rows, 0)
         header = self.header if header_line is None else self._row_at(header_line, noun)
         if header is None:
-            first = next(filter(self._is_data, self.rows), self.rows[0])
-            raise FitlineError(
-                f"The table seems to have no header: {noun} {first.line} "
-                f"({quoted(', '.join(first.filled))}) looks like data. Give {option('header', 0)} "
-                f"to name the columns x1, x2..., or {option('header', first.line)} if these are "
-                "the names."
-            )
+            raise self._no_header(noun)
         above = [row for row in self.rows if row.line < header.line]
         below = self.rows[len(above) + 1 :]
         units = below.pop(0) if below and self._is_units(below[0]) else None
@@ -149,6 +143,19 @@ class Head:
             shown = quoted(", ".join(units.filled))
             layout.notes.append(Note(f"Left out {noun} {units.line}, which holds units ({shown})."))
         return layout
+
+    def _no_header(self, noun: str) -> FitlineError:
+        first, top = next(filter(self._is_data, self.rows), self.rows[0]), self.rows[0]
+        too_few = (
+            f", and {noun} {top.line} has only {count(len(top.filled), 'name')} for its "
+            f"{count(len(first.filled), 'field')}"
+        )
+        return FitlineError(
+            f"The table seems to have no header: {noun} {first.line} "
+            f"({quoted(', '.join(first.filled))}) looks like data"
+            f"{'' if top is first else too_few}. Give {option('header', 0)} to name the columns "
+            f"x1, x2..., or {option('header', top.line)} if {noun} {top.line} holds the names."
+        )
 
     def _row_at(self, line: int, noun: str) -> Row:
         for row in self.rows:

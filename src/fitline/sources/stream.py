@@ -51,6 +51,7 @@ class StreamSource(Source):
         for table in tables[1:]:
             if self._head.is_empty() and set(table.names) >= set(first.names):
                 self._head = table.head()
+        self._texts = {c.name: c for c in self._head.get_columns() if holds_text(c)}
         self._options = options
         self._spelling = Spelling(self, options, hint, points_may_group=first.separator == ";")
         self._parts = [Part(table, self._spelling, options.totals) for table in tables]
@@ -60,12 +61,12 @@ class StreamSource(Source):
         self.kinds = Kinds(first.names, lambda n: kind_of(n, self._head[n], self._spelling))
 
     def text_names(self) -> list[str]:
-        return [name for name in self._names if holds_text(self._head[name])]
+        return [name for name in self._names if name in self._texts]
 
     def glance(self, name: str) -> Cells:
-        if name not in self._head.schema or not holds_text(self._head[name]):
+        if name not in self._texts:
             return []
-        return sample_cells(self._head[name], glance_size(len(self._names)))
+        return sample_cells(self._texts[name], glance_size(len(self._names)))
 
     def search(self, names: Sequence[str], pattern: str) -> Iterator[tuple[str, Cells]]:
         for part in self._parts:
