@@ -1,0 +1,103 @@
+"""`fitline worked-line`, `fitline grid-search` and `fitline gradient-descent`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+from fitline.cli.options import (
+    CLEANING,
+    READING,
+    SEED,
+    Data,
+    Formula,
+    Group,
+    Json,
+    opened,
+    with_options,
+)
+from fitline.cli.terminal import show, show_json, tell_notes
+
+if TYPE_CHECKING:
+    from fitline.teaching.printing import Lesson
+
+GRID: Group = {
+    "slopes": (str, "VALUES", 'The slopes to try, as "first:last:step" or "1,2,5".'),
+    "intercepts": (str, "VALUES", "The intercepts to try, written the same way."),
+    "metric": (str, "NAME", "mae for mean absolute error, the default, or mse for squared."),
+}
+DESCENT: Group = {
+    "mode": (str, "HOW", "batch, the default, mini-batch or stochastic."),
+    "learning_rate": (float, "RATE", "The size of the steps; a safe one by default."),
+    "batch_size": (int, "N", "The rows in each mini-batch."),
+    "max_iter": (int, "N", "The most epochs, or passes over the rows."),
+    "tol": (float, "SHARE", "Stop this close to the exact fit, as a share of y's spread."),
+    "scale": (str, "HOW", "standard, the default, or none to leave the columns as they are."),
+    **SEED,
+}
+
+
+@with_options(CLEANING, READING)
+def worked_line(data: Data, formula: Formula, json: Json = False, **options: Any) -> None:
+    """Work out a line by hand, showing every step.
+
+    \b
+    Examples:
+      fitline worked-line cars.csv "mpg ~ weight"
+      fitline worked-line cars.csv "log(mpg) ~ horsepower" --json
+    """
+    from fitline import teaching
+
+    with opened(data, options) as (source, keywords):
+        result = teaching.worked_line(formula, source, **keywords)
+    _present(result, json=json)
+
+
+@with_options(GRID, CLEANING, READING)
+def grid_search(data: Data, formula: Formula, json: Json = False, **options: Any) -> None:
+    """Find a line by trying a grid of slopes and intercepts.
+
+    \b
+    Examples:
+      fitline grid-search cars.csv "mpg ~ acceleration"
+      fitline grid-search cars.csv "mpg ~ acceleration" --slopes 0:3:0.1 --intercepts -10:20:1
+      fitline grid-search cars.csv "mpg ~ weight" --metric mse --json
+    """
+    from fitline import teaching
+
+    with opened(data, options) as (source, keywords):
+        result = teaching.grid_search(formula, source, **keywords)
+    _present(result, json=json)
+
+
+@with_options(DESCENT, CLEANING, READING)
+def gradient_descent(data: Data, formula: Formula, json: Json = False, **options: Any) -> None:
+    """Fit by gradient descent, showing the path.
+
+    The exit code is 1 unless the descent converges.
+
+    \b
+    Examples:
+      fitline gradient-descent cars.csv "mpg ~ ."
+      fitline gradient-descent cars.csv "mpg ~ weight" --learning-rate 0.1
+      fitline gradient-descent cars.csv "mpg ~ weight + year" --mode stochastic --seed 1 --json
+    """
+    from fitline import teaching
+
+    with opened(data, options) as (source, keywords):
+        result = teaching.gradient_descent(formula, source, **keywords)
+    _present(result, json=json)
+    if not result.converged:
+        raise typer.Exit(1)
+
+
+def _present(result: Lesson, *, json: bool) -> None:
+    if json:
+        show_json(result.to_dict())
+    else:
+        show(result.body())
+    tell_notes(result.notes)
+
+
+COMMANDS = [worked_line, grid_search, gradient_descent]

@@ -1,0 +1,166 @@
+"""The mean squared error as a function of the coefficients that gradient descent moves."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fitline.blocks import Floats, Integers
+from fitline.errors import FitlineError
+from fitline.numerics.rows import Rows
+from fitline.numerics.solver import Problem, Solution
+from fitline.numerics.variance import row_lengths
+
+MOST_COLUMNS = 2000
+
+
+@dataclass(frozen=True)
+class Regression:
+    """A solved problem, and how its working columns give those that the user knows.
+
+    Attributes
+    ----------
+    columns : array of shape (working predictors, coefficients)
+        The user's columns in the working ones. An intercept is the first of both.
+    lift : array of shape (working predictors,)
+        The combination that restores the response's shift.
+    y_scale : float
+        What the response was multiplied by.
+    blocks : callable
+        Yields the rows, afresh each time.
+    """
+
+    problem: Problem
+    solution: Solution
+    columns: Floats
+    lift: Floats
+    y_scale: float
+    intercept: bool
+    row_count: int
+    total_weight: float
+    blocks: Callable[[], Iterable[Rows]]
+
+
+@dataclass(frozen=True)
+class Landscape:
+    """With θ the coefficients of the descent's columns, the loss is `floor + |factor θ − aim|²`.
+
+    Attributes
+    ----------
+    centres, spreads : array of shape (coefficients,)
+        The descent's columns are `(column − centres) / spreads`.
+    y_centre, y_scale : float
+        Its response is `(y − y_centre) * y_scale`.
+    y_spread : float
+        That response's root mean square about its mean, which tolerances are measured in.
+    mixing : array of shape (working columns, coefficients + 1)
+        From the working predictors and response, at `places`, to the descent's.
+    """
+
+    factor: Floats
+    aim: Floats
+    floor: float
+    start: Floats
+    centres: Floats
+    spreads: Floats
+    y_centre: float
+    y_scale: float
+    y_spread: float
+    mixing: Floats
+    places: Integers
+
+    @classmethod
+    def of(cls, regression: Regression, *, scaled: bool) -> Landscape:
+        solution, columns = regression.solution, regression.columns
+        size, width = columns.shape
+        root = solution.factor.projected[:, :size] / np.sqrt(regression.total_weight)
+        fitted = np.zeros(size)
+        fitted[solution.factor.kept] = solution.coef.high[:, 0]
+        floor = float(solution.rss[0] / regression.total_weight)
+        mixing = np.zeros((size + 1, width + 1))
+        mixing[:-1, :-1], mixing[:-1, -1], mixing[-1, -1] = columns, regression.lift, 1
+        centres, spreads, start, y_centre = np.zeros(width), np.ones(width), np.zeros(width), 0.0
+        if regression.intercept:
+            # The means come off in the working columns, where no digits cancel.
+            means = root[0] / root[0, 0]
+            y_centre = float(means @ fitted + regression.lift[0])
+            mixing[0, -1] = -means @ fitted
+            if scaled:
+                centres[1:] = means @ columns[:, 1:]
+                mixing[0, 1:-1] = -means[1:] @ columns[1:, 1:]
+            else:
+                start[0] = -y_centre
+        factor, aim = root @ mixing[:-1, :-1], root @ (fitted + mixing[:-1, -1])
+        if scaled:
+            spreads = row_lengths(factor.T)
+            spreads[spreads == 0] = 1
+            factor /= spreads
+            mixing[:, :-1] /= spreads
+        elif factor.any() and not 1e-100 < np.abs(factor).max() < 1e100:
+            raise FitlineError(
+                'These columns are too extreme to use unscaled. Use scale="standard".'
+            )
+        return cls(
+            factor=factor,
+            aim=aim,
+            floor=floor,
+            start=start,
+            centres=centres,
+            spreads=spreads,
+            y_centre=y_centre / regression.y_scale,
+            y_scale=regression.y_scale,
+            y_spread=float(np.sqrt(floor + aim @ aim)) or abs(y_centre) or 1.0,
+            mixing=mixing,
+            places=regression.problem.columns,
+        )
+
+    @cached_property
+    def gram(self) -> Floats:
+        return self.factor.T @ self.factor
+
+    @cached_property
+    def curvatures(self) -> tuple[float, float]:
+        """The least and greatest eigenvalues of `gram`, ignoring directions that are flat."""
+        values = np.linalg.eigvalsh(self.gram)
+        values = values[len(values) - min(self.factor.shape) :]
+        return (float(max(values[0], 0)), float(values[-1])) if len(values) else (1.0, 1.0)
+
+    def gaps(self, path: Floats) -> Floats:
+        """The root mean square distance of fitted values from the exact fit's, in `y_spread`."""
+        misses = (path @ self.factor.T - self.aim) / self.y_spread
+        return np.sqrt(np.einsum("...i,...i", misses, misses))
+
+    def losses(self, gaps: Floats) -> Floats:
+        """The mean squared error, in the data's own units."""
+        with np.errstate(all="ignore"):
+            return (self.floor + (gaps * self.y_spread) ** 2) / self.y_scale / self.y_scale
+
+    def in_own_units(self, path: Floats) -> Floats:
+        coef = path / self.spreads / self.y_scale
+        coef[..., 0] += self.y_centre - coef @ self.centres
+        return coef
+
+    def from_own_units(self, coef: Floats) -> Floats:
+        moved = coef.copy()
+        moved[..., 0] += coef @ self.centres - self.y_centre
+        return moved * self.spreads * self.y_scale
+
+    def table(self, rows: Rows, mean_weight: float) -> Floats:
+        """Rows as the descent sees them: its columns and then its response."""
+        mixing = np.zeros((rows.width, self.mixing.shape[1]))
+        mixing[self.places] = self.mixing
+        table = rows.times(mixing)
+        if rows.weights is not None:
+            table *= np.sqrt(rows.weights / mean_weight)[:, None]
+        return table
+
+
+def check_width(width: int) -> None:
+    if width > MOST_COLUMNS:
+        raise FitlineError(
+            f"Gradient descent takes at most {MOST_COLUMNS:,} columns, not {width:,}. Use fewer, "
+            "or fit by least squares."
+        )

@@ -1,0 +1,265 @@
+"""Setting out the working for a line, with enough digits that each step can be redone from them."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable
+from decimal import Decimal
+from typing import TYPE_CHECKING
+
+from fitline.blocks import Kind
+from fitline.display import Code, Heading, Paragraph, Section, Table
+from fitline.teaching.printing import DIGITS, aligned, elided, figure, operand, straight_line
+from fitline.wording import count
+
+if TYPE_CHECKING:
+    from fitline.teaching.worked import WorkedLine
+
+_MOST_DIGITS = 15
+_SHORT_DIGITS = 12
+_LINE_WIDTH = 90
+_OPENING_NEGATIVE = re.compile(r"^\((-[\d.e+-]+)\)")
+
+
+class Working:
+    """The figures of the working, each as it is printed."""
+
+    def __init__(self, line: WorkedLine) -> None:
+        self.line, self.n = line, line.n
+        self.x, self.y = "u" if line.x_origin else "x", "v" if line.y_origin else "y"
+        sums, centred = line.sums, line.centred_sums
+        self.means = sums["x"] / line.n, sums["y"] / line.n
+        moved = line.x_origin or line.y_origin
+        exact = {
+            **{f"Σ{name}": total for name, total in sums.items()},
+            **{f"S{name}": total for name, total in centred.items()},
+            "above": line.n * centred["xy"],
+            "below": line.n * centred["xx"],
+            "x_mean": self.means[0],
+            "y_mean": self.means[1],
+            "x_sd": line.x_sd,
+            "y_sd": line.y_sd,
+            "r": line.r,
+            "b": line.slope,
+            "a": self.means[1] - line.slope * self.means[0] if moved else line.intercept,
+        }
+        # A sum that cancels to nothing but rounding is zero.
+        x_size, y_size = (math.sqrt(sums[name] / line.n) for name in ("xx", "yy"))
+        sizes = {"x_mean": x_size, "Σx": line.n * x_size, "y_mean": y_size, "Σy": line.n * y_size}
+        sizes |= {"a": y_size, "Σxy": line.n * x_size * y_size}
+        noise = [name for name, size in sizes.items() if abs(exact[name]) < 1e-14 * size]
+        noise += ["Sxy", "above", "r", "b"] if abs(line.r) < 1e-14 else []
+        self.exact = exact | dict.fromkeys(noise, 0.0)
+        self.answers = {name: figure(self.exact[name]) for name in "ab"}
+        for self.digits in range(DIGITS, _MOST_DIGITS + 1):
+            self.shown = {name: self._text(value) for name, value in self.exact.items()}
+            if self._can_be_redone():
+                break
+
+    def sections(self) -> list[Section]:
+        return [
+            *self._introduction(),
+            *self._by_sums(),
+            *self._by_means(),
+            *self._by_correlation(),
+            *self._conclusion(),
+        ]
+
+    def _text(self, value: float) -> str:
+        """In full if that is short, as sums of typed values are; otherwise rounded."""
+        short = figure(value, _SHORT_DIGITS - 1)
+        in_full = math.isfinite(value) and abs(float(short) - value) <= 4e-15 * abs(value)
+        return short if in_full else figure(value, self.digits)
+
+    def _can_be_redone(self) -> bool:
+        v, n = {k: float(t) for k, t in self.shown.items() if math.isfinite(self.exact[k])}, self.n
+        below = n * v["Σxx"] - v["Σx"] ** 2
+        if not below > 0:
+            return False
+        slopes = [(n * v["Σxy"] - v["Σx"] * v["Σy"]) / below, v["above"] / v["below"]]
+        slopes += [v["Sxy"] / v["Sxx"], v.get("r", 0) * v["y_sd"] / v["x_sd"]]
+        intercepts = [(v["Σy"] - v["b"] * v["Σx"]) / n, v["y_mean"] - v["b"] * v["x_mean"]]
+        scales = {"a": self.line.y_sd, "b": self.line.y_sd / self.line.x_sd}
+        return all(
+            figure(value) == self.answers[name]
+            if self.exact[name]
+            else abs(value) <= 1e-6 * scales[name]
+            for name, found in (("b", slopes), ("a", intercepts))
+            for value in found
+        )
+
+    def _step(self, name: str, formula: str, *filled: str) -> list[str]:
+        """One calculation: on a line if it fits, or else with its equals signs in a column."""
+        operands = {key: operand(text) for key, text in self.shown.items()}
+        formula = formula.format(x=self.x, y=self.y)
+        parts = [formula, *(part.format(n=self.n, **operands) for part in filled)]
+        parts = [_OPENING_NEGATIVE.sub(r"\1", part) for part in parts]
+        whole = " = ".join([name, *parts])
+        if len(whole) <= _LINE_WIDTH:
+            return [whole]
+        return [f"{' ' * len(name) if i else name} = {part}" for i, part in enumerate(parts)]
+
+    def _introduction(self) -> list[Section]:
+        line = self.line
+        named = [
+            f"{s} is {name}" for s, name in (("x", line.x_name), ("y", line.y_name)) if s != name
+        ]
+        text = f"The line {self.y} = a + b × {self.x} has intercept a and slope b."
+        text += f" Here {' and '.join(named)}." if named else ""
+        for new, old, origin, is_date in (
+            ("u", "x", line.x_origin, line.x_is_date),
+            ("v", "y", line.y_origin, line.y_is_date),
+        ):
+            if origin and is_date:
+                text += (
+                    f" {old} is a date, so {new} counts the days since {Kind.DATE.show(origin)}."
+                )
+            elif origin:
+                text += (
+                    f" {old} is far from zero and its squares would be very long, so the working "
+                    f"uses {new} = {_less(old, origin)}, which leaves the slope as it is."
+                )
+        title = f"The least-squares line through {count(self.n, 'point')}"
+        return [Heading(title), Paragraph(text)]
+
+    def _point(self, index: int) -> tuple[float, float]:
+        """Subtracting the decimals that were typed keeps 1700000000.1 − 1700000000 at 0.1."""
+        line = self.line
+        x, y = (
+            float(Decimal(repr(float(values[index]))) - Decimal(repr(origin)))
+            for values, origin in ((line.x, line.x_origin), (line.y, line.y_origin))
+        )
+        return x, y
+
+    def _table(
+        self, header: list[str], cells: Callable[[int], list[str]], totals: list[str]
+    ) -> Table:
+        kept = len(self.line.x)
+
+        def row(index: int) -> list[str]:
+            place = index if 2 * index < kept else index - self.n
+            return [str(index + 1), *cells(place)]
+
+        rows = aligned([*elided(row, self.n), ["Σ", *totals]])
+        return Table(["point", *header], rows, text_columns=())
+
+    def _products(self, x: float, y: float) -> list[str]:
+        return [self._text(value) for value in (x, y, x * x, y * y, x * y)]
+
+    def _by_sums(self) -> list[Section]:
+        line, x, y = self.line, self.x, self.y
+        columns = (
+            ("x", line.x, line.x_origin, line.x_is_date),
+            ("y", line.y, line.y_origin, line.y_is_date),
+        )
+        moved = {name: (values, is_date) for name, values, origin, is_date in columns if origin}
+
+        def cells(index: int) -> list[str]:
+            given = [
+                Kind.DATE.show(values[index]) if is_date else _in_full(values[index])
+                for values, is_date in moved.values()
+            ]
+            return [*given, *self._products(*self._point(index))]
+
+        totals = [""] * len(moved) + [self.shown[f"Σ{name}"] for name in line.sums]
+        slope = self._step(
+            "b",
+            "(n Σ{x}{y} − Σ{x} Σ{y}) / (n Σ{x}² − (Σ{x})²)",
+            "({n} × {Σxy} − {Σx} × {Σy}) / ({n} × {Σxx} − {Σx}²)",
+            "{above} / {below}",
+            "{b}",
+        )
+        intercept = self._step(
+            "a", "(Σ{y} − b Σ{x}) / n", "({Σy} − {b} × {Σx}) / {n}", self.answers["a"]
+        )
+        return [
+            Heading("1. By the sums"),
+            self._table([*moved, x, y, f"{x}²", f"{y}²", f"{x}{y}"], cells, totals),
+            Code([*slope, *intercept]),
+        ]
+
+    def _by_means(self) -> list[Section]:
+        x, y = self.x, self.y
+
+        def cells(index: int) -> list[str]:
+            pairs = zip(self._point(index), self.means, strict=True)
+            return self._products(*(_difference(value, mean) for value, mean in pairs))
+
+        means = [
+            *self._step(f"mean({x})", "Σ{x} / n", "{Σx} / {n}", "{x_mean}"),
+            *self._step(f"mean({y})", "Σ{y} / n", "{Σy} / {n}", "{y_mean}"),
+        ]
+        totals = ["0", "0", *(self.shown[f"S{name}"] for name in self.line.centred_sums)]
+        slope = self._step("b", "Σ(d{x} d{y}) / Σd{x}²", "{Sxy} / {Sxx}", self.answers["b"])
+        return [
+            Heading("2. By the means"),
+            Code(means),
+            Paragraph(
+                f"Measure each point from the means: d{x} = {x} − mean({x}) and "
+                f"d{y} = {y} − mean({y})."
+            ),
+            self._table([f"d{x}", f"d{y}", f"d{x}²", f"d{y}²", f"d{x} d{y}"], cells, totals),
+            Code([*slope, *self._intercept_from_means()]),
+        ]
+
+    def _intercept_from_means(self) -> list[str]:
+        filled = "{y_mean} − {b} × {x_mean}"
+        return self._step("a", "mean({y}) − b × mean({x})", filled, self.answers["a"])
+
+    def _by_correlation(self) -> list[Section]:
+        heading, x, y = Heading("3. By the correlation"), self.x, self.y
+        if math.isnan(self.line.r):
+            return [heading, Paragraph("y never varies, so its correlation with x is undefined.")]
+        root = f"√({{}} / {self.n - 1})".format
+        steps = [
+            *self._step(f"s_{x}", "√(Σd{x}² / (n − 1))", root("{Sxx}"), "{x_sd}"),
+            *self._step(f"s_{y}", "√(Σd{y}² / (n − 1))", root("{Syy}"), "{y_sd}"),
+            *self._step(
+                "r", "Σ(d{x} d{y}) / √(Σd{x}² × Σd{y}²)", "{Sxy} / √({Sxx} × {Syy})", "{r}"
+            ),
+            *self._step("b", "r × s_{y} / s_{x}", "{r} × {y_sd} / {x_sd}", self.answers["b"]),
+            *self._intercept_from_means(),
+        ]
+        return [heading, Code(steps)]
+
+    def _conclusion(self) -> list[Section]:
+        line = self.line
+        # Where the two terms largely cancel, as with calendar years, each needs more digits.
+        size = max(abs(self.exact["a"]), abs(line.slope * self.means[0]))
+        extra = int(math.log10(size / line.y_sd)) if size > line.y_sd > 0 else 0
+        a, b = (figure(self.exact[name], min(DIGITS + extra, _MOST_DIGITS)) for name in "ab")
+        if not (line.x_origin or line.y_origin):
+            return [Heading("The line"), Code([straight_line(line.y_name, a, b, line.x_name)])]
+        x, y = (
+            f"(days from {Kind.DATE.show(origin)} to {name})"
+            if is_date
+            else f"({_less(name, origin)})"
+            if origin
+            else name
+            for name, origin, is_date in (
+                (line.x_name, line.x_origin, line.x_is_date),
+                (line.y_name, line.y_origin, line.y_is_date),
+            )
+        )
+        since = ", with dates as days since 1970-01-01" * (line.x_is_date or line.y_is_date)
+        return [
+            Heading("The line"),
+            Code([straight_line(y, a, b, x)]),
+            Paragraph(f"Multiplied out, which takes more digits{since}:"),
+            Code([line.exact.equation.replace(" * ", " × ").replace(" - ", " − ")]),
+        ]
+
+
+def _in_full(value: float) -> str:
+    return repr(float(value)).removesuffix(".0")
+
+
+def _less(name: str, origin: float) -> str:
+    return f"{name} {'−' if origin > 0 else '+'} {_in_full(abs(origin))}"
+
+
+def _difference(value: float, mean: float) -> float:
+    """Subtract without showing the rounding of either as digits of the result."""
+    size = max(abs(value), abs(mean))
+    return round(value - mean, 13 - math.floor(math.log10(size))) if size else 0.0
