@@ -112,3 +112,14 @@ def joined_labels(runs: Sequence[Labels]) -> Labels:
         lookup = [places.setdefault(level, len(places)) for level in run.levels]
         codes.append(np.array([*lookup, -1], dtype=np.int32)[run.codes])
     return Labels(np.concatenate(codes), tuple(places))
+
+
+def joined_blocks(blocks: Sequence[Block]) -> Block:
+    """Join blocks of the same columns end to end."""
+    columns: dict[str, Column] = {
+        name: joined_labels([block.labels(name) for block in blocks])
+        if isinstance(first, Labels)
+        else np.concatenate([block.numbers(name) for block in blocks])
+        for name, first in blocks[0].columns.items()
+    }
+    return Block(columns, np.concatenate([block.position_array() for block in blocks]))

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from fitline.cli.options import FITTING, Data, Formula, Json, opened, with_options
+from fitline.cli.options import FITTING, READING, Data, Formula, Json, opened, with_options
 from fitline.cli.terminal import show, show_json, tell_notes
 from fitline.output import check_output
 
@@ -19,10 +19,17 @@ def fit(
     save: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Save the model, for fitline predict.")
     ] = None,
+    checks: Annotated[
+        bool | None,
+        typer.Option(
+            "--checks/--no-checks",
+            help="Read the rows again to check the residuals. Done unless the table is large.",
+        ),
+    ] = None,
     json: Json = False,
     **options: Any,
 ) -> None:
-    """Fit a model and print its summary.
+    """Fit a model; print it with what it says and whether to trust it.
 
     \b
     Examples:
@@ -30,17 +37,22 @@ def fit(
       fitline fit cars.csv "log(mpg) ~ weight + weight^2 + C(origin)" --save model.json
       fitline fit cars.csv "mpg ~ ." --impute median --test-size 0.2 --seed 1 --json
     """
-    from fitline import fitting
-    from fitline.model.summary import summary_sections
+    from fitline.analysis import run_analysis
+    from fitline.invocation import Invocation
 
     if save is not None:
         check_output(save, data)
     with opened(data, options) as (source, keywords):
-        model = fitting.fit(formula, source, **keywords)
+        # The remedies must repeat the reading options too.
+        given = {name: options[name] for name in READING} | keywords
+        analysis = run_analysis(Invocation.of(formula, data, given), source, checks)
     if save is not None:
-        model.save(save)
+        analysis.model.save(save)
     if json:
-        show_json(model.to_dict())
+        show_json(analysis.to_dict())
     else:
-        show(summary_sections(model._state))
-    tell_notes(model.notes)
+        show(analysis.sections(shell=True))
+    tell_notes(analysis.model.notes)
+
+
+COMMANDS = [fit]

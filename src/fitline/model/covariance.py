@@ -12,7 +12,7 @@ import numpy as np
 
 from fitline.blocks import Block, Floats
 from fitline.errors import FitlineError, Note
-from fitline.model.estimate import Estimate
+from fitline.model.estimate import Estimate, fitted_coordinates
 from fitline.model.statistics import FTest, Goodness, Uncertainty
 from fitline.model.study import Study
 from fitline.model.training import Training
@@ -57,7 +57,7 @@ def uncertainty_of(
     size, sigma, df = len(estimate.sizes), goodness.sigma, int(goodness.df_resid or 0)
     if reason := goodness.why_no_inference or (None if inverse.size else "nothing is estimable"):
         return Uncertainty.undefined(size, reason), []
-    effects = _tested_effects(solution, estimate, goodness)
+    effects = fitted_coordinates(solution, estimate)[int(goodness.intercept) :] / sigma
     reported = estimate.reported(inverse)
     classical = row_lengths(reported)
     if study.options.cov in (None, "classical") and study.binding.cluster is None:
@@ -91,18 +91,6 @@ def uncertainty_of(
         sandwich.cov, sandwich.description, sigma * robust, root, blind, sandwich.df, test
     )
     return found, [Note(printable(text), changes_fit=False) for text in notes]
-
-
-def _tested_effects(solution: Solution, estimate: Estimate, goodness: Goodness) -> Floats:
-    """The fit in orthonormal coordinates and units of sigma, less the intercept's."""
-    design, upper = estimate.design, solution.factor.upper
-    effects = upper @ (estimate.working / goodness.sigma)
-    if goodness.intercept:
-        return effects[1:]
-    # The response was shifted if the columns span a constant, but this test is against zero.
-    constant = np.zeros(len(estimate.sizes))
-    constant[list(design.constant)] = design.encoder.origin.shift[-1] / goodness.sigma
-    return effects + solution.factor.projected[:, :-1] @ constant[design.solving_order]
 
 
 def _sandwich(

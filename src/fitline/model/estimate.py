@@ -71,6 +71,10 @@ class Estimate:
             return np.ones(len(rows), dtype=bool)
         return np.abs(rows.times(self._probes)).max(axis=1) <= 1
 
+    def identifies(self, direction: Floats) -> bool:
+        """The same test for one difference between rows, given in the layout."""
+        return not len(self.aliased) or bool(np.abs(direction @ self._probes).max() <= 1)
+
     def coefficients(self, low: Floats | None = None) -> Floats:
         """The reported coefficients, summed exactly: this is where digits would cancel."""
         design = self.design
@@ -141,3 +145,12 @@ def reported_factor(design: Design, projected: Floats) -> Floats:
         lower = np.array(list(combination.values())) @ factor[list(combination)]
         factor[index] = (projected[:, place] - lower) / leading
     return factor.T
+
+
+def fitted_coordinates(solution: Solution, estimate: Estimate) -> Floats:
+    """The fitted values in the orthonormal coordinates of the solution's factor."""
+    design = estimate.design
+    constant = np.zeros(len(estimate.sizes))
+    constant[list(design.constant)] = design.encoder.origin.shift[-1]
+    shift = solution.factor.projected[:, :-1] @ constant[design.solving_order]
+    return solution.factor.upper @ estimate.working + shift

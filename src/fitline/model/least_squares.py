@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fitline.blocks import Floats
+from fitline.display import Shown
 from fitline.errors import Note
 from fitline.model.assembly import assemble, goodness_of
 from fitline.model.covariance import uncertainty_of
@@ -21,12 +22,17 @@ from fitline.numerics.variance import row_lengths
 
 @dataclass(frozen=True)
 class Fit:
-    """A model together with the rows that it came from. `solution` is for least squares only."""
+    """A model together with the rows that it came from.
+
+    `solution` is for least squares only. `selection` is the sweep or the path that chose the
+    degree or the penalty, if one did.
+    """
 
     study: Study
     training: Training
     state: State
     solution: Solution | None = None
+    selection: Shown | None = None
 
 
 def fit_least_squares(study: Study, training: Training) -> Fit:

@@ -1,0 +1,201 @@
+"""`fitline.analyze`: a model together with its rows, its checks and its explanation."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from fitline.diagnostics.checks import why_no_inflation
+from fitline.diagnostics.examination import Examination
+from fitline.diagnostics.explanation import Explanation, standardized_coefficients
+from fitline.diagnostics.findings import Check, Finding
+from fitline.display import Section, Shown, json_ready
+from fitline.errors import FitlineError, warn_about
+from fitline.fitting import fit_study
+from fitline.invocation import Invocation
+from fitline.model.model import Model
+from fitline.model.options import FitOptions, choose
+from fitline.model.study import Study
+from fitline.model.summary import note_sections, summary_sections
+from fitline.numerics.parallel import single_threaded_blas
+from fitline.output import PathLike
+from fitline.reports.text import explanation_sections, finding_sections
+from fitline.sources.memory import MemorySource
+from fitline.tables import keyed_table
+
+# Past this many rows, a file's per-row figures are not kept but read again when asked for.
+_MOST_KEPT_ROWS = 1_000_000
+# Past this many cells, a further pass is long enough that the command line asks first.
+_LARGE_CELLS = 10_000_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Analysis(Shown):
+    """A model with the evidence on whether to trust it. Made by `fitline.analyze`.
+
+    Printing it gives the summary, the explanation and the findings.
+    """
+
+    _examination: Examination
+
+    @property
+    def model(self) -> Model:
+        """The fitted model."""
+        return Model(self._examination.fit.state)
+
+    @property
+    def findings(self) -> list[Finding]:
+        """The reasons to doubt the model, warnings first. Empty if the checks found none."""
+        return self._examination.findings
+
+    @property
+    def checks(self) -> dict[str, Check]:
+        """Every check by name, with its `status`, `summary` and `evidence`."""
+        return dict(self._examination.checks)
+
+    @property
+    def explanation(self) -> Explanation:
+        """The model in words; print it, or see its `sentences()`."""
+        return self._examination.explanation
+
+    @property
+    def standardized_coef(self) -> dict[str, float]:
+        """Each coefficient in standard deviations of the response per one of its column."""
+        fit = self._examination.fit
+        coef = fit.state.by_term(standardized_coefficients(fit))
+        return dict(list(coef.items())[fit.state.goodness.intercept :])
+
+    def rows(self) -> Any:
+        """One row for each row fitted, on the scale that was fitted.
+
+        Returns
+        -------
+        DataFrame
+            `fitted`, `residual`, `standardized` and `studentized` residuals, `leverage` and
+            `cooks_distance`. pandas input gives pandas with its index. Otherwise the first
+            column is the file's `line`, or the frame's `row` counted from 0.
+        """
+        study, figures = self._examination.fit.study, self._examination.all_rows()
+        columns = self._examination.row_columns(figures)
+        if not study.pandas:
+            columns = {study.source.row_noun: study.source.row_ids(figures.positions), **columns}
+        return study.source.table(columns, figures.positions)
+
+    def anova(self, type: int = 2) -> Any:
+        """The analysis of variance, with classical F tests.
+
+        Parameters
+        ----------
+        type : {1, 2}, default 2
+            Type 1 adds the terms in order, as R's `anova`. Type 2 adds each term to all those
+            that do not contain it, as `car::Anova`.
+
+        Returns
+        -------
+        DataFrame
+            `term`, `df`, `sum_sq`, `mean_sq`, `f` and `p_value`, ending with the residuals.
+        """
+        kind = {"1": 1, "I": 1, "2": 2, "II": 2}[choose("type", type, ("1", "2", "I", "II"))]
+        if self._examination.space is None:
+            raise FitlineError("The analysis of variance applies to least squares only.")
+        return self._table(self._examination.space.anova(kind))
+
+    def vif(self) -> Any:
+        """Variance inflation by term, as R's `car::vif`.
+
+        Returns
+        -------
+        DataFrame
+            `term`, `df`, `gvif` (the VIF, for a term of one column) and `gvif_adjusted`, which is
+            `gvif ** (1 / (2 * df))`.
+        """
+        state, space = self._examination.fit.state, self._examination.space
+        if (reason := why_no_inflation(state, space)) or space is None:
+            raise FitlineError(f"Variance inflation is undefined: {reason}.")
+        return self._table(space.inflation_by_term())
+
+    def plot(self, kind: str = "overview", **options: Any) -> Any:
+        """Draw the fit or its checks; see `fitline.plots.plot_analysis` for the kinds.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+        """
+        from fitline.plots import plot_analysis
+
+        return plot_analysis(self._examination, kind, **options)
+
+    def report(self, path: PathLike) -> None:
+        """Write a report: one HTML page that works offline, or an Excel workbook.
+
+        Parameters
+        ----------
+        path : str or path
+            Ending in `.html` or `.xlsx`.
+        """
+        from fitline.reports.writer import write_report
+
+        write_report(self._examination, path)
+
+    def to_dict(self) -> dict[str, Any]:
+        """`Model.to_dict()` with `explanation`, `findings` and `checks`."""
+        checks = {
+            name: {"status": check.status, "summary": check.summary, "evidence": check.evidence}
+            for name, check in self.checks.items()
+        }
+        return self.model.to_dict() | json_ready(
+            {
+                "explanation": self.explanation.sentences(),
+                "findings": [asdict(finding) for finding in self.findings],
+                "checks": checks,
+            }
+        )
+
+    def sections(self, *, shell: bool = False) -> list[Section]:
+        """For a shell, remedies are commands, and the notes are left for standard error."""
+        examination, state = self._examination, self._examination.fit.state
+        return [
+            *summary_sections(state),
+            *explanation_sections(examination),
+            *finding_sections(examination, shell=shell),
+            *([] if shell else note_sections(state)),
+        ]
+
+    def _table(self, columns: dict[str, list[Any]]) -> Any:
+        return keyed_table(columns, pandas=self._examination.fit.study.pandas)
+
+
+def analyze(formula: str, data: Any, **options: Any) -> Analysis:
+    """Fit a model, check it and explain it.
+
+    Parameters
+    ----------
+    formula, data, **options
+        As in `fitline.fit`.
+
+    Returns
+    -------
+    Analysis
+
+    Examples
+    --------
+    >>> import fitline
+    >>> x = list(range(20))
+    >>> analysis = fitline.analyze("y ~ x", {"x": x, "y": [v * v + v % 3 for v in x]})
+    >>> analysis.findings[0].remedy.call
+    'fitline.fit("y ~ x + x^2", data)'
+    """
+    analysis = run_analysis(Invocation.of(formula, data, options), data)
+    warn_about(analysis._examination.fit.state.record.notes)
+    return analysis
+
+
+def run_analysis(invocation: Invocation, data: Any, read_rows: bool | None = True) -> Analysis:
+    """With `read_rows=None`, the residual checks run unless the table is large."""
+    fit = fit_study(Study.of(invocation.formula, data, FitOptions.of(invocation.options)))
+    rows = fit.state.goodness.n_obs
+    if read_rows is None:
+        read_rows = rows * len(fit.study.source.kinds) <= _LARGE_CELLS
+    keep_rows = isinstance(fit.study.source, MemorySource) or rows <= _MOST_KEPT_ROWS
+    with single_threaded_blas:
+        return Analysis(Examination.of(invocation, fit, read_rows=read_rows, keep_rows=keep_rows))

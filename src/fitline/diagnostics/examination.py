@@ -1,0 +1,68 @@
+"""A fit with everything that was found out about it: what reports and plots are made from."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fitline.diagnostics.checks import run_checks
+from fitline.diagnostics.explanation import Explanation, explain
+from fitline.diagnostics.findings import Check, Finding
+from fitline.diagnostics.remedies import Remedies
+from fitline.diagnostics.residuals import ResidualPass, ResidualSums, RowFigures
+from fitline.diagnostics.terms import TermSpace
+from fitline.invocation import Invocation
+from fitline.model.least_squares import Fit
+
+
+@dataclass(frozen=True)
+class Examination:
+    """`space` is None unless the fit is least squares, and `sums` unless the rows were read again.
+
+    `sums.sample` holds all the rows used, or about 4,500 at random and the extreme ones.
+    """
+
+    invocation: Invocation
+    fit: Fit
+    space: TermSpace | None
+    shared: ResidualPass
+    sums: ResidualSums | None
+    checks: dict[str, Check]
+    explanation: Explanation
+
+    @classmethod
+    def of(
+        cls, invocation: Invocation, fit: Fit, *, read_rows: bool, keep_rows: bool
+    ) -> Examination:
+        space = None if fit.solution is None else TermSpace(fit.state, fit.solution)
+        shared = ResidualPass.of(fit)
+        sums = shared.run(fit, keep_rows=keep_rows) if read_rows else None
+        checks = run_checks(fit, space, shared, sums, Remedies(fit.state, invocation))
+        return cls(invocation, fit, space, shared, sums, checks, explain(fit, space))
+
+    @property
+    def findings(self) -> list[Finding]:
+        found = [check.finding for check in self.checks.values() if check.finding is not None]
+        return sorted(found, key=lambda finding: finding.severity != "warning")
+
+    def all_rows(self) -> RowFigures:
+        """Every row's figures: those kept from the shared pass, or read again from the file."""
+        kept = [] if self.sums is None else self.sums.figures
+        return RowFigures.joined(kept or list(self.fit.training.dataset.map(self.shared.figures)))
+
+    def row_columns(self, figures: RowFigures) -> dict[str, Any]:
+        """The per-row table, less the rows' names."""
+        state = self.fit.state
+        columns = {"fitted": figures.fitted, "residual": figures.residual}
+        if self.space is None:
+            return columns
+        if state.goodness.exact:
+            columns["residual"] = np.zeros(len(figures.residual))
+        return columns | {
+            "standardized": figures.standardized,
+            "studentized": figures.studentized(int(state.goodness.df_resid or 1)),
+            "leverage": figures.leverage,
+            "cooks_distance": figures.cooks_distance(len(state.estimate.kept)),
+        }

@@ -1,0 +1,291 @@
+"""What a model says, in sentences that someone without statistics can repeat."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from fitline.blocks import Kind
+from fitline.design.expressions import function_of
+from fitline.diagnostics.contrasts import Contrast, Setting, contrasts, made_up_rows, typical_row
+from fitline.diagnostics.terms import TermSpace
+from fitline.display import percent, plain_number
+from fitline.formula.syntax import Call, Name, Node, column_names, label
+from fitline.model.least_squares import Fit
+from fitline.model.scaling import column_means_and_deviations
+from fitline.model.state import State
+from fitline.wording import count, listing, printable
+
+MOST_EFFECTS = 50
+_MOST_LEVELS = 4
+_LOG_BASES: dict[str | None, float] = {"log": 1.0, "log10": math.log(10)}
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """A model in words.
+
+    Attributes
+    ----------
+    accuracy : str
+        How much the model explains, and its typical error.
+    effects : dict of str to str
+        A sentence for each predictor column, the most important first; at most 50.
+    importance : dict of str to float
+        For least squares, the share of the variation that is lost without each column; for other
+        methods, the size of its standardised coefficients.
+    ranking : str
+        Which predictors matter most; empty if there is only one.
+    caveat : str
+    """
+
+    accuracy: str
+    effects: dict[str, str]
+    importance: dict[str, float]
+    ranking: str
+    caveat: str
+
+    def sentences(self) -> list[str]:
+        return [s for s in (self.accuracy, self.ranking, *self.effects.values(), self.caveat) if s]
+
+    def __str__(self) -> str:
+        return "\n".join(map(printable, self.sentences()))
+
+
+class _Step(NamedTuple):
+    """A change in one column, and how a sentence introduces it."""
+
+    words: str
+    before: float | str
+    after: float | str
+
+
+def explain(fit: Fit, space: TermSpace | None) -> Explanation:
+    state = fit.state
+    importance = _importance(fit, space)
+    effects = {name: _effect(state, name) for name in list(importance)[:MOST_EFFECTS]}
+    leaders = [name for name, size in importance.items() if size > max(importance.values()) / 4][:3]
+    ranking = ""
+    if len(importance) > 1 and leaders:
+        verb = (
+            "predictor that matters most is"
+            if len(leaders) == 1
+            else "predictors that matter most are"
+        )
+        ranking = f"The {verb} {listing(leaders)}."
+    held = "Each effect holds the other predictors fixed. " * (len(importance) > 1)
+    caveat = f"{held}These are associations, which need not be causes." * bool(effects)
+    return Explanation(_accuracy(state), effects, importance, ranking, caveat)
+
+
+def _importance(fit: Fit, space: TermSpace | None) -> dict[str, float]:
+    state = fit.state
+    request, goodness = state.design.request, state.goodness
+    terms: dict[str, list[int]] = {name: [] for name in request.predictor_columns}
+    for index, term in enumerate(request.terms):
+        for name in column_names(*term):
+            terms[name].append(index)
+    total = (goodness.centered if goodness.intercept else goodness.uncentered) or math.inf
+    owned = {name: np.isin(state.design.term_of, at) for name, at in terms.items()}
+    if space is not None:
+        sizes = {name: (space.loss_without(own) / total) ** 2 for name, own in owned.items()}
+    else:
+        standardized = np.nan_to_num(standardized_coefficients(fit))
+        sizes = {name: float(np.linalg.norm(standardized[own])) for name, own in owned.items()}
+    return dict(sorted(sizes.items(), key=lambda item: -item[1]))
+
+
+def standardized_coefficients(fit: Fit) -> np.ndarray:
+    """Each coefficient in deviations of the response per deviation of its column."""
+    goodness = fit.state.goodness
+    deviations = column_means_and_deviations(fit.training)[1]
+    return (
+        fit.state.coef
+        * deviations
+        * math.sqrt(goodness.total_weight)
+        / (goodness.centered or np.nan)
+    )
+
+
+def _accuracy(state: State) -> str:
+    goodness, response = state.goodness, state.design.request.response
+    name, test = label(response), state.record.metrics.get("test")
+    if goodness.constant_response:
+        return f"{name} never varies, so there is nothing to explain."
+    if goodness.exact:
+        return f"The model passes through every row, so it shows nothing of its error on {name}."
+    error = goodness.residual / math.sqrt(goodness.total_weight)
+    error *= math.sqrt(goodness.n_obs / (goodness.df_resid or goodness.n_obs))
+    share, where = goodness.explained(centered=True), "A"
+    if test and not math.isnan(test["r_squared"]):
+        error, share = test["rmse"], test["r_squared"]
+        where = f"On {count(int(test['n_obs']), 'held-out row')}, a"
+    base = _log_base(response)
+    size = plain_number(error, 2) if base is None else _percentage(abs(_growth(error * base)), 2)
+    typical = f"{where} prediction is typically off by about {size}"
+    if not share > 0.005:
+        return f"{typical}: no better than guessing the average {name}."
+    shown = "over 99%" if share > 0.994 else f"{share:.0%}"
+    return f"{typical}, and the model accounts for {shown} of the variation in {name}."
+
+
+def _effect(state: State, name: str) -> str:
+    request = state.design.request
+    terms = [term for term in request.terms if name in column_names(*term)]
+    partners = [other for other in column_names(*(n for t in terms for n in t)) if other != name]
+    factors = {node for term in terms for node in term if name in column_names(node)}
+    steps, omitted = _steps(state, name, factors)
+    if not steps:
+        return f"{name} never varies in these rows, so it has no effect to show."
+    if not partners:
+        found = contrasts(state, [({name: step.before}, {name: step.after}) for step in steps])
+        lead = (
+            f"The effect of {name} is curved: "
+            if len(steps) > 1 and name not in state.design.levels
+            else ""
+        )
+        parts = [f"{s.words}, {_outcome(state, c)}" for s, c in zip(steps, found, strict=True)]
+        text = f"{lead}{'; '.join(parts)}{omitted}."
+        return text[0].upper() + text[1:]
+    step = steps[0] if name in state.design.levels or len(steps) == 1 else _span(state, name)
+    settings = list(_settings(state, partners[0]))
+    pairs = [({**at, name: step.before}, {**at, name: step.after}) for _, at in settings]
+    found = contrasts(state, pairs)
+    parts = [f"{_outcome(state, c)} {words}" for (words, _), c in zip(settings, found, strict=True)]
+    usual = typical_row(state)
+    fixed = listing([f"{other} at {_show(state, other, usual[other])}" for other in partners[1:]])
+    return (
+        f"The effect of {name} depends on {listing(partners)}: {step.words}"
+        f"{f', with {fixed}' if fixed else ''}, {'; '.join(parts)}."
+    )
+
+
+def _steps(state: State, name: str, factors: set[Node]) -> tuple[list[_Step], str]:
+    """The changes that show a column's effect, and a remark on any that are left out."""
+    if name in state.design.levels:
+        return _level_steps(state, name)
+    extent, is_date = state.extents[name], state.screen.wanted[name] == Kind.DATE
+    first, middle, third = extent.typical
+    if extent.low == extent.high:
+        return [], ""
+    if (extent.low, extent.high) == (0, 1) and {first, middle, third} <= {0, 1}:
+        return [_Step(f"where {name} is 1 rather than 0", 0.0, 1.0)], ""
+    if all(_inside(node, ("center", "scale", "I")) == Name(name) for node in factors):
+        reach = third - first or extent.high - extent.low
+        size = 1.0 if is_date or 0.5 <= reach < 100 else 10.0 ** math.floor(math.log10(reach))
+        words = (
+            f"for each day later in {name}"
+            if is_date
+            else f"for each rise of {plain_number(size)} in {name}"
+        )
+        return [_Step(words, middle, middle + size)], ""
+    if (
+        all(_inside(node, ("log", "log10")) == Name(name) != node for node in factors)
+        and len(factors) == 1
+    ):
+        return [_Step(f"for each 10% rise in {name}", middle, 1.1 * middle)], ""
+    points = (
+        (first, middle, third)
+        if first < middle < third
+        else (extent.low, (extent.low + extent.high) / 2, extent.high)
+    )
+    return [_move(state, name, a, b) for a, b in pairwise(points)], ""
+
+
+def _level_steps(state: State, name: str) -> tuple[list[_Step], str]:
+    baseline = str(typical_row(state)[name])
+    others = [level for level in state.design.levels[name] if level != baseline]
+    omitted = ""
+    if len(others) > _MOST_LEVELS:
+        rows = made_up_rows(state, [{name: level} for level in others])
+        encoded = state.design.encoder.encode(rows, state.design.levels, training=False)
+        order = np.argsort(state.estimate.predict(encoded))
+        omitted = f"; the other {count(len(others) - 2, 'level')} lie between these"
+        others = [others[order[-1]], others[order[0]]]
+    return [
+        _Step(f"where {name} is {x} rather than {baseline}", baseline, x) for x in others
+    ], omitted
+
+
+def _span(state: State, name: str) -> _Step:
+    return _move(state, name, *_low_and_high(state, name))
+
+
+def _move(state: State, name: str, before: float, after: float) -> _Step:
+    shown = (_show(state, name, value) for value in (before, after))
+    return _Step("as {} goes from {} to {}".format(name, *shown), before, after)
+
+
+def _low_and_high(state: State, name: str) -> tuple[float, float]:
+    extent = state.extents[name]
+    first, _, third = extent.typical
+    return (first, third) if first < third else (extent.low, extent.high)
+
+
+def _settings(state: State, name: str) -> Iterator[tuple[str, Setting]]:
+    levels = state.design.levels.get(name)
+    for value in levels[:_MOST_LEVELS] if levels else _low_and_high(state, name):
+        yield f"where {name} is {_show(state, name, value)}", {name: value}
+
+
+def _show(state: State, name: str, value: float | str) -> str:
+    return value if isinstance(value, str) else state.screen.wanted[name].show(value)
+
+
+def _inside(node: Node, functions: tuple[str, ...]) -> Node:
+    return node.arguments[0] if isinstance(node, Call) and function_of(node) in functions else node
+
+
+def _log_base(response: Node) -> float | None:
+    """The natural log of the base, if the response is the log of a plain column."""
+    plain = isinstance(_inside(response, ("log", "log10")), Name)
+    return _LOG_BASES.get(function_of(response)) if plain else None
+
+
+def _growth(log_ratio: float) -> float:
+    return math.expm1(min(log_ratio, 700))
+
+
+def _percentage(share: float, digits: int = 3) -> str:
+    return f"{plain_number(100 * share, digits)}%"
+
+
+def _outcome(state: State, contrast: Contrast) -> str:
+    """Write "mpg is 6.5 lower (95% interval 5.2 to 7.8)"."""
+    response = state.design.request.response
+    base, name = _log_base(response), label(response)
+    if math.isnan(contrast.change):
+        return "the data cannot tell its effect from the others'"
+    if base is not None:
+        name = column_names(response)[0]
+        contrast = Contrast(*(_growth(value * base) for value in contrast))
+    change, lower, upper = contrast
+    digits = 3
+    if upper > lower:
+        digits = min(12, max(3, 2 + int(math.log10(max(1, abs(change) / (upper - lower))))))
+    days = " days" * (isinstance(response, Name) and state.screen.wanted[name] == Kind.DATE)
+
+    def size(value: float) -> str:
+        return (
+            plain_number(abs(value), digits) + days
+            if base is None
+            else _percentage(abs(value), digits)
+        )
+
+    interval = f"{percent(state.record.level)} interval"
+    if lower < 0 < upper:
+        return (
+            f"{name} shows no clear change ({interval} {size(lower)} lower to {size(upper)} higher)"
+        )
+    if change == 0:
+        return f"{name} does not change"
+    text = f"{name} is {size(change)} {'higher' if change > 0 else 'lower'}"
+    if math.isnan(lower):
+        return text
+    near, far = sorted((lower, upper), key=abs)
+    return f"{text} ({interval} {size(near)} to {size(far)})"

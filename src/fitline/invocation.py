@@ -1,0 +1,72 @@
+"""A fit as the command, or the Python call, that runs it."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Invocation:
+    """`path` is None where the table was given in memory."""
+
+    formula: str
+    path: str | None
+    options: Mapping[str, Any]
+
+    @classmethod
+    def of(cls, formula: str, data: object, options: Mapping[str, Any]) -> Invocation:
+        path = os.fspath(data) if isinstance(data, str | os.PathLike) else None
+        given = {name: _plain(value) for name, value in options.items()}
+        return cls(formula, path, {n: v for n, v in given.items() if v not in (None, [], {})})
+
+    def changed(self, formula: str | None = None, **options: Any) -> Invocation:
+        """An option set to None is taken out."""
+        return Invocation.of(formula or self.formula, self.path, {**self.options, **options})
+
+    def command(self, verb: str = "fit") -> str | None:
+        if self.path is None:
+            return None
+        words = [self.path, self.formula]
+        for name, value in self.options.items():
+            if name == "labels":
+                value = [
+                    f"{column}={','.join(f'{code}:{text}' for code, text in names.items())}"
+                    for column, names in value.items()
+                ]
+            for each in value if isinstance(value, list) else [value]:
+                words += [f"--{name.replace('_', '-')}", str(each)]
+        return " ".join(["fitline", verb, *map(_shell_word, words)])
+
+    def call(self, function: str = "fit") -> str:
+        """The table, if it was given in memory, is called `data`."""
+        table = "data" if self.path is None else _literal(self.path)
+        options = [f"{name}={_literal(value)}" for name, value in self.options.items()]
+        return f"fitline.{function}({', '.join([_literal(self.formula), table, *options])})"
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {_plain(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, np.generic):
+        return value.item()
+    many = hasattr(value, "__iter__") and not isinstance(value, str)
+    return [_plain(item) for item in value] if many else value
+
+
+def _literal(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, str) else repr(value)
+
+
+def _shell_word(word: str) -> str:
+    """Double quotes where they are safe, since Windows' shells take those too."""
+    if shlex.quote(word) == word or re.search(r'["$`\\!]', word):
+        return shlex.quote(word)
+    return f'"{word}"'
