@@ -278,14 +278,13 @@ def _outcome(state: State, contrast: Contrast) -> str:
         )
 
     interval = f"{percent(state.record.level)} interval"
-    if lower < 0 < upper:
-        return (
-            f"{name} shows no clear change ({interval} {size(lower)} lower to {size(upper)} higher)"
-        )
     if change == 0:
         return f"{name} does not change"
     text = f"{name} is {size(change)} {'higher' if change > 0 else 'lower'}"
     if math.isnan(lower):
         return text
+    if lower < 0 < upper:
+        ends = f"{size(lower)} lower to {size(upper)} higher"
+        return f"{text}, which could be chance ({interval} {ends})"
     near, far = sorted((lower, upper), key=abs)
     return f"{text} ({interval} {size(near)} to {size(far)})"

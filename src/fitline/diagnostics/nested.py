@@ -73,9 +73,9 @@ def _check_same_rows(small: State, large: State) -> None:
 def _is_nested(small: State, large: State) -> bool:
     """On made-up rows, so that `x` is seen to be inside `poly(x, 2)` or `C(x)`."""
     inner, outer = small.design.request, large.design.request
-    if set(map(frozenset, inner.terms)) <= set(map(frozenset, outer.terms)):
-        if outer.intercept or not inner.intercept:
-            return True
+    has_terms = set(map(frozenset, inner.terms)) <= set(map(frozenset, outer.terms))
+    if has_terms and outer.intercept >= inner.intercept:
+        return True
     if not set(inner.predictor_columns) <= set(outer.predictor_columns):
         return False
     size, rng = 200 + 3 * len(large.coef), np.random.default_rng(0)

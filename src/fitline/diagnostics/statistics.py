@@ -53,7 +53,7 @@ def gain_from(sums: ResidualSums, across: Floats, chosen: list[int], df_resid: i
 
 
 def breusch_pagan(sums: ResidualSums, across: Floats) -> Spread | None:
-    """Squared residuals against the predictors. The model must be unweighted and span a constant."""
+    """Squared residuals against the predictors. For unweighted models that span a constant."""
     explained = float(across[:, -1] @ across[:, -1] - sums.powers[1] ** 2 / sums.spread[0, 0])
     return _spread(sums, explained, len(across) - 1)
 

@@ -83,7 +83,7 @@ class TermSpace:
             }
 
     def inflation_by_column(self) -> dict[str, float]:
-        """GVIF^(1 / df) of each column's own terms: overlap that the formula did not itself cause."""
+        """GVIF^(1 / df) of each column's own terms: the overlap that the formula did not cause."""
         request, groups = self._design.request, dict[str, list[int]]()
         for index, term in enumerate(self._design.term_of.tolist()):
             names = column_names(*request.terms[term]) if term >= 0 else []
