@@ -95,7 +95,7 @@ def _centred_ranks(ordered: Floats) -> Floats:
     """Ties share their average rank."""
     starts, size = run_starts(ordered), len(ordered)
     if len(starts) == size:
-        return starts - (size - 1) / 2
+        return np.arange(size, dtype=np.float64) - (size - 1) / 2
     lengths = np.diff(starts, append=size)
     return np.repeat(starts + (lengths - size) / 2, lengths)
 

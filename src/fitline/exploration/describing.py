@@ -21,7 +21,7 @@ from fitline.exploration.columns import (
     Shapiro,
 )
 from fitline.exploration.correlation import pearson_matrix, ranked_correlations
-from fitline.exploration.hints import column_hints, duplicate_hints, is_identifier
+from fitline.exploration.hints import column_hints, duplicate_hints, is_identifier, missing_hints
 from fitline.exploration.measuring import Measure, Ruler, in_order, measure, moments
 from fitline.exploration.normality import MOST_TESTED, normal_plot, shapiro_wilk
 from fitline.exploration.passes import Numbers, joined
@@ -93,6 +93,7 @@ def describe(
         summaries[name] = _summary(source, name, found, identifier, spread)
         hints += column_hints(source, summaries[name], found, name == target)
     pearson, counts = pearson_matrix(measures.pairs), measures.pairs[0]
+    hints += missing_hints(source, surveys)
     hints += duplicate_hints(names, target, pearson, counts)
     ranked = ranked_correlations(names, target, pearson, counts, rows)
     sample = {name: joined(measures.samples[0], name) for name in names}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -36,7 +36,7 @@ def column_hints(
 ) -> Iterator[str]:
     column, spread = f"Column {quoted(summary.name)}", summary.distribution
     term = printable(summary.name if summary.name.isidentifier() else f"`{summary.name}`")
-    drop = f"Leave it out with {option('drop', printable(summary.name))}."
+    drop = f"leave it out with {option('drop', printable(summary.name))}."
     if survey.unusable.total:
         where = source.name_rows(survey.unusable.positions, survey.unusable.total)
         yield (
@@ -45,21 +45,14 @@ def column_hints(
             "fit will refuse it: fix or empty each cell."
         )
     if not summary.count:
-        yield f"{column} is empty. {drop}"
+        yield f"{column} is empty: {drop}"
         return
-    if survey.missing.total:
-        where = source.name_rows(survey.missing.positions, survey.missing.total)
-        remedy = "" if is_target else f" unless you give {option('impute', 'median')}"
-        yield (
-            f"{column} has no value in {count(survey.missing.total, 'row')}: {where}."
-            + ("" if summary.is_identifier else f" A fit leaves such rows out{remedy}.")
-        )
     if summary.n_levels == 1 or (spread and spread.min == spread.max):
         yield f"{column} has one value throughout, so it can explain nothing."
     elif summary.is_identifier and summary.kind == Kind.LABEL:
-        yield f"{column} looks like an identifier, with a label for almost every row; . skips it."
+        yield f"{column} looks like an identifier: most rows have their own label."
     elif summary.is_identifier:
-        yield f"{column} looks like an identifier rather than a quantity. {drop}"
+        yield f"{column} looks like an identifier or a row number. If so, {drop}"
     elif summary.kind == Kind.LABEL:
         yield from filter(None, [letter_case_doubt(summary.name, sorted(survey.levels or ()))])
     elif not is_target and _looks_coded(summary):
@@ -67,6 +60,21 @@ def column_hints(
         yield f"{column} holds only {codes}. If these are codes for categories, write C({term})."
     elif spread and spread.skew > _STRONG_SKEW and spread.min > 0 and summary.kind == Kind.NUMBER:
         yield f"{column} is positive with a long right tail; log({term}) may fit better."
+
+
+def missing_hints(source: Source, surveys: Mapping[str, Survey]) -> Iterator[str]:
+    gaps = [
+        f"{printable(name)}: {source.name_rows(found.missing.positions, found.missing.total)}"
+        for name, found in surveys.items()
+        if found.missing.total and found.count
+    ]
+    if gaps:
+        advice = (
+            f"Values are missing in {count(len(gaps), 'column')}. A fit leaves such rows out, "
+            f"unless {option('impute', 'median')} fills the predictors."
+        )
+        more = [f"and {len(gaps) - MOST_LISTED:,} more"] if len(gaps) > MOST_LISTED else []
+        yield "\n".join([advice, *gaps[:MOST_LISTED], *more])
 
 
 def duplicate_hints(

@@ -99,7 +99,7 @@ def _spread(summary: ColumnSummary) -> list[str]:
         return [summary.name, *map(Kind.DATE.show, (s.min, median, s.max))]
     # Values far from zero need more digits to be told apart.
     ratio = abs(s.median) / s.std if s.std > 0 else 0
-    digits = min(15, max(5, 3 + int(math.log10(max(1, ratio)))))
+    digits = min(10, max(5, 3 + int(math.log10(max(1, ratio)))))
     mean, *places = (_short(v, digits) for v in (s.mean, s.min, s.q1, s.median, s.q3, s.max))
     return [summary.name, mean, _short(s.std, 4), *places]
 

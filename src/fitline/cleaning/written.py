@@ -1,0 +1,100 @@
+"""What the cells as written show that their values do not: codes, truth values, clock times."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from fitline.blocks import Kind
+from fitline.model.cleaning import named_like_identifier
+from fitline.reading.cells import PADDING
+from fitline.reading.values import is_marker
+from fitline.sources import Source
+
+# As a number, such a cell would lose its leading zeros or its last digits.
+_FRAGILE = r"^\s*(?:0[0-9]+|[-+]?[0-9]{16,})\s*$"
+EXACT_IN_FLOAT = 2**53
+
+
+@dataclass
+class Written:
+    """How each column is stored.
+
+    Attributes
+    ----------
+    verbatim
+        Columns to copy rather than read: codes, clock times, and types that are no statistic.
+    integers
+        Those of them that are text which 64-bit integers hold exactly.
+    truths
+        Columns of true and false.
+    """
+
+    dtypes: dict[str, pl.DataType] = field(default_factory=dict)
+    verbatim: set[str] = field(default_factory=set)
+    integers: set[str] = field(default_factory=set)
+    truths: set[str] = field(default_factory=set)
+
+    def copied(self, column: pl.Series) -> pl.Series:
+        if column.dtype != pl.String:
+            return column
+        text = _tidied(column)
+        return text.cast(pl.Int64) if column.name in self.integers else text
+
+
+def study_writing(source: Source, names: Sequence[str]) -> Written:
+    """Look at every row: the one zero-padded code may be in the last."""
+    written, numbers = Written(), [n for n in names if source.kinds[n] == Kind.NUMBER]
+    codes = set(filter(named_like_identifier, numbers))
+    unseen = set(numbers)
+    for frame in source.originals():
+        written.dtypes = written.dtypes or {name: frame[name].dtype for name in names}
+        for column in (frame[name] for name in numbers):
+            if column.dtype == pl.String:
+                if column.str.contains(_FRAGILE).any():
+                    codes.add(column.name)
+                if column.name in unseen and (first := _first_cell(column)):
+                    unseen.remove(column.name)
+                    if first.lower() in ("true", "false"):
+                        written.truths.add(column.name)
+                    elif ":" in first:
+                        written.verbatim.add(column.name)
+            elif (
+                column.dtype.is_integer()
+                and (column.cast(pl.Float64).abs() >= EXACT_IN_FLOAT).any()
+            ):
+                written.verbatim.add(column.name)
+    for name, dtype in written.dtypes.items():
+        if dtype == pl.Boolean:
+            written.truths.add(name)
+        elif dtype.is_nested() or dtype in (pl.Binary, pl.Object, pl.Time, pl.Duration):
+            written.verbatim.add(name)
+    _settle_codes(source, {name for name in codes if written.dtypes[name] == pl.String}, written)
+    return written
+
+
+def _settle_codes(source: Source, codes: set[str], written: Written) -> None:
+    """A column with decimals is a padded quantity after all."""
+    integers = set(codes)
+    for frame in source.originals() if codes else ():
+        for name in list(codes):
+            text = _tidied(frame[name].cast(pl.String))
+            if text.str.contains("^[-+]?[0-9]*[.,][0-9]+$").any():
+                codes.remove(name)
+            elif text.ne_missing(text.cast(pl.Int64, strict=False).cast(pl.String)).any():
+                integers.discard(name)
+    written.verbatim |= codes
+    written.integers = integers & codes
+
+
+def _tidied(text: pl.Series) -> pl.Series:
+    return text.str.strip_chars(PADDING).set(is_marker(text), None)
+
+
+def _first_cell(text: pl.Series) -> str | None:
+    for cells in (text.head(100), text):
+        if len(found := _tidied(cells).drop_nulls()):
+            return found[0]
+    return None
