@@ -167,5 +167,5 @@ def _like(given: Any, filled: Any) -> Any:
     dtype = given.dtype
     if isinstance(dtype, pd.DatetimeTZDtype):
         return pd.DatetimeIndex(filled, tz="UTC").tz_convert(dtype.tz).array
-    keeps = dtype.kind == "f" or (dtype.kind in "iu" and not (filled % 1).any())
+    keeps = dtype.kind in "fb" or (dtype.kind in "iu" and not (filled % 1).any())
     return pd.Series(filled).astype(dtype).array if keeps else filled
