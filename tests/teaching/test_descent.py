@@ -39,7 +39,7 @@ def test_every_mode_converges_with_its_defaults(cars, formula, mode):
     fitted = peer.model.exog @ [descent.coef[name] for name in peer.params.index]
     assert descent.converged
     spread = np.sqrt(np.mean(cars.mpg**2)) if "0 +" in formula else np.std(cars.mpg)
-    assert np.sqrt(np.mean((fitted - peer.fittedvalues) ** 2)) <= 1.01 * descent.tol * spread
+    assert np.sqrt(np.mean((fitted - peer.fittedvalues) ** 2)) <= descent.tol * spread + 1e-9
     close(descent.loss, np.mean((fitted - cars.mpg) ** 2))
 
 
@@ -81,7 +81,7 @@ def test_the_rate_named_on_divergence_works(cases, formula, mode, scale):
 
 @pytest.mark.parametrize("rate", [1, 1.001])
 def test_slow_divergence_is_not_taken_for_stopping_short(rate):
-    with pytest.raises(FitlineError, match=r"learning_rate=0\.25 with max_iter=37"):
+    with pytest.raises(FitlineError, match=r"learning_rate=0\.25 .* max_iter=37"):
         gradient_descent(X, Y, learning_rate=rate, max_iter=5)
 
 

@@ -42,7 +42,7 @@ def test_ranges_include_their_last_value_and_have_no_rounding_noise():
 def test_timestamps_are_scored_rightly_with_a_warning():
     x = 1.7e9 + np.array(X)
     with pytest.warns(FitlineWarning, match="far from zero"):
-        found = grid_search(x, Y, [0.5], [2.5 - 0.85e9], metric="mse")
+        found = grid_search(x, Y, [0.5, 1], [2.5 - 0.85e9], metric="mse")
     close(found.loss, 0.5, 1e-12)
 
 
@@ -52,3 +52,8 @@ def test_timestamps_are_scored_rightly_with_a_warning():
 def test_unusable_grids_are_refused(slopes):
     with pytest.raises(FitlineError, match="slopes must be"):
         grid_search(X, Y, slopes)
+
+
+def test_the_default_grid_finds_a_good_line_far_from_zero():
+    found = grid_search(1.7e9 + np.array(X), Y, metric="mse")
+    assert (found.slope, found.loss) == (0.6, pytest.approx(0.48, rel=1e-3))

@@ -14,7 +14,7 @@ from fitline.errors import FitlineError, FitlineWarning
 from fitline.estimators.base import LinearEstimator, TrainingArrays
 from fitline.numerics.arrays import Arrays, column_scales
 from fitline.numerics.moments import moments_of
-from fitline.numerics.parallel import single_threaded_blas
+from fitline.numerics.parallel import map_in_order, single_threaded_blas
 from fitline.numerics.solver import solve
 from fitline.teaching.landscape import Regression, check_width
 from fitline.teaching.running import Settings, descend
@@ -157,5 +157,5 @@ class GradientDescentRegressor(LinearEstimator):
             intercept=intercept,
             row_count=len(data.Y),
             total_weight=float(moments.dense[0, 0]),
-            blocks=lambda: (arrays.rows[span] for span in arrays.spans()),
+            map_rows=lambda work: map_in_order(work, (arrays.rows[s] for s in arrays.spans())),
         )

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from fitline.blocks import Floats
+from fitline.blocks import Block, Floats
 from fitline.display import Code, Heading, Paragraph, Section, Table, json_ready
 from fitline.errors import FitlineError, Note, warn_about
 from fitline.formula.syntax import label
 from fitline.model.estimate import reported_factor
 from fitline.model.least_squares import Fit
 from fitline.model.model import Model
+from fitline.numerics.rows import Rows
 from fitline.teaching.inputs import exact_fit, notes_of, study_of
 from fitline.teaching.landscape import Landscape, Regression, check_width
 from fitline.teaching.printing import Lesson, aligned, elided, figure
@@ -302,5 +304,11 @@ def _regression(fit: Fit, kept: Any) -> Regression:
         intercept=design.request.intercept,
         row_count=training.tally.used,
         total_weight=float(training.moments.dense[0, 0]),
-        blocks=partial(training.dataset.map, training.encoding()),
+        map_rows=lambda work: training.dataset.map(partial(_encoded, training.encoding(), work)),
     )
+
+
+def _encoded(
+    encode: Callable[[Block], Rows], work: Callable[[Rows], Floats], block: Block
+) -> Floats:
+    return work(encode(block))

@@ -6,7 +6,6 @@ import math
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass
-from decimal import Decimal
 from functools import partial
 from typing import Any
 
@@ -14,17 +13,16 @@ import numpy as np
 
 from fitline.blocks import Block, Floats
 from fitline.display import Code, Heading, Paragraph, Section, Table, json_ready, number
-from fitline.errors import OVERFLOW, FitlineError, Note, warn_about
+from fitline.errors import FitlineError, Note, warn_about
 from fitline.model.model import Model
-from fitline.model.options import choose, refuse
+from fitline.model.options import choose
+from fitline.teaching.axes import GRID_OVERFLOW, intercepts_for, read_axis, round_axis
 from fitline.teaching.inputs import Points, notes_of, study_of
 from fitline.teaching.printing import GAP, Lesson, aligned, figure, straight_line
 from fitline.wording import count
 
 _METRICS = {"mae": "mean absolute error", "mse": "mean squared error"}
-_MOST_VALUES = 10_000
 _MOST_LINES = 25_000_000
-_STEPS_EACH_WAY = 20
 _TILE_ROWS = 2**15
 
 
@@ -118,8 +116,8 @@ class GridSearch(Lesson):
 
     def _surroundings(self) -> Table:
         best = (
-            np.searchsorted(self.slopes, self.slope),
-            np.searchsorted(self.intercepts, self.intercept),
+            int(self.slopes.searchsorted(self.slope)),
+            int(self.intercepts.searchsorted(self.intercept)),
         )
         down, across = (
             _window(best[0], len(self.slopes), 9),
@@ -179,24 +177,23 @@ def grid_search(
     (2.0, 1.0, 0.25)
     """
     metric = choose("metric", metric, list(_METRICS))
-    slopes, intercepts = _axis("slopes", slopes), _axis("intercepts", intercepts)
+    slopes, intercepts = read_axis("slopes", slopes), read_axis("intercepts", intercepts)
     points = Points.of(study_of(x, y, options, own=("slopes", "intercepts", "metric")))
     state, x_mean = points.fit.state, float(points.means[0])
     exact_intercept, exact_slope = state.coef.tolist()
     rise = points.spread(1) or abs(exact_intercept) or 1.0
     if slopes is None:
-        slopes = _round_axis(exact_slope, rise / points.spread(0))
+        slopes = round_axis(exact_slope, rise / points.spread(0))
+    missable = abs(x_mean) > 100 * points.spread(0) and intercepts is not None
     if intercepts is None:
-        # The valley of good lines runs along intercept = mean(y) − slope × mean(x).
-        reach = np.abs(slopes - exact_slope).max() * abs(x_mean)
-        intercepts = _round_axis(exact_intercept, max(rise, reach))
+        intercepts = intercepts_for(slopes, points, rise)
     if len(slopes) * len(intercepts) > _MOST_LINES:
         raise FitlineError(f"The grid has more than {_MOST_LINES:,} lines. Take larger steps.")
     surface, exact_loss = _losses(points, slopes, intercepts, metric)
     # Rounding must not decide between lines that are equally good.
     row, column = divmod(int(np.argmax(surface <= surface.min() * (1 + 1e-12))), len(intercepts))
     notes = _edge_notes(slope=(slopes, row), intercept=(intercepts, column))
-    if abs(x_mean) > 100 * points.spread(0):
+    if missable and len(slopes) > 1:
         text = (
             f"{points.names[0]} is far from zero, so each slope needs its own intercept and a grid "
             "can miss every good line. Subtract a typical value first, or use center() in the "
@@ -226,41 +223,6 @@ def grid_search(
     )
 
 
-def _axis(name: str, given: Any) -> Floats | None:
-    if given is None:
-        return None
-    expected = f'1 to {_MOST_VALUES:,} numbers, as a list or as "first:last:step"'
-    try:
-        if isinstance(given, str) and ":" in given:
-            first, last, step = map(
-                Decimal, [*given.split(":"), "1"][: max(3, given.count(":") + 1)]
-            )
-            size = min(math.floor((last - first) / step) + 1, _MOST_VALUES + 1)
-            values = np.array([first + step * index for index in range(size)], dtype=float)
-        else:
-            listed = given.split(",") if isinstance(given, str) else given
-            if operator.length_hint(listed) > _MOST_VALUES:
-                raise OverflowError
-            values = np.array(listed, dtype=float, ndmin=1)
-    except (ArithmeticError, TypeError, ValueError):
-        refuse(name, expected, given)
-    if values.ndim > 1 or not 0 < len(values) <= _MOST_VALUES or not np.isfinite(values).all():
-        refuse(name, expected, given)
-    return np.unique(values)
-
-
-def _round_axis(centre: float, reach: float) -> Floats:
-    """Multiples of 1, 2 or 5 times a power of ten that cover `centre` ± `reach`."""
-    least = reach / _STEPS_EACH_WAY
-    if not least < math.inf:
-        raise FitlineError(OVERFLOW)
-    unit = Decimal(10) ** math.floor(math.log10(least))
-    step = next(unit * multiple for multiple in (1, 2, 5, 10, 20) if unit * multiple >= least)
-    middle = round(Decimal(centre) / step)
-    places = range(middle - _STEPS_EACH_WAY, middle + _STEPS_EACH_WAY + 1)
-    return np.unique([float(step * place) for place in places])
-
-
 def _losses(
     points: Points, slopes: Floats, intercepts: Floats, metric: str
 ) -> tuple[Floats, float]:
@@ -270,7 +232,7 @@ def _losses(
         # How far each line passes above the centre of the points.
         heights = intercepts + (slopes * x_mean - y_mean)[:, None]
         if metric == "mse":
-            exact = np.float64(state.goodness.residual) ** 2 / points.n
+            exact = state.goodness.residual**2 / points.n
             surface = (
                 exact + ((slopes - state.coef[1]) * points.spread(0))[:, None] ** 2 + heights**2
             )
@@ -281,7 +243,7 @@ def _losses(
             means = points.fit.training.dataset.reduce(work, operator.add) / points.n
             surface, exact = means[:-1], 0.0 if state.goodness.exact else means[-1, 0]
     if not np.isfinite(surface).all():
-        raise FitlineError("The errors on this grid overflow. Try smaller slopes and intercepts.")
+        raise FitlineError(GRID_OVERFLOW)
     return surface, float(exact)
 
 
@@ -334,8 +296,8 @@ def _span(values: Floats, noun: str) -> str:
     return f"{count(len(values), noun)} from {_value(values[0])} to {_value(values[-1])}"
 
 
-def _window(centre: Any, size: int, width: int) -> list[int | None]:
+def _window(centre: int, size: int, width: int) -> list[int | None]:
     """The places near `centre`, with None for each run that is left out."""
-    start = max(0, min(int(centre) - width // 2, size - width))
+    start = max(0, min(centre - width // 2, size - width))
     stop = min(size, start + width)
     return [*[None] * (start > 0), *range(start, stop), *[None] * (stop < size)]

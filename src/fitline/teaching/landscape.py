@@ -29,8 +29,8 @@ class Regression:
         The combination that restores the response's shift.
     y_scale : float
         What the response was multiplied by.
-    blocks : callable
-        Yields the rows, afresh each time.
+    map_rows : callable
+        Makes one pass, yielding what a function gives for each block of rows.
     """
 
     problem: Problem
@@ -41,7 +41,7 @@ class Regression:
     intercept: bool
     row_count: int
     total_weight: float
-    blocks: Callable[[], Iterable[Rows]]
+    map_rows: Callable[[Callable[[Rows], Floats]], Iterable[Floats]]
 
 
 @dataclass(frozen=True)

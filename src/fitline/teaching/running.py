@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from decimal import ROUND_DOWN, Context
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Real
 from typing import Any
 
@@ -136,12 +136,15 @@ class _Descent:
 
     def _read(self) -> Iterable[Floats]:
         mean_weight = self.regression.total_weight / self.regression.row_count
-        return (self.land.table(rows, mean_weight) for rows in self.regression.blocks())
+        return self.regression.map_rows(partial(self.land.table, mean_weight=mean_weight))
 
     @cached_property
     def _held(self) -> list[Floats]:
-        tables = list(self._read())
-        return tables if len(tables) == 1 else [np.concatenate(tables)]
+        whole, filled = np.empty((self.regression.row_count, len(self.land.start) + 1)), 0
+        for table in self._read():
+            whole[filled : filled + len(table)] = table
+            filled += len(table)
+        return [whole]
 
     @cached_property
     def safe_rate(self) -> float:
@@ -188,17 +191,19 @@ class _Descent:
     def remedy(self) -> str:
         """Name a rate only after trying it."""
         rate, trial = self.safe_rate, self.run(None)
+        use = f"Use learning_rate={rate:g} (--learning-rate {rate:g})"
         if trial.converged:
-            return f"Use learning_rate={rate:g}, which converges in {count(trial.epochs, 'epoch')}."
+            return f"{use}, which converges in {count(trial.epochs, 'epoch')}."
         if self.settings.max_iter is not None:
             trial = _Descent(self.regression, replace(self.settings, max_iter=None)).run(None)
             if trial.converged:
-                return f"Use learning_rate={rate:g} with max_iter={trial.epochs}, which converges."
+                return f"{use} with max_iter={trial.epochs}, which converges."
         stable = f"rate of {rate:g} is stable, but too slow to arrive in {trial.epochs:,} epochs."
         if self.settings.scale == "none":
             scaled = _Descent(self.regression, replace(self.settings, scale="standard"))
             return (
-                f'Scale the columns, with scale="standard". {scaled.remedy()} Unscaled, a {stable}'
+                f'Scale the columns with scale="standard" (--scale standard). {scaled.remedy()} '
+                f"Unscaled, a {stable}"
             )
         return f"A {stable}"
 

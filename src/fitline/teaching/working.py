@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Callable
 from decimal import Decimal
+from functools import partial
 from typing import TYPE_CHECKING
 
 from fitline.blocks import Kind
@@ -120,17 +121,20 @@ class Working:
                     f" {old} is far from zero and its squares would be very long, so the working "
                     f"uses {new} = {_less(old, origin)}, which leaves the slope as it is."
                 )
+        if self.digits > DIGITS:
+            text += (
+                f" Long figures are carried to {self.digits} digits, so that the answers are right "
+                f"to {DIGITS}."
+            )
         title = f"The least-squares line through {count(self.n, 'point')}"
         return [Heading(title), Paragraph(text)]
 
     def _point(self, index: int) -> tuple[float, float]:
-        """Subtracting the decimals that were typed keeps 1700000000.1 − 1700000000 at 0.1."""
         line = self.line
-        x, y = (
-            float(Decimal(repr(float(values[index]))) - Decimal(repr(origin)))
-            for values, origin in ((line.x, line.x_origin), (line.y, line.y_origin))
+        return (
+            _moved(line.x[index], line.x_origin, typed=not line.x_is_date),
+            _moved(line.y[index], line.y_origin, typed=not line.y_is_date),
         )
-        return x, y
 
     def _table(
         self, header: list[str], cells: Callable[[int], list[str]], totals: list[str]
@@ -181,10 +185,17 @@ class Working:
 
     def _by_means(self) -> list[Section]:
         x, y = self.x, self.y
+        # The reader subtracts the means as they are printed, so the table does too.
+        printed = [float(self.shown[name]) for name in ("x_mean", "y_mean")]
+        unrounded = partial(math.isclose, rel_tol=1e-14)
 
         def cells(index: int) -> list[str]:
-            pairs = zip(self._point(index), self.means, strict=True)
-            return self._products(*(_difference(value, mean) for value, mean in pairs))
+            point = self._point(index)
+            read = [float(self._text(value)) for value in point]
+            dx, dy = (_moved(v, mean, typed=True) for v, mean in zip(read, printed, strict=True))
+            if not all(map(unrounded, [*read, *printed], [*point, *self.means])):
+                return [figure(v, self.digits) for v in (dx, dy, dx * dx, dy * dy, dx * dy)]
+            return self._products(dx, dy)
 
         means = [
             *self._step(f"mean({x})", "Σ{x} / n", "{Σx} / {n}", "{x_mean}"),
@@ -259,7 +270,8 @@ def _less(name: str, origin: float) -> str:
     return f"{name} {'−' if origin > 0 else '+'} {_in_full(abs(origin))}"
 
 
-def _difference(value: float, mean: float) -> float:
-    """Subtract without showing the rounding of either as digits of the result."""
-    size = max(abs(value), abs(mean))
-    return round(value - mean, 13 - math.floor(math.log10(size))) if size else 0.0
+def _moved(value: float, origin: float, *, typed: bool) -> float:
+    """Subtracting the decimals that were typed keeps 1700000000.1 − 1700000000 at 0.1."""
+    if not typed:
+        return float(value - origin)
+    return float(Decimal(repr(float(value))) - Decimal(repr(origin)))
