@@ -53,8 +53,10 @@ class Working:
         noise += ["Sxy", "above", "r", "b"] if abs(line.r) < 1e-14 else []
         self.exact = exact | dict.fromkeys(noise, 0.0)
         self.answers = {name: figure(self.exact[name]) for name in "ab"}
+        # The leading digits of a mean such as 2021.67 cancel when it is taken from each value.
+        extra = {f"{c}_mean": _cancelling(exact[f"{c}_mean"], exact[f"{c}_sd"]) for c in "xy"}
         for self.digits in range(DIGITS, _MOST_DIGITS + 1):
-            self.shown = {name: self._text(value) for name, value in self.exact.items()}
+            self.shown = {k: self._text(v, extra.get(k, 0)) for k, v in self.exact.items()}
             if self._can_be_redone():
                 break
 
@@ -67,11 +69,11 @@ class Working:
             *self._conclusion(),
         ]
 
-    def _text(self, value: float) -> str:
+    def _text(self, value: float, extra: int = 0) -> str:
         """In full if that is short, as sums of typed values are; otherwise rounded."""
         short = figure(value, _SHORT_DIGITS - 1)
         in_full = math.isfinite(value) and abs(float(short) - value) <= 4e-15 * abs(value)
-        return short if in_full else figure(value, self.digits)
+        return short if in_full else figure(value, min(self.digits + extra, _MOST_DIGITS))
 
     def _can_be_redone(self) -> bool:
         v, n = {k: float(t) for k, t in self.shown.items() if math.isfinite(self.exact[k])}, self.n
@@ -238,7 +240,7 @@ class Working:
         line = self.line
         # Where the two terms largely cancel, as with calendar years, each needs more digits.
         size = max(abs(self.exact["a"]), abs(line.slope * self.means[0]))
-        extra = int(math.log10(size / line.y_sd)) if size > line.y_sd > 0 else 0
+        extra = _cancelling(size, line.y_sd)
         a, b = (figure(self.exact[name], min(DIGITS + extra, _MOST_DIGITS)) for name in "ab")
         if not (line.x_origin or line.y_origin):
             return [Heading("The line"), Code([straight_line(line.y_name, a, b, line.x_name)])]
@@ -260,6 +262,11 @@ class Working:
             Paragraph(f"Multiplied out, which takes more digits{since}:"),
             Code([line.exact.equation.replace(" * ", " × ").replace(" - ", " − ")]),
         ]
+
+
+def _cancelling(value: float, spread: float) -> int:
+    """How many leading digits of a value lie above its spread."""
+    return int(math.log10(abs(value) / spread)) if abs(value) > spread > 0 else 0
 
 
 def _in_full(value: float) -> str:
