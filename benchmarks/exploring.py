@@ -100,7 +100,7 @@ def clean_a_file():
         yield Job(
             "`fitline clean` on a CSV of 300,000 × 10, whole process",
             {
-                "fitline clean": Process("-m", "fitline", "clean", given, *steps),
+                "fitline": Process("-m", "fitline", "clean", given, *steps),
                 "pandas": Process("-c", _PANDAS_CLEANING, given, cleaned),
             },
         )

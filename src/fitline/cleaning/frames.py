@@ -41,7 +41,8 @@ class CleanRows:
 
     def __iter__(self) -> Iterator[tuple[pl.DataFrame, Integers]]:
         plan, source, screen = self.plan, self.plan.dataset.source, self.plan.dataset.screen
-        originals = _Originals(source.originals(), [*(self.typed | plan.written.verbatim)])
+        rebuilt = {name for name in screen.fills if plan.written.dtypes[name] != pl.Datetime}
+        originals = _Originals(source.originals(), [*self.typed - rebuilt | plan.written.verbatim])
         for index, (block, account) in enumerate(
             source.map(screen.wanted, partial(screened, screen))
         ):
@@ -66,15 +67,14 @@ class CleanRows:
             return [(labels == v).cast(pl.Int8).alias(dummy_name(name, v)) for v in levels]
         if name not in self.typed:
             return [self._series(name, block).alias(name)]
-        stored = given[name]
         if name not in fills:
-            return [stored]
-        filled = self._series(name, block).alias(name)
-        if isinstance(stored.dtype, pl.Datetime):
+            return [given[name]]
+        filled, dtype = self._series(name, block).alias(name), plan.written.dtypes[name]
+        if dtype == pl.Datetime:
             # Only the fill goes through days, which are coarser than nanoseconds.
-            return [stored.fill_null(filled.cast(pl.Datetime("us")).cast(stored.dtype))]
-        exact = name in plan.whole or not (stored.dtype.is_integer() or stored.dtype.is_decimal())
-        return [filled.cast(stored.dtype) if exact else filled]
+            return [given[name].fill_null(filled.cast(pl.Datetime("us")).cast(dtype))]
+        exact = name in plan.whole or not (dtype.is_integer() or dtype.is_decimal())
+        return [filled.cast(dtype) if exact else filled]
 
     def _series(self, name: str, block: Block) -> pl.Series:
         plan, column = self.plan, block.columns[name]
@@ -140,7 +140,7 @@ def as_pandas(rows: CleanRows, frame: pl.DataFrame, positions: Integers, data: A
             elif name in rows.typed and isinstance(column.dtype, pl.Enum):
                 codes = column.to_physical().to_numpy()
                 array = pd.Categorical.from_codes(codes, dtype=given.dtype)
-            elif name in rows.typed:
+            elif name in rows.typed or (column.dtype == pl.Boolean and given.dtype.kind == "b"):
                 array = _like(given, _pandas_array(column))
             name = given.name if str(given.name) == name else name
         columns[name] = _pandas_array(column) if array is None else array
@@ -165,6 +165,8 @@ def _like(given: Any, filled: Any) -> Any:
     import pandas as pd
 
     dtype = given.dtype
+    if dtype == filled.dtype:
+        return filled
     if isinstance(dtype, pd.DatetimeTZDtype):
         return pd.DatetimeIndex(filled, tz="UTC").tz_convert(dtype.tz).array
     keeps = dtype.kind in "fb" or (dtype.kind in "iu" and not (filled % 1).any())

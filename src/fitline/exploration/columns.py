@@ -23,7 +23,7 @@ class Histogram(NamedTuple):
 
 
 class NormalPlot(NamedTuple):
-    """Up to 200 of the sorted values, the extremes included, against standard normal scores."""
+    """Up to 200 sorted values against normal scores; a stream's are those of its sample."""
 
     scores: Floats
     values: Floats

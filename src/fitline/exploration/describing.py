@@ -22,13 +22,14 @@ from fitline.exploration.columns import (
 )
 from fitline.exploration.correlation import pearson_matrix, ranked_correlations
 from fitline.exploration.hints import column_hints, duplicate_hints, is_identifier, missing_hints
-from fitline.exploration.measuring import Measure, Ruler, in_order, measure, moments
-from fitline.exploration.normality import MOST_TESTED, normal_plot, shapiro_wilk
+from fitline.exploration.measuring import Measure, Ruler, measure, moments
+from fitline.exploration.normality import normal_plot, sampled_shapiro
 from fitline.exploration.passes import Numbers, joined
 from fitline.exploration.result import Exploration
 from fitline.exploration.survey import Survey, survey
+from fitline.numerics.normality import MOST_VALUES
 from fitline.numerics.parallel import map_in_order
-from fitline.numerics.quantiles import quantiles, sorted_quantiles
+from fitline.numerics.quantiles import in_order, quantiles, sorted_quantiles
 from fitline.sources import Source
 from fitline.wording import quoted
 
@@ -78,7 +79,7 @@ def describe(
         )
     if any(surveys[name].count > ordered[name].shapiro.n for name in names):
         notes.append(
-            f"Shapiro–Wilk tests a random sample of at most {MOST_TESTED:,} values of each column "
+            f"Shapiro–Wilk tests a random sample of at most {MOST_VALUES:,} values of each column "
             f"(seed {seed})."
         )
     summaries, hints = {}, list[str]()
@@ -111,7 +112,7 @@ def _ordered_columns(rows: list[Block], names: list[str], seed: int) -> dict[str
         values = in_order(joined(rows, name))
         return _Ordered(
             sorted_quantiles(values, _QUARTILES),
-            shapiro_wilk(values, seed),
+            sampled_shapiro(values, seed),
             normal_plot(values),
             bool((values[1:] == values[:-1]).any()),
         )

@@ -14,6 +14,7 @@ from fitline.exploration.correlation import pair_sums
 from fitline.exploration.passes import rows_at
 from fitline.exploration.survey import Survey
 from fitline.model.cleaning import iqr_fences
+from fitline.numerics.quantiles import in_order
 
 _MOST_BINS = 60
 _KEPT_OUTLIERS = 50
@@ -96,12 +97,6 @@ def measure(rulers: Mapping[str, Ruler], samples: list[Integers], block: Block) 
             (ordered[start], ordered[stop - 1]) if start < stop else (np.inf, -np.inf),
         )
     return Measures(columns, pair_sums(scaled, gaps), [[rows_at(at, block)] for at in samples])
-
-
-def in_order(values: Floats) -> Floats:
-    """Sorted, without NaN."""
-    ordered = np.sort(values)
-    return ordered[: ordered.searchsorted(np.nan)]
 
 
 def moments(ruler: Ruler, found: Measure, size: int) -> tuple[float, float, float]:

@@ -2,28 +2,19 @@
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 
 from fitline.blocks import Floats
 from fitline.exploration.columns import NormalPlot, Shapiro
+from fitline.numerics.normality import MOST_VALUES, shapiro_wilk
 
-MOST_TESTED = 5000
-"""The test's p-value is only calibrated up to here."""
 _PLOTTED = 200
 
 
-def shapiro_wilk(ordered: Floats, seed: int) -> Shapiro:
-    from scipy.stats import shapiro
-
-    if len(ordered) > MOST_TESTED:
-        ordered = np.sort(np.random.default_rng(seed).choice(ordered, MOST_TESTED, replace=False))
-    if len(ordered) < 3 or ordered[0] == ordered[-1]:
-        return Shapiro(math.nan, math.nan, len(ordered))
-    # SciPy takes a range below 1e-19 for no range at all.
-    w, p_value = shapiro((ordered - ordered[0]) / (ordered[-1] - ordered[0]))
-    return Shapiro(float(w), float(p_value), len(ordered))
+def sampled_shapiro(values: Floats, seed: int) -> Shapiro:
+    if len(values) > MOST_VALUES:
+        values = np.random.default_rng(seed).choice(values, MOST_VALUES, replace=False)
+    return Shapiro(*shapiro_wilk(values), len(values))
 
 
 def normal_plot(ordered: Floats) -> NormalPlot:

@@ -1,4 +1,4 @@
-"""Exact quantiles of columns that may not fit in memory, in at most two passes."""
+"""Exact quantiles of columns of any length, in bounded memory."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ import numpy as np
 from fitline.blocks import Floats, Integers
 
 Summary = TypeVar("Summary")
-_SKETCH_POINTS = 4096
+_SKETCH_POINTS, _WINDOW_POINTS = 2048, 1 << 17
 
 
 class ColumnPass(Protocol):
@@ -36,7 +36,19 @@ class Tallied:
     @classmethod
     def of(cls, values: Floats) -> Tallied:
         """NaN is ignored."""
-        return cls(*np.unique(values[~np.isnan(values)], return_counts=True))
+        ordered = in_order(values)
+        starts = run_starts(ordered)
+        return cls(ordered[starts], np.diff(starts, append=len(ordered)))
+
+    @classmethod
+    def sketching(cls, values: Floats) -> Tallied:
+        """Like `of` and then `thinned`, without counting what would be thinned away."""
+        ordered = in_order(values)
+        step = len(ordered) // _SKETCH_POINTS + 1
+        if np.count_nonzero(ordered[1:] != ordered[:-1]) < 2 * _SKETCH_POINTS:
+            return cls.of(ordered)
+        places = np.append(np.arange(0, len(ordered) - 1, step), len(ordered) - 1)
+        return cls(ordered[places], np.diff(places, prepend=-1), step)
 
     def __add__(self, other: Tallied) -> Tallied:
         values = np.append(self.values, other.values)
@@ -46,14 +58,16 @@ class Tallied:
         counts = np.add.reduceat(np.append(self.counts, other.counts)[order], starts)
         return Tallied(values[order[starts]], counts, self.error + other.error)
 
-    def thinned(self) -> Tallied:
-        if len(self.values) <= 2 * _SKETCH_POINTS:
+    def thinned(self, points: int) -> Tallied:
+        """Keep about `points` values, the two at each end among them."""
+        if len(self.values) <= 2 * points:
             return self
         ranks = np.cumsum(self.counts)
-        step = int(ranks[-1]) // _SKETCH_POINTS + 1
-        kept = np.unique(
-            np.searchsorted(ranks, np.append(np.arange(1, ranks[-1], step), ranks[-1]))
-        )
+        # The ends of a bracket may stand for most rows; counting them would stop it narrowing.
+        step = int(ranks[-2] - ranks[1]) // points + 1
+        inner = np.searchsorted(ranks, np.arange(ranks[1], ranks[-2], step))
+        places = np.concatenate([[0], inner, [len(ranks) - 2, len(ranks) - 1]])
+        kept = places[run_starts(places)]
         return Tallied(self.values[kept], np.diff(ranks[kept], prepend=0), self.error + step)
 
     def at(self, ranks: Integers) -> Floats:
@@ -62,7 +76,13 @@ class Tallied:
         return self.values[places.clip(0, len(self.values) - 1)]
 
 
-def run_starts(ordered: Floats) -> Integers:
+def in_order(values: Floats) -> Floats:
+    """Sorted, without NaN."""
+    ordered = np.sort(values)
+    return ordered[: ordered.searchsorted(np.nan)]
+
+
+def run_starts(ordered: Floats | Integers) -> Integers:
     """Where each run of equal values begins."""
     return np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)])
 
@@ -79,50 +99,60 @@ def sorted_quantiles(ordered: Floats, shares: Sequence[float] | Floats) -> Float
 def quantiles(run: ColumnPass, shares: Sequence[float]) -> list[Floats]:
     """Each column's quantiles, interpolated as in NumPy and R; NaN is ignored.
 
-    The first pass brackets each quantile; the second keeps only the values inside the brackets.
+    The first pass brackets each quantile, and the second keeps only the values inside the
+    brackets. Where even those are too many, past some ten million rows, they are bracketed again.
     """
     sketches = run(_sketches, _merge_sketches)
     places = [np.array(shares) * (int(sketch.counts.sum()) - 1) for sketch in sketches]
     ranks = [np.array([np.floor(at), np.ceil(at)], dtype=np.int64).T for at in places]
-    brackets = [
-        sketch.at(pairs + np.array([-1, 1]) * sketch.error) if sketch.error else np.empty((0, 2))
-        for sketch, pairs in zip(sketches, ranks, strict=True)
-    ]
-    windows: list[list[Tallied]] = [[] for _ in sketches]
-    if any(sketch.error for sketch in sketches):
-        windows = run(partial(_windows, brackets), _merge_windows)
+    windows = [[sketch] * len(shares) for sketch in sketches]
+    brackets = np.full((len(sketches), len(shares), 2), [-np.inf, np.inf])
+    while rough := [
+        (column, share)
+        for column, found in enumerate(windows)
+        for share, window in enumerate(found)
+        if window.error
+    ]:
+        for column, share in rough:
+            window, bracket = windows[column][share], brackets[column, share]
+            bracket[:] = window.at(ranks[column][share] + [-window.error, window.error]).clip(
+                *bracket
+            )
+        asked = [(column, brackets[column, share]) for column, share in rough]
+        for (column, share), window in zip(
+            rough, run(partial(_windows, asked), _merge_windows), strict=True
+        ):
+            windows[column][share] = window
     found = []
-    for sketch, at, pairs, inside in zip(sketches, places, ranks, windows, strict=True):
-        if not len(sketch.values):
+    for at, pairs, exact in zip(places, ranks, windows, strict=True):
+        if not len(exact[0].values):
             found.append(np.full(len(shares), np.nan))
             continue
-        exact = inside or [sketch] * len(shares)
         low, high = np.array([s.at(pair) for s, pair in zip(exact, pairs, strict=True)]).T
         found.append(low + (high - low) * (at - pairs[:, 0]))
     return found
 
 
 def _sketches(columns: list[Floats]) -> list[Tallied]:
-    return [Tallied.of(column).thinned() for column in columns]
+    return [Tallied.sketching(column) for column in columns]
 
 
 def _merge_sketches(left: list[Tallied], right: list[Tallied]) -> list[Tallied]:
-    return [(a + b).thinned() for a, b in zip(left, right, strict=True)]
+    return [(a + b).thinned(_SKETCH_POINTS) for a, b in zip(left, right, strict=True)]
 
 
-def _windows(brackets: list[Floats], columns: list[Floats]) -> list[list[Tallied]]:
-    return [
-        [_window(column, low, high) for low, high in bounds]
-        for column, bounds in zip(columns, brackets, strict=True)
-    ]
+def _windows(asked: list[tuple[int, Floats]], columns: list[Floats]) -> list[Tallied]:
+    return [_window(columns[column], *bracket) for column, bracket in asked]
 
 
 def _window(column: Floats, low: float, high: float) -> Tallied:
     """The values in a bracket; all those below it count as one value of minus infinity."""
     below = column < low
-    inside = Tallied.of(column[(column <= high) & ~below])
-    return Tallied(np.append(-np.inf, inside.values), np.append(below.sum(), inside.counts))
+    inside = Tallied.of(column[(column <= high) ^ below])
+    return Tallied(
+        np.append(-np.inf, inside.values), np.append(np.count_nonzero(below), inside.counts)
+    )
 
 
-def _merge_windows(left: list[list[Tallied]], right: list[list[Tallied]]) -> list[list[Tallied]]:
-    return [[a + b for a, b in zip(*pair, strict=True)] for pair in zip(left, right, strict=True)]
+def _merge_windows(left: list[Tallied], right: list[Tallied]) -> list[Tallied]:
+    return [(a + b).thinned(_WINDOW_POINTS) for a, b in zip(left, right, strict=True)]
