@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from fitline.errors import warn_about
+from fitline.errors import FitlineError, warn_about
 from fitline.model.least_squares import Fit, fit_least_squares
 from fitline.model.model import Model
-from fitline.model.options import FitOptions
+from fitline.model.options import FOLD_OPTIONS, FitOptions
 from fitline.model.study import Study
 from fitline.numerics.parallel import single_threaded_blas
 
@@ -44,8 +44,20 @@ def fit(formula: str, data: Any, **options: Any) -> Model:
         Leave out training rows beyond the 1.5 IQR fences of a numeric predictor.
     outlier_columns : str or list of str, optional
         Look for outliers in just these columns, which may include the response.
-    scale : {"minmax", "standard"}, optional
-        Also report the coefficients of scaled columns, as `scaled_coef`.
+    degree : int or "auto", optional
+        Add the powers and products of the numeric predictors up to this degree. "auto" takes
+        the degree that `fitline.sweep_degrees` recommends.
+    method : {"ols", "ridge", "lasso", "elasticnet", "huber"}, default "ols"
+        Only least squares gives standard errors and p-values.
+    alpha : float, optional
+        The strength of the penalty, as in scikit-learn. By default it is cross-validated.
+    l1_ratio : float, default 0.5
+        The lasso's share of an elastic net's penalty.
+    scale : {"minmax", "standard", "none"}, optional
+        Also report the coefficients of scaled columns, as `scaled_coef`. A penalty acts on these
+        columns: by default on standardised ones, and with "none" on those of the data.
+    folds, split, groups, time : optional
+        How to cross-validate the degree or alpha, as in `fitline.cross_validate`.
     test_size : float or int, optional
         Hold out this share or number of the usable rows, and score the model on them.
     seed : int, default 0
@@ -80,5 +92,18 @@ def fit(formula: str, data: Any, **options: Any) -> Model:
 
 
 def fit_study(study: Study) -> Fit:
+    options = study.options
+    for name in () if options.chooses else FOLD_OPTIONS:
+        if getattr(options, name) is not None:
+            raise FitlineError(
+                f"{name} only applies where cross-validation chooses something: an automatic "
+                "degree, or a penalty with no alpha. To score this model, use cross_validate "
+                "(fitline cross-validate)."
+            )
     with single_threaded_blas:
-        return fit_least_squares(study, study.train())
+        if options.method == "ols" and options.degree is None:
+            return fit_least_squares(study, study.train())
+        # A plain fit does not wait for the other methods to load.
+        from fitline.selection.methods import fit_by_method
+
+        return fit_by_method(study)

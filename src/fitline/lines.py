@@ -12,9 +12,8 @@ import numpy as np
 from fitline.blocks import Kind
 from fitline.errors import FitlineError, FitlineWarning, warn_about
 from fitline.fitting import fit_study
-from fitline.formula.syntax import MOST_DEGREE
 from fitline.model.model import Model
-from fitline.model.options import FitOptions, check_whole
+from fitline.model.options import FitOptions
 from fitline.model.prediction import Ask, predictions
 from fitline.model.study import Study
 from fitline.sources import open_source
@@ -70,7 +69,13 @@ class Line(Model):
 
 
 def line(
-    x: Any, y: Any, degree: int = 1, *, intercept: bool = True, weights: Any = None, **options: Any
+    x: Any,
+    y: Any,
+    degree: int | str = 1,
+    *,
+    intercept: bool = True,
+    weights: Any = None,
+    **options: Any,
 ) -> Line:
     """Fit a line, or a polynomial, through points.
 
@@ -78,7 +83,8 @@ def line(
     ----------
     x, y : sequences of numbers
         x may also hold dates.
-    degree : int, default 1
+    degree : int or "auto", default 1
+        "auto" takes the degree that `fitline.sweep_degrees` recommends.
     intercept : bool, default True
         False makes the line pass through the origin.
     weights : sequence of numbers, optional
@@ -97,7 +103,9 @@ def line(
     >>> line.slope, line.intercept, round(line.predict(3.5), 6)
     (0.6, 2.2, 4.3)
     """
-    powers = [f"x^{k}" for k in range(2, check_whole("degree", degree, 1, MOST_DEGREE) + 1)]
+    highest = FitOptions(degree=degree).degree
+    powers = [f"x^{k}" for k in range(2, highest + 1)] if isinstance(highest, int) else []
+    options["degree"] = "auto" if highest == "auto" else None
     formula = "y ~ " + " + ".join(["0"] * (not intercept) + ["x", *powers])
     table = {"x": _flat(x), "y": _flat(y)}
     if weights is not None:

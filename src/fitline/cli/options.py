@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
@@ -62,7 +62,27 @@ READING: Group = {
     "duplicates": (str, "rename", "Tell columns of the same name apart as x, x_2..."),
     "totals": (str, "HOW", "A last row that looks like totals: keep or drop."),
 }
-FITTING = (WEIGHTS, INFERENCE, CLEANING, SCALE, TESTING, READING)
+DEGREE: Group = {"degree": (str, "N", "Fit a polynomial of this degree; auto chooses it.")}
+PENALTY: Group = {
+    "l1_ratio": (float, "SHARE", "The lasso's share of an elastic net; 0.5 by default."),
+    "scale": (
+        str,
+        "HOW",
+        "Scale the predictors: minmax, standard or none. A penalty acts on standard by default.",
+    ),
+}
+METHOD: Group = {
+    "method": (str, "NAME", "ols (the default), ridge, lasso, elasticnet or huber."),
+    "alpha": (float, "SIZE", "The penalty, as in scikit-learn; cross-validated by default."),
+    **PENALTY,
+}
+FOLDS: Group = {
+    "folds": (str, "N", "Cross-validate in N folds (10 by default), or loo for leave-one-out."),
+    "split": (str, "HOW", "Folds: shuffled (the default), consecutive, or time for row order."),
+    "groups": (str, "COLUMN", "Keep rows that share a value of this column in one fold."),
+    "time": (str, "COLUMN", "Test each fold on a model of the rows before it in this column."),
+}
+FITTING = (WEIGHTS, INFERENCE, CLEANING, DEGREE, METHOD, TESTING, FOLDS, READING)
 
 
 def with_options(*groups: Group) -> Callable[[Command], Command]:
@@ -106,6 +126,9 @@ def opened(
         given["labels"] = dict(map(_code_names, given["labels"]))
     if given.get("test_size", 0) > 1 and given["test_size"].is_integer():
         given["test_size"] = int(given["test_size"])
+    for name in given.keys() & {"degree", "folds"}:
+        with suppress(ValueError):
+            given[name] = int(given[name])
     source = open_source(data, reading, hint)
     with progress() as source.on_progress:
         yield source, given

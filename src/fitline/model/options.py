@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from typing import Any, NoReturn
 
 from fitline.errors import FitlineError
-from fitline.reading.options import ReadOptions
+from fitline.formula.syntax import MOST_DEGREE
+from fitline.reading.options import ReadOptions, option
 from fitline.wording import listing, nearest, quoted
 
 CHOICES = {
@@ -17,12 +20,19 @@ CHOICES = {
     "outliers": ("iqr",),
     "label_case": ("merge", "keep"),
     "scale": ("minmax", "standard"),
+    "split": ("shuffled", "consecutive", "time"),
 }
+PENALTIES = ("ridge", "lasso", "elasticnet")
+METHODS = ("ols", *PENALTIES, "huber")
+FOLD_OPTIONS = ("folds", "split", "groups", "time")
+METHOD_OPTIONS = ("method", "alpha", "l1_ratio")
+INFERENCE_OPTIONS = ("level", "cov", "cluster", "lags")
+MOST_FOLDS = 2000
 
 
 @dataclass(frozen=True)
 class FitOptions:
-    """See `fitline.fit` for the meaning of each."""
+    """See `fitline.fit` for the meaning of each. `scale="none"` is kept as `unscaled`."""
 
     weights: str | None = None
     level: float = 0.95
@@ -38,20 +48,47 @@ class FitOptions:
     scale: str | None = None
     test_size: float | None = None
     seed: int = 0
+    degree: int | str | None = None
+    method: str = "ols"
+    alpha: float | None = None
+    l1_ratio: float | None = None
+    folds: int | str | None = None
+    split: str | None = None
+    groups: str | None = None
+    time: str | None = None
+    unscaled: bool = False
     reading: ReadOptions = field(default_factory=ReadOptions)
 
     @classmethod
-    def of(cls, keywords: Mapping[str, Any]) -> FitOptions:
-        """Sort a public function's keywords; None always means the default."""
-        own = [option.name for option in fields(cls) if option.name != "reading"]
+    def of(cls, keywords: Mapping[str, Any], without: Sequence[str] = ()) -> FitOptions:
+        """Sort a public function's keywords; None always means the default.
+
+        Those named in `without` mean nothing to that function, and are refused.
+        """
+        for name in without:
+            if keywords.get(name) is not None:
+                raise FitlineError(f"The option {name} does not apply here. Leave it out.")
+        own = [field.name for field in fields(cls) if field.name not in ("reading", "unscaled")]
         given = {name: keywords[name] for name in own if keywords.get(name) is not None}
         return cls(**given, reading=read_options(keywords, beside=own))
 
+    @property
+    def penalized(self) -> bool:
+        return self.method in PENALTIES
+
+    @property
+    def chooses(self) -> bool:
+        """Whether the fit cross-validates, to choose its degree or its penalty."""
+        return self.degree == "auto" or (self.penalized and self.alpha is None)
+
     def __post_init__(self) -> None:
+        if isinstance(self.scale, str) and self.scale.casefold() == "none":
+            object.__setattr__(self, "scale", None)
+            object.__setattr__(self, "unscaled", True)
         for name, choices in CHOICES.items():
             if getattr(self, name) is not None:
                 object.__setattr__(self, name, choose(name, getattr(self, name), choices))
-        for name in ("weights", "cluster"):
+        for name in ("weights", "cluster", "groups", "time"):
             if not isinstance(getattr(self, name), str | None):
                 refuse(name, "the name of a column of the table", type(getattr(self, name)))
         for name in ("drop", "outlier_columns"):
@@ -77,11 +114,65 @@ class FitOptions:
             isinstance(names, Mapping) for names in self.labels.values()
         ):
             refuse("labels", 'a mapping such as {"origin": {1: "American"}}', self.labels)
+        self._check_method()
+        self._check_folds()
+
+    def _check_method(self) -> None:
+        method = re.sub("elastic[-_ ]net", "elasticnet", str(self.method), flags=re.IGNORECASE)
+        object.__setattr__(self, "method", choose("method", method, METHODS))
+        self._check_count("degree", 1, MOST_DEGREE, "auto")
+        if self.alpha is not None and not (is_number(self.alpha) and 0 < self.alpha < math.inf):
+            refuse("alpha", "a number above 0 (no penalty at all is least squares)", self.alpha)
+        if self.l1_ratio is not None and not (is_number(self.l1_ratio) and 0 < self.l1_ratio <= 1):
+            refuse("l1_ratio", "above 0 (which would be ridge) and at most 1", self.l1_ratio)
+        if self.alpha is not None and not self.penalized:
+            raise FitlineError(
+                f"alpha is the strength of a penalty: add {option('method', 'ridge')}, "
+                "or lasso or elasticnet."
+            )
+        if self.l1_ratio is not None and self.method != "elasticnet":
+            raise FitlineError(f"l1_ratio only applies to {option('method', 'elasticnet')}.")
+        if self.method != "ols" and (self.cov or self.cluster):
+            raise FitlineError(
+                f"A {self.method} fit has no standard errors, so cov and cluster do not apply. "
+                "Leave them out; groups keeps related rows in one fold."
+            )
+        if self.method != "ols" and self.degree == "auto":
+            raise FitlineError(
+                f"The degree is chosen for least squares only. With {self.method}, give a number, "
+                f"such as {option('degree', 3)}."
+            )
+
+    def _check_folds(self) -> None:
+        self._check_count("folds", 2, MOST_FOLDS, "loo")
+        ways = [name for name in ("split", "groups", "time") if getattr(self, name) is not None]
+        if self.time is not None and self.split == "time":
+            ways.remove("split")
+        if len(ways) > 1:
+            raise FitlineError(f"{listing(ways)} each say how to make the folds. Choose one.")
+        if ways and self.folds == "loo":
+            raise FitlineError(
+                f"Leave-one-out holds out single rows, so {ways[0]} does not apply. Give a number "
+                "of folds."
+            )
+
+    def _check_count(self, name: str, least: int, most: int, word: str) -> None:
+        value = getattr(self, name)
+        if isinstance(value, str) and value.casefold() == word:
+            object.__setattr__(self, name, word)
+        elif is_number(value) and isinstance(value, Integral) and least <= int(value) <= most:
+            object.__setattr__(self, name, int(value))
+        elif value is not None:
+            refuse(name, f'a whole number from {least} to {most:,}, or "{word}"', value)
+
+
+def is_number(value: object) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool)
 
 
 def read_options(keywords: Mapping[str, Any], beside: Sequence[str] = ()) -> ReadOptions:
     """The reading options among some keywords; any other that is not `beside` them is refused."""
-    reading = [option.name for option in fields(ReadOptions)]
+    reading = [field.name for field in fields(ReadOptions)]
     known = [*beside, *reading]
     for name in sorted(keywords.keys() - known):
         guess = nearest(name, known)

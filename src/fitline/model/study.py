@@ -5,13 +5,15 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from fitline.blocks import Mask
+from fitline.design.request import Request
 from fitline.formula.parser import parse
-from fitline.formula.syntax import column_names
+from fitline.formula.syntax import Formula, column_names
 from fitline.model.binding import Binding, bind
 from fitline.model.cleaning import check_letter_case, learn_cleaning
 from fitline.model.dataset import Dataset
 from fitline.model.holdout import held_out_rows, usable_rows
 from fitline.model.options import FitOptions
+from fitline.model.powers import polynomial_request
 from fitline.model.training import Training, train
 from fitline.sources import Source, open_source
 from fitline.tables import is_pandas
@@ -19,7 +21,10 @@ from fitline.tables import is_pandas
 
 @dataclass(frozen=True)
 class Study:
-    """A formula bound to a table. `held_out` marks the test rows, by position."""
+    """A formula bound to a table. `held_out` marks the test rows, by position.
+
+    `within` confines the study to some rows: those of a fold, or those that other formulas can use.
+    """
 
     formula: str
     source: Source
@@ -27,19 +32,36 @@ class Study:
     binding: Binding
     pandas: bool
     held_out: Mask | None = None
+    within: Mask | None = None
 
     @classmethod
     def of(cls, formula: str, data: object, options: FitOptions) -> Study:
         # A faulty formula is reported before a large file is opened.
         parsed = parse(formula)
         source = open_source(data, options.reading)
-        study = cls(
-            formula.strip(), source, options, bind(parsed, source, options), is_pandas(data)
-        )
+        binding = bind(parsed, source, _without_groups(parsed, source, options))
+        study = cls(formula.strip(), source, options, binding, is_pandas(data))
+        if isinstance(options.degree, int):
+            study = study.of_degree(options.degree)
         if options.test_size is None:
             return study
         held_out = held_out_rows(study.usable(), options.test_size, options.seed)
         return replace(study, held_out=held_out)
+
+    def asking(self, request: Request) -> Study:
+        return replace(self, binding=replace(self.binding, request=request))
+
+    def of_degree(self, degree: int) -> Study:
+        """The study with the powers and products of its numeric predictors, up to a degree."""
+        raised = self.asking(polynomial_request(self.binding.request, degree))
+        return replace(raised, options=replace(self.options, degree=degree))
+
+    @property
+    def offered(self) -> Mask | None:
+        """The rows that may be trained on; None for all."""
+        if self.held_out is None:
+            return self.within
+        return ~self.held_out if self.within is None else self.within & ~self.held_out
 
     @property
     def imputable(self) -> list[str]:
@@ -50,20 +72,31 @@ class Study:
     def usable(self) -> Mask:
         """The rows that are complete or can be imputed, and that are not held out."""
         optional = frozenset(self.imputable if self.options.impute else ())
-        chosen = None if self.held_out is None else ~self.held_out
         return usable_rows(
-            Dataset(self.source, replace(self.binding.screen, optional=optional), chosen)
+            Dataset(self.source, replace(self.binding.screen, optional=optional), self.offered)
         )
 
     def cleaned(self, chosen: Mask | None = None) -> Dataset:
         """Learn the cleaning on the chosen rows: by default, on all that are not held out."""
-        if chosen is None and self.held_out is not None:
-            chosen = ~self.held_out
+        chosen = self.offered if chosen is None else chosen
         categories = [category.column for category in self.binding.request.categories]
         dataset = Dataset(self.source, self.binding.screen, chosen)
         return learn_cleaning(dataset, self.options, self.imputable, categories)
 
     def train(self, chosen: Mask | None = None) -> Training:
-        training = train(self.binding.request, self.cleaned(chosen))
+        return self.train_on(self.binding.request, self.cleaned(chosen))
+
+    def train_on(self, request: Request, dataset: Dataset) -> Training:
+        training = train(request, dataset)
         check_letter_case(training.design.levels, self.options)
         return training
+
+
+def _without_groups(parsed: Formula, source: Source, options: FitOptions) -> FitOptions:
+    """A dot leaves out the column that groups the folds: no held-out group was trained on."""
+    if options.groups is None:
+        return options
+    written = map(source.column, column_names(parsed.response, parsed.predictors))
+    if source.column(options.groups) in written:
+        return options
+    return replace(options, drop=(*options.drop, options.groups))

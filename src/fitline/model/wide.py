@@ -1,0 +1,61 @@
+"""Training on more columns than rows, where the rows are smaller than their cross-products."""
+
+from __future__ import annotations
+
+import operator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fitline.blocks import Floats, Mask
+from fitline.design.design import Design
+from fitline.design.learning import learn_encoder
+from fitline.errors import OVERFLOW, FitlineError
+from fitline.model.study import Study
+from fitline.model.training import Training
+from fitline.numerics.moments import Moments
+from fitline.numerics.rows import Rows
+
+# Cross-products of fewer terms than this cost nothing, however few the rows.
+_MANY_TERMS = 200
+
+
+@dataclass(frozen=True)
+class WideTraining(Training):
+    """`matrix` holds the weighted rows in the encoder's layout.
+
+    `moments` holds only the products among the ones and the response.
+    """
+
+    matrix: Floats
+
+
+def is_wide(study: Study) -> bool:
+    terms = len(study.binding.request.terms)
+    return terms > _MANY_TERMS and terms > study.usable().sum()
+
+
+def train_wide(study: Study, chosen: Mask | None = None) -> WideTraining:
+    from scipy.sparse import dok_array
+
+    request = study.binding.request
+    dataset = study.cleaned(chosen)
+    # Training on the categories alone finds their levels and accounts for the rows.
+    labels = tuple((n,) for n, factor in request.factors.items() if factor in request.categories)
+    narrow = study.train_on(replace(request, terms=labels, intercept=True), dataset)
+    request.check_width(narrow.design.levels)
+    training = replace(narrow, design=Design(learn_encoder(request, dataset), narrow.design.levels))
+    with np.errstate(all="ignore"):
+        matrix = np.concatenate(training.row_pass(_weighted_tiles, operator.add))
+        if not np.isfinite(np.einsum("ij,ij->", matrix, matrix)):
+            raise FitlineError(OVERFLOW)
+    ends = [0, training.design.encoder.response_column]
+    sums = dok_array((ends[1] + 1,) * 2)
+    sums[np.ix_(ends, ends)] = matrix[:, ends].T @ matrix[:, ends]
+    fields = vars(training) | {"moments": Moments(len(matrix), sums)}
+    return WideTraining(**fields, matrix=matrix)
+
+
+def _weighted_tiles(rows: Rows) -> list[Floats]:
+    roots = np.ones(len(rows)) if rows.weights is None else np.sqrt(rows.weights)
+    return [(tile.dense() * roots[tile.span]).T for tile in rows.tiles()]

@@ -1,0 +1,1 @@
+"""Choosing a model: cross-validation, degrees, penalties and predictors."""

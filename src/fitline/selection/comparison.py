@@ -1,0 +1,203 @@
+"""`fitline.compare`: several formulas on the same rows and the same folds."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from fitline.blocks import Floats, Integers
+from fitline.display import UNDEFINED, Paragraph, Section, Table, number
+from fitline.errors import FitlineError, Note, warn_about
+from fitline.formula.parser import parse
+from fitline.formula.syntax import label
+from fitline.model.least_squares import fit_least_squares
+from fitline.model.model import Model
+from fitline.model.options import INFERENCE_OPTIONS, METHOD_OPTIONS, FitOptions, refuse
+from fitline.model.study import Study
+from fitline.numerics.parallel import single_threaded_blas
+from fitline.reading.options import option
+from fitline.selection.cross_validation import held_out_scores
+from fitline.selection.results import Result
+from fitline.sources import open_source
+from fitline.tables import is_pandas
+from fitline.wording import count, listing, quoted
+
+_FIGURES = ("n_coef", "cv_rmse", "cv_rmse_se", "adj_r_squared", "aic", "bic")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(Result):
+    """Least-squares fits of several formulas. Made by `fitline.compare`.
+
+    Attributes
+    ----------
+    formulas : list of str
+    folds : str
+    n_obs : int
+        The rows that every formula can use.
+    n_coef, cv_rmse, cv_rmse_se, adj_r_squared, aic, bic : ndarray
+        For each formula, in the order given.
+    best : str
+        The formula with the least held-out error.
+    recommended : str
+        The one with the fewest coefficients within one standard error of the best.
+    """
+
+    formulas: list[str]
+    folds: str
+    n_obs: int
+    n_coef: Integers
+    cv_rmse: Floats
+    cv_rmse_se: Floats
+    adj_r_squared: Floats
+    aic: Floats
+    bic: Floats
+    best: str
+    recommended: str
+    _models: list[Model]
+
+    @property
+    def models(self) -> list[Model]:
+        """Each formula's model, fitted on the shared rows."""
+        return list(self._models)
+
+    def body(self) -> list[Section]:
+        rows = [
+            [formula, f"{size:,}", number(rmse, 6), number(se, 3), number(share)]
+            + [UNDEFINED if math.isnan(value) else f"{value:.1f}" for value in criteria]
+            for formula, size, rmse, se, share, *criteria in zip(
+                *self._columns().values(), strict=True
+            )
+        ]
+        verdict = f"{self.best} has the least held-out error."
+        if self.recommended != self.best:
+            verdict += f" {self.recommended} is simpler, and within one standard error of it."
+        header = ["Formula", "Coef.", "Held-out RMSE", "Std. error", "Adj. R²", "AIC", "BIC"]
+        return [
+            Paragraph(f"Least squares on the same {count(self.n_obs, 'row')}, by {self.folds}."),
+            Table(header, rows),
+            Paragraph(verdict),
+        ]
+
+    def _columns(self) -> dict[str, Any]:
+        return {"formula": self.formulas} | {name: getattr(self, name) for name in _FIGURES}
+
+
+def compare(formulas: Iterable[str], data: Any, **options: Any) -> Comparison:
+    """Compare formulas for one response by held-out RMSE, adjusted R², AIC and BIC.
+
+    A row that one formula cannot use or predict is left out for all of them.
+
+    Parameters
+    ----------
+    formulas : sequence of str
+    data : path, glob, DataFrame, LazyFrame or dict of columns
+    **options
+        The folds, as in `fitline.cross_validate`; weights, cleaning and reading, as in
+        `fitline.fit`.
+
+    Returns
+    -------
+    Comparison
+    """
+    unused = ("degree", "scale", "test_size", *METHOD_OPTIONS, *INFERENCE_OPTIONS)
+    studies, notes = _on_shared_rows(_checked(formulas), data, FitOptions.of(options, unused))
+    models, scores = [], []
+    for study in studies:
+        with _naming(study.formula), single_threaded_blas:
+            state = fit_least_squares(study, study.train()).state
+            found, folds, _ = held_out_scores(study)
+        models.append(Model(replace(state, record=replace(state.record, pandas=is_pandas(data)))))
+        scores.append(found)
+        notes += [note for note in state.record.notes if note.changes_fit]
+    unscored = reduce(np.union1d, (found.unscored for found in scores))
+    for index, study in enumerate(studies):
+        if len(scores[index].unscored) < len(unscored):
+            scores[index] = held_out_scores(study, unscored)[0]
+    notes += replace(scores[0], unscored=unscored).notes(studies[0].source)
+    if len({study.binding.request.intercept for study in studies}) > 1:
+        text = "With no intercept R² is uncentred, and cannot be compared with the others."
+        notes.append(Note(text, changes_fit=False))
+    sizes = np.array([len(model.coef) - len(model.aliased) for model in models])
+    rmse = np.array([found.rmse[0] for found in scores])
+    errors = np.array(
+        [np.nan if studies[0].options.folds == "loo" else s.rmse_se[0] for s in scores]
+    )
+    best = int(rmse.argmin())
+    close = np.flatnonzero(rmse <= scores[best].limit(rmse[best], errors[best]))
+    result = Comparison(
+        [study.formula for study in studies],
+        folds,
+        models[0].n_obs,
+        sizes,
+        rmse,
+        errors,
+        np.array([model.adj_r_squared for model in models]),
+        np.array([model.aic for model in models]),
+        np.array([model.bic for model in models]),
+        studies[best].formula,
+        studies[min(close, key=lambda index: (sizes[index], rmse[index]))].formula,
+        models,
+        _notes=tuple(dict.fromkeys(notes)),
+        _pandas=is_pandas(data),
+    )
+    warn_about(result._notes)
+    return result
+
+
+def _checked(formulas: Any) -> list[str]:
+    listed = (
+        list(formulas) if isinstance(formulas, Iterable) and not isinstance(formulas, str) else []
+    )
+    if not listed or not all(isinstance(formula, str) for formula in listed):
+        refuse("formulas", 'a list such as ["y ~ a", "y ~ a + b"]', formulas)
+    for formula in listed:
+        with _naming(formula):
+            parse(formula)
+    return listed
+
+
+def _on_shared_rows(
+    formulas: list[str], data: Any, options: FitOptions
+) -> tuple[list[Study], list[Note]]:
+    if options.outliers and not options.outlier_columns:
+        raise FitlineError(
+            "Each formula would lose different outliers. Name columns that they all use, with "
+            f"{option('outlier_columns', 'COLUMN')}."
+        )
+    source = open_source(data, options.reading)
+    studies = []
+    for formula in formulas:
+        with _naming(formula):
+            studies.append(Study.of(formula, source, options))
+    responses = list(dict.fromkeys(label(study.binding.request.response) for study in studies))
+    if len(responses) > 1:
+        raise FitlineError(
+            f"The formulas predict {listing([quoted(name) for name in responses])}, whose errors "
+            "and likelihoods are on different scales. Give them all the same left side."
+        )
+    shared = reduce(np.logical_and, (study.usable() for study in studies))
+    if shared.all():
+        return studies, []
+    if not shared.any():
+        raise FitlineError("No row is complete for every formula. Leave out the emptiest columns.")
+    lost = np.flatnonzero(~shared)
+    why = "a missing value" + (" or no weight" if options.weights else "")
+    note = (
+        f"Left out {count(len(lost), 'row')} with {why} in some formula: {source.name_rows(lost)}."
+    )
+    return [replace(study, within=shared) for study in studies], [Note(note)]
+
+
+@contextmanager
+def _naming(formula: str) -> Iterator[None]:
+    try:
+        yield
+    except FitlineError as refusal:
+        raise FitlineError(f"In {quoted(formula)}: {refusal}") from None

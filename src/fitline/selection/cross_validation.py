@@ -1,0 +1,190 @@
+"""`fitline.cross_validate`: how well a model predicts rows that it has not seen."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from fitline.blocks import Floats, Integers
+from fitline.display import Heading, Paragraph, Section, Table, number
+from fitline.errors import Note, warn_about
+from fitline.formula.syntax import Name, label
+from fitline.model.options import INFERENCE_OPTIONS, FitOptions
+from fitline.model.penalized import NAMES
+from fitline.model.study import Study
+from fitline.model.wide import is_wide
+from fitline.numerics.parallel import single_threaded_blas
+from fitline.selection.folds import LEAVE_ONE_OUT, Folds, check_enough_rows, make_folds
+from fitline.selection.leave_one_out import leave_one_out
+from fitline.selection.methods import fit_by_method
+from fitline.selection.penalties import penalty_trials
+from fitline.selection.results import Result
+from fitline.selection.rounds import Rounds, learns_from_rows, naming_fold, row_notes
+from fitline.selection.scores import Scores, Trial, score
+from fitline.wording import count
+
+_SHOWN_FOLDS = 30
+_NO_ROWS = np.arange(0)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CrossValidation(Result):
+    """The errors of a model on held-out rows. Made by `fitline.cross_validate`.
+
+    Attributes
+    ----------
+    formula, method, folds : str
+        What was fitted, and how it was cross-validated.
+    n_obs, n_unscored : int
+        The held-out rows that were scored, and those that had no prediction.
+    rmse, mse, r_squared : float
+        Over all the scored rows together.
+    rmse_se : float
+        The standard error of `rmse`, from its variation among the folds.
+    fold_n_obs, fold_rmse, fold_r_squared : ndarray
+        For each fold, as `cross_val_score` gives them. Leave-one-out has one entry for all rows.
+    """
+
+    formula: str
+    method: str
+    folds: str
+    n_obs: int
+    n_unscored: int
+    rmse: float
+    rmse_se: float
+    mse: float
+    r_squared: float
+    fold_n_obs: Integers
+    fold_rmse: Floats
+    fold_r_squared: Floats
+
+    def body(self) -> list[Section]:
+        rmse = number(self.rmse, 6)
+        if not math.isnan(self.rmse_se):
+            rmse += f" (std. error {number(self.rmse_se, 3)})"
+        totals = [("Held-out RMSE", rmse), ("Held-out R²", number(self.r_squared))]
+        name = self.method[0].upper() + self.method[1:]
+        sections: list[Section] = [
+            Heading(self.formula),
+            Paragraph(f"{name}, scored on {count(self.n_obs, 'row')} by {self.folds}."),
+        ]
+        if 1 < len(self.fold_rmse) <= _SHOWN_FOLDS:
+            rows = [
+                [str(fold), f"{size:,}", number(error, 6), number(share)]
+                for fold, size, error, share in zip(*self._columns().values(), strict=True)
+            ]
+            sections.append(Table(["Fold", "Rows", "RMSE", "R²"], rows))
+        return [*sections, Table((), totals, text_columns=(0, 1))]
+
+    def _columns(self) -> dict[str, Any]:
+        figures = {name: getattr(self, f"fold_{name}") for name in ("n_obs", "rmse", "r_squared")}
+        return {"fold": np.arange(1, len(self.fold_rmse) + 1), **figures}
+
+
+def cross_validate(formula: str, data: Any, **options: Any) -> CrossValidation:
+    """Score a model on rows that it was not fitted to.
+
+    Whatever the fit learns, it learns in each fold from that fold's training rows: levels, fills,
+    fences, scales, and an automatic degree or penalty.
+
+    Parameters
+    ----------
+    formula : str
+    data : path, glob, DataFrame, LazyFrame or dict of columns
+    folds : int or "loo", default 10
+        "loo" is exact leave-one-out.
+    split : {"shuffled", "consecutive", "time"}, default "shuffled"
+        The folds of scikit-learn's `KFold(shuffle=True)`, `KFold` and `TimeSeriesSplit`.
+    seed : int, default 0
+        As `random_state` in `KFold`.
+    groups : str, optional
+        A column whose values are never split across folds, as in `GroupKFold`.
+    time : str, optional
+        A column of dates or numbers. Each fold is tested on a model of the rows before it.
+    **options
+        The method, degree, weights, cleaning and reading options of `fitline.fit`.
+
+    Returns
+    -------
+    CrossValidation
+
+    Examples
+    --------
+    >>> import fitline
+    >>> points = {"x": [1, 2, 3, 4, 5], "y": [2, 4, 5, 4, 5]}
+    >>> round(fitline.cross_validate("y ~ x", points, folds="loo").rmse, 4)
+    1.2068
+    """
+    study = Study.of(formula, data, FitOptions.of(options, ("test_size", *INFERENCE_OPTIONS)))
+    scores, folds, notes = held_out_scores(study)
+    notes += scores.notes(study.source)
+    if not isinstance(response := study.binding.request.response, Name):
+        notes.append(Note(f"Errors are in units of {label(response)}.", changes_fit=False))
+    rmse, deviation = float(scores.rmse[0]), scores.deviation
+    rows, errors, deviations = scores.rows, scores.fold_rmse[:, 0], scores.deviations
+    if folds == LEAVE_ONE_OUT:
+        rows, errors, deviations = rows.sum(keepdims=True), scores.rmse, np.array([deviation])
+    result = CrossValidation(
+        study.formula,
+        _describe(study.options),
+        folds,
+        int(rows.sum()),
+        len(scores.unscored),
+        rmse,
+        math.nan if folds == LEAVE_ONE_OUT else float(scores.rmse_se[0]),
+        rmse * rmse,
+        1 - (rmse / deviation) ** 2 if deviation else math.nan,
+        rows,
+        errors,
+        1 - (errors / np.where(deviations > 0, deviations, np.nan)) ** 2,
+        _notes=tuple(notes),
+        _pandas=study.pandas,
+    )
+    warn_about(notes)
+    return result
+
+
+def held_out_scores(study: Study, ignored: Integers = _NO_ROWS) -> tuple[Scores, str, list[Note]]:
+    """The scores, the folds in words, and notes. `ignored` rows are trained on but not scored."""
+    options, usable = study.options, study.usable()
+    plain = options.method == "ols" and not options.chooses
+    with single_threaded_blas:
+        if plain and options.folds == "loo" and not learns_from_rows(study, usable):
+            check_enough_rows(study, int(usable.sum()))
+            training = study.train()
+            scores = leave_one_out(study, training, training.solve(), ignored)
+            return scores, LEAVE_ONE_OUT, row_notes(study, training)
+        folds = make_folds(study, usable)
+        rounds = Rounds(study, folds, wide=options.penalized and is_wide(study))
+        if plain:
+            whole = rounds.whole.training
+            if len(whole.design.names) > whole.tally.used:
+                whole.solve()  # It refuses, as a fit would.
+            trials = {r.part: Trial.of(r.training, [r.least_squares()], r.held) for r in rounds}
+        elif options.alpha is not None:
+            trials = penalty_trials(rounds, np.array([float(options.alpha)]))
+        else:
+            trials = {part: _refitted(study, folds, part) for part in folds.tested}
+        scores = score(study.source, folds.part, trials, ignored)
+    return scores, folds.description, rounds.notes
+
+
+def _refitted(study: Study, folds: Folds, part: int) -> Trial:
+    """A fit from scratch, with its own inner cross-validation if it chooses something."""
+    # The inner folds are as many as by default, which a fold with few groups can afford.
+    inner = replace(study.options, folds=None)
+    with naming_fold(folds, part):
+        fit = fit_by_method(replace(study, options=inner, within=folds.training_rows(part)))
+    return Trial.of(fit.training, [fit.state.estimate])
+
+
+def _describe(options: FitOptions) -> str:
+    name = {"ols": "least squares", "huber": "Huber regression", **NAMES}[options.method]
+    if options.chooses:
+        return f"{name} with {'alpha' if options.penalized else 'the degree'} chosen in each fold"
+    settings = {"degree": options.degree, "alpha": options.alpha}
+    given = [f"{key} = {value:g}" for key, value in settings.items() if value is not None]
+    return f"{name} with {' and '.join(given)}" if given else name

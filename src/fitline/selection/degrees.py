@@ -1,0 +1,214 @@
+"""Line or curve: training and held-out error at each degree of a polynomial."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from fitline.blocks import Block, Floats, Integers, Kind
+from fitline.display import Heading, Paragraph, Section, Table, number
+from fitline.errors import FitlineError, Note, warn_about
+from fitline.formula.syntax import MOST_DEGREE
+from fitline.model.estimate import Estimate
+from fitline.model.options import INFERENCE_OPTIONS, METHOD_OPTIONS, FitOptions, check_whole
+from fitline.model.powers import curved_predictors, polynomial_size
+from fitline.model.response import inverse_of
+from fitline.model.study import Study
+from fitline.numerics.factors import Factor, qr_factor
+from fitline.numerics.parallel import single_threaded_blas
+from fitline.numerics.solver import solution_from
+from fitline.selection.folds import make_folds
+from fitline.selection.results import Result
+from fitline.selection.rounds import Round, Rounds
+from fitline.selection.scores import Trial, score
+from fitline.wording import count
+
+_HIGHEST = 15
+# Unless a degree is asked for, the sweep stops before this many terms.
+_MOST_TERMS = 300
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class DegreeSweep(Result):
+    """The errors of polynomials of each degree. Made by `fitline.sweep_degrees`.
+
+    Attributes
+    ----------
+    formula, folds : str
+        What was fitted, and how it was cross-validated.
+    n_obs : int
+    degrees, n_coef : ndarray of int
+    train_rmse, cv_rmse, cv_rmse_se : ndarray
+        For each degree. `cv_rmse` is NaN where some fold has too few rows for it.
+    best : int
+        The degree with the least held-out error.
+    degree : int
+        The recommended one: the lowest within one standard error of the best.
+    """
+
+    formula: str
+    folds: str
+    n_obs: int
+    degrees: Integers
+    n_coef: Integers
+    train_rmse: Floats
+    cv_rmse: Floats
+    cv_rmse_se: Floats
+    best: int
+    degree: int
+    _fits: list[Estimate]
+
+    def curves(self, x: Any, *, transformed: bool = False) -> Floats:
+        """Each degree's fitted curve, for a formula with one numeric predictor.
+
+        Parameters
+        ----------
+        x : sequence of numbers
+            Values of the predictor's column; dates count days since 1970-01-01.
+        transformed : bool, default False
+            With a response such as `log(y)`, give `log(y)` rather than `y`.
+
+        Returns
+        -------
+        ndarray of shape (degrees, len(x))
+        """
+        encoder = self._fits[0].design.encoder
+        request, values = encoder.request, np.asarray(x, dtype=np.float64).ravel()
+        name, *others = request.predictor_columns
+        if others or request.categories or request.kinds[name] == Kind.LABEL:
+            raise FitlineError("Curves need a formula with one numeric predictor and no other.")
+        with np.errstate(all="ignore"):
+            rows = encoder.encode(Block({name: values}, range(len(values))), {}, training=False)
+            curves = np.array([fit.predict(rows) for fit in self._fits])
+        inverse = inverse_of(request.response, encoder.learned.standardizations)
+        return curves if transformed or inverse is None else inverse(curves)
+
+    def body(self) -> list[Section]:
+        marks = {self.best: "least error", self.degree: "recommended"}
+        rows = [
+            [str(degree), f"{size:,}", number(train, 6), number(held, 6), number(se, 3)]
+            + [marks.get(degree, "")]
+            for degree, size, train, held, se in zip(*self._columns().values(), strict=True)
+        ]
+        why = "it has the least held-out error"
+        if self.degree != self.best:
+            why = f"it is the lowest within one standard error of the best, degree {self.best}"
+        header = ["Degree", "Coefficients", "Training RMSE", "Held-out RMSE", "Std. error", ""]
+        return [
+            Heading(self.formula),
+            Paragraph(f"Polynomials on {count(self.n_obs, 'row')}, by {self.folds}."),
+            Table(header, rows, text_columns=(5,)),
+            Paragraph(f"Degree {self.degree} is recommended: {why}."),
+        ]
+
+    def _columns(self) -> dict[str, Any]:
+        names = ("n_coef", "train_rmse", "cv_rmse", "cv_rmse_se")
+        return {"degree": self.degrees} | {name: getattr(self, name) for name in names}
+
+
+def sweep_degrees(
+    formula: str, data: Any, *, max_degree: int | None = None, **options: Any
+) -> DegreeSweep:
+    """Cross-validate polynomials of each degree, and recommend one.
+
+    Parameters
+    ----------
+    formula : str
+        With the predictors listed plainly. Each degree adds the powers and products of the
+        numeric ones; categories stay as they are.
+    data : path, glob, DataFrame, LazyFrame or dict of columns
+    max_degree : int, optional
+        By default 15, or the last with at most 300 terms. Too few rows also end the sweep.
+    **options
+        The folds, as in `fitline.cross_validate`; weights, cleaning and reading, as in
+        `fitline.fit`. Rows held out by `test_size` play no part.
+
+    Returns
+    -------
+    DegreeSweep
+
+    Examples
+    --------
+    >>> import fitline
+    >>> x = list(range(30))
+    >>> fitline.sweep_degrees("y ~ x", {"x": x, "y": [v * v for v in x]}).degree
+    2
+    """
+    if max_degree is not None:
+        max_degree = check_whole("max_degree", max_degree, 1, MOST_DEGREE)
+    unused = ("degree", "scale", *METHOD_OPTIONS, *INFERENCE_OPTIONS)
+    result = sweep_study(Study.of(formula, data, FitOptions.of(options, unused)), max_degree)
+    warn_about(result._notes)
+    return result
+
+
+def sweep_study(study: Study, max_degree: int | None = None) -> DegreeSweep:
+    """Sweep a study of degree one. The degrees are nested, so one factor per fold fits them all."""
+    predictors, usable = len(curved_predictors(study.binding.request)), study.usable()
+    folds, asked = make_folds(study, usable), max_degree or _HIGHEST
+    rows = np.count_nonzero(usable)
+    most = (
+        rows - 1 if max_degree else min(rows - 1, max(_MOST_TERMS, polynomial_size(predictors, 1)))
+    )
+    top = max((d for d in range(1, asked + 1) if polynomial_size(predictors, d) <= most), default=1)
+    with single_threaded_blas:
+        rounds = Rounds(study.of_degree(top), folds)
+        whole = rounds.whole.training
+        fits, rss = _nested_fits(rounds.whole, top)
+        # Past the number of different values, a higher degree has nothing to add.
+        top = max(1, len({len(fit.kept) for fit in fits}))
+        trials = {r.part: Trial.of(r.training, _nested_fits(r, top)[0]) for r in rounds}
+        scores = score(study.source, folds.part, trials)
+    best, simplest = scores.choose()
+    notes = [*rounds.notes, *scores.notes(study.source)]
+    if top < asked:
+        why = "the rows cannot identify a higher one"
+        if top == len(fits) and most < polynomial_size(predictors, top + 1) < rows:
+            why = f"the next has {count(polynomial_size(predictors, top + 1), 'term')}"
+        notes.append(Note(f"The sweep ends at degree {top}: {why}.", changes_fit=False))
+    unit = whole.design.encoder.origin.scales()[-1]
+    return DegreeSweep(
+        study.formula,
+        folds.description,
+        whole.tally.used,
+        np.arange(1, top + 1),
+        np.array([len(fit.kept) for fit in fits[:top]]),
+        np.sqrt(rss[:top] / whole.moments.dense[0, 0]) / unit,
+        scores.rmse,
+        scores.rmse_se,
+        best + 1,
+        simplest + 1,
+        fits[:top],
+        _notes=tuple(notes),
+        _pandas=study.pandas,
+    )
+
+
+def _nested_fits(rows: Round, top: int) -> tuple[list[Estimate], Floats]:
+    """The fit of each degree up to `top`, and its residual sum of squares."""
+    training, design = rows.training, rows.training.design
+    powers = [max(1, sum(k for _, k in c.slot.powers)) for c in design.coefficients]
+    places = np.argsort(np.array(powers)[design.solving_order], kind="stable")
+    order, size = design.solving_order[places], len(places)
+    problem = replace(training.problem, predictors=design.columns[order])
+    triangle = np.linalg.qr(rows.triangle()[:, np.append(places, size)], mode="r")
+    lengths, weight = np.linalg.norm(triangle, axis=0), training.moments.dense[0, 0]
+    factor = qr_factor(triangle, size, problem.raw_lengths(lengths, weight))
+    sizes = np.empty(size)
+    sizes[order] = lengths[:-1] / np.sqrt(weight)
+    fits, ranks = [], []
+    for width in np.searchsorted(np.sort(powers), np.arange(1, top + 1), side="right").tolist():
+        rank = int(np.searchsorted(factor.kept, width))
+        projected = factor.projected[:rank, np.append(np.arange(width), size)]
+        leading = Factor(factor.kept[:rank], factor.upper[:rank, :rank], projected)
+        solution = solution_from(leading, width, lengths[-1:] ** 2, "careful")
+        working = solution.coef.high[:, 0] / design.encoder.origin.scales()[-1]
+        kept, aliased = order[leading.kept], order[solution.aliased]
+        fits.append(Estimate(design, kept, aliased, working, solution.mix, sizes))
+        ranks.append(rank)
+    # Summed from the top degree down, the errors neither cancel nor ever rise with the degree.
+    columns = np.linalg.qr(triangle[:, np.append(factor.kept, size)], mode="r")
+    left = np.append(np.cumsum(columns[::-1, -1] ** 2)[::-1], 0)
+    return fits, left[ranks]

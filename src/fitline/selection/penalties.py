@@ -1,0 +1,232 @@
+"""The path of a penalised fit's coefficients, and the penalty that cross-validates best."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from fitline.blocks import Floats
+from fitline.display import Heading, Paragraph, Section, Table, number, plain_number
+from fitline.errors import FitlineError, Note, warn_about
+from fitline.model.options import INFERENCE_OPTIONS, PENALTIES, FitOptions, choose, refuse
+from fitline.model.penalized import NAMES, Penalized, describe_scale, l1_ratio_of, penalty_scale
+from fitline.model.study import Study
+from fitline.model.wide import is_wide
+from fitline.numerics.parallel import single_threaded_blas
+from fitline.selection.results import Result
+from fitline.selection.rounds import Rounds, naming_fold
+from fitline.selection.scores import Scores, Trial, score
+from fitline.wording import count
+
+_POINTS = 100
+_MOST_ALPHAS = 10_000
+_MOST_EXTENSIONS = 2
+_SHOWN_ALPHAS = 12
+_SHOWN_TERMS = 40
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PenaltyPath(Result):
+    """A penalised fit at each strength of the penalty. Made by `fitline.penalty_path`.
+
+    Attributes
+    ----------
+    formula, method, scale, folds : str
+        `scale` is that of the columns that the penalty acts on: "standard", "minmax" or "none".
+    l1_ratio : float
+    n_obs : int
+    alphas : ndarray
+        From the strongest to the weakest.
+    terms : list of str
+        Without the intercept.
+    coef, scaled_coef : ndarray of shape (alphas, terms)
+        In the data's own units, and on the scale that is penalised.
+    intercept, train_rmse, cv_rmse, cv_rmse_se : ndarray
+        For each alpha.
+    alpha : float
+        The one with the least held-out error, which `fitline.fit` uses.
+    alpha_1se : float
+        The strongest within one standard error of it.
+    """
+
+    formula: str
+    method: str
+    l1_ratio: float
+    scale: str
+    folds: str
+    n_obs: int
+    alphas: Floats
+    terms: list[str]
+    coef: Floats
+    scaled_coef: Floats
+    intercept: Floats
+    train_rmse: Floats
+    cv_rmse: Floats
+    cv_rmse_se: Floats
+    alpha: float
+    alpha_1se: float
+    _scale_in_words: str
+
+    def body(self) -> list[Section]:
+        best, simple = (self.alphas.tolist().index(a) for a in (self.alpha, self.alpha_1se))
+        marks = {simple: "within one std. error", best: "least error"}
+        spaced = np.linspace(0, len(self.alphas) - 1, _SHOWN_ALPHAS).round().astype(int).tolist()
+        used = np.count_nonzero(self.coef, axis=1)
+        rows = [
+            [number(self.alphas[i]), f"{used[i]:,}", number(self.train_rmse[i], 6)]
+            + [number(self.cv_rmse[i], 6), number(self.cv_rmse_se[i], 3), marks.get(i, "")]
+            for i in sorted({*spaced, *marks})
+        ]
+        chosen = sorted(marks, reverse=True)
+        largest = np.argsort(-np.abs(self.scaled_coef[best]), kind="stable")[:_SHOWN_TERMS]
+        terms = [
+            [self.terms[term], *(number(self.coef[i, term], 5) for i in chosen)]
+            for term in np.sort(largest).tolist()
+        ]
+        name = NAMES[self.method].capitalize()
+        if self.method == "elasticnet":
+            name += f" (l1_ratio = {self.l1_ratio:g})"
+        header = ["Alpha", "Terms", "Training RMSE", "Held-out RMSE", "Std. error", ""]
+        sections: list[Section] = [
+            Heading(self.formula),
+            Paragraph(
+                f"{name} on {count(self.n_obs, 'row')}, at {count(len(self.alphas), 'alpha')}, by "
+                f"{self.folds}. The penalty acts on {self._scale_in_words}; the coefficients are "
+                "in the data's own units."
+            ),
+            Table(header, rows, text_columns=(5,)),
+            Table(["Term", *(f"alpha = {plain_number(self.alphas[i], 4)}" for i in chosen)], terms),
+        ]
+        if hidden := len(self.terms) - len(terms):
+            sections.append(Paragraph(f"{count(hidden, 'smaller term')}: see coef, or --json."))
+        return sections
+
+    def _public(self) -> dict[str, Any]:
+        public = super()._public()
+        for name in ("coef", "scaled_coef"):
+            public[name] = dict(zip(self.terms, public[name].T, strict=True))
+        return public
+
+    def _columns(self) -> dict[str, Any]:
+        errors = {name: getattr(self, name) for name in ("train_rmse", "cv_rmse", "cv_rmse_se")}
+        return {"alpha": self.alphas, "n_terms": np.count_nonzero(self.coef, axis=1), **errors}
+
+
+def penalty_path(
+    formula: str, data: Any, method: str = "lasso", *, alphas: Any = None, **options: Any
+) -> PenaltyPath:
+    """Fit a penalised model at many strengths, and cross-validate each.
+
+    Parameters
+    ----------
+    formula : str
+    data : path, glob, DataFrame, LazyFrame or dict of columns
+    method : {"lasso", "ridge", "elasticnet"}, default "lasso"
+    alphas : sequence of float, optional
+        By default 100, falling from one that leaves nothing; more if the error is still falling.
+    **options
+        `l1_ratio`, `scale`, `degree`, weights, cleaning and reading, as in `fitline.fit`; the
+        folds, as in `fitline.cross_validate`. Rows held out by `test_size` play no part.
+
+    Returns
+    -------
+    PenaltyPath
+    """
+    options["method"] = method
+    checked = FitOptions.of(options, ("alpha", *INFERENCE_OPTIONS))
+    choose("method", checked.method, PENALTIES)
+    grid = None if alphas is None else _checked_alphas(alphas)
+    study = Study.of(formula, data, checked)
+    result = path_of(Rounds(study, wide=is_wide(study)), grid)
+    warn_about(result._notes)
+    return result
+
+
+def path_of(rounds: Rounds, alphas: Floats | None = None) -> PenaltyPath:
+    study, training = rounds.study, rounds.whole.training
+    with single_threaded_blas:
+        whole, notes = Penalized(training, study.options), rounds.notes
+        if alphas is None:
+            alphas, scores = _search(rounds, whole)
+        else:
+            scores = penalty_scores(rounds, alphas)
+        scaled = whole.solve(alphas)
+        squares = whole.residual_squares(whole.residuals(scaled))
+    best, simplest = scores.choose()
+    notes += scores.notes(study.source)
+    if best == len(alphas) - 1 > 0:
+        text = "The weakest penalty tried did best, so a penalty may not help on these rows."
+        notes.append(Note(text, changes_fit=False))
+    design, slopes = training.design, whole.slopes(scaled).T + 0.0
+    sums, origin = training.moments.dense, design.encoder.origin
+    unit = origin.scales()[-1]
+    mean = origin.shift[-1] + sums[0, design.encoder.response_column] / sums[0, 0] / unit
+    return PenaltyPath(
+        study.formula,
+        study.options.method,
+        l1_ratio_of(study.options),
+        penalty_scale(study.options),
+        rounds.folds.description,
+        training.tally.used,
+        alphas,
+        design.names[design.request.intercept :],
+        slopes,
+        whole.in_formula_order(scaled).T + 0.0,
+        (mean - slopes @ whole.column_means()) * design.request.intercept,
+        np.sqrt(squares / sums[0, 0]) / unit,
+        scores.rmse,
+        scores.rmse_se,
+        float(alphas[best]),
+        float(alphas[simplest]),
+        describe_scale(study.options),
+        _notes=tuple(notes),
+        _pandas=study.pandas,
+    )
+
+
+def penalty_trials(rounds: Rounds, alphas: Floats) -> dict[int, Trial]:
+    """Each fold scales the columns by its own training rows."""
+    trials = {}
+    for fold in rounds:
+        with naming_fold(rounds.folds, fold.part):
+            problem = Penalized(fold.training, rounds.study.options)
+            residuals = problem.residuals(problem.solve(alphas))
+        screen, design = fold.training.dataset.screen, fold.training.design
+        trials[fold.part] = Trial(screen, design, residuals, {}, fold.held)
+    return trials
+
+
+def penalty_scores(rounds: Rounds, alphas: Floats) -> Scores:
+    return score(rounds.study.source, rounds.folds.part, penalty_trials(rounds, alphas))
+
+
+def _search(rounds: Rounds, whole: Penalized) -> tuple[Floats, Scores]:
+    """Score scikit-learn's grid, and carry it on for as long as the error clearly falls."""
+    span = 1e-3
+    if rounds.study.options.method == "ridge":
+        squares = whole.squares.squares[:-1]
+        span = 1e-7 * squares[squares > 0].min() / squares.sum() if squares.any() else span
+    alphas = (whole.largest_alpha() or 1.0) * np.geomspace(1, span, _POINTS)
+    scores = penalty_scores(rounds, alphas)
+    for _ in range(_MOST_EXTENSIONS):
+        rmse = scores.rmse
+        if rmse[-1] > rmse.min() or rmse[-1] >= 0.99 * rmse[-10]:
+            break
+        weaker = alphas[-1] * np.geomspace(1, 1e-3, _POINTS // 2)[1:]
+        both = np.hstack([scores.fold_rmse, penalty_scores(rounds, weaker).fold_rmse])
+        alphas, scores = np.append(alphas, weaker), replace(scores, fold_rmse=both)
+    return alphas, scores
+
+
+def _checked_alphas(alphas: Any) -> Floats:
+    try:
+        values = np.unique(np.asarray(alphas, dtype=np.float64))[::-1]
+    except (TypeError, ValueError):
+        values = np.zeros(0)
+    if not len(values) or not (values[-1] > 0 and values[0] < np.inf):
+        refuse("alphas", "numbers above 0", alphas)
+    if len(values) > _MOST_ALPHAS:
+        raise FitlineError(f"There are more than {_MOST_ALPHAS:,} alphas. Use fewer.")
+    return values
