@@ -102,6 +102,10 @@ def test_standard_input(monkeypatch):
         ("Report\nt,m\n1,2\n3,4\n", {"t": [1, 3], "m": [2, 4]}),
         ("x,y\n?,NA\n1,2\n", {"x": [None, 1], "y": [None, 2]}),
         ("g,x\na,?\n", {"g": ["a"], "x": [None]}),
+        (
+            "g\tx\na  b\t1\nc d\t2\ne\t3\nf\t4\n",
+            {"g": ["a  b", "c d", "e", "f"], "x": [1, 2, 3, 4]},
+        ),
         ("x,y\n", {"x": [], "y": []}),
     ],
 )

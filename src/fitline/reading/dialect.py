@@ -26,15 +26,15 @@ def split_head(text: bytes, separator: str | None, rows: int) -> tuple[str, Head
     heads = {mark: _head(text, mark, rows) for mark in _SEPARATORS if mark.encode() in text}
     merits = {mark: _merit(head) for mark, head in heads.items()}
     if not any(merit.is_sound and mark != "\t" for mark, merit in merits.items()):
-        spaced = heads[WHITESPACE] = _head(text, WHITESPACE, rows)
-        merit = _merit(spaced)
+        heads[WHITESPACE] = _head(text, WHITESPACE, rows)
+        merit = _merit(heads[WHITESPACE])
         # Spaces must earn their place, since labels and dates have them too.
         if merit.consistent and merit.value_share > (0 if merit.named else 0.5):
             merits[WHITESPACE] = merit
-            tabbed = heads.get("\t")
-            if tabbed and b"  " in text and len(tabbed.value_columns) < len(spaced.value_columns):
+            tabbed = merits.get("\t")
+            if tabbed and b"  " in text and merit.improves_on(tabbed):
                 del merits["\t"]
-            elif tabbed and merits["\t"].is_sound:
+            elif tabbed and tabbed.is_sound:
                 del merits[WHITESPACE]
     best = max(merits, key=merits.__getitem__, default=None)
     if best is None or not merits[best].is_sound:
@@ -56,6 +56,9 @@ class _Merit(NamedTuple):
     @property
     def is_sound(self) -> bool:
         return self.splits and self.consistent and self.named
+
+    def improves_on(self, other: _Merit) -> bool:
+        return self.value_share > other.value_share and self.fitting_rows >= other.fitting_rows
 
 
 def _merit(head: Head) -> _Merit:

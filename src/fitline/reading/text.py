@@ -28,9 +28,9 @@ def _blocks(file: File, size: int) -> Iterator[tuple[bytearray, float]]:
                 file.check_unchanged()
                 yield block if filled == size else block[:filled], stream.tell() / file.size
         except (EOFError, zlib.error, gzip.BadGzipFile):
-            raise FitlineError(f"{file.name} is a damaged or incomplete gzip file.") from None
-        finally:
             file.check_unchanged()
+            raise FitlineError(f"{file.name} is a damaged or incomplete gzip file.") from None
+    file.check_unchanged()
 
 
 def _encoding(block: bytearray, cut_short: bool) -> str:
