@@ -36,13 +36,17 @@ def polynomial_size(predictors: int, degree: int) -> int:
     return math.comb(predictors + degree, degree) - 1
 
 
-def polynomial_request(request: Request, degree: int) -> Request:
-    nodes = curved_predictors(request)
-    if (size := polynomial_size(len(nodes), degree)) > MOST_COLUMNS:
+def check_polynomial_size(predictors: int, degree: int) -> None:
+    if (size := polynomial_size(predictors, degree)) > MOST_COLUMNS:
         raise FitlineError(
-            f"Degree {degree} in {count(len(nodes), 'predictor')} makes {count(size, 'term')}, "
+            f"Degree {degree} in {count(predictors, 'predictor')} makes {count(size, 'term')}, "
             f"past the limit of {MOST_COLUMNS:,}. Use a lower degree or fewer predictors."
         )
+
+
+def polynomial_request(request: Request, degree: int) -> Request:
+    nodes = curved_predictors(request)
+    check_polynomial_size(len(nodes), degree)
     added = [
         _term(Counter(factors))
         for total in range(2, degree + 1)

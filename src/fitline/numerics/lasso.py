@@ -124,3 +124,17 @@ class _Search:
     def _objective(self, l1: float, l2: float) -> float:
         coef = self.coef
         return float(coef @ (l2 * coef - self.target - self.pull) / 2 + l1 * np.abs(coef).sum())
+
+
+def duality_gap(
+    squares: Squares, coef: Floats, l1: float, l2: float, response: int, *, positive: bool
+) -> float:
+    """A bound on how far the objective is above its minimum; zero with no `l1`."""
+    if not l1:
+        return 0.0
+    target, total = squares.targets[:, response], squares.squares[squares.size + response]
+    gradient = target - squares.times(coef) - l2 * coef
+    share = l1 / max(l1, (gradient if positive else np.abs(gradient)).max())
+    left = total - coef @ (target + gradient)
+    gap = (1 - share) ** 2 * left / 2 + l1 * np.abs(coef).sum() - share * coef @ gradient
+    return max(float(gap), 0.0)
