@@ -35,9 +35,13 @@ def tuned(*data):
 
 
 def polars_ds_fits(X, y):
+    """Its default rank gate returns null for columns far from zero, so it is turned off."""
     table = frame(X, y)
-    fit = polars_ds.lin_reg(*table.columns[:-1], target="y", add_bias=True)
-    return {"polars-ds": lambda: table.select(fit).item().to_numpy()[:-1]}
+    fit = polars_ds.lin_reg(*table.columns[:-1], target="y", add_bias=True, singular_x_tol=0)
+    return {
+        "polars-ds": lambda: table.select(fit).item().to_numpy()[:-1],
+        "polars-ds LR": lambda: polars_ds.linear_models.LR(has_bias=True).fit(X, y).coeffs(),
+    }
 
 
 def shape_jobs(size, width):

@@ -24,31 +24,42 @@ def slope_errors(model):
     return list(model.std_err.values())[1:]
 
 
+def error_job(cov, table, in_pandas, X, y):
+    report = polars_ds.lin_reg_report(
+        *table.columns[:-1], target="y", add_bias=True, std_err=(cov or "se").lower()
+    )
+    with_ones = sm.add_constant(X)
+
+    def with_statsmodels(response, predictors):
+        return np.asarray(sm.OLS(response, predictors).fit(cov_type=cov or "nonrobust").bse)[1:]
+
+    return Job(
+        f"1,000,000 × 20, {cov or 'classical'} errors",
+        {
+            "fitline, Polars": lambda: slope_errors(fitline.fit("y ~ .", table, cov=cov)),
+            "fitline, pandas": lambda: slope_errors(fitline.fit("y ~ .", in_pandas, cov=cov)),
+            "polars-ds": lambda: table.select(report).to_series().struct.unnest()[:-1, 2],
+            "statsmodels on the frame": lambda: with_statsmodels(
+                in_pandas["y"], sm.add_constant(in_pandas.drop(columns="y"))
+            ),
+            "statsmodels on a ready matrix": lambda: with_statsmodels(y, with_ones),
+        },
+    )
+
+
 def standard_errors():
     X, y = arrays(1_000_000, 20, "F")
-    table, with_ones = frame(X, y), sm.add_constant(X)
-    in_pandas, names = table.to_pandas(), table.columns[:-1]
+    table = frame(X, y)
     for cov in (None, "HC3"):
-        report = polars_ds.lin_reg_report(
-            *names, target="y", add_bias=True, std_err=(cov or "se").lower()
-        )
-        yield Job(
-            f"1,000,000 × 20, {cov or 'classical'} errors",
-            {
-                "fitline, Polars": lambda cov=cov: slope_errors(
-                    fitline.fit("y ~ .", table, cov=cov)
-                ),
-                "fitline, pandas": lambda cov=cov: slope_errors(
-                    fitline.fit("y ~ .", in_pandas, cov=cov)
-                ),
-                "polars-ds": lambda report=report: (
-                    table.select(report).to_series().struct.unnest()[:-1, 2]
-                ),
-                "statsmodels": lambda cov=cov: (
-                    sm.OLS(y, with_ones).fit(cov_type=cov or "nonrobust").bse[1:]
-                ),
-            },
-        )
+        yield error_job(cov, table, table.to_pandas(), X, y)
+    with_ones = sm.add_constant(X)
+    yield Job(
+        "1,000,000 × 20, all of `analyze`",
+        {
+            "fitline": lambda: fitline.analyze("y ~ .", table).model.coef["x0"],
+            "statsmodels, the fit alone": lambda: sm.OLS(y, with_ones).fit().params[1],
+        },
+    )
 
 
 def mixed_table(size):

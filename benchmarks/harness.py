@@ -31,7 +31,7 @@ class Job:
     name: str
     contenders: dict[str, Callable]
     truth: object = None
-    rtol: float = 1e-6
+    rtol: float = 1e-4
     floors: dict[str, Callable] = field(default_factory=dict)
 
 

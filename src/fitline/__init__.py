@@ -19,7 +19,24 @@ __version__ = "0.1.0"
 
 # Each name is imported on first use: scikit-learn alone takes longer to load than most fits.
 _HOMES = {
+    "Analysis": "analysis",
+    "ElasticNet": "estimators.penalized",
+    "GradientDescentRegressor": "estimators.gradient_descent",
+    "Lasso": "estimators.penalized",
+    "LassoCV": "estimators.penalized_cv",
     "Line": "lines",
+    "PolynomialRegression": "estimators.polynomial",
+    "Ridge": "estimators.penalized",
+    "RidgeCV": "estimators.penalized_cv",
+    "analyze": "analysis",
+    "clean": "cleaning",
+    "compare": "selection.comparison",
+    "cross_validate": "selection.cross_validation",
+    "explore": "exploration",
+    "f_test": "diagnostics.nested",
+    "forward_select": "selection.forward",
+    "penalty_path": "selection.penalties",
+    "sweep_degrees": "selection.degrees",
     "LinearRegression": "estimators.least_squares",
     "Model": "model.model",
     "fit": "fitting",
@@ -31,6 +48,8 @@ __all__ += list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("plots", "teaching"):
+        return importlib.import_module(f"fitline.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'fitline' has no attribute {name!r}")
     globals()[name] = getattr(importlib.import_module(f"fitline.{_HOMES[name]}"), name)

@@ -16,7 +16,8 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
 
 def listing(items: Sequence[object], total: int | None = None, last: str = "and") -> str:
     """Write "4, 7 and 11", or the first few of `total` items "and 90 more"."""
-    shown = [str(item) for item in items[:MOST_LISTED]]
+    # "And 1 more" would take as much room as the item.
+    shown = [str(item) for item in items[: MOST_LISTED + (len(items) == MOST_LISTED + 1)]]
     hidden = (len(items) if total is None else total) - len(shown)
     if hidden > 0:
         shown.append(f"{hidden:,} more")

@@ -151,6 +151,7 @@ def _pandas_array(column: pl.Series) -> Any:
     """Polars' own conversion needs pyarrow."""
     import pandas as pd
 
+    column = column.alias("")
     if column.has_nulls() and (column.dtype.is_integer() or column.dtype == pl.Boolean):
         masked = pd.arrays.BooleanArray if column.dtype == pl.Boolean else pd.arrays.IntegerArray
         return masked(

@@ -13,7 +13,7 @@ from fitline.design.screen import Marked, Screen
 from fitline.design.summary import numeric_order
 from fitline.errors import FitlineError, Note
 from fitline.formula.syntax import MOST_COLUMNS
-from fitline.model.binding import code_names, identifier_columns
+from fitline.model.binding import code_names
 from fitline.model.cleaning import (
     check_letter_case,
     kept_columns,
@@ -23,6 +23,7 @@ from fitline.model.cleaning import (
     named_like_identifier,
 )
 from fitline.model.dataset import Dataset
+from fitline.model.dot import identifier_columns
 from fitline.model.options import FitOptions
 from fitline.model.scaling import column_scalings
 from fitline.sources import Source

@@ -51,21 +51,21 @@ def study_writing(source: Source, names: Sequence[str]) -> Written:
     unseen = set(numbers)
     for frame in source.originals():
         written.dtypes = written.dtypes or {name: frame[name].dtype for name in names}
-        for column in (frame[name] for name in numbers):
+        for name, column in ((name, frame[name].alias("")) for name in numbers):
             if column.dtype == pl.String:
                 if column.str.contains(_FRAGILE).any():
-                    codes.add(column.name)
-                if column.name in unseen and (first := _first_cell(column)):
-                    unseen.remove(column.name)
+                    codes.add(name)
+                if name in unseen and (first := _first_cell(column)):
+                    unseen.remove(name)
                     if first.lower() in ("true", "false"):
-                        written.truths.add(column.name)
+                        written.truths.add(name)
                     elif ":" in first:
-                        written.verbatim.add(column.name)
+                        written.verbatim.add(name)
             elif (
                 column.dtype.is_integer()
                 and (column.cast(pl.Float64).abs() >= EXACT_IN_FLOAT).any()
             ):
-                written.verbatim.add(column.name)
+                written.verbatim.add(name)
     for name, dtype in written.dtypes.items():
         if dtype == pl.Boolean:
             written.truths.add(name)

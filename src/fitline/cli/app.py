@@ -10,8 +10,7 @@ from typing import Annotated
 import typer
 
 from fitline import __version__
-from fitline.cli.fit import fit
-from fitline.cli.predict import predict
+from fitline.cli import clean, explore, fit, predict, report, selection, teaching
 from fitline.cli.terminal import tell
 from fitline.errors import FitlineError, FitlineWarning
 
@@ -22,8 +21,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (fit, predict):
-    app.command(no_args_is_help=True)(command)
+for module in (fit, predict, report, explore, clean, selection, teaching):
+    for command in module.COMMANDS:
+        app.command(no_args_is_help=True)(command)
 
 
 def _show_version(asked: bool) -> None:

@@ -83,3 +83,6 @@ def _frames(blocks: Iterator[Predicted], notes: list[str]) -> Iterator[pl.DataFr
         notes.append(f"No prediction for {count(unanswered, 'row')}: the note column says why.")
     if doubted > unanswered:
         notes.append(f"Take care with {count(doubted - unanswered, 'row')}: see the note column.")
+
+
+COMMANDS = [predict]

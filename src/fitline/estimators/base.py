@@ -1,12 +1,9 @@
-"""Checking the estimators' input as scikit-learn does, but with no copy and no extra scan."""
+"""What the estimators share: taking input with no copy and no extra scan, and predicting."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import pairwise
-from numbers import Number
-from typing import Any, NamedTuple, NoReturn
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 import numpy as np
 from scipy import sparse
@@ -15,7 +12,19 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from fitline.blocks import Floats
 from fitline.errors import OVERFLOW, FitlineError
+from fitline.estimators.validation import (
+    as_numeric,
+    check_alignment,
+    check_finite,
+    check_weights,
+    is_ready,
+    refusing,
+)
+from fitline.numerics.cluster import is_dask
 from fitline.numerics.rows import Origin, Rows
+
+if TYPE_CHECKING:
+    from fitline.estimators.dask import DaskArrays
 
 
 class TrainingArrays(NamedTuple):
@@ -66,7 +75,10 @@ class LinearEstimator(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         Returns
         -------
         ndarray of shape (n_samples,) or (n_samples, n_targets)
+            A Dask array if X is one, or is a Dask frame.
         """
+        if is_dask(X):
+            return self._predict_lazily(X)
         X, coef = self._new_rows(X), np.asarray(self.coef_, dtype=np.float64).T
         with np.errstate(all="ignore"):
             if sparse.issparse(X) or X.dtype == np.float64 or X.size < 2**16:
@@ -80,21 +92,41 @@ class LinearEstimator(RegressorMixin, BaseEstimator):  # type: ignore[misc]
                 check_finite(X, "X")
         return predicted
 
+    def _predict_lazily(self, X: Any) -> Any:
+        from fitline.estimators.dask import by_rows
+
+        check_is_fitted(self, "coef_")
+        validate_data(self, _stand_in(X), reset=False, skip_check_array=True)
+        X, targets = by_rows(X), np.shape(self.coef_)[:-1]
+        # A later fit must not change what is computed afterwards.
+        frozen = LinearEstimator()
+        frozen.coef_, frozen.intercept_ = np.array(self.coef_), np.array(self.intercept_)
+        layout = {"chunks": (X.chunks[0], targets)} if targets else {"drop_axis": 1}
+        meta = np.empty((0,) * (1 + len(targets)))
+        return X.map_blocks(partial(_predict_chunk, frozen), meta=meta, **layout)
+
+    def _dask_arrays(self, X: Any, y: Any, weights: Any, *, intercept: bool) -> DaskArrays:
+        from fitline.estimators.dask import DaskArrays
+
+        arrays = DaskArrays.of(X, y, weights, intercept=intercept)
+        validate_data(self, _stand_in(X), skip_check_array=True)
+        return arrays
+
     def _training_arrays(
         self, X: Any, y: Any, weights: Any, *, reset: bool = True
     ) -> TrainingArrays:
-        if reset and _is_ready(X, (2,)) and _is_ready(y, (1, 2)):
+        if reset and is_ready(X, (2,)) and is_ready(y, (1, 2)):
             self.n_features_in_ = X.shape[1]
             self.__dict__.pop("feature_names_in_", None)
         else:
-            _check_alignment(X, y=y, sample_weight=weights)
+            check_alignment(X, y=y, sample_weight=weights)
             X = self._validated(X, reset=reset)
             if y is None:
                 raise FitlineError(
                     "The estimator requires y to be passed, but the target y is None."
                 )
-            with _refusing():
-                y = _numeric(
+            with refusing():
+                y = as_numeric(
                     check_array(y, ensure_2d=False, ensure_all_finite=False, input_name="y")
                 )
         if X.shape[0] != len(y):
@@ -102,21 +134,21 @@ class LinearEstimator(RegressorMixin, BaseEstimator):  # type: ignore[misc]
                 f"Found input variables with inconsistent numbers of samples: X has {X.shape[0]} "
                 f"rows and y has {len(y)}."
             )
-        return TrainingArrays(X, y.reshape(len(y), -1), _weights(weights, len(y)), y.ndim == 1)
+        return TrainingArrays(X, y.reshape(len(y), -1), check_weights(weights, len(y)), y.ndim == 1)
 
     def _new_rows(self, X: Any) -> Any:
         state = vars(self)
         if "coef_" not in state:
             check_is_fitted(self, "coef_")
-        plain = _is_ready(X, (2,)) and "feature_names_in_" not in state
+        plain = is_ready(X, (2,)) and "feature_names_in_" not in state
         return X if plain and X.shape[1] == state.get("n_features_in_") else self._validated(X)
 
     def _validated(self, X: Any, *, reset: bool = False) -> Any:
         formats = "csr" if self.__sklearn_tags__().input_tags.sparse else False
-        with _refusing():
+        with refusing():
             X = validate_data(self, X, reset=reset, accept_sparse=formats, ensure_all_finite=False)
             if not sparse.issparse(X):
-                return _numeric(X)
+                return as_numeric(X)
         X = sparse.csr_array(X, dtype=np.float64)
         if not X.has_canonical_format:
             X = X.copy()
@@ -128,74 +160,10 @@ class LinearEstimator(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.intercept_ = (intercepts[0] if flat else intercepts) if intercept else 0.0
 
 
-def check_finite(values: Any, name: str) -> None:
-    entries = values.tocoo() if sparse.issparse(values) else None
-    bad = ~np.isfinite(values if entries is None else entries.data)
-    if not bad.any():
-        return
-    first = int(bad.argmax())
-    if entries is None:
-        row, column = divmod(first, values.shape[1])
-    else:
-        row, column = entries.row[first], entries.col[first]
-    what = "NaN" if np.isnan(values[row, column]) else "infinity"
-    raise FitlineError(
-        f"Input {name} contains {what}, first in row {row}, column {column}. Remove or impute it; "
-        "fitline.fit leaves out incomplete rows by itself."
-    )
+def _stand_in(X: Any) -> Any:
+    """Something with the columns of a Dask array or frame and none of its rows."""
+    return X._meta if hasattr(X, "columns") else np.empty((0, X.shape[-1]))
 
 
-def _is_ready(values: Any, dimensions: tuple[int, ...]) -> bool:
-    return (
-        type(values) is np.ndarray
-        and values.ndim in dimensions
-        and values.dtype.kind in "fiub"
-        and values.itemsize <= 8
-        and values.size > 0
-    )
-
-
-def _numeric(values: Any) -> Any:
-    return values if _is_ready(values, (1, 2)) else np.asarray(values, dtype=np.float64)
-
-
-@contextmanager
-def _refusing() -> Iterator[None]:
-    """scikit-learn's complaints about values become fitline's own, which are ValueErrors too."""
-    try:
-        yield
-    except ValueError as error:
-        raise FitlineError(str(error)) from error
-
-
-def _check_alignment(X: Any, **others: Any) -> None:
-    """Rows pair by position, which is surely a mistake where pandas labels say otherwise."""
-    labelled = {"X": X, **others}
-    indexes = {n: v.index for n, v in labelled.items() if hasattr(getattr(v, "index", 0), "equals")}
-    for (first, index), (name, other) in pairwise(indexes.items()):
-        same_labels = len(other) == len(index) and not other.equals(index)
-        if same_labels and other.isin(index).all() and index.isin(other).all():
-            raise FitlineError(
-                f"{name} has the index labels of {first} in another order. Pass "
-                f"{name}.loc[{first}.index] to pair rows by label, or {name}.to_numpy() to pair "
-                "them by position."
-            )
-
-
-def _weights(given: Any, size: int) -> Floats | None:
-    if given is None:
-        return None
-    with _refusing():
-        weights = np.asarray(np.full(size, given) if isinstance(given, Number) else given, float)
-    if weights.shape != (size,):
-        raise FitlineError(f"sample_weight has shape {weights.shape}; expected ({size},).")
-    least, most = weights.min(), weights.max()
-    if not (least >= 0 and most < np.inf):
-        row = int(np.argmin((weights >= 0) & (weights < np.inf)))
-        raise FitlineError(
-            f"Negative values, NaN and infinity are not allowed in sample_weight, and row {row} "
-            f"has {weights[row]:g}."
-        )
-    if most == 0:
-        raise FitlineError("Sample weights must contain at least one non-zero number.")
-    return weights
+def _predict_chunk(estimator: LinearEstimator, chunk: Any) -> Any:
+    return estimator.predict(chunk) if len(chunk) else np.empty((0, *estimator.coef_.shape[:-1]))

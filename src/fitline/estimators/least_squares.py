@@ -14,8 +14,11 @@ from scipy import sparse
 
 from fitline.blocks import Floats
 from fitline.errors import FitlineError
-from fitline.estimators.base import LinearEstimator, TrainingArrays, check_finite
+from fitline.estimators.base import LinearEstimator, TrainingArrays
+from fitline.estimators.dask import DaskArrays
+from fitline.estimators.validation import check_finite
 from fitline.numerics.arrays import Arrays, column_scales, in_own_units
+from fitline.numerics.cluster import is_dask
 from fitline.numerics.factors import merge_triangles, qr_factor, triangle_of
 from fitline.numerics.minimum_norm import shortest, solve_iteratively, solve_wide
 from fitline.numerics.moments import moments_of
@@ -103,7 +106,7 @@ class LinearRegression(LinearEstimator):
 
         Parameters
         ----------
-        X : array-like or sparse matrix of shape (n_samples, n_features)
+        X : array-like, sparse matrix or Dask array of shape (n_samples, n_features)
         y : array-like of shape (n_samples,) or (n_samples, n_targets)
         sample_weight : array-like of shape (n_samples,), optional
 
@@ -112,6 +115,10 @@ class LinearRegression(LinearEstimator):
         self
         """
         self._check_parameters()
+        if is_dask(X):
+            arrays = self._dask_arrays(X, y, sample_weight, intercept=self.fit_intercept)
+            self._fit_tall(arrays, arrays)
+            return self
         data = self._training_arrays(X, y, sample_weight)
         size, width = data.X.shape
         is_large_sparse = sparse.issparse(data.X) and size * width > _MOST_DENSIFIED_CELLS
@@ -121,8 +128,7 @@ class LinearRegression(LinearEstimator):
             elif width > size:
                 self._fit_wide(data)
             else:
-                self._fit_tall(data)
-        self._row_count = size
+                self._fit_tall(self._arrays(data), data)
         return self
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -173,7 +179,9 @@ class LinearRegression(LinearEstimator):
             if not np.isfinite(lengths).all():
                 data.refuse_non_finite()
             factor = qr_factor(triangle, size, problem.raw_lengths(lengths, weight))
-            self._finish(problem, solution_from(factor, size, lengths[size:] ** 2, "careful"), data)
+            self._finish(
+                problem, solution_from(factor, size, lengths[size:] ** 2, "careful"), flat=data.flat
+            )
         self._history = _History(problem, triangle, weight)
         self._row_count = len(data.Y) + (0 if first else self._row_count)
         return self
@@ -205,16 +213,16 @@ class LinearRegression(LinearEstimator):
         threads = jobs if jobs is None or jobs > 0 else max(1, core_count() + 1 + jobs)
         return Arrays.of(*data[:3], intercept=intercept, threads=threads, origin=origin)
 
-    def _fit_tall(self, data: TrainingArrays) -> None:
-        arrays = self._arrays(data)
+    def _fit_tall(self, arrays: Arrays | DaskArrays, data: TrainingArrays | DaskArrays) -> None:
         moments = arrays.row_pass(moments_of, operator.add)
         if not moments.is_finite():
             data.refuse_non_finite()
+        self._row_count = moments.count
         solution = solve(arrays.problem, moments, arrays.row_pass)
-        self._finish(arrays.problem, solution, data)
+        self._finish(arrays.problem, solution, flat=data.flat)
         self._history = _History(arrays.problem, solution.factor.projected, moments.dense[0, 0])
 
-    def _finish(self, problem: Problem, solution: Solution, data: TrainingArrays) -> None:
+    def _finish(self, problem: Problem, solution: Solution, *, flat: bool) -> None:
         lead, size = int(self.fit_intercept), len(problem.predictors)
         factor, effects = solution.factor.projected[:, :size], solution.factor.projected[:, size:]
         working, centred = solution.coef.high, factor[lead:, lead:]
@@ -224,7 +232,7 @@ class LinearRegression(LinearEstimator):
             slopes = _non_negative(centred, effects[lead:])
             offsets = (effects[:lead] - factor[:lead, lead:] @ slopes) / factor[:lead, :1]
             working = np.concatenate([offsets, slopes])
-        self._store(*in_own_units(problem, working), flat=data.flat, intercept=bool(lead))
+        self._store(*in_own_units(problem, working), flat=flat, intercept=bool(lead))
         self.rank_, self.route_ = len(centred), solution.route
         self._singular_factor = (
             centred if problem.origin.scale is None else centred / column_scales(problem)
@@ -240,7 +248,7 @@ class LinearRegression(LinearEstimator):
             slopes, y_means - x_means @ slopes, flat=data.flat, intercept=self.fit_intercept
         )
         self.rank_, self.route_, self._history = len(factor), "wide", None
-        self._singular_factor = factor
+        self._singular_factor, self._row_count = factor, len(X)
 
     def _fit_iteratively(self, data: TrainingArrays) -> None:
         check_finite(data.X, "X")

@@ -8,14 +8,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from fitline.blocks import Block, Kind, number_label
+from fitline.blocks import Kind, number_label
 from fitline.design.expressions import function_of
 from fitline.design.factors import Numeric, is_category
 from fitline.design.request import Request
-from fitline.design.screen import Screen, label_counts
+from fitline.design.screen import Screen
 from fitline.errors import FitlineError, Note
 from fitline.formula.syntax import (
-    MOST_COLUMNS,
     Call,
     Chain,
     Dot,
@@ -29,6 +28,7 @@ from fitline.formula.syntax import (
     walk,
 )
 from fitline.formula.terms import Term, expand
+from fitline.model.dot import passed_over
 from fitline.model.options import FitOptions
 from fitline.sources import Source
 from fitline.wording import printable, quoted
@@ -57,17 +57,13 @@ def bind(parsed: Formula, source: Source, options: FitOptions) -> Binding:
     if Dot() in walk(right):
         written = {n.name for n in _outside_calls(right) if isinstance(n, Name)}
         unasked = set(column_names(*(n for t in terms for n in t if isinstance(n, Name)))) - written
-        identifiers = identifier_columns(source, [n for n in dot if n in unasked - names.keys()])
-        notes += [
-            Note(f"Left out column {quoted(name)}: most rows have their own label, so it is an "
-                 "identifier. Name it in the formula to use it.")
-            for name in identifiers
-        ]  # fmt: skip
+        left_out = passed_over(source, [n for n in dot if n in unasked and n not in names])
+        notes += left_out.values()
         # Under a dot, C(x) and poly(x, 3) say how x enters, rather than adding it twice.
-        recast = (unasked & _recast_columns(terms)) | set(identifiers)
-        intercept, terms = expand(
-            right, [n for n in dot if n not in recast], partial(is_category, kinds=kinds)
-        )
+        recast = (unasked & _recast_columns(terms)) | left_out.keys()
+        if recast:
+            dot = [name for name in dot if name not in recast]
+            intercept, terms = expand(right, dot, partial(is_category, kinds=kinds))
         if not terms:
             raise FitlineError(
                 " ".join(["No column is left for . to stand for.", *(n.text for n in notes)])
@@ -97,40 +93,6 @@ def code_names(
             for code, text in codes.items()
         }
     return named
-
-
-def identifier_columns(source: Source, names: list[str]) -> list[str]:
-    """The text columns among `names` that have more labels than half their rows."""
-    wanted = {name: Kind.LABEL for name in names if source.kinds[name] == Kind.LABEL}
-    if wanted:
-        # A sample has at least the whole's share of distinct labels, give or take.
-        sample = _distinct(source.sample(wanted))
-        wanted = {n: Kind.LABEL for n, (labels, rows) in sample.items() if len(labels) > 0.4 * rows}
-    if not wanted:
-        return []
-    found = source.reduce(wanted, _distinct, _merge_distinct)
-    return [
-        n
-        for n, (labels, rows) in found.items()
-        if len(labels) > min(max(2, rows / 2), MOST_COLUMNS)
-    ]
-
-
-def _distinct(block: Block) -> dict[str, tuple[set[str], int]]:
-    counts = {name: label_counts(block.labels(name)) for name in block.columns}
-    return {name: (set(found), sum(found.values())) for name, found in counts.items()}
-
-
-def _merge_distinct(
-    left: dict[str, tuple[set[str], int]], right: dict[str, tuple[set[str], int]]
-) -> dict[str, tuple[set[str], int]]:
-    return {
-        name: (
-            labels if len(labels) > MOST_COLUMNS else labels | right[name][0],
-            rows + right[name][1],
-        )
-        for name, (labels, rows) in left.items()
-    }
 
 
 def _code(code: object, kind: Kind) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import product
 from typing import TypeVar, get_args
@@ -31,6 +31,11 @@ class Dataset:
     screen: Screen
     chosen: Mask | None = None
     spotless: bool = False
+
+    def as_spotless(self) -> Dataset:
+        spotless = replace(self, spotless=True)
+        spotless.__dict__["sample"] = self.sample
+        return spotless
 
     def map(self, work: Callable[[Block], Result]) -> Iterator[Result]:
         return self.source.map(self.screen.wanted, self._screening(work))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from fitline.model.saving import load_state, save_state
 from fitline.model.state import State
 from fitline.model.statistics import FTest
 from fitline.model.summary import equation_text, note_sections, summary_dict, summary_sections
+from fitline.numerics.cluster import is_dask
 from fitline.output import PathLike
 from fitline.sources import open_source
 from fitline.tables import keyed_table, text_series
@@ -193,8 +195,12 @@ class Model(Shown):
         DataFrame
             One row per input row: `prediction`, `lower` and `upper` if asked for, and `note`,
             which is empty unless there is a reason to doubt the row or it has no prediction.
-            pandas input gives pandas, with its index; other input gives Polars.
+            pandas input gives pandas, with its index; Dask gives Dask; other input gives Polars.
         """
+        if is_dask(data):
+            options = {"level": level, "transformed": transformed, **reading, "totals": "keep"}
+            work = partial(self.predict, interval=interval, **options)
+            return data.map_partitions(work, meta=work(data._meta))
         if isinstance(data, Mapping) and all(np.ndim(value) == 0 for value in data.values()):
             data = {name: [value] for name, value in data.items()}
         source = open_source(data, read_options(reading), self._state.record.conventions)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple, TypeVar
 
@@ -96,7 +96,7 @@ def train(request: Request, dataset: Dataset) -> Training:
     moments = moments_among(encoder, summary, design.levels)
     screen = dataset.screen
     if not (tally.events or screen.names or screen.spellings):
-        dataset = replace(dataset, spotless=True)
+        dataset = dataset.as_spotless()
     return Training(dataset, design, moments, tally, log_weights, fingerprint)
 
 

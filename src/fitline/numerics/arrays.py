@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,8 +17,8 @@ from fitline.numerics.solver import Problem
 
 Summary = TypeVar("Summary")
 _SAMPLE_ROWS = 15
-_LEAST_BLOCK_CELLS = 2**19
-_MOST_BLOCKS = 16
+_LEAST_BLOCK_CELLS = 2**18
+_MOST_BLOCKS = 64
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,8 @@ class Arrays:
         size, width = len(self.rows), self.rows.width
         cells = self.rows.matrix.nnz if self.rows.is_sparse else size * width
         # A block's summary has width² cells, which its rows must outweigh.
-        worth = min(cells // _LEAST_BLOCK_CELLS, max(2, size // (16 * width)), _MOST_BLOCKS)
+        worth = min(math.isqrt(cells // _LEAST_BLOCK_CELLS * 2), max(2, size // (16 * width)))
+        worth = min(worth, _MOST_BLOCKS)
         step = -(-size // (1 << max(0, worth.bit_length() - 1)))
         return [slice(start, start + step) for start in range(0, size, step)]
 

@@ -11,7 +11,7 @@ from fitline.blocks import Floats, Integers
 from fitline.numerics.rows import Rows, Tile
 
 # Up to this many columns, a product per column beats BLAS's symmetric product.
-_NARROW = 10
+_NARROW = 15
 
 
 @dataclass(frozen=True)
@@ -70,20 +70,22 @@ def moments_of(rows: Rows) -> Moments:
             rows = Rows(rows.columns, rows.origin, _scale_sparse_rows(rows.matrix, root))
         for tile in rows.tiles():
             if root is not None:
-                np.multiply(tile.head, root[tile.span], out=tile.head)
+                tile.head[0] = root[tile.span]
+                tile.head[1:] *= tile.head[0]
                 if isinstance(tile.tail, np.ndarray):
                     np.multiply(tile.tail, root[tile.span, None], out=tile.tail)
-            _add_products(tile, dense)
+            _add_products(tile, dense, ones_first=root is None)
             if cross is not None:
                 cross += tile.tail.T @ tile.head.T
     sparse = (rows.matrix.T @ rows.matrix).tocsr() if rows.is_sparse else None
     return Moments(len(rows), dense, cross, sparse)
 
 
-def _add_products(tile: Tile, total: Floats) -> None:
+def _add_products(tile: Tile, total: Floats, *, ones_first: bool) -> None:
     head, tail, height = tile.head, tile.tail, len(tile.head)
     if height <= _NARROW and head.shape[1] > 1024:
-        for last in range(height):
+        total[0, 0] += head.shape[1] if ones_first else np.dot(head[0], head[0])
+        for last in range(1, height):
             products = np.dot(head[: last + 1], head[last])
             total[last, : last + 1] += products
             total[:last, last] += products[:last]

@@ -11,8 +11,8 @@ import numpy as np
 from fitline.blocks import Floats, Integers
 from fitline.numerics.extended import power_of_two_above
 
-_TILE_CELLS = 2**18
-_MOST_TILE_ROWS = 2**16
+_TILE_CELLS = 3 * 2**17
+_MOST_TILE_ROWS = 2**17
 _FEWEST_TILE_ROWS = 2048
 # Below this width, transposing a row-major matrix costs less than BLAS loses on short rows.
 _ROW_MAJOR_WIDTH = 7
@@ -45,7 +45,11 @@ class Origin(NamedTuple):
 
 
 class Tile(NamedTuple):
-    """Rows `span` of `[head.T, tail]`, in buffers that the next tile overwrites."""
+    """Rows `span` of `[head.T, tail]`, in buffers that the next tile overwrites.
+
+    The ones in the head's first row are written only once, so whoever changes them must set
+    them on every tile.
+    """
 
     span: slice
     head: Floats
@@ -117,6 +121,8 @@ class Rows:
         total, matrix, listed = len(self), self.matrix, len(self.columns)
         size = _TILE_CELLS // (width or 1 + len(shift))
         size = max(1, min(total, max(_FEWEST_TILE_ROWS, min(size, _MOST_TILE_ROWS))))
+        # Tiles of equal size, so that the last is not a few rows at the full price.
+        size = -(-total // -(-total // size)) if total > size else size
         dense = isinstance(matrix, np.ndarray)
         by_rows = (
             dense
@@ -127,6 +133,7 @@ class Rows:
         )
         height = 1 + (listed if by_rows else len(shift))
         head_buffer = np.empty(height * size)
+        head_buffer[:size] = 1
         if by_rows:
             tail_buffer = np.empty((size, matrix.shape[1]))
             # A broadcast over short rows is slow, so the shift is repeated to make long ones.
@@ -136,7 +143,6 @@ class Rows:
             span = slice(start, min(start + size, total))
             count = span.stop - start
             head, tail = head_buffer[: height * count].reshape(height, count), None
-            head[0] = 1
             for index, column in enumerate(self.columns):
                 np.subtract(column[span], shift[index], out=head[1 + index], dtype=np.float64)
             if by_rows:

@@ -223,6 +223,7 @@ class DelimitedTable(Table):
     def _blank_rows(self, text: bytes, frame: pl.DataFrame, records: Records) -> list[int]:
         """The rows that hold nothing in any column, wanted or not."""
         column = min(frame.get_columns(), key=lambda c: (c.dtype == pl.String, c.null_count()))
+        column = column.alias("")
         empty = column.is_null()
         if column.dtype == pl.String:
             empty |= column.str.strip_chars(PADDING) == ""

@@ -37,6 +37,8 @@ class ReadOptions:
         Tell columns of one name apart as x, x_2, x_3...
     totals : {"keep", "drop"}
         Whether a last row that looks like totals is data.
+    scheduler : str
+        The address of a Dask cluster whose workers read the table.
     """
 
     sheet: str | int | None = None
@@ -46,6 +48,7 @@ class ReadOptions:
     header: int | None = None
     duplicates: str | None = None
     totals: str | None = None
+    scheduler: str | None = None
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():

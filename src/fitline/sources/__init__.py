@@ -28,7 +28,14 @@ def open_source(
     if isinstance(data, Source):
         return data
     options, hint = options or _DEFAULTS, hint or {}
-    if isinstance(data, str | os.PathLike):
+    is_file = isinstance(data, str | os.PathLike)
+    if is_instance(data, "dask.dataframe", "DataFrame") or (is_file and options.scheduler):
+        from fitline.sources.dask import DaskSource
+
+        return DaskSource(data, options, hint, open_source)
+    if options.scheduler:
+        raise FitlineError("A scheduler needs files or a Dask frame. Leave it out for this table.")
+    if is_file:
         return _open_files(os.fsdecode(data), options, hint)
     if isinstance(data, Mapping):
         columns = frames.from_mapping(data)

@@ -105,7 +105,9 @@ class Source(ABC):
     def name_rows(self, positions: Integers | Sequence[int], total: int | None = None) -> str:
         """Write "lines 4, 7 and 11"; `positions` may be just the first of `total` rows."""
         total = len(positions) if total is None else total
-        ids = listing(list(self.row_ids(positions[:MOST_LISTED])), total)
+        ids = listing(
+            list(self.row_ids(positions[: MOST_LISTED + (total == MOST_LISTED + 1)])), total
+        )
         return f"{self.row_noun}{'' if total == 1 else 's'} {ids}"
 
     @contextmanager

@@ -84,6 +84,7 @@ def numbers_in(name: str, column: Stored, spelling: Spelling) -> Floats:
     from fitline.sources.series import array_of
     from fitline.sources.text import values_of
 
+    column = column.alias("")
     if is_text(column):
         return values_of(name, column, Kind.NUMBER, spelling).numbers
     return floats_of(array_of(column))
@@ -95,6 +96,8 @@ def _read(name: str, column: Stored, kind: Kind, positions: range, spelling: Spe
         return labels_of(column) if as_labels else _measured(name, column, kind, positions)
     from fitline.sources import series, text
 
+    # Polars would take a name such as "*" or "^x$" for a pattern.
+    column = column.alias("")
     if series.typed_kind(column) is Kind.LABEL:
         return text.read_text(name, column, kind, positions, spelling)
     if as_labels:

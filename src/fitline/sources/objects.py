@@ -40,7 +40,11 @@ def stored(column: Any) -> Stored:
     if isinstance(column, list):
         return _from_objects(column)
     if is_instance(column, "polars", "Series"):
-        return _from_objects(column.to_list()) if column.dtype.is_object() else column
+        if column.dtype.is_object():
+            return _from_objects(column.to_list())
+        # NumPy slices in a fraction of Polars' time, and this is a view.
+        plain = column.dtype.is_float() and column.n_chunks() == 1 and not column.has_nulls()
+        return column.to_numpy() if plain else column.alias("")
     return _from_pandas(column)
 
 

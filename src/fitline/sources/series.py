@@ -62,6 +62,7 @@ def factorized(column: pl.Series) -> tuple[Integers, pl.Series]:
 
 def sample_cells(column: pl.Series, size: int) -> Cells:
     """Cells from all over the column, with a float for each that is stored as a number."""
+    column = column.alias("")
     if len(column) > size:
         # Steps by the golden ratio fall in with no period that the rows may have.
         column = column.drop_nulls()
@@ -86,6 +87,7 @@ def matching_cells(
     for columns in runs:
         for name, column in columns.items():
             if isinstance(column, pl.Series) and holds_text(column):
+                column = column.alias("")
                 text, numbers = unmixed(column)
                 if pattern and numbers is not None:
                     column = text = text.filter(numbers.is_null())

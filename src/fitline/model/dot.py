@@ -1,0 +1,82 @@
+"""The columns that a formula's dot passes over, since no one would mean them as predictors."""
+
+from __future__ import annotations
+
+import operator
+import re
+from functools import partial
+
+import numpy as np
+
+from fitline.blocks import Block, Kind
+from fitline.design.screen import label_counts
+from fitline.errors import Note
+from fitline.formula.syntax import MOST_COLUMNS
+from fitline.sources import Source
+from fitline.wording import quoted
+
+# What the reader, and pandas, call the row names that R and pandas write with no header.
+_ROW_NAMES = re.compile(r"unnamed_1|Unnamed: 0|")
+
+
+def passed_over(source: Source, names: list[str]) -> dict[str, Note]:
+    """Those of `names` that are left out, each with the note that says why."""
+    reasons = {
+        n: "it has no name and comes first, so it numbers the rows"
+        for n in names[:1]
+        if _ROW_NAMES.fullmatch(n)
+    }
+    reasons |= dict.fromkeys(
+        identifier_columns(source, names), "most rows have their own label, so it is an identifier"
+    )
+    texts = {name: f"{why}. Name it in the formula to use it" for name, why in reasons.items()}
+    texts |= dict.fromkeys(_empty_columns(source, names), "it is empty")
+    return {n: Note(f"Left out column {quoted(n)}: {texts[n]}.") for n in names if n in texts}
+
+
+def _empty_columns(source: Source, names: list[str]) -> list[str]:
+    wanted = {name: Kind.NUMBER for name in names if source.kinds[name] == Kind.NUMBER}
+    sample = source.sample(wanted) if wanted else Block({}, range(0))
+    suspects = sorted(_empty_in(list(wanted), sample)) if len(sample) else []
+    if not suspects:
+        return []
+    wanted = dict.fromkeys(suspects, Kind.NUMBER)
+    return sorted(source.reduce(wanted, partial(_empty_in, suspects), operator.and_))
+
+
+def _empty_in(names: list[str], block: Block) -> set[str]:
+    return {name for name in names if np.isnan(block.numbers(name)).all()}
+
+
+def identifier_columns(source: Source, names: list[str]) -> list[str]:
+    """The text columns among `names` that have more labels than half their rows."""
+    wanted = {name: Kind.LABEL for name in names if source.kinds[name] == Kind.LABEL}
+    if wanted:
+        # A sample has at least the whole's share of distinct labels, give or take.
+        sample = _distinct(source.sample(wanted))
+        wanted = {n: Kind.LABEL for n, (labels, rows) in sample.items() if len(labels) > 0.4 * rows}
+    if not wanted:
+        return []
+    found = source.reduce(wanted, _distinct, _merge_distinct)
+    return [
+        n
+        for n, (labels, rows) in found.items()
+        if len(labels) > min(max(2, rows / 2), MOST_COLUMNS)
+    ]
+
+
+def _distinct(block: Block) -> dict[str, tuple[set[str], int]]:
+    counts = {name: label_counts(block.labels(name)) for name in block.columns}
+    return {name: (set(found), sum(found.values())) for name, found in counts.items()}
+
+
+def _merge_distinct(
+    left: dict[str, tuple[set[str], int]], right: dict[str, tuple[set[str], int]]
+) -> dict[str, tuple[set[str], int]]:
+    return {
+        name: (
+            labels if len(labels) > MOST_COLUMNS else labels | right[name][0],
+            rows + right[name][1],
+        )
+        for name, (labels, rows) in left.items()
+    }
