@@ -20,7 +20,7 @@ def fit(formula: str, data: Any, **options: Any) -> Model:
     formula : str
         Such as `"mpg ~ weight + C(origin)"`, or `"mpg ~ ."` for all other columns.
     data : path, glob, DataFrame, LazyFrame or dict of columns
-        CSV, TSV, xlsx or Parquet; pandas or Polars.
+        CSV, TSV, xlsx or Parquet; pandas, Polars or Dask.
     weights : str, optional
         A column of inverse variances. Rows of weight zero are left out.
     level : float, default 0.95
@@ -64,6 +64,8 @@ def fit(formula: str, data: Any, **options: Any) -> Model:
         Picks the same rows as `random_state` does in scikit-learn's `train_test_split`.
     sheet, separator, decimal, date_order, header, duplicates, totals : optional
         Settle what a file leaves ambiguous; the error message says which is needed.
+    scheduler : str, optional
+        The address of a running Dask cluster that reads the files.
 
     Returns
     -------

@@ -11,6 +11,7 @@ import fitline
 from tests.support import close, exact_fit
 
 TIGHT = {"tol": 1e-13, "max_iter": 1_000_000}
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 SHAPES = [(80, 6), (20, 45)]
 
 
@@ -132,6 +133,22 @@ def test_the_lasso_meets_its_optimality_conditions_on_awkward_columns(seed):
     pull, used = (X - X.mean(axis=0)).T @ (y - model.predict(X)) / size, model.coef_ != 0
     assert (np.abs(pull) <= alpha * (1 + 1e-4)).all()
     close(pull[used], alpha * np.sign(model.coef_[used]), 1e-4)
+
+
+@pytest.mark.parametrize("shape", [(400, 150), (90, 300)])
+def test_a_path_with_many_columns_in_use(shape):
+    X, y, _ = problem(*shape)
+    options = {"alphas": 15, "cv": 2, "eps": 0.003}
+    theirs = peers.LassoCV(**options, tol=1e-11, max_iter=100_000).fit(X, y)
+    close(fitline.LassoCV(**options).fit(X, y).mse_path_, theirs.mse_path_, 1e-6)
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_leave_one_out_on_many_rows(order):
+    X, y, weights = problem(6000, 9, weighted=True)
+    data = np.asarray(X, order=order), y, weights
+    ours, theirs = (home.RidgeCV(store_cv_results=True).fit(*data) for home in (fitline, peers))
+    agree(ours, theirs, "cv_results_")
 
 
 @pytest.mark.parametrize("name", ["Ridge", "Lasso", "ElasticNet", "RidgeCV"])

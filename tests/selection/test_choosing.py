@@ -41,7 +41,8 @@ def test_comparisons_that_are_refused(table, formulas, message):
 @pytest.mark.parametrize("criterion", ["aic", "bic"])
 def test_forward_selection_takes_the_steps_of_refitting(table, criterion):
     def value(terms):
-        return getattr(smf.wls(f"y ~ {' + '.join(['1', *terms])}", table, weights=table.w).fit(), criterion)
+        formula = "y ~ " + " + ".join(["1", *terms])
+        return getattr(smf.wls(formula, table, weights=table.w).fit(), criterion)
 
     waiting, chosen, steps = ["day", "h", "a", "C(site)", "b"], [], [value([])]
     source = CutSource(table, 30)

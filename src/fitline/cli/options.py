@@ -61,6 +61,7 @@ READING: Group = {
     "header": (int, "LINE", "The line with the column names; 0 for none."),
     "duplicates": (str, "rename", "Tell columns of the same name apart as x, x_2..."),
     "totals": (str, "HOW", "A last row that looks like totals: keep or drop."),
+    "scheduler": (str, "ADDRESS", "Run on this Dask cluster, as in tcp://127.0.0.1:8786."),
 }
 DEGREE: Group = {"degree": (str, "N", "Fit a polynomial of this degree; auto chooses it.")}
 PENALTY: Group = {

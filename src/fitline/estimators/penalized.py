@@ -8,7 +8,7 @@ import numpy as np
 
 from fitline.blocks import Floats
 from fitline.errors import FitlineError
-from fitline.estimators.base import LinearEstimator, TrainingArrays, check_finite
+from fitline.estimators.base import LinearEstimator, TrainingArrays
 from fitline.estimators.least_squares import LinearRegression
 from fitline.estimators.shrinkage import (
     Sample,
@@ -17,6 +17,7 @@ from fitline.estimators.shrinkage import (
     checked_alphas,
     is_large_sparse,
 )
+from fitline.estimators.validation import check_finite
 from fitline.numerics.lasso import duality_gap, elastic_path
 from fitline.numerics.parallel import single_threaded_blas
 
@@ -48,7 +49,7 @@ class PenalizedEstimator(LinearEstimator):
         check_finite(data.Y, "y")
         peer = getattr(linear_model, name)(**self.get_params())
         peer.fit(data.X, data.Y[:, 0] if data.flat else data.Y, sample_weight=data.weights)
-        vars(self).update({key: value for key, value in vars(peer).items() if key.endswith("_")})
+        self.__dict__.update({key: value for key, value in vars(peer).items() if key.endswith("_")})
 
 
 def slopes_of(
@@ -175,9 +176,9 @@ class SparseEstimator(PenalizedEstimator):
 
 
 class ElasticNet(SparseEstimator):
-    """Minimise `|y - Xb|²/2n + alpha (l1_ratio |b|₁ + (1 - l1_ratio) |b|²/2)`, as scikit-learn does.
+    """Minimise `|y - Xb|²/2n + alpha (l1_ratio |b|₁ + (1 - l1_ratio) |b|²/2)`.
 
-    The penalty acts on the columns as they are given.
+    As in scikit-learn's `ElasticNet`, the penalty acts on the columns as they are given.
 
     Parameters
     ----------

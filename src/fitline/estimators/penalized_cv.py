@@ -34,9 +34,6 @@ from fitline.numerics.parallel import single_threaded_blas
 from fitline.numerics.ridge import Wide
 from fitline.numerics.rows import Rows
 
-# The cells of work in one tile of the leave-one-out pass, per column.
-_TILE_COPIES = 4
-
 
 class RidgeCV(PenalizedEstimator):
     """Ridge regression with the alpha that cross-validates best, as scikit-learn's `RidgeCV`.
@@ -173,12 +170,11 @@ def _left_out_errors(sample: Sample, alphas: Floats, *, keep: bool) -> Floats:
         roots = np.sqrt(np.where(weights, weights, 1))[:, None, None]
         return np.where(weights[:, None, None], errors / roots, fitted.reshape(errors.shape))
     slopes = np.tensordot(basis, (basis.T @ squares.targets)[:, :, None] * factors[:, None], 1)
-    spread = np.zeros((sample.layout.rows.width, len(basis)))
-    spread[-len(basis) :], spread[0] = basis, -means[: len(basis)] @ basis
+    combinations = np.zeros((sample.layout.rows.width, len(basis)))
+    combinations[-len(basis) :], combinations[0] = basis, -means[: len(basis)] @ basis
+    combinations = np.hstack([combinations, sample.residuals(slopes)])
     least = sample.layout.intercept / squares.weight
-    work = partial(
-        _block_errors, np.hstack([spread, sample.residuals(slopes)]), factors, least, keep
-    )
+    work = partial(_block_errors, combinations.T.copy(), factors.T.copy(), least, keep)
     found = sample.arrays.row_pass(work, operator.add)
     return np.concatenate(found) if keep else np.sum(found, axis=0)
 
@@ -187,15 +183,20 @@ def _block_errors(
     combinations: Floats, factors: Floats, least: float, keep: bool, rows: Rows
 ) -> list[Floats]:
     """`combinations` give the coordinates that `factors` turn into leverage, then the residuals."""
-    size, found = len(factors), []
-    for tile in rows.tiles(_TILE_COPIES * combinations.shape[1]):
-        image = tile.times(combinations)
-        weights = np.ones(len(image)) if rows.weights is None else rows.weights[tile.span]
-        residuals = image[:, size:].reshape(len(image), -1, factors.shape[1]).copy()
-        np.square(image, out=image)
-        freedom = 1 - (image[:, :size] @ factors + least) * weights[:, None]
-        residuals /= freedom[:, None]
-        found.append(residuals if keep else np.tensordot(weights, residuals**2, 1))
+    (fits, size), found = factors.shape, []
+    for tile in rows.tiles(2 * len(combinations)):
+        split = len(tile.head)
+        if isinstance(tile.tail, np.ndarray):
+            # Adding in place saves a temporary as large as the tile.
+            image = combinations[:, split:] @ tile.tail.T
+            image[:size] += combinations[:size, :1]
+            image[size:] += combinations[size:, :split] @ tile.head
+        else:
+            image = combinations @ tile.head if tile.tail is None else tile.times(combinations.T).T
+        weights = np.ones(image.shape[1]) if rows.weights is None else rows.weights[tile.span]
+        leverage = (factors @ np.square(image[:size], out=image[:size]) + least) * weights
+        errors = image[size:].reshape(-1, fits, len(weights)) / (1 - leverage)
+        found.append(errors.transpose(2, 0, 1) if keep else errors**2 @ weights)
     return found
 
 

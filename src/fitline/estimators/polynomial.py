@@ -15,8 +15,9 @@ from fitline.blocks import Floats
 from fitline.design.design import as_float
 from fitline.design.polynomials import Recurrence
 from fitline.errors import FitlineError
-from fitline.estimators.base import LinearEstimator, TrainingArrays, check_finite
+from fitline.estimators.base import LinearEstimator, TrainingArrays
 from fitline.estimators.least_squares import LinearRegression
+from fitline.estimators.validation import check_finite
 from fitline.model.options import FitOptions
 from fitline.model.powers import check_polynomial_size
 from fitline.model.study import Study
@@ -26,7 +27,7 @@ _PREDICTED_CELLS = 2**20
 
 
 class PolynomialRegression(LinearEstimator):
-    """The fit of scikit-learn's `PolynomialFeatures` and `LinearRegression`, accurate at any degree.
+    """The fit of `PolynomialFeatures` and `LinearRegression` together, accurate at any degree.
 
     It fits and predicts in orthogonal polynomials, so calendar years and high degrees do no harm.
     Where many polynomials fit equally well, it takes the shortest in that basis.

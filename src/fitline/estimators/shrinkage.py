@@ -126,7 +126,7 @@ class Sample:
         return means[len(slopes) :] - means[: len(slopes)] @ slopes
 
     def residuals(self, slopes: Floats) -> Floats:
-        """For slopes of shape (columns, responses, fits), the residuals' combinations of `layout`."""
+        """The residuals as combinations of `layout`, for slopes by column, response and fit."""
         responses, fits = slopes.shape[1:]
         own = np.vstack([-slopes.reshape(len(slopes), -1), np.eye(responses).repeat(fits, axis=1)])
         combinations = np.empty((1 + len(own), own.shape[1]))

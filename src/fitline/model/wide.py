@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -52,7 +53,7 @@ def train_wide(study: Study, chosen: Mask | None = None) -> WideTraining:
     ends = [0, training.design.encoder.response_column]
     sums = dok_array((ends[1] + 1,) * 2)
     sums[np.ix_(ends, ends)] = matrix[:, ends].T @ matrix[:, ends]
-    fields = vars(training) | {"moments": Moments(len(matrix), sums)}
+    fields: dict[str, Any] = vars(training) | {"moments": Moments(len(matrix), sums)}
     return WideTraining(**fields, matrix=matrix)
 
 

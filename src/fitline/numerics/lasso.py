@@ -8,13 +8,16 @@ for a minimum.
 from __future__ import annotations
 
 import numpy as np
+from scipy.linalg import lapack
 
 from fitline.blocks import Floats, Integers
 from fitline.errors import FitlineError
-from fitline.numerics.factors import EPSILON
+from fitline.numerics.factors import EPSILON, solve_upper
 from fitline.numerics.ridge import Squares, Wide
 
 _FEWEST_ENTERING = 10
+_FEWEST_REUSED = 48
+_LEAST_PIVOT = 1e-11
 # After this many full steps on the same columns, what is left is their conditioning.
 _MOST_POLISHES = 8
 
@@ -43,19 +46,68 @@ def elastic_path(
     return path, search.steps
 
 
+class _Newton:
+    """Solves among some columns, keeping the factor of those that the last call began with too."""
+
+    def __init__(self, squares: Squares) -> None:
+        self.squares, self.ridge = squares, 0.0
+        self.columns: Integers = np.arange(0)
+        self.upper = np.empty((0, 0))
+
+    def solve(self, columns: Integers, ridge: float, right: Floats) -> Floats:
+        squares = self.squares
+        if isinstance(squares, Wide) and ridge and len(columns) > 2 * len(squares.matrix):
+            chosen = squares.columns[columns]
+            kernel = chosen.T @ chosen
+            upper = _factor(kernel, ridge, kernel.diagonal().copy())
+            return (right - chosen @ lapack.dpotrs(upper, right @ chosen)[0]) / ridge
+        shared = min(len(columns), len(self.columns)) * (ridge == self.ridge)
+        differ = (columns[:shared] != self.columns[:shared]).nonzero()[0]
+        shared = int(differ[0]) if len(differ) else shared
+        if shared == len(columns):
+            upper = self.upper[:shared, :shared]
+        elif shared < _FEWEST_REUSED:
+            gram = squares.between(columns, columns)
+            upper = _factor(gram, ridge, gram.diagonal().copy())
+        else:
+            new, upper = (
+                squares.between(columns[shared:], columns),
+                np.zeros((len(columns),) * 2, order="F"),
+            )
+            top = upper[:shared, :shared] = self.upper[:shared, :shared]
+            side = upper[:shared, shared:] = solve_upper(top, new[:, :shared].T, transposed=True)
+            corner = new[:, shared:]
+            upper[shared:, shared:] = _factor(corner - side.T @ side, ridge, corner.diagonal())
+        self.columns, self.ridge, self.upper = columns, ridge, upper
+        return lapack.dpotrs(upper, right)[0]
+
+
+def _factor(gram: Floats, ridge: float, sizes: Floats) -> Floats:
+    """Overwrites `gram`. If it is singular, steps are long in the directions that are free."""
+    diagonal = gram.diagonal() + ridge
+    for damping in (0, _LEAST_PIVOT, 1e-8, 1e-4, 1):
+        gram.flat[:: len(gram) + 1] = diagonal + damping * sizes
+        upper, failed = lapack.dpotrf(gram.T, clean=False)
+        if not failed and (damping or (upper.diagonal() ** 2 > _LEAST_PIVOT * sizes).all()):
+            break
+    return upper
+
+
 class _Search:
     def __init__(self, squares: Squares, response: int, positive: bool) -> None:
-        self.squares, self.positive = squares, positive
+        self.squares, self.positive, self.newton = squares, positive, _Newton(squares)
         self.target = squares.targets[:, response].copy()
         self.lengths = np.sqrt(squares.squares[: squares.size])
         self.response_length = np.sqrt(squares.squares[squares.size + response])
         self.coef, self.pull, self.steps = np.zeros(squares.size), self.target, 0
+        # The columns in use, in the order in which they entered.
+        self.used: Integers = np.arange(0)
 
     def settle(self, l1: float, l2: float) -> None:
         blocked, polishes = False, 0
         for _ in range(1000 + 50 * len(self.coef)):
             coef, gradient = self.coef, self.pull - l2 * self.coef
-            sizes, active = np.abs(coef), coef.nonzero()[0]
+            sizes, active = np.abs(coef), self.used
             terms = self.lengths * (self.response_length + self.lengths @ sizes) + l2 * sizes + l1
             noise = 16 * EPSILON * terms
             signs = np.sign(np.where(coef, coef, gradient))
@@ -68,7 +120,7 @@ class _Search:
             columns, step = self._direction(active, entering, signs, slope, l2)
             blocked = self._move(columns, step, signs[columns], l1, l2)
             polishes = 0 if blocked or len(columns) > len(active) else polishes + 1
-            self.steps += 1
+            self.used, self.steps = columns[self.coef[columns] != 0], self.steps + 1
             if polishes > _MOST_POLISHES:
                 return
         raise FitlineError(
@@ -90,7 +142,7 @@ class _Search:
     ) -> tuple[Integers, Floats]:
         """Newton's step, without any newcomer that it would move against its own gradient."""
         while len(columns := np.concatenate([active, entering])):
-            step = self.squares.solve_among(columns, l2, slope[columns])
+            step = self.newton.solve(columns, l2, slope[columns])
             agrees = step[len(active) :] * signs[entering] > 0
             if agrees.all():
                 return columns, step

@@ -17,7 +17,6 @@ from fitline.numerics.factors import inverse_norm, invert_upper, merge_triangles
 _WORST_CONDITION = 1e7
 # A column whose variation is below this share of its sum of squares is constant.
 _CONSTANT = 1e-13
-_LEAST_PIVOT = 1e-11
 
 
 @dataclass(frozen=True)
@@ -59,8 +58,8 @@ class Tall:
     def times(self, coef: Floats) -> Floats:
         return self.products[: self.size, : self.size] @ coef
 
-    def solve_among(self, columns: Integers, ridge: float, right: Floats) -> Floats:
-        return _solve(self.products.take(columns, axis=0).take(columns, axis=1), ridge, right)
+    def between(self, rows: Integers, columns: Integers) -> Floats:
+        return self.products.take(rows, axis=0).take(columns, axis=1)
 
     def spectrum(self, alphas: Floats) -> tuple[Floats, Floats]:
         """V and D such that `inv(X'X + alphas[k] I) = V diag(D[:, k]) V'`.
@@ -106,7 +105,8 @@ class Wide:
         return Wide(change(self.matrix), self.size, self.weight, self.centred_along)
 
     @cached_property
-    def _columns(self) -> Floats:
+    def columns(self) -> Floats:
+        """X transposed, so that a few columns are quick to gather."""
         return np.ascontiguousarray(self.matrix[:, : self.size].T)
 
     @cached_property
@@ -115,32 +115,41 @@ class Wide:
 
     @cached_property
     def targets(self) -> Floats:
-        return self._columns @ self.matrix[:, self.size :]
+        return self.matrix[:, : self.size].T @ self.matrix[:, self.size :]
 
     def times(self, coef: Floats) -> Floats:
         used = np.flatnonzero(coef)
-        return self._columns @ (coef[used] @ self._columns[used])
+        return self.columns @ (coef[used] @ self.columns[used])
 
-    def solve_among(self, columns: Integers, ridge: float, right: Floats) -> Floats:
-        chosen = self._columns[columns]
-        if ridge and len(columns) > 2 * len(self.matrix):
-            return (right - chosen @ _solve(chosen.T @ chosen, ridge, right @ chosen)) / ridge
-        return _solve(chosen @ chosen.T, ridge, right)
+    def between(self, rows: Integers, columns: Integers) -> Floats:
+        return self.columns[rows] @ self.columns[columns].T
 
     def spectrum(self, alphas: Floats) -> tuple[Floats, Floats]:
         """U and D such that `inv(XX' + alphas[k] I) = U diag(D[:, k]) U'` on centred vectors."""
-        columns, trace = self._columns, self.squares[: self.size].sum() or 1.0
-        if self.centred_along is not None:
-            # Made the longest direction of all, it comes out alone and can be dropped.
-            along = self.centred_along * np.sqrt(2 * trace / self.weight)
-            columns = np.vstack([columns, along])
-        values, vectors = np.linalg.eigh(columns.T @ columns)
-        if trace > _WORST_CONDITION * (alphas.min() + values[0]):
-            vectors, lengths, _ = np.linalg.svd(np.linalg.qr(columns, mode="r").T)
-            vectors, values = vectors[:, ::-1], np.pad(lengths, (0, len(vectors) - len(lengths)))
-            values = values[::-1] ** 2
+        values, vectors = self._eigen
+        if values[-1] > _WORST_CONDITION * (alphas.min() + values[0]):
+            values, vectors = self._careful_eigen
         kept = slice(len(values) - (self.centred_along is not None))
         return vectors[:, kept], 1 / np.add.outer(values[kept].clip(0), alphas)
+
+    @cached_property
+    def _marker(self) -> Floats:
+        """The centred direction, made the longest of all so that it can be found and dropped."""
+        if self.centred_along is None:
+            return np.zeros(len(self.matrix))
+        return self.centred_along * np.sqrt(
+            2 * (self.squares[: self.size].sum() or 1) / self.weight
+        )
+
+    @cached_property
+    def _eigen(self) -> tuple[Floats, Floats]:
+        own = self.matrix[:, : self.size]
+        return np.linalg.eigh(own @ own.T + np.outer(self._marker, self._marker))
+
+    @cached_property
+    def _careful_eigen(self) -> tuple[Floats, Floats]:
+        vectors, lengths, _ = np.linalg.svd(merge_triangles(self.columns, self._marker[None]).T)
+        return np.pad(lengths, (0, len(vectors) - len(lengths)))[::-1] ** 2, vectors[:, ::-1]
 
     def duals(self, basis: Floats, factors: Floats) -> Floats:
         """The residuals divided by alpha, of shape (rows, responses, alphas)."""
@@ -148,18 +157,9 @@ class Wide:
         return np.tensordot(basis, effects[:, :, None] * factors[:, None], 1)
 
     def ridge(self, alphas: Floats) -> Floats:
-        return np.tensordot(self._columns, self.duals(*self.spectrum(alphas)), 1)
+        duals = self.duals(*self.spectrum(alphas))
+        slopes = self.matrix[:, : self.size].T @ duals.reshape(len(duals), -1)
+        return slopes.reshape(-1, *duals.shape[1:])
 
 
 Squares: TypeAlias = Tall | Wide
-
-
-def _solve(gram: Floats, ridge: float, right: Floats) -> Floats:
-    """Overwrites `gram`. If it is singular, the answer is long in the directions that are free."""
-    diagonal = gram.diagonal() + ridge
-    for damping in (0, _LEAST_PIVOT, 1e-8, 1e-4):
-        gram.flat[:: len(gram) + 1] = diagonal * (1 + damping)
-        upper, failed = lapack.dpotrf(gram.T, clean=False)
-        if not failed and (damping or (upper.diagonal() ** 2 > _LEAST_PIVOT * diagonal).all()):
-            break
-    return lapack.dpotrs(upper, right)[0]

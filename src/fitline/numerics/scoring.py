@@ -1,14 +1,14 @@
-"""Sums of squared errors for many fits at once, from cross-products or from rows."""
+"""The arithmetic of cross-validation: summaries by fold, and many fits' errors at once."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import TypeVar
 
 import numpy as np
 
-from fitline.blocks import Floats
+from fitline.blocks import Floats, Integers
 from fitline.numerics.moments import Moments
 from fitline.numerics.rows import Rows
 
@@ -33,6 +33,26 @@ def squares_from_rows(combinations: Floats, rows: Rows) -> Floats:
         weighted = errors if rows.weights is None else errors * rows.weights[tile.span, None]
         squares += np.einsum("ij,ij->j", errors, weighted)
     return squares
+
+
+def moments_by_part(rows: Rows, parts: Integers) -> dict[int, Moments]:
+    """The cross-products of each part of some dense rows, sorted while a tile is in the cache."""
+    counts = np.bincount(parts)
+    sums = {int(part): np.zeros((rows.width,) * 2) for part in np.flatnonzero(counts)}
+    buffer = np.empty(0)
+    with np.errstate(all="ignore"):
+        for tile in rows.tiles():
+            dense, own = tile.dense(), parts[tile.span]
+            if rows.weights is not None:
+                dense *= np.sqrt(rows.weights[tile.span])
+            buffer = buffer if len(buffer) else np.empty(dense.size)
+            ordered = buffer[: dense.size].reshape(dense.shape)
+            dense.take(np.argsort(own, kind="stable"), axis=1, mode="wrap", out=ordered)
+            ends = np.cumsum(np.bincount(own)).tolist()
+            for part, (start, stop) in enumerate(pairwise([0, *ends])):
+                if stop > start:
+                    sums[part] += ordered[:, start:stop] @ ordered[:, start:stop].T
+    return {part: Moments(int(counts[part]), total) for part, total in sums.items()}
 
 
 def all_but_each(

@@ -88,8 +88,14 @@ class DegreeSweep(Result):
     def body(self) -> list[Section]:
         marks = {self.best: "least error", self.degree: "recommended"}
         rows = [
-            [str(degree), f"{size:,}", number(train, 6), number(held, 6), number(se, 3)]
-            + [marks.get(degree, "")]
+            [
+                str(degree),
+                f"{size:,}",
+                number(train, 6),
+                number(held, 6),
+                number(se, 3),
+                marks.get(degree, ""),
+            ]
             for degree, size, train, held, se in zip(*self._columns().values(), strict=True)
         ]
         why = "it has the least held-out error"
@@ -148,7 +154,7 @@ def sweep_study(study: Study, max_degree: int | None = None) -> DegreeSweep:
     """Sweep a study of degree one. The degrees are nested, so one factor per fold fits them all."""
     predictors, usable = len(curved_predictors(study.binding.request)), study.usable()
     folds, asked = make_folds(study, usable), max_degree or _HIGHEST
-    rows = np.count_nonzero(usable)
+    rows = int(np.count_nonzero(usable))
     most = (
         rows - 1 if max_degree else min(rows - 1, max(_MOST_TERMS, polynomial_size(predictors, 1)))
     )
@@ -193,7 +199,7 @@ def _nested_fits(rows: Round, top: int) -> tuple[list[Estimate], Floats]:
     places = np.argsort(np.array(powers)[design.solving_order], kind="stable")
     order, size = design.solving_order[places], len(places)
     problem = replace(training.problem, predictors=design.columns[order])
-    triangle = np.linalg.qr(rows.triangle()[:, np.append(places, size)], mode="r")
+    triangle = _triangle(rows.triangle()[:, np.append(places, size)])
     lengths, weight = np.linalg.norm(triangle, axis=0), training.moments.dense[0, 0]
     factor = qr_factor(triangle, size, problem.raw_lengths(lengths, weight))
     sizes = np.empty(size)
@@ -209,6 +215,10 @@ def _nested_fits(rows: Round, top: int) -> tuple[list[Estimate], Floats]:
         fits.append(Estimate(design, kept, aliased, working, solution.mix, sizes))
         ranks.append(rank)
     # Summed from the top degree down, the errors neither cancel nor ever rise with the degree.
-    columns = np.linalg.qr(triangle[:, np.append(factor.kept, size)], mode="r")
+    columns = _triangle(triangle[:, np.append(factor.kept, size)])
     left = np.append(np.cumsum(columns[::-1, -1] ** 2)[::-1], 0)
     return fits, left[ranks]
+
+
+def _triangle(matrix: Floats) -> Floats:
+    return np.asarray(np.linalg.qr(matrix, mode="r"))

@@ -75,8 +75,14 @@ class PenaltyPath(Result):
         spaced = np.linspace(0, len(self.alphas) - 1, _SHOWN_ALPHAS).round().astype(int).tolist()
         used = np.count_nonzero(self.coef, axis=1)
         rows = [
-            [number(self.alphas[i]), f"{used[i]:,}", number(self.train_rmse[i], 6)]
-            + [number(self.cv_rmse[i], 6), number(self.cv_rmse_se[i], 3), marks.get(i, "")]
+            [
+                number(self.alphas[i]),
+                f"{used[i]:,}",
+                number(self.train_rmse[i], 6),
+                number(self.cv_rmse[i], 6),
+                number(self.cv_rmse_se[i], 3),
+                marks.get(i, ""),
+            ]
             for i in sorted({*spaced, *marks})
         ]
         chosen = sorted(marks, reverse=True)

@@ -35,7 +35,7 @@ from fitline.model.wide import train_wide
 from fitline.numerics.factors import merge_triangles, qr_factor, triangle_of
 from fitline.numerics.moments import Moments
 from fitline.numerics.rows import Rows
-from fitline.numerics.scoring import all_but_each
+from fitline.numerics.scoring import all_but_each, moments_by_part
 from fitline.numerics.solver import solution_from, solve
 from fitline.selection.folds import Folds, make_folds
 
@@ -148,10 +148,10 @@ class Rounds:
         study, folds = self.study, self.folds
         dataset, request = study.cleaned(), study.binding.request
         encoder, screen = learn_encoder(request, dataset), dataset.screen
-        work = partial(_per_part, folds.part, partial(_summary, encoder, screen.weights))
+        work = partial(_summaries, folds.part, encoder, screen.weights)
         merge = partial(merge_summaries, encoder)
         if usable.all() and not (screen.names or screen.spellings):
-            dataset, tally = replace(dataset, spotless=True), _untouched(len(usable))
+            dataset, tally = dataset.as_spotless(), _untouched(len(usable))
             found = dataset.reduce(work, partial(merge_parts, merge))
         else:
             found, tally = dataset.survey(work, partial(merge_parts, merge))
@@ -248,8 +248,13 @@ def merge_parts(
     return left | {k: merge(left[k], new) if k in left else new for k, new in right.items()}
 
 
-def _summary(encoder: Encoder, weights: str | None, block: Block) -> Summary:
-    return summarize(encoder, block, weights)
+def _summaries(
+    parts: Integers, encoder: Encoder, weights: str | None, block: Block
+) -> dict[int, Summary]:
+    if encoder.request.categories:
+        return {part: summarize(encoder, rows, weights) for part, rows in by_part(parts, block)}
+    found = moments_by_part(encoder.encode(block, {}, weights), parts[block.position_array()])
+    return {part: Summary({}, {}, moments) for part, moments in found.items()}
 
 
 def _triangle(encode: Callable[[Block], Rows], columns: Integers, block: Block) -> Floats:

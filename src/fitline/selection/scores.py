@@ -140,7 +140,7 @@ class Scores:
     @property
     def rmse_se(self) -> Floats:
         """How far the RMSE rises when its square rises by one standard error among the folds."""
-        rmse, folds = self.rmse, np.count_nonzero(self.rows)
+        rmse, folds = self.rmse, int(np.count_nonzero(self.rows))
         with np.errstate(all="ignore"):
             spread = self._pooled((self.fold_rmse / rmse) ** 2 - 1) / math.sqrt(max(folds - 1, 0))
             return np.where(rmse == 0, 0, rmse * (np.sqrt(1 + spread) - 1))
