@@ -72,7 +72,8 @@ class Analysis(Shown):
         -------
         DataFrame
             `fitted`, `residual`, `standardized` and `studentized` residuals, `leverage` and
-            `cooks_distance`. pandas input gives pandas with its index. Otherwise the first
+            `cooks_distance`. Other methods than least squares give the first two, and Huber
+            adds each row's `weight`. pandas input gives pandas with its index. Otherwise the first
             column is the file's `line`, or the frame's `row` counted from 0.
         """
         study, figures = self._examination.fit.study, self._examination.all_rows()

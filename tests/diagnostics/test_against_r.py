@@ -155,3 +155,10 @@ def test_results_do_not_change_when_the_data_does():
     assert analysis.rows().equals(untouched.rows())
     assert analysis.to_dict() == untouched.to_dict()
     assert analysis.anova().equals(untouched.anova())
+
+
+def test_huber_weights(reference):
+    r = read_json(reference / "r/stackloss.json")
+    analysis = fitline.analyze(r["formula"], reference / r["data"], method="huber")
+    close(analysis.rows()["weight"], r["huber"]["weights"], 1e-7)
+    assert "least squares only" in analysis.checks["normality"].summary

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from fitline.blocks import Integers
+from fitline.blocks import Floats, Integers
 from fitline.design.encoder import Encoder
 from fitline.design.factors import Category, Monomial, Numeric
 from fitline.design.request import INTERCEPT, Levels, Part, Request
@@ -24,6 +24,7 @@ from fitline.wording import listing, quoted
 Cell: TypeAlias = tuple[int, ...]
 Combination: TypeAlias = dict[int, Fraction]
 """Multiples of the reported columns, by their index."""
+ONE = Fraction(1)
 
 
 class Coefficient(NamedTuple):
@@ -143,15 +144,39 @@ class Design:
             expansion.append({place: value for place, value in combination.items() if value})
         return expansion
 
+    def expanded(self, working: Floats, *, magnitudes: bool = False) -> Floats:
+        """From working coefficients to reported ones, for each column of a matrix.
+
+        With `magnitudes`, nothing cancels: the result bounds the terms that were summed.
+        """
+        reported = working.copy(order="K")
+        for place, (indices, multiples) in self._mixed_rows.items():
+            reported[place] = (np.abs(multiples) if magnitudes else multiples) @ working[indices]
+        return reported
+
     @cached_property
     def transform(self) -> Any:
-        """`expansion` as a sparse matrix: reported coefficients = transform @ working ones."""
-        from scipy.sparse import csc_array
+        """`expanded` as a sparse matrix."""
+        from scipy.sparse import lil_array
 
-        places = [place for column in self.expansion for place in column]
-        values = [as_float(value) for column in self.expansion for value in column.values()]
-        pointers = np.cumsum([0, *map(len, self.expansion)])
-        return csc_array((values, places, pointers), shape=(len(self.expansion),) * 2)
+        matrix = lil_array((len(self.names),) * 2)
+        matrix.setdiag(1)
+        for place, (indices, multiples) in self._mixed_rows.items():
+            matrix[place, indices] = multiples
+        return matrix.tocsc()
+
+    @cached_property
+    def _mixed_rows(self) -> dict[int, tuple[Integers, Floats]]:
+        """`expansion` by rows, for the reported coefficients that differ from the working ones."""
+        rows: dict[int, Combination] = defaultdict(dict)
+        for index, column in enumerate(self.expansion):
+            for place, multiple in column.items():
+                rows[place][index] = multiple
+        return {
+            place: (np.array(list(row)), np.array([as_float(value) for value in row.values()]))
+            for place, row in rows.items()
+            if row != {place: ONE}
+        }
 
     def _coefficients_of(self, part: Part, slots: list[Slot]) -> Iterator[Coefficient]:
         """Name a part's columns, the first factor varying fastest."""
@@ -180,14 +205,14 @@ class Design:
     def _polynomial(self, slot: Slot) -> Iterator[tuple[Monomial, Fraction]]:
         """A slot's numeric part as a sum of raw monomials, the leading one last."""
         if slot.is_plain or not slot.powers:
-            yield slot.monomial, Fraction(1)
+            yield slot.monomial, ONE
             return
         learned = self.encoder.learned
         rows = {v: learned.basis(v, slot).coefficients[power] for v, power in slot.powers}
         for monomial in lowered(dict(slot.powers), slot.shiftable):
             powers = dict(monomial)
             multiples = (row[powers.get(v, 0)] for v, row in rows.items())
-            yield monomial, math.prod(multiples, start=Fraction(1))
+            yield monomial, math.prod(multiples, start=ONE)
 
     def _contrasts_of(self, part: Part, cell: Cell) -> Iterator[tuple[dict[Category, int], int]]:
         """Write a cell without baselines: a baseline's indicator is one less all the others."""
@@ -209,7 +234,7 @@ class Design:
             [levels[c]] if c in levels else range(len(self.levels[c.column]))
             for c, _ in slot.part.coding
         ]
-        return {self._places[slot, cell]: Fraction(1) for cell in product(*choices)}
+        return {self._places[slot, cell]: ONE for cell in product(*choices)}
 
     @cached_property
     def _places(self) -> dict[tuple[Slot, Cell], int]:

@@ -10,10 +10,12 @@ import numpy as np
 from fitline.diagnostics.checks import run_checks
 from fitline.diagnostics.explanation import Explanation, explain
 from fitline.diagnostics.findings import Check, Finding
+from fitline.diagnostics.held_out import held_out_sample
 from fitline.diagnostics.remedies import Remedies
-from fitline.diagnostics.residuals import ResidualPass, ResidualSums, RowFigures
+from fitline.diagnostics.residuals import ResidualPass, ResidualSums, RowFigures, Sample
 from fitline.diagnostics.terms import TermSpace
 from fitline.invocation import Invocation
+from fitline.model.huber import huber_weights
 from fitline.model.least_squares import Fit
 
 
@@ -31,6 +33,7 @@ class Examination:
     sums: ResidualSums | None
     checks: dict[str, Check]
     explanation: Explanation
+    held_out: Sample | None
 
     @classmethod
     def of(
@@ -40,7 +43,8 @@ class Examination:
         shared = ResidualPass.of(fit)
         sums = shared.run(fit, keep_rows=keep_rows) if read_rows else None
         checks = run_checks(fit, space, shared, sums, Remedies(fit.state, invocation))
-        return cls(invocation, fit, space, shared, sums, checks, explain(fit, space))
+        held_out = held_out_sample(fit) if read_rows else None
+        return cls(invocation, fit, space, shared, sums, checks, explain(fit, space), held_out)
 
     @property
     def findings(self) -> list[Finding]:
@@ -56,6 +60,9 @@ class Examination:
         """The per-row table, less the rows' names."""
         state = self.fit.state
         columns = {"fitted": figures.fitted, "residual": figures.residual}
+        if "k" in state.method.details:
+            scaled = np.nan_to_num(figures.scaled)
+            columns["weight"] = huber_weights(scaled, 1.0, state.method.details["k"])
         if self.space is None:
             return columns
         if state.goodness.exact:

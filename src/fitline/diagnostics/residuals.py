@@ -35,7 +35,7 @@ class Bend(NamedTuple):
 
 
 class RowFigures(NamedTuple):
-    """For each row used. `scaled` is the weighted residual over sigma, where there is a sigma."""
+    """For each row used. `scaled` is the weighted residual over sigma or Huber's scale, if any."""
 
     positions: Integers
     fitted: Floats
@@ -119,6 +119,7 @@ class ResidualPass:
     scorer: Scorer
     unit: float
     has_sigma: bool
+    has_scale: bool
     has_leverage: bool
     response: int
     fitted_origin: tuple[float, float]
@@ -138,6 +139,7 @@ class ResidualPass:
         has_sigma = solution is not None and goodness.why_no_inference is None
         root_weight = math.sqrt(goodness.total_weight)
         unit = goodness.sigma if has_sigma else goodness.residual / root_weight or 1.0
+        huber_scale = state.method.details.get("scale")
         centred = encoder.slots.has_constant
         mean = sums[0, column] / sums[0, 0] / encoder.origin.scales()[-1] if centred else 0.0
         total = goodness.centered if centred else goodness.uncentered
@@ -147,9 +149,10 @@ class ResidualPass:
         numeric = [name for name in state.design.request.predictor_columns if name in state.extents]
         return cls(
             fit.training.encoding(),
-            scorer_of(estimate, inverse, unit),
-            unit,
+            scorer_of(estimate, inverse, huber_scale or unit),
+            huber_scale or unit,
             has_sigma,
+            has_sigma or bool(huber_scale),
             solution is not None,
             column,
             (mean, spread / root_weight or math.inf),
@@ -217,7 +220,7 @@ class ResidualPass:
             block.position_array(),
             rows.columns[-1] - residual,
             residual,
-            scaled if self.has_sigma else undefined,
+            scaled if self.has_scale else undefined,
             np.minimum(leverage, 1) if self.has_leverage else undefined,
         )
         return figures, scaled

@@ -49,12 +49,20 @@ def _empty_in(names: list[str], block: Block) -> set[str]:
 
 
 def identifier_columns(source: Source, names: list[str]) -> list[str]:
-    """The text columns among `names` that have more labels than half their rows."""
+    """The text columns among `names` that have more labels than half their rows.
+
+    A column that the user has made a Categorical or an Enum is taken at its word.
+    """
     wanted = {name: Kind.LABEL for name in names if source.kinds[name] == Kind.LABEL}
     if wanted:
         # A sample has at least the whole's share of distinct labels, give or take.
-        sample = _distinct(source.sample(wanted))
-        wanted = {n: Kind.LABEL for n, (labels, rows) in sample.items() if len(labels) > 0.4 * rows}
+        rows = source.sample(wanted)
+        sample = _distinct(rows)
+        wanted = {
+            name: Kind.LABEL
+            for name, (labels, size) in sample.items()
+            if len(labels) > 0.4 * size and not rows.labels(name).declared
+        }
     if not wanted:
         return []
     found = source.reduce(wanted, _distinct, _merge_distinct)

@@ -32,7 +32,7 @@ def equation_pieces(design: Design, coef: Floats, digits: int) -> list[str]:
     terms = [
         (value, _factors(design, coefficient))
         for coefficient, value in zip(design.coefficients, coef.tolist(), strict=True)
-        if not math.isnan(value)
+        if value and not math.isnan(value)
     ]
     return [f"{spell(design.request.response)} =", *signed_sum(terms, digits)]
 

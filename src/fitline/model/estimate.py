@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+import math
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -10,10 +10,11 @@ from functools import cached_property
 import numpy as np
 
 from fitline.blocks import Floats, Integers, Mask
-from fitline.design.design import Design, as_float
+from fitline.design.design import ONE, Design, as_float
 from fitline.numerics.factors import EPSILON
 from fitline.numerics.rows import Rows
 from fitline.numerics.solver import Solution
+from fitline.numerics.variance import row_lengths
 
 # A part of a dependency below this share of it is rounding.
 _NEGLIGIBLE = 1e-9
@@ -47,7 +48,7 @@ class Estimate:
         order = design.solving_order
         kept, aliased = order[solution.factor.kept], order[solution.aliased]
         sizes = np.empty(len(order))
-        lengths = np.linalg.norm(solution.factor.projected[:, : len(order)], axis=0)
+        lengths = row_lengths(solution.factor.projected.T[: len(order)])
         sizes[order] = lengths / np.sqrt(total_weight)
         shares = np.abs(solution.mix) * sizes[kept, None]
         mix = np.where(shares > 1e-12 * shares.max(axis=0, initial=0), solution.mix, 0.0)
@@ -69,38 +70,40 @@ class Estimate:
         """Whether each row obeys the dependencies of the training rows, and so has an answer."""
         if not len(self.aliased):
             return np.ones(len(rows), dtype=bool)
-        return np.abs(rows.times(self._probes)).max(axis=1) <= 1
+        return np.abs(rows.times(self.probes)).max(axis=1) <= 1
 
     def identifies(self, direction: Floats) -> bool:
         """The same test for one difference between rows, given in the layout."""
-        return not len(self.aliased) or bool(np.abs(direction @ self._probes).max() <= 1)
+        return not len(self.aliased) or bool(np.abs(direction @ self.probes).max() <= 1)
 
     def coefficients(self, low: Floats | None = None) -> Floats:
         """The reported coefficients, summed exactly: this is where digits would cancel."""
         design = self.design
-        totals: dict[int, Fraction] = defaultdict(Fraction)
-        for place in design.constant:
-            totals[place] = Fraction(design.encoder.origin.shift[-1])
-        lows = 0 * self.working if low is None else low
-        for index, high, rest in zip(self.kept.tolist(), self.working, lows, strict=True):
-            value = Fraction(high) + Fraction(rest) if rest else Fraction(high)
-            for place, multiple in design.expansion[index].items():
-                totals[place] += multiple * value
-        values = np.array([as_float(totals[place]) for place in range(len(design.names))])
+        shift = float(design.encoder.origin.shift[-1])
+        terms: list[list[tuple[Fraction, float]]] = [[] for _ in design.names]
+        for place, multiple in design.constant.items():
+            terms[place].append((multiple, shift))
+        for part in (self.working,) if low is None else (self.working, low):
+            for index, value in zip(self.kept.tolist(), part.tolist(), strict=True):
+                for place, multiple in design.expansion[index].items() if value else ():
+                    terms[place].append((multiple, value))
+        values = np.array([_exact_sum(products) for products in terms])
         return self._without_aliased(values[:, None])[:, 0]
 
     def reported(self, working: Floats) -> Floats:
         """Translate each column of a matrix over the kept columns; aliased rows are NaN."""
-        spread = np.zeros((len(self.sizes), working.shape[1]))
-        spread[self.kept] = working
-        return self._without_aliased(self.design.transform @ spread)
+        spread = working
+        if not np.array_equal(self.kept, np.arange(len(self.sizes))):
+            spread = np.zeros((len(self.sizes), working.shape[1]))
+            spread[self.kept] = working
+        return self._without_aliased(self.design.expanded(spread))
 
     @cached_property
     def dependencies(self) -> Floats:
         """For each aliased coefficient, a combination of reported columns that is zero."""
-        nulls, transform = self._nulls, self.design.transform
-        found = transform @ nulls
-        found[np.abs(found) <= 1e-12 * (abs(transform) @ np.abs(nulls))] = 0
+        found = self.design.expanded(self._nulls)
+        summed = self.design.expanded(np.abs(self._nulls), magnitudes=True)
+        found[np.abs(found) <= 1e-12 * summed] = 0
         return np.linalg.solve(found[self.aliased].T, found.T).T
 
     @cached_property
@@ -115,7 +118,7 @@ class Estimate:
         return nulls
 
     @cached_property
-    def _probes(self) -> Floats:
+    def probes(self) -> Floats:
         """Two fixed random blends of the dependencies, each in units of its own rounding."""
         design, magnitudes = self.design, np.abs(self._nulls)
         shifts = np.zeros(design.width)
@@ -136,14 +139,21 @@ class Estimate:
         return reported
 
 
+def _exact_sum(products: list[tuple[Fraction, float]]) -> float:
+    if all(multiple is ONE for multiple, _ in products):
+        return math.fsum(value for _, value in products)
+    return as_float(sum((multiple * Fraction(value) for multiple, value in products), Fraction()))
+
+
 def reported_factor(design: Design, projected: Floats) -> Floats:
     """Turn `Factor.projected` into a matrix with the cross-products of the reported columns."""
-    factor = np.zeros((len(design.names), len(projected)))
-    for place, index in enumerate(design.solving_order.tolist()):
-        combination = {other: float(value) for other, value in design.expansion[index].items()}
-        leading = combination.pop(index)
-        lower = np.array(list(combination.values())) @ factor[list(combination)]
-        factor[index] = (projected[:, place] - lower) / leading
+    factor = projected.T[np.argsort(design.solving_order)]
+    for index in design.solving_order.tolist():
+        if design.expansion[index] != {index: ONE}:
+            combination = {other: float(value) for other, value in design.expansion[index].items()}
+            leading = combination.pop(index)
+            factor[index] -= np.array(list(combination.values())) @ factor[list(combination)]
+            factor[index] /= leading
     return factor.T
 
 

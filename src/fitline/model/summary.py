@@ -38,13 +38,13 @@ def summary_sections(state: State) -> list[Section]:
         Paragraph(describe_fit(state)),
         coefficient_table(state),
     ]
-    if len(state.coef) > _MOST_ROWS:
-        hidden = count(len(state.coef) - _MOST_ROWS, "more coefficient")
-        sections.append(Paragraph(f"{hidden}: see table() in Python, or --json."))
+    if hidden := len(state.coef) - len(_shown_terms(state)):
+        more = count(hidden, "more coefficient")
+        sections.append(Paragraph(f"{more}: see table() in Python, or --json."))
     sections.append(statistics_table(state))
     if state.record.metrics:
         sections.append(metrics_table(state))
-    if len(state.coef) <= _LONGEST_EQUATION:
+    if np.count_nonzero(state.coef) <= _LONGEST_EQUATION:
         sections += [Heading("Equation"), Code(equation_lines(state))]
     return sections
 
@@ -70,13 +70,14 @@ def describe_fit(state: State) -> str:
 
 def coefficient_table(state: State) -> Table:
     level, scaled = state.record.level, state.record.scaled_coef
-    values = {name: c[:_MOST_ROWS] for name, c in state.coefficient_columns(level).items()}
+    shown = _shown_terms(state)
+    values = {name: column[shown] for name, column in state.coefficient_columns(level).items()}
     columns = {
-        "Term": state.design.names[:_MOST_ROWS],
+        "Term": [state.design.names[index] for index in shown],
         "Estimate": ["not estimable" if math.isnan(x) else number(x, 5) for x in values["coef"]],
     }
     if scaled is not None:
-        columns[f"Scaled ({state.record.scale})"] = [number(x, 5) for x in scaled[:_MOST_ROWS]]
+        columns[f"Scaled ({state.record.scale})"] = [number(x, 5) for x in scaled[shown]]
     if state.uncertainty.root is not None:
         # An interval needs more digits where it is narrow beside its centre.
         digits = 3 + np.log10(np.nan_to_num(np.abs(values["t"]), nan=1).clip(1, 1e12)).astype(int)
@@ -168,6 +169,11 @@ def summary_dict(state: State) -> dict[str, Any]:
     if record.scaled_coef is not None:
         result |= {"scale": record.scale, "scaled_coef": state.by_term(record.scaled_coef)}
     return json_ready(result)
+
+
+def _shown_terms(state: State) -> list[int]:
+    """A long table is cut short, and what a lasso set to zero goes first."""
+    return sorted(np.argsort(state.coef == 0, kind="stable")[:_MOST_ROWS].tolist())
 
 
 def _share(value: float, places: int = 4) -> str:

@@ -74,12 +74,12 @@ def cholesky_factor(gram: Floats, candidates: int) -> Factor:
     if len(kept) < candidates:
         return Factor(kept, upper, solve_upper(upper, gram[kept], transposed=True))
     responses = solve_upper(upper, gram[:candidates, candidates:], transposed=True)
-    return Factor(kept, upper, np.concatenate([upper, responses], axis=1))
+    return Factor(kept, upper, np.concatenate([upper.T, responses.T]).T)
 
 
 def _cholesky(gram: Floats, least_pivots: Floats) -> tuple[Integers, Floats]:
     size = len(gram)
-    upper, failed = lapack.dpotrf(gram)
+    upper, failed = lapack.dpotrf(gram.T)
     if not failed and (upper.diagonal() ** 2 > least_pivots).all():
         return np.arange(size), upper
     if size == 1 or (gram.diagonal() <= least_pivots).all():

@@ -56,7 +56,12 @@ class Moments:
     def matrix(self) -> Floats:
         if self.cross is None:
             return self.dense
-        return np.block([[self.dense, self.cross.T], [self.cross, self.sparse.toarray()]])
+        split, entries = len(self.dense), self.sparse.tocoo()
+        whole = np.zeros((split + len(self.cross),) * 2)
+        whole[:split, :split], whole[split:, :split] = self.dense, self.cross
+        whole[:split, split:] = self.cross.T
+        whole[split + entries.row, split + entries.col] = entries.data
+        return whole
 
 
 def moments_of(rows: Rows) -> Moments:
@@ -77,7 +82,7 @@ def moments_of(rows: Rows) -> Moments:
             _add_products(tile, dense, ones_first=root is None)
             if cross is not None:
                 cross += tile.tail.T @ tile.head.T
-    sparse = (rows.matrix.T @ rows.matrix).tocsr() if rows.is_sparse else None
+        sparse = _sparse_products(rows.matrix) if rows.is_sparse else None
     return Moments(len(rows), dense, cross, sparse)
 
 
@@ -96,6 +101,15 @@ def _add_products(tile: Tile, total: Floats, *, ones_first: bool) -> None:
         total[:height, height:] += across
         total[height:, :height] += across.T
         total[height:, height:] += np.dot(tail.T, tail)
+
+
+def _sparse_products(matrix: Any) -> Any:
+    size, width = matrix.shape
+    if matrix.nnz != size or not (np.diff(matrix.indptr) == 1).all():
+        return (matrix.T @ matrix).tocsr()
+    # One entry in each row, as for a single category, makes the products diagonal.
+    squares = np.bincount(matrix.indices, matrix.data**2, width).astype(np.float64)
+    return type(matrix)((squares, np.arange(width), np.arange(width + 1)), shape=(width, width))
 
 
 def _scale_sparse_rows(matrix: Any, factors: Floats) -> Any:

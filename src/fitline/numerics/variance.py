@@ -53,6 +53,8 @@ def has_many_cells(rows: Rows) -> bool:
 
 def row_lengths(matrix: Floats) -> Floats:
     """The length of each row, with no overflow or underflow on the way."""
-    largest = np.abs(matrix).max(axis=1, initial=0)
-    scaled = matrix / np.where(largest > 0, largest, 1)[:, None]
-    return largest * np.sqrt(np.einsum("ij,ij->i", scaled, scaled))
+    with np.errstate(all="ignore"):
+        lengths = np.sqrt(np.einsum("ij,ij->i", matrix, matrix))
+    if (extreme := (lengths < 1e-140) | (lengths > 1e140)).any():
+        lengths[extreme] = np.hypot.reduce(matrix[extreme], axis=1, initial=0)
+    return lengths

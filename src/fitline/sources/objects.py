@@ -79,7 +79,8 @@ def _from_categorical(array: Any) -> pl.Series:
     else:
         texts = [_cell(category)[0] or "" for category in categories]
     by_code = pl.Series([*texts, None], dtype=pl.Enum(list(dict.fromkeys(texts))))
-    return by_code.gather(array.codes.astype(np.int64) % len(by_code))
+    # Code -1 gathers the last entry, which is null.
+    return by_code.gather(array.codes.astype(np.int32))
 
 
 def _from_objects(values: list[Any]) -> Stored:

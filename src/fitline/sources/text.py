@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 import numpy as np
 import polars as pl
@@ -37,7 +38,10 @@ def read_text(
         codes, levels = factorized(text)
         if len(levels) > _MANY_LEVELS and holds_text(column):
             _doubt_labels(name, levels, spelling)
-        return merged(codes, [tidied(level) for level in levels.to_list()], declared)
+        written = tuple(levels.to_list())
+        if declared and _are_tidy(written):
+            return Labels(codes, written, declared)
+        return merged(codes, list(map(tidied, written)), declared)
     if kind is Kind.CODE:
         return _codes(name, column, positions, spelling)
     values = values_of(name, column, kind, spelling)
@@ -47,6 +51,12 @@ def read_text(
         explanation = _stray(name, kind, text[int(values.stray[0])], spelling)
         raise _refusal(*explanation, text, values.stray, positions)
     return values.numbers
+
+
+@lru_cache(maxsize=16)
+def _are_tidy(levels: tuple[str, ...]) -> bool:
+    """A categorical has the same levels in every block."""
+    return all(level and tidied(level) == level for level in levels)
 
 
 def values_of(name: str, column: pl.Series, kind: Kind, spelling: Spelling) -> Values:
