@@ -45,3 +45,11 @@ def test_rows_exactly_on_a_line(spoiled):
     line = fitline.line(x, y, method="huber")
     close([line.intercept, line.slope], [0.1, 0.7])
     assert line.to_dict()["method"]["n_downweighted"] == spoiled
+
+
+def test_a_mostly_zero_response_gives_zero_and_says_why():
+    random = np.random.default_rng(0)
+    x = random.normal(size=500)
+    with pytest.warns(fitline.FitlineWarning, match="exactly on the fit"):
+        line = fitline.line(x, (random.uniform(size=500) > 0.75) * np.exp(x), method="huber")
+    assert (line.intercept, line.slope) == (0, 0)

@@ -95,6 +95,15 @@ def test_more_columns_than_rows(method):
     close(path.cv_rmse[1], np.sqrt(np.mean(errors**2)), 1e-7)
 
 
+def test_wide_folds_share_their_rows_and_skip_incomplete_ones():
+    data = pd.DataFrame(np.random.default_rng(1).normal(size=(25, 230))).add_prefix("x")
+    data.loc[4, "x9"] = np.nan
+    X, y = data.dropna().drop(columns="x0"), data.dropna().x0
+    errors = y - cross_val_predict(make_pipeline(MinMaxScaler(), peers.Ridge(2)), X, y, cv=KFold(3))
+    options = {"method": "ridge", "alpha": 2, "scale": "minmax", "folds": 3, "split": "consecutive"}
+    close(fitline.cross_validate("x0 ~ .", data, **options).rmse, np.sqrt(np.mean(errors**2)))
+
+
 def test_wide_tables_need_no_square_matrix():
     random = np.random.default_rng(0)
     data = {f"x{index}": random.normal(size=12) for index in range(2000)}

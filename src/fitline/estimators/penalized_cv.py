@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+from dataclasses import replace
 from functools import partial
 from numbers import Integral
 from typing import Any, Self
@@ -32,7 +33,7 @@ from fitline.estimators.shrinkage import (
 from fitline.numerics.lasso import largest_alpha
 from fitline.numerics.parallel import single_threaded_blas
 from fitline.numerics.ridge import Wide
-from fitline.numerics.rows import Rows
+from fitline.numerics.rows import Origin, Rows
 
 
 class RidgeCV(PenalizedEstimator):
@@ -174,8 +175,14 @@ def _left_out_errors(sample: Sample, alphas: Floats, *, keep: bool) -> Floats:
     combinations[-len(basis) :], combinations[0] = basis, -means[: len(basis)] @ basis
     combinations = np.hstack([combinations, sample.residuals(slopes)])
     least = sample.layout.intercept / squares.weight
+    # With the origin at the means, the coordinates need no constant, which saves a sweep.
+    arrays, old = sample.arrays, sample.arrays.rows.origin.shift
+    shift = old + np.roll(means, len(means) - len(basis))[: len(old)]
+    combinations[0] += (shift - old) @ combinations[1 : 1 + len(old)]
+    arrays = replace(arrays, rows=replace(arrays.rows, origin=Origin(shift)))
+    combinations[0, : len(basis)] *= np.abs(combinations[0, : len(basis)]) ** 2 > 1e-24 * least
     work = partial(_block_errors, combinations.T.copy(), factors.T.copy(), least, keep)
-    found = sample.arrays.row_pass(work, operator.add)
+    found = arrays.row_pass(work, operator.add)
     return np.concatenate(found) if keep else np.sum(found, axis=0)
 
 
@@ -189,7 +196,8 @@ def _block_errors(
         if isinstance(tile.tail, np.ndarray):
             # Adding in place saves a temporary as large as the tile.
             image = combinations[:, split:] @ tile.tail.T
-            image[:size] += combinations[:size, :1]
+            if combinations[:size, 0].any():
+                image[:size] += combinations[:size, :1]
             image[size:] += combinations[size:, :split] @ tile.head
         else:
             image = combinations @ tile.head if tile.tail is None else tile.times(combinations.T).T

@@ -122,10 +122,10 @@ def fit_huber(study: Study, training: Training) -> Fit:
         partial(_outcome, _Reweighting(steps.residual(coef), scale)), operator.add
     )
     estimate = replace(Estimate.of(design, start, weight), working=coef / unit)
-    notes = [f"There are no standard errors or p-values: {_REASON}."]
+    notes = [Note(f"There are no standard errors or p-values: {_REASON}.", changes_fit=False)]
     if scale <= rounding and lowered:
         notes.append(
-            "At least half of the rows lie exactly on the fit, so the rest have no weight."
+            Note("At least half of the rows lie exactly on the fit, so the rest have no weight.")
         )
     spread = "0" if scale <= rounding else plain_number(scale / unit, 4)
     details = {
@@ -145,7 +145,7 @@ def fit_huber(study: Study, training: Training) -> Fit:
         goodness=goodness_of(training, float(rss), None, exact=bool(start.exact[0])),
         uncertainty=Uncertainty.undefined(len(design.names), _REASON),
         method=Method("Huber regression", details),
-        notes=[Note(text, changes_fit=False) for text in notes],
+        notes=notes,
     )
     return Fit(study, training, state)
 
@@ -155,11 +155,16 @@ def _converge(steps: _Steps, start: Solution) -> tuple[Floats, float, float, int
     training, upper, coef = steps.training, start.factor.upper, start.coef.high[:, 0]
     origin, root_count = training.design.encoder.origin, np.sqrt(training.tally.used)
     lengths = np.linalg.norm(upper, axis=0) / root_count
-    offset = abs(origin.shift[-1] * origin.scales()[-1]) * training.moments.dense[0, 0] ** 0.5
+    root_weight = float(training.moments.dense[0, 0]) ** 0.5
+    offset = abs(origin.shift[-1] * origin.scales()[-1]) * root_weight
+    # Where most responses are equal, the coefficients and the scale shrink to zero together.
+    sample = training.encoding()(training.dataset.sample).times(steps.residual(0 * coef))
+    apart = np.abs(sample[np.isfinite(sample) & (sample != 0)])
+    typical = float(np.median(apart)) * root_weight / root_count if len(apart) else 0.0
     previous = np.inf
     for taken in range(1, _MOST_STEPS + 1):
         size = float(lengths @ np.abs(coef))
-        rounding = max(EPSILON * (64 * size + offset / root_count), 1e-150)
+        rounding = max(EPSILON * (64 * max(size, typical) + offset / root_count), 1e-150)
         solution, scale = steps.take(coef, rounding)
         if len(solution.aliased):
             break
@@ -167,7 +172,8 @@ def _converge(steps: _Steps, start: Solution) -> tuple[Floats, float, float, int
         coef = solution.coef.high[:, 0]
         stalled = previous <= moved <= 10 * max(solution.error, EPSILON) * size
         if moved <= _TOLERANCE * scale or stalled:
-            return coef, scale, rounding, taken
+            noise = (scale <= rounding) & (lengths * np.abs(coef) <= 16 * rounding)
+            return np.where(noise, 0, coef), scale, rounding, taken
         previous = moved
     raise FitlineError(
         "Huber regression did not converge: too many of the rows are outliers, or too few are "

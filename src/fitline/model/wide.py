@@ -30,6 +30,11 @@ class WideTraining(Training):
 
     matrix: Floats
 
+    def among(self, chosen: Mask, usable: Mask) -> WideTraining:
+        """The `chosen` positions' rows under the same design; `usable` marks those held now."""
+        fewer = replace(self, dataset=replace(self.dataset, chosen=chosen))
+        return _holding(fewer, self.matrix[chosen[usable]])
+
 
 def is_wide(study: Study) -> bool:
     terms = len(study.binding.request.terms)
@@ -37,8 +42,6 @@ def is_wide(study: Study) -> bool:
 
 
 def train_wide(study: Study, chosen: Mask | None = None) -> WideTraining:
-    from scipy.sparse import dok_array
-
     request = study.binding.request
     dataset = study.cleaned(chosen)
     # Training on the categories alone finds their levels and accounts for the rows.
@@ -50,11 +53,20 @@ def train_wide(study: Study, chosen: Mask | None = None) -> WideTraining:
         matrix = np.concatenate(training.row_pass(_weighted_tiles, operator.add))
         if not np.isfinite(np.einsum("ij,ij->", matrix, matrix)):
             raise FitlineError(OVERFLOW)
+    return _holding(training, matrix)
+
+
+def _holding(training: Training, matrix: Floats) -> WideTraining:
+    from scipy.sparse import dok_array
+
     ends = [0, training.design.encoder.response_column]
     sums = dok_array((ends[1] + 1,) * 2)
     sums[np.ix_(ends, ends)] = matrix[:, ends].T @ matrix[:, ends]
-    fields: dict[str, Any] = vars(training) | {"moments": Moments(len(matrix), sums)}
-    return WideTraining(**fields, matrix=matrix)
+    fields: dict[str, Any] = vars(training) | {
+        "moments": Moments(len(matrix), sums),
+        "matrix": matrix,
+    }
+    return WideTraining(**fields)
 
 
 def _weighted_tiles(rows: Rows) -> list[Floats]:

@@ -45,10 +45,12 @@ def with_notes(fit: Fit, notes: Iterable[Note]) -> Fit:
 
 def _penalized(study: Study) -> Fit:
     wide, alpha = is_wide(study), study.options.alpha
-    problem = Penalized(train_wide(study) if wide else study.train(), study.options)
     if alpha is not None:
-        return fit_penalized(study, problem, alpha)
-    path = path_of(Rounds(study, wide=wide))
+        training = train_wide(study) if wide else study.train()
+        return fit_penalized(study, Penalized(training, study.options), alpha)
+    rounds = Rounds(study, wide=wide)
+    path = path_of(rounds)
+    problem = Penalized(rounds.whole.training if wide else study.train(), study.options)
     fit = fit_penalized(study, problem, path.alpha, f"chosen by {path.folds}")
     return with_notes(replace(fit, selection=path), path._notes)
 

@@ -31,7 +31,7 @@ from fitline.model.cleaning import check_letter_case
 from fitline.model.estimate import Estimate
 from fitline.model.study import Study
 from fitline.model.training import Training
-from fitline.model.wide import train_wide
+from fitline.model.wide import WideTraining, train_wide
 from fitline.numerics.factors import merge_triangles, qr_factor, triangle_of
 from fitline.numerics.moments import Moments
 from fitline.numerics.rows import Rows
@@ -107,7 +107,8 @@ class Rounds:
         self.folds = folds or make_folds(study, study.usable())
         usable = self.folds.part >= 0
         cells = self.folds.parts * len(study.binding.request.terms) ** 2
-        self._shared = not (wide or cells > _MOST_SUMMARY_CELLS or learns_from_rows(study, usable))
+        self._learns = learns_from_rows(study, usable)
+        self._shared = not (wide or cells > _MOST_SUMMARY_CELLS or self._learns)
         self.whole = self._summarize(usable) if self._shared else self._relearned(-1, None)
 
     def __iter__(self) -> Iterator[Round]:
@@ -142,6 +143,10 @@ class Rounds:
 
     def _relearned(self, part: int, rows: Mask | None) -> Round:
         study = self.study
+        if rows is not None and not (self._learns or study.binding.request.categories):
+            whole = self.whole.training
+            if isinstance(whole, WideTraining):
+                return Round.alone(part, whole.among(rows, self.folds.part >= 0))
         return Round.alone(part, train_wide(study, rows) if self._wide else study.train(rows))
 
     def _summarize(self, usable: Mask) -> Round:

@@ -14,7 +14,7 @@ from fitline.blocks import Block, Floats, Integers, Mask
 from fitline.design.design import Design
 from fitline.design.encoder import codes_among
 from fitline.design.screen import Screen
-from fitline.errors import FitlineError, Note
+from fitline.errors import OVERFLOW, FitlineError, Note
 from fitline.model.estimate import Estimate
 from fitline.model.training import Training
 from fitline.numerics.moments import Moments
@@ -45,8 +45,17 @@ class Sums:
         weights = known[:, 0] * (1.0 if rows.weights is None else rows.weights)
         moved = (rows.columns[-1] - origin.shift[-1]) * origin.scales()[-1]
         errors = errors if known.all() else np.where(known, errors, 0)
-        response = np.array([weights.sum(), weights @ moved, weights @ moved**2])
-        return cls(known.sum(axis=0), weights @ errors**2, response, positions[~known[:, 0]])
+        with np.errstate(all="ignore"):
+            response = np.array([weights.sum(), weights @ moved, weights @ moved**2])
+            squares = weights @ errors**2
+        if not np.isfinite(squares[0]):
+            raise FitlineError(OVERFLOW)
+        return cls(
+            known.sum(axis=0),
+            np.where(squares < np.inf, squares, np.nan),
+            response,
+            positions[~known[:, 0]],
+        )
 
     def __add__(self, other: Sums) -> Sums:
         return Sums(
