@@ -1,0 +1,92 @@
+"""What the page and the workbook both say."""
+
+from __future__ import annotations
+
+import math
+import shlex
+from typing import NamedTuple
+
+import numpy as np
+
+from fitline.diagnostics.contrasts import made_up_rows
+from fitline.diagnostics.examination import Examination
+from fitline.diagnostics.residuals import Sample
+from fitline.formula.syntax import label
+from fitline.invocation import Invocation
+from fitline.model.prediction import Ask, predict_block
+from fitline.model.state import State
+from fitline.reports.recipe import Recipe, recipe_of
+from fitline.wording import count, listing
+
+_MOST_NAMED = 3
+
+
+class Trust(NamedTuple):
+    """`tone` is "good", "warning" or "unknown"."""
+
+    tone: str
+    headline: str
+    reason: str
+
+
+def title_of(examination: Examination) -> str:
+    response = label(examination.fit.state.design.request.response)
+    names = list(examination.explanation.importance)
+    if not names:
+        return f"The average of {response}"
+    if len(names) > _MOST_NAMED:
+        names = [*names[: _MOST_NAMED - 1], count(len(names) - _MOST_NAMED + 1, "other column")]
+    return f"Predicting {response} from {listing(names)}"
+
+
+def trust_in(examination: Examination) -> Trust:
+    checks, findings = examination.checks, examination.findings
+    ran = sum(check.status != "not run" for check in checks.values())
+    if warnings := sum(finding.severity == "warning" for finding in findings):
+        return Trust(
+            "warning", "Use with care", f"{warnings} of {count(ran, 'check')} raised a warning."
+        )
+    if examination.space is None:
+        why = "Most checks apply to least squares only, so judge this fit by its plots."
+        return Trust("unknown", "Largely unchecked", why)
+    if reason := examination.fit.state.goodness.why_no_inference:
+        return Trust("unknown", "Cannot be checked", f"The residuals show nothing, since {reason}.")
+    noted = f", though {len(findings)} left a note" if findings else ""
+    return Trust("good", "No warnings", f"None of {count(ran, 'check')} raised a warning{noted}.")
+
+
+def reproduction(invocation: Invocation, output: str, verb: str = "report") -> str:
+    """The command that writes this report or, for a table in memory, the Python call."""
+    if command := invocation.command(verb):
+        if not invocation.formula:
+            command = command.replace(" ''", "", 1)
+        return f"{command} -o {shlex.quote(output)}"
+    return f"{invocation.call('analyze')}.report({output!r})"
+
+
+def sample_of(examination: Examination) -> Sample:
+    assert examination.sums is not None, "a report needs the pass over the rows"
+    return examination.sums.sample
+
+
+def lone_number(state: State) -> str | None:
+    """The predictor, if there is only one and it is numeric."""
+    names = state.design.request.predictor_columns
+    return names[0] if len(names) == 1 and not state.design.levels else None
+
+
+def calculator_of(examination: Examination) -> Recipe:
+    """It opens at typical values or, if those have no prediction, at a middling row."""
+    state, sample = examination.fit.state, sample_of(examination)
+    typical = predict_block(state, made_up_rows(state, [{}]), Ask()).values["prediction"][0]
+    if not math.isnan(typical):
+        return recipe_of(state)
+    row = int(np.argsort(sample.figures.fitted)[len(sample.rows) // 2])
+    start: dict[str, float | str] = {}
+    for name in state.design.request.predictor_columns:
+        if name in state.design.levels:
+            labels = sample.rows.labels(name)
+            start[name] = labels.levels[labels.codes[row]]
+        else:
+            start[name] = float(sample.rows.numbers(name)[row])
+    return recipe_of(state, start)

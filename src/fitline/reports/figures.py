@@ -1,0 +1,112 @@
+"""The page's plots, one panel each so that they can reflow, with how to read them."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from markupsafe import Markup
+from matplotlib.figure import Figure
+
+from fitline import plots
+from fitline.diagnostics.examination import Examination
+
+WIDE, SMALL = (4.6, 3.3), (3.7, 2.6)
+_MOST_EFFECTS = 9
+_GUIDES = {
+    "fit": (
+        "The data and the fit",
+        "Each dot is a row. The closer they lie to the fit, the better it predicts.",
+    ),
+    "actual": (
+        "Predicted against actual",
+        "Each dot is a row. A perfect prediction would lie on the line.",
+    ),
+    "coefficients": (
+        "The effects side by side",
+        "On a common scale, so the further from zero, the stronger. An effect whose interval "
+        "crosses zero could be chance.",
+    ),
+    "residuals": (
+        "Residuals against predictions",
+        "A residual is the actual value less the predicted one. Look for a level, shapeless "
+        "cloud: a bend means that the model misses a curve.",
+    ),
+    "qq": (
+        "Are the residuals normal?",
+        "Look for dots along the line. Ends that peel away mean that large errors are commoner, "
+        "or rarer, than the prediction intervals assume.",
+    ),
+    "scale_location": (
+        "Is the spread even?",
+        "Look for a level trend. A rise or a fall means that some rows are predicted less "
+        "precisely than others, which classical standard errors ignore.",
+    ),
+    "leverage": (
+        "Does any row decide the fit?",
+        "Rows on the right have unusual predictors. One that is also far from zero pulls the fit "
+        "towards itself: check it for a mistake.",
+    ),
+}
+DIAGNOSTICS = ("residuals", "qq", "scale_location", "leverage")
+
+
+class Picture(NamedTuple):
+    title: str
+    svg: Markup
+    guide: str = ""
+
+    @classmethod
+    def of(cls, figure: Figure, name: str, title: str, guide: str = "") -> Picture:
+        return cls(title, Markup(plots.inline_svg(figure, name, title)), guide)
+
+
+def pictures_of(examination: Examination) -> dict[str, Picture]:
+    """By kind, those that apply."""
+    found, state = {}, examination.fit.state
+    for kind in plots.kinds_of(examination):
+        lone = kind == "coefficients" and (state.design.term_of >= 0).sum() < 2
+        if kind in _GUIDES and not lone:
+            size = (WIDE[0], None if kind == "coefficients" else WIDE[1])
+            figure = plots.plot_analysis(examination, kind, size=size, title=False)
+            found[kind] = Picture.of(figure, kind, *_GUIDES[kind])
+    return found
+
+
+def effect_pictures(examination: Examination) -> list[Picture]:
+    """The strongest predictors, each with its sentence. A lone one is shown by the fit itself."""
+    effects, found = examination.explanation.effects, []
+    for place, name in enumerate(list(effects)[:_MOST_EFFECTS] if len(effects) > 1 else []):
+        figure = plots.plot_analysis(
+            examination, "effects", columns=[name], size=SMALL, title=False
+        )
+        found.append(Picture.of(figure, f"effect{place}", name, effects[name]))
+    return found
+
+
+def choice_pictures(examination: Examination) -> list[Picture]:
+    """How cross-validation chose the degree or the penalty, if it did."""
+    selection = examination.fit.selection
+    if selection is None:
+        return []
+    from fitline.selection.degrees import DegreeSweep
+    from fitline.selection.penalties import PenaltyPath
+
+    if isinstance(selection, DegreeSweep):
+        guide = "The simplest degree whose held-out error is close to the least was chosen."
+        figure = plots.plot_degrees(selection, size=WIDE, title=False)
+        return [Picture.of(figure, "degrees", "Error against degree", guide)]
+    assert isinstance(selection, PenaltyPath)
+    return [
+        Picture.of(
+            plots.plot_penalty_error(selection, size=WIDE, title=False),
+            "penalty",
+            "Error against the penalty",
+            "The penalty with the least error on held-out rows was chosen.",
+        ),
+        Picture.of(
+            plots.plot_penalty_path(selection, size=WIDE, title=False),
+            "path",
+            "Coefficients against the penalty",
+            "A stronger penalty pulls the coefficients towards zero; the last to give way matter most.",
+        ),
+    ]

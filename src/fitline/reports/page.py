@@ -1,0 +1,164 @@
+"""The HTML page: one file that needs no network."""
+
+from __future__ import annotations
+
+import base64
+import math
+from dataclasses import asdict
+from importlib.resources import files
+from pathlib import PurePath
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from fitline import __version__
+from fitline.blocks import Kind, number_label
+from fitline.diagnostics.checks import TITLES
+from fitline.diagnostics.examination import Examination
+from fitline.display import UNDEFINED, Table, json_ready, number, p_value, percent
+from fitline.exploration.result import Exploration
+from fitline.formula.syntax import label
+from fitline.invocation import Invocation
+from fitline.model import summary
+from fitline.model.response import what_is_predicted
+from fitline.model.state import State
+from fitline.reports.columns import closer_looks, data_part, explore_used
+from fitline.reports.content import calculator_of, lone_number, reproduction, title_of, trust_in
+from fitline.reports.figures import DIAGNOSTICS, choice_pictures, effect_pictures, pictures_of
+from fitline.reports.recipe import Input, Recipe
+from fitline.wording import count
+
+_LONGEST_EQUATION = 60
+_MOST_TERMS_TESTED = 60
+
+
+def model_page(examination: Examination, name: str) -> str:
+    """`name` is what the file will be called."""
+    state, recipe = examination.fit.state, calculator_of(examination)
+    pictures, slider = pictures_of(examination), None
+    if lone_number(state):
+        from fitline.reports.slider import slider_of
+
+        slider = slider_of(examination)
+    chose_degree = slider is not None and slider.sweep is examination.fit.selection
+    opening = [kind for kind in ("fit", "actual", "coefficients") if kind in pictures][:2]
+    return _render(
+        "model.html",
+        examination.invocation,
+        title=title_of(examination),
+        state=state,
+        response=label(state.design.request.response),
+        described=summary.describe_fit(state),
+        explanation=examination.explanation,
+        share=_share(state),
+        trust=trust_in(examination),
+        findings=examination.findings,
+        checks=examination.checks,
+        check_titles=TITLES,
+        opening=[pictures.pop(kind) for kind in opening],
+        side_by_side=pictures.get("coefficients"),
+        effects=effect_pictures(examination),
+        diagnostics=[pictures[kind] for kind in DIAGNOSTICS if kind in pictures],
+        choices=[] if chose_degree else choice_pictures(examination),
+        coefficients=summary.coefficient_table(state),
+        statistics=summary.statistics_table(state),
+        metrics=summary.metrics_table(state) if state.record.metrics else None,
+        anova=_anova(examination),
+        equation=summary.equation_lines(state) if len(state.coef) <= _LONGEST_EQUATION else [],
+        recipe=recipe,
+        fields=[(given, _field_value(given)) for given in recipe.inputs],
+        script_data=_for_script(recipe),
+        slider=slider,
+        predicted=what_is_predicted(
+            state.design.request.response, state.design.encoder.learned.standardizations
+        ),
+        notes=[note.text for note in state.record.notes],
+        data=data_part(explore_used(examination.fit)),
+        command=reproduction(examination.invocation, name),
+    )
+
+
+def data_page(found: Exploration, invocation: Invocation, name: str) -> str:
+    pairs, shapes = closer_looks(found)
+    return _render(
+        "data.html",
+        invocation,
+        title=f"{count(found.n_rows, 'row')} and {count(len(found.summaries), 'column')}",
+        data=data_part(found),
+        pairs=pairs,
+        shapes=shapes,
+        command=reproduction(invocation, name, "explore"),
+    )
+
+
+def _render(template: str, invocation: Invocation, **content: Any) -> str:
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals |= {"asset": _asset, "count": count, "percent": percent}
+    file = None if invocation.path in (None, "-") else PurePath(str(invocation.path)).name
+    return environment.get_template(template).render(content, file=file, version=__version__)
+
+
+def _asset(name: str) -> Markup:
+    return Markup((files(__package__) / "templates" / name).read_text(encoding="utf-8"))
+
+
+def _anova(examination: Examination) -> Table | None:
+    terms = examination.fit.state.design.request.terms
+    if examination.space is None or not 0 < len(terms) <= _MOST_TERMS_TESTED:
+        return None
+    rows = [
+        (term, f"{df:,}", number(squares, 5), number(mean, 5), number(f), p_value(p))
+        for term, df, squares, mean, f, p in zip(*examination.space.anova(2).values(), strict=True)
+    ]
+    return Table(("Term", "df", "Sum of squares", "Mean square", "F", "p"), rows)
+
+
+def _field_value(given: Input) -> str:
+    if isinstance(given.start, str):
+        return given.start
+    if given.kind == "number":
+        return number_label(float(given.start))
+    text = Kind.DATE.show(given.start)
+    if given.kind == "date":
+        return text[:10]
+    return text.replace(" ", "T") if " " in text else f"{text}T00:00:00"
+
+
+def _for_script(recipe: Recipe) -> dict[str, Any]:
+    """The tables go as bytes: exact, and half the size of decimals."""
+    tables = {
+        name: {
+            "width": table.shape[1],
+            "bytes": base64.b64encode(table.astype("<f8").tobytes()).decode(),
+        }
+        for name, table in recipe.tables.items()
+    }
+    return json_ready(
+        {
+            "inputs": [asdict(given) | {"levels": None} for given in recipe.inputs],
+            "steps": recipe.steps,
+            "terms": [(term.value, term.row) for term in recipe.terms],
+            "tables": tables,
+            "prediction": recipe.prediction,
+            "response_kind": recipe.response_kind,
+            "intervals": [interval._asdict() for interval in recipe.intervals],
+            "refusals": recipe.refusals,
+        }
+    )
+
+
+def _share(state: State) -> str:
+    """The headline figure: on held-out rows if there are any, as the explanation has it."""
+    share = state.record.metrics.get("test", {}).get("r_squared", math.nan)
+    if math.isnan(share):
+        share = state.goodness.explained(centered=True)
+    if state.goodness.exact or math.isnan(share):
+        return "Exact fit" if state.goodness.exact else UNDEFINED
+    return f"{'Over 99%' if share > 0.994 else format(max(share, 0), '.0%')} explained"

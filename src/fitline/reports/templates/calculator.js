@@ -1,0 +1,124 @@
+// The what-if calculator: repeats the steps that reports/recipe.py recorded.
+(() => {
+  "use strict";
+  const recipe = JSON.parse(document.getElementById("recipe").textContent);
+  const form = document.getElementById("calculator");
+  const fields = recipe.inputs.map((_, place) => document.getElementById(`input-${place}`));
+  const DAY = 86400000;
+
+  const OPERATIONS = {
+    add: (a, b) => a + b,
+    subtract: (a, b) => a - b,
+    multiply: (a, b) => a * b,
+    divide: (a, b) => a / b,
+    power: (a, b) => (a === 1 && !Number.isNaN(b) ? 1 : a ** b),
+    negative: (a) => -a,
+    absolute: Math.abs,
+    sqrt: Math.sqrt,
+    exp: Math.exp,
+    expm1: Math.expm1,
+    log: Math.log,
+    log10: Math.log10,
+    log1p: Math.log1p,
+    minimum: Math.min,
+    maximum: Math.max,
+    unless: (value, doubt) => (Number.isFinite(value) && doubt <= 1 ? value : NaN),
+  };
+
+  const tables = {};
+  for (const [name, { width, bytes }] of Object.entries(recipe.tables)) {
+    const buffer = Uint8Array.from(atob(bytes), (character) => character.charCodeAt(0)).buffer;
+    tables[name] = { width, numbers: new Float64Array(buffer) };
+  }
+
+  function weightedRows({ width, numbers }, values) {
+    const total = new Array(width).fill(0);
+    for (const [value, row] of recipe.terms) {
+      for (let j = 0; j < width; j++) total[j] += values[value] * numbers[values[row] * width + j];
+    }
+    return total;
+  }
+
+  function workOut(given) {
+    const values = [];
+    const leaves = {
+      number: (value) => value ?? NaN,
+      input: (place) => given[place].number,
+      level: (place) => given[place].level,
+      sum: (name) => weightedRows(tables[name], values)[0],
+      length: (name) => Math.hypot(...weightedRows(tables[name], values)),
+    };
+    for (const [operation, ...operands] of recipe.steps) {
+      const leaf = leaves[operation];
+      values.push(leaf ? leaf(operands[0]) : OPERATIONS[operation](...operands.map((at) => values[at])));
+    }
+    return values;
+  }
+
+  // Gives the field's value, with a warning or the reason why it has none.
+  function read(input, field) {
+    if (input.kind === "category") {
+      return { level: field.selectedIndex, number: input.numbers[field.selectedIndex] };
+    }
+    if (field.validity.badInput) {
+      const wanted = input.kind === "number" ? "a number" : "a whole date";
+      return { number: NaN, fault: `No prediction: ${input.name} is not ${wanted}.` };
+    }
+    if (field.value === "") {
+      if (input.optional) return { number: NaN };
+      if (input.fill === null) return { number: NaN, fault: `No prediction: ${input.name} is empty.` };
+      const fill = show(input.fill, input.kind, 6);
+      return { number: input.fill, warning: `${input.name} is empty, so it is taken as ${fill}.` };
+    }
+    const number = field.valueAsNumber / (input.kind === "number" ? 1 : DAY);
+    if (input.optional || (number >= input.low && number <= input.high)) return { number };
+    const warning = `${input.name} is outside the training range (${input.span}), so this is an extrapolation.`;
+    return { number, warning };
+  }
+
+  function show(value, kind, digits) {
+    if (Number.isNaN(value)) return "–";
+    if (kind !== "number" && Math.abs(value) < 7e5) {
+      const text = new Date(Math.round(kind === "date" ? value : value * 86400) * (kind === "date" ? DAY : 1000));
+      return text.toISOString().slice(0, kind === "date" ? 10 : 19).replace("T", " ");
+    }
+    const size = Math.abs(value);
+    const notation = size && (size < 1e-5 || size >= 1e15) ? "scientific" : "standard";
+    const whole = notation === "standard" && size >= 1 ? Math.floor(Math.log10(size)) + 1 : 0;
+    const options = { notation, maximumSignificantDigits: Math.max(digits, whole), useGrouping: "min2" };
+    return value.toLocaleString("en-US", options).replace("E", "e");
+  }
+
+  function update() {
+    const given = recipe.inputs.map((input, place) => read(input, fields[place]));
+    const faults = given.map(({ fault }) => fault).filter(Boolean);
+    const values = faults.length ? recipe.steps.map(() => NaN) : workOut(given);
+    const refusal = faults.length ? null : recipe.refusals.find(([at]) => !Number.isFinite(values[at]));
+    const prediction = Number.isFinite(values[recipe.prediction]) ? values[recipe.prediction] : NaN;
+    // Enough digits to tell the ends of the narrowest interval apart.
+    const widths = recipe.intervals.map(({ lower, upper }) => values[upper] - values[lower]);
+    const needed = 2 + Math.ceil(Math.log10(Math.abs(prediction) / Math.min(...widths.filter((w) => w > 0))));
+    const digits = Number.isFinite(needed) ? Math.min(15, Math.max(3, needed)) : 6;
+    const put = (id, value) => {
+      const element = document.getElementById(id);
+      element.dataset.value = value;
+      element.textContent = show(value, recipe.response_kind, digits);
+    };
+    put("prediction", prediction);
+    for (const { key, lower, upper } of recipe.intervals) {
+      put(`${key}-lower`, values[lower]);
+      put(`${key}-upper`, values[upper]);
+    }
+    given.forEach(({ fault, warning }, place) => fields[place].classList.toggle("doubted", Boolean(fault || warning)));
+    const notes = [...faults, refusal?.[1], ...given.map(({ warning }) => warning)].filter(Boolean);
+    const items = notes.map((note) => Object.assign(document.createElement("li"), { textContent: note }));
+    document.getElementById("calculator-notes").replaceChildren(...items);
+  }
+
+  form.addEventListener("input", update);
+  form.addEventListener("submit", (event) => event.preventDefault());
+  // The fields are only reset once the event has passed.
+  form.addEventListener("reset", () => setTimeout(update));
+  window.addEventListener("pageshow", update);
+  update();
+})();

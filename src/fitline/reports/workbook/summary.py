@@ -1,0 +1,121 @@
+"""The findings in words, and the tables as Excel's Analysis ToolPak lays them out."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from fitline import __version__
+from fitline.diagnostics.examination import Examination
+from fitline.display import percent
+from fitline.model.state import State
+from fitline.model.summary import describe_fit, equation_text
+from fitline.reports.content import reproduction, title_of, trust_in
+from fitline.reports.text import verdict
+from fitline.reports.workbook.rows import cut_short
+from fitline.reports.workbook.sheets import Cell, Sheet, width_for
+
+_TEXT_WIDTH = 92
+_LONGEST_EQUATION = 1500
+
+
+def write_summary(sheet: Sheet, examination: Examination, name: str) -> None:
+    state, explanation, trust = (
+        examination.fit.state,
+        examination.explanation,
+        trust_in(examination),
+    )
+    sheet.lay_out([_TEXT_WIDTH, 3], ruled=False)
+    sheet.grid.set_landscape()
+
+    def say(text: str, style: str = "") -> None:
+        # Set heights keep the charts beside the text where they were put, in every viewer.
+        lines = sum(
+            len(line) // (_TEXT_WIDTH + (-8 if style else 4)) + 1 for line in text.split("\n")
+        )
+        sheet.grid.set_row(sheet.rows, min(409, 15 * lines + 4))
+        sheet.add(text, style=f"wrap {style}")
+
+    def section(heading: str, *texts: str, style: str = "") -> None:
+        if any(texts):
+            sheet.add()
+            sheet.add(heading, style="heading")
+            for text in filter(None, texts):
+                say(text, style)
+
+    sheet.add(title_of(examination), style="title wrap")
+    say(f"{state.record.formula}. {describe_fit(state)}", "quiet")
+    section("How well it predicts", explanation.accuracy)
+    section(
+        "What was found", explanation.ranking, *explanation.effects.values(), explanation.caveat
+    )
+    section(f"Whether to trust it: {trust.headline.lower()}", verdict(examination))
+    for finding in examination.findings:
+        say(f"{finding.severity.title()}: {finding}")
+    section("Notes", cut_short(state), *(note.text for note in state.record.notes))
+    if len(equation := equation_text(state)) <= _LONGEST_EQUATION:
+        section("Equation", equation, style="code")
+    command = reproduction(examination.invocation, name)
+    section(f"To reproduce this with fitline {__version__}", command, style="code")
+
+
+def write_regression(sheet: Sheet, examination: Examination) -> None:
+    """For least squares, every figure is in the cell where the ToolPak puts it."""
+    state = examination.fit.state
+    goodness, uncertainty = state.goodness, state.uncertainty
+    sheet.lay_out([width_for(state.design.names, 22), *[15] * 7], ruled=False)
+    sheet.grid.set_landscape()
+    sheet.add("SUMMARY OUTPUT", style="bold")
+    sheet.add()
+    r_squared = goodness.r_squared
+    statistics = [
+        ["Multiple R", math.sqrt(r_squared) if r_squared >= 0 else math.nan],
+        ["R Square", r_squared],
+        ["Adjusted R Square", goodness.adj_r_squared],
+        ["Standard Error", goodness.sigma],
+        ["Observations", goodness.n_obs],
+    ]
+    _table(sheet, ["Regression Statistics", None], statistics)
+    if goodness.df_resid is not None:
+        sheet.add("ANOVA", style="bold")
+        _table(sheet, [None, "df", "SS", "MS", "F", "Significance F"], _anova(state))
+    level, scaled = state.record.level, state.record.scaled_coef
+    columns: list[Any] = [c.tolist() for c in state.coefficient_columns(level).values()]
+    columns[0] = [Cell("not estimable", "right") if math.isnan(x) else x for x in columns[0]]
+    header = [None, "Coefficients", "Standard Error", "t Stat", "P-value"]
+    header += [f"Lower {percent(level)}", f"Upper {percent(level)}"]
+    if scaled is not None:
+        header, columns = [*header, f"Scaled ({state.record.scale})"], [*columns, scaled.tolist()]
+    _table(sheet, header, list(zip(state.design.names, *columns, strict=True)))
+    if metrics := state.record.metrics:
+        keys = ("n_obs", "r_squared", "mae", "mse", "rmse")
+        rows = [[name.title(), *(found[key] for key in keys)] for name, found in metrics.items()]
+        _table(sheet, [None, "Observations", "R Square", "MAE", "MSE", "RMSE"], rows)
+    sheet.add(describe_fit(state), style="quiet")
+    if uncertainty.reason:
+        sheet.add(f"A dash is undefined: {uncertainty.reason}.", style="quiet")
+    elif uncertainty.cov != "classical":
+        sheet.add("F is the Wald test with those errors, not the ratio of the MS.", style="quiet")
+    if not goodness.intercept:
+        sheet.add("With no intercept, R Square and the total are about zero.", style="quiet")
+
+
+def _anova(state: State) -> list[list[Any]]:
+    goodness, test = state.goodness, state.uncertainty.overall
+    length = goodness.centered if goodness.intercept else goodness.uncentered
+    total, residual = length * length, goodness.residual * goodness.residual
+    df, df_resid = len(state.estimate.kept) - goodness.intercept, goodness.df_resid or 0
+    explained = max(total - residual, 0.0) if df else 0.0
+    tested = (math.nan, math.nan) if test is None else (test.statistic, test.p_value)
+    return [
+        ["Regression", df, explained, explained / (df or math.nan), *tested],
+        ["Residual", df_resid, residual, residual / (df_resid or math.nan), None, None],
+        ["Total", df + df_resid, total, None, None, None],
+    ]
+
+
+def _table(sheet: Sheet, header: list[Any], rows: list[Any]) -> None:
+    sheet.add(header[0], *(Cell(title, "right") for title in header[1:]), style="toolpak")
+    for place, row in enumerate(rows, start=1):
+        sheet.add(*row, style="last" * (place == len(rows)))
+    sheet.add()

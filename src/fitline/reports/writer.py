@@ -1,0 +1,54 @@
+"""Writing a report in the format that its name asks for: all of it or none."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fitline.errors import FitlineError
+from fitline.output import PathLike, atomic_path, check_output
+from fitline.wording import printable
+
+if TYPE_CHECKING:
+    from fitline.diagnostics.examination import Examination
+    from fitline.exploration import Exploration
+    from fitline.invocation import Invocation
+
+PAGES = (".html", ".htm")
+
+
+def check_report(path: PathLike, data: object, suffixes: Sequence[str] = (*PAGES, ".xlsx")) -> None:
+    """Refuse a name that cannot be written, before any work is done."""
+    if check_output(path, data).suffix.lower() not in suffixes:
+        endings = " or ".join(suffix for suffix in suffixes if suffix != ".htm")
+        raise FitlineError(f"Cannot write {printable(str(path))}: end its name in {endings}.")
+
+
+def write_report(examination: Examination, path: PathLike) -> None:
+    from fitline.numerics.parallel import single_threaded_blas
+
+    check_report(path, examination.invocation.path)
+    name = Path(path).name
+    with atomic_path(path) as scratch, single_threaded_blas:
+        if Path(path).suffix.lower() in PAGES:
+            from fitline.reports.page import model_page
+
+            _write_page(model_page(examination, name), scratch)
+        else:
+            from fitline.reports.workbook import write_workbook
+
+            write_workbook(examination, scratch, name)
+
+
+def write_exploration(found: Exploration, invocation: Invocation, path: PathLike) -> None:
+    from fitline.reports.page import data_page
+
+    check_report(path, invocation.path, PAGES)
+    with atomic_path(path) as scratch:
+        _write_page(data_page(found, invocation, Path(path).name), scratch)
+
+
+def _write_page(text: str, path: Path) -> None:
+    # A file's name may hold bytes that are not UTF-8.
+    path.write_text(text, encoding="utf-8", errors="replace", newline="\n")
