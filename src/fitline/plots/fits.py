@@ -1,0 +1,193 @@
+"""The plots of a fitted model, by kind."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Unpack
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from fitline.diagnostics.examination import Examination
+from fitline.diagnostics.held_out import scored_sample
+from fitline.errors import FitlineError
+from fitline.lines import Line, _flat
+from fitline.model.dataset import Dataset
+from fitline.model.options import choose
+from fitline.plots.accuracy import draw_actual
+from fitline.plots.coefficients import coefficients_height, columns_by_strength, draw_coefficients
+from fitline.plots.curves import draw_effect, draw_fit, fit_columns
+from fitline.plots.residuals import ResidualPlots
+from fitline.plots.sheet import LARGE, MEDIUM, Look, Sheet, Where, chosen_columns, expect, grid_size
+from fitline.plots.subject import Subject
+from fitline.sources import open_source
+
+if TYPE_CHECKING:
+    from fitline.analysis import Analysis
+
+_DIAGNOSTICS = ("residuals", "qq", "scale_location", "leverage")
+_KINDS = ("overview", "fit", "actual", "diagnostics", *_DIAGNOSTICS, "coefficients", "effects")
+_MOST_EFFECTS = 12
+
+
+def plot_analysis(
+    analysis: Analysis | Examination,
+    kind: str = "overview",
+    ax: Where = None,
+    *,
+    new: Any = None,
+    columns: str | list[str] | None = None,
+    drops: bool | None = None,
+    standardized: bool = True,
+    **look: Unpack[Look],
+) -> Figure:
+    """Draw a fit or its checks. `Analysis.plot` is the same.
+
+    Parameters
+    ----------
+    analysis : Analysis
+    kind : str, default "overview"
+        "fit" is the data with the line or curve and its bands; "actual" is predicted against
+        actual; "residuals", "qq", "scale_location" and "leverage" are the four "diagnostics";
+        "coefficients" has their intervals; "effects" has each predictor's partial effect.
+        "overview" is the four that say most about this model.
+    ax : Axes or sequence of Axes, optional
+        Where to draw, one for each panel. An overview on one `Axes` is its first panel.
+    new : table, optional
+        Rows whose predictions to mark, in "overview", "fit" or "actual". With one predictor,
+        also a value or a sequence of values.
+    columns : str or list of str, optional
+        The predictors for "effects". By default the twelve strongest.
+    drops : bool, optional
+        Whether "fit" joins each point to the curve. By default, for up to 100 rows.
+    standardized : bool, default True
+        False draws "coefficients" in their own units.
+    size : (float, float), optional
+        One panel's width and height, in inches.
+    title : bool or str, default True
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
+    examination, kind = _examination_of(analysis), choose("kind", kind, _KINDS)
+    if reason := _why_not(examination, kind):
+        raise FitlineError(f"There is no {kind!r} plot of this model: {reason}.")
+    fit, kinds = examination.fit, _panels(examination, kind)
+    if new is not None and not {"fit", "actual"} & {*kinds}:
+        raise FitlineError("New predictions are marked in the kinds overview, fit and actual.")
+    if kind == "effects":
+        return _plot_effects(examination, columns, ax, look)
+    if columns is not None:
+        raise FitlineError('The option columns belongs to the kind "effects".')
+    if kind == "overview" and isinstance(ax, Axes):
+        kinds = kinds[:1]
+    size = MEDIUM if len(kinds) > 1 else LARGE
+    if kind == "coefficients":
+        size = size[0], coefficients_height(fit)
+    sheet, subject = Sheet(ax, look, size, len(kinds)), Subject.of(examination)
+    residual_plots = ResidualPlots(sheet, subject, examination)
+    for panel, each in zip(sheet.panels, kinds, strict=True):
+        if each == "fit":
+            draw_fit(sheet, panel, subject, new, drops)
+        elif each == "actual":
+            draw_actual(sheet, panel, subject, None if "fit" in kinds else new)
+        elif each == "coefficients":
+            draw_coefficients(sheet, panel, fit, standardized)
+        else:
+            getattr(residual_plots, each)(panel)
+    return sheet.finish()
+
+
+def plot_line(
+    line: Line,
+    x: Any = (),
+    y: Any = (),
+    ax: Where = None,
+    *,
+    new: Any = None,
+    drops: bool | None = None,
+    **look: Unpack[Look],
+) -> Figure:
+    """Draw a line or a polynomial with its bands, through its points.
+
+    Parameters
+    ----------
+    line : Line
+        From `fitline.line`.
+    x, y : sequences of numbers, optional
+        The points, which a `Line` does not keep.
+    ax, new, drops, size, title : optional
+        As in `plot_analysis`.
+    """
+    expect(line, Line, "fitline.line")
+    state = line._state
+    wanted = {name: state.screen.wanted[name] for name in ("x", "y")}
+    source = open_source({"x": _flat(x), "y": _flat(y)}, hint=state.record.conventions)
+    dataset = Dataset(source, replace(state.screen, wanted=wanted, weights=None, fences={}))
+    size = source.row_count()
+    sheet = Sheet(ax, look)
+    subject = Subject(state, scored_sample(state, dataset, size), size)
+    draw_fit(sheet, sheet.panel, subject, new, drops)
+    return sheet.finish()
+
+
+def kinds_of(analysis: Analysis | Examination) -> list[str]:
+    """The kinds of `plot_analysis` that apply to a model."""
+    return [kind for kind in _KINDS if not _why_not(_examination_of(analysis), kind)]
+
+
+def strongest_predictors(analysis: Analysis | Examination) -> list[str]:
+    """The predictor columns, in order of their largest standardised coefficient."""
+    return columns_by_strength(_examination_of(analysis).fit)
+
+
+def _examination_of(analysis: Any) -> Examination:
+    examination: Examination = getattr(analysis, "_examination", analysis)
+    expect(examination, Examination, "fitline.analyze")
+    return examination
+
+
+def _why_not(examination: Examination, kind: str) -> str | None:
+    state = examination.fit.state
+    if kind in ("fit", "coefficients", "effects") and not (state.design.term_of >= 0).any():
+        return "it has no predictor"
+    if kind == "fit" and fit_columns(state) is None:
+        return 'it has too many predictors for one picture. Ask for "effects" or "actual"'
+    if kind in _DIAGNOSTICS[1:] and (reason := state.goodness.why_no_inference):
+        return reason
+    if kind == "leverage" and not examination.shared.has_leverage:
+        return "only a least-squares fit has leverages"
+    return None
+
+
+def _panels(examination: Examination, kind: str) -> list[str]:
+    if kind != "overview":
+        wanted = _DIAGNOSTICS if kind == "diagnostics" else (kind,)
+    elif _why_not(examination, "fit"):
+        wanted = ("actual", "coefficients", *_DIAGNOSTICS)
+    else:
+        split = examination.fit.study.held_out is not None
+        wanted = ("fit", *["actual"] * split, "residuals", "qq", "leverage", "scale_location")
+    return [each for each in wanted if not _why_not(examination, each)][:4]
+
+
+def _plot_effects(
+    examination: Examination, columns: str | list[str] | None, ax: Where, look: Look
+) -> Figure:
+    fit, subject = examination.fit, Subject.of(examination)
+    predictors = fit.state.design.request.predictor_columns
+    if columns is None:
+        names = columns_by_strength(fit)[:_MOST_EFFECTS]
+    else:
+        names = chosen_columns(columns, predictors, "predictor")
+    sheet = Sheet(ax, look, grid_size(len(names)), len(names))
+    if columns is None and len(predictors) > 1:
+        sheet.note("Other predictors are held at typical values; dots are partial residuals.")
+        if fit.state.variance_form is not None:
+            sheet.note(f"Bands are {subject.level} confidence intervals.")
+        if len(names) < len(predictors):
+            sheet.note(f"Shows the {len(names)} strongest of {len(predictors):,} predictors.")
+    for panel, name in zip(sheet.panels, names, strict=True):
+        draw_effect(sheet, panel, subject, name)
+    return sheet.finish()

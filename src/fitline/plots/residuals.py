@@ -1,0 +1,149 @@
+"""The four residual diagnostics."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from fitline.blocks import Floats, Integers
+from fitline.diagnostics.examination import Examination
+from fitline.plots.panel import BLUE, GREY, INK, ORANGE, Panel, padded
+from fitline.plots.sheet import Sheet
+from fitline.plots.subject import Subject
+
+_NAMED = 3
+_KNOWN_EXTREMES = 20
+_FEWEST_TO_SMOOTH = 20
+
+
+class ResidualPlots:
+    def __init__(self, sheet: Sheet, subject: Subject, examination: Examination) -> None:
+        self._sheet, self._subject, self._examination = sheet, subject, examination
+        self._figures, self._random = subject.train.figures, subject.train.random
+        self._fitted_label = f"Fitted {subject.response}"
+        self._fitted_scale = subject.scale(subject.response)
+
+    def residuals(self, panel: Panel) -> None:
+        exact = self._subject.state.goodness.exact
+        x, y = self._figures.fitted, self._figures.residual * (not exact)
+        title = "Residuals against fitted values"
+        panel.describe(title, self._fitted_label, "Residual", self._fitted_scale)
+        panel.rule(y=0)
+        if exact:
+            panel.dots(x, y)
+            panel.ax.set_ylim(-1, 1)
+            self._sheet.note("The fit is exact, so every residual is zero.")
+            self._subject.note_sample(self._sheet)
+        else:
+            self._scatter(panel, x, y, smooth=True)
+        panel.ax.set_xlim(padded(x))
+
+    def qq(self, panel: Panel) -> None:
+        from scipy.special import ndtri
+
+        y = self._standardized
+        panel.describe("Normal Q–Q plot of the residuals", "Normal quantile", self._residual_label)
+        x = ndtri(self._shares_below(y))
+        quartiles = np.nanquantile(y[self._random], [0.25, 0.75])
+        ends = np.array([np.nanmin(x), np.nanmax(x)])
+        line = quartiles.mean() + ends * np.diff(quartiles) / (2 * ndtri(0.75))
+        panel.line(ends, line, GREY, linewidth=0.9, linestyle="--")
+        self._scatter(panel, x, y)
+
+    def scale_location(self, panel: Panel) -> None:
+        title, y_label = "Spread of the residuals", f"√|{self._residual_label.lower()}|"
+        panel.describe(title, self._fitted_label, y_label, self._fitted_scale)
+        y = np.sqrt(np.abs(self._standardized))
+        self._scatter(panel, self._figures.fitted, y, smooth=True)
+        panel.ax.set(xlim=padded(self._figures.fitted), ylim=(0, 1.08 * np.nanmax(y)))
+
+    def leverage(self, panel: Panel) -> None:
+        x, y = self._figures.leverage, self._standardized
+        panel.describe("Residuals against leverage", "Leverage", self._residual_label)
+        panel.rule(y=0)
+        self._scatter(panel, x, y)
+        right, (low, high) = 1.08 * x[~np.isnan(y)].max() or 1, padded(y, 0.1)
+        h = np.linspace(right / 200, min(right, 1), 120)
+        for distance, dashes in ((0.5, "--"), (1, ":")):
+            edge = np.sqrt(distance * self._rank * (1 - h) / h)
+            if edge[-1] < max(-low, high):
+                both = np.r_[h, np.nan, h], np.r_[edge, np.nan, -edge]
+                key = f"Cook's distance {distance}"
+                panel.line(*both, GREY, key, linewidth=0.9, linestyle=dashes)
+        panel.ax.set(xlim=(0, right), ylim=(low, high))
+
+    def _scatter(self, panel: Panel, x: Floats, y: Floats, *, smooth: bool = False) -> None:
+        named, names = self._named
+        panel.dots(x, y, BLUE)
+        panel.dots(x[named], y[named], ORANGE, among=min(len(x), 200), alpha=1)
+        for at, name in zip(named, names, strict=True):
+            if np.isfinite(x[at] + y[at]):
+                panel.tag(x[at], y[at], name)
+        usable = self._random & np.isfinite(y)
+        if smooth and usable.sum() >= _FEWEST_TO_SMOOTH:
+            panel.line(*_trend(x[usable], y[usable]), INK, linewidth=1.3)
+        if lost := int(np.isnan(self._standardized).sum() and np.isnan(y).sum()):
+            self._sheet.note(f"Rows with leverage 1 have no standardised residual: {lost:,} here.")
+        self._subject.note_sample(self._sheet)
+
+    @property
+    def _rank(self) -> int:
+        return len(self._subject.state.estimate.kept)
+
+    @property
+    def _residual_label(self) -> str:
+        return "Standardised residual" if self._examination.shared.has_sigma else "Scaled residual"
+
+    @cached_property
+    def _standardized(self) -> Floats:
+        """A fit with no leverages has its residuals over their root mean square."""
+        if self._examination.shared.has_sigma:
+            return self._figures.standardized
+        state, scaled = self._subject.state, self._figures.residual
+        if state.screen.weights is not None:
+            scaled = scaled * np.sqrt(self._subject.train.rows.numbers(state.screen.weights))
+        return scaled / (state.goodness.residual / np.sqrt(state.goodness.n_obs) or 1)
+
+    @cached_property
+    def _named(self) -> tuple[Integers, list[str]]:
+        """The same rows in every panel: the most influential, and the furthest from the fit."""
+        size = np.nan_to_num(np.abs(self._standardized))
+        rows = np.argsort(-size, kind="stable")[:_NAMED]
+        if self._examination.shared.has_sigma:
+            cooks = np.nan_to_num(self._figures.cooks_distance(self._rank))
+            rows = np.array([*dict.fromkeys([*np.argsort(-cooks)[:_NAMED], rows[0]])])
+        rows = rows[: max(1, len(size) // 4)]
+        source = self._examination.fit.study.source
+        ids = source.row_ids(self._figures.positions[rows])
+        names = [str(id_).removesuffix(" 00:00:00") for id_ in ids]
+        return rows, [f"{source.row_noun} {name}" if name.isdigit() else name for name in names]
+
+    def _shares_below(self, values: Floats) -> Floats:
+        """Each row's plotting position among all the rows; NaN if that is not known."""
+        shares, known = np.full(len(values), np.nan), ~np.isnan(values)
+        order = np.flatnonzero(known & self._random)
+        order = order[np.argsort(values[order], kind="stable")]
+        offset = 0.375 if len(order) <= 10 else 0.5
+        shares[order] = (np.arange(len(order)) + 1 - offset) / (len(order) + 1 - 2 * offset)
+        if not self._random.all():
+            # A sample holds the largest residuals of all, so their true ranks are known.
+            largest = np.argsort(-np.nan_to_num(np.abs(values)))[:_KNOWN_EXTREMES]
+            for side, end in ((largest[values[largest] < 0], 0), (largest[values[largest] > 0], 1)):
+                shares[side] = np.abs(end - (np.arange(len(side)) + 0.5) / self._subject.size)
+        return shares
+
+
+def _trend(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """Local straight lines, each through the nearest two thirds of the points."""
+    at = np.unique(np.quantile(x, np.linspace(0.01, 0.99, 30), method="nearest"))
+    away = (x - at[:, None]) / (np.ptp(x) or 1)
+    distance, nearest = np.abs(away), 2 * len(x) // 3
+    near = np.minimum(distance / (np.partition(distance, nearest)[:, nearest, None] + 1e-9), 1)
+    weight = 1 - near * near * near
+    weight *= weight * weight
+    weight /= weight.sum(axis=1, keepdims=True)
+    centre = (weight * away).sum(axis=1)
+    away -= centre[:, None]
+    slope = (weight * away) @ y / ((weight * away * away).sum(axis=1) + 1e-9)
+    return at, weight @ y - slope * centre
