@@ -40,12 +40,12 @@ class DataPart:
     heatmap: Picture | None
 
 
-def explore_used(fit: Fit) -> Exploration:
+def explore_used(fit: Fit, predictors: list[str]) -> Exploration:
     """The model's own columns, as they are in the table: before any cleaning."""
     state, source = fit.state, fit.study.source
     request, screen = state.design.request, state.screen
     response = column_names(request.response)
-    names = filter(None, [*response, *request.predictor_columns, screen.weights])
+    names = filter(None, [*response, *predictors, screen.weights])
     kinds = {name: source.kinds[name] for name in names}
     found = describe(source, kinds, response[0], fit.study.options.seed, pandas=False)
     summaries = dict(found.summaries)

@@ -11,6 +11,7 @@ import numpy as np
 from fitline.diagnostics.contrasts import made_up_rows
 from fitline.diagnostics.examination import Examination
 from fitline.diagnostics.residuals import Sample
+from fitline.diagnostics.separability import inseparable
 from fitline.formula.syntax import label
 from fitline.invocation import Invocation
 from fitline.model.prediction import Ask, predict_block
@@ -27,6 +28,32 @@ class Trust(NamedTuple):
     tone: str
     headline: str
     reason: str
+
+
+class Effects(NamedTuple):
+    """`sentences` is for the predictors that have an effect of their own, strongest first.
+
+    `dependencies` are the notes that say why the others do not.
+    """
+
+    headline: str
+    sentences: dict[str, str]
+    dependencies: list[str]
+
+
+def effects_in(examination: Examination) -> Effects:
+    state, explanation = examination.fit.state, examination.explanation
+    tangled = inseparable(state, explanation.effects)
+    sentences = {name: text for name, text in explanation.effects.items() if name not in tangled}
+    headline = explanation.ranking
+    if len(tangled) > 1:
+        headline = f"The data cannot tell apart the effects of {listing(tangled)}."
+    elif tangled:
+        headline = f"{headline} The data cannot show the effect of {tangled[0]}.".strip()
+    elif not explanation.effects:
+        headline = "With no predictor, every row gets the same prediction: the average."
+    notes = [note.text for note in state.record.notes if "not estimable: " in note.text]
+    return Effects(headline, sentences, notes)
 
 
 def title_of(examination: Examination) -> str:
@@ -59,7 +86,7 @@ def reproduction(invocation: Invocation, output: str, verb: str = "report") -> s
     """The command that writes this report or, for a table in memory, the Python call."""
     if command := invocation.command(verb):
         if not invocation.formula:
-            command = command.replace(" ''", "", 1)
+            command = command.replace(' ""', "", 1)
         return f"{command} -o {shlex.quote(output)}"
     return f"{invocation.call('analyze')}.report({output!r})"
 

@@ -11,7 +11,7 @@ from fitline import plots
 from fitline.diagnostics.examination import Examination
 
 WIDE, SMALL = (4.6, 3.3), (3.7, 2.6)
-_MOST_EFFECTS = 9
+_MOST_EFFECTS = 12
 _GUIDES = {
     "fit": (
         "The data and the fit",
@@ -23,8 +23,7 @@ _GUIDES = {
     ),
     "coefficients": (
         "The effects side by side",
-        "On a common scale, so the further from zero, the stronger. An effect whose interval "
-        "crosses zero could be chance.",
+        "On a common scale, so the further from zero, the stronger.",
     ),
     "residuals": (
         "Residuals against predictions",
@@ -72,15 +71,24 @@ def pictures_of(examination: Examination) -> dict[str, Picture]:
     return found
 
 
-def effect_pictures(examination: Examination) -> list[Picture]:
+def effect_pictures(examination: Examination, sentences: dict[str, str]) -> list[Picture]:
     """The strongest predictors, each with its sentence. A lone one is shown by the fit itself."""
-    effects, found = examination.explanation.effects, []
-    for place, name in enumerate(list(effects)[:_MOST_EFFECTS] if len(effects) > 1 else []):
-        figure = plots.plot_analysis(
-            examination, "effects", columns=[name], size=SMALL, title=False
-        )
-        found.append(Picture.of(figure, f"effect{place}", name, effects[name]))
-    return found
+    if len(examination.explanation.effects) < 2 or "effects" not in plots.kinds_of(examination):
+        return []
+    size = WIDE if len(sentences) in (1, 2, 4) else SMALL
+    return [
+        Picture.of(_effect(examination, name, size), f"effect{place}", name, sentences[name])
+        for place, name in enumerate(list(sentences)[:_MOST_EFFECTS])
+    ]
+
+
+def strongest_picture(examination: Examination, name: str) -> Picture:
+    guide = "The other predictors are held at typical values."
+    return Picture.of(_effect(examination, name, WIDE), "strongest", f"The effect of {name}", guide)
+
+
+def _effect(examination: Examination, name: str, size: tuple[float, float]) -> Figure:
+    return plots.plot_analysis(examination, "effects", columns=[name], size=size, title=False)
 
 
 def choice_pictures(examination: Examination) -> list[Picture]:
@@ -107,6 +115,6 @@ def choice_pictures(examination: Examination) -> list[Picture]:
             plots.plot_penalty_path(selection, size=WIDE, title=False),
             "path",
             "Coefficients against the penalty",
-            "A stronger penalty pulls the coefficients towards zero; the last to give way matter most.",
+            "A stronger penalty pulls the coefficients towards zero.",
         ),
     ]

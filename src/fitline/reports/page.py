@@ -24,13 +24,38 @@ from fitline.model import summary
 from fitline.model.response import what_is_predicted
 from fitline.model.state import State
 from fitline.reports.columns import closer_looks, data_part, explore_used
-from fitline.reports.content import calculator_of, lone_number, reproduction, title_of, trust_in
-from fitline.reports.figures import DIAGNOSTICS, choice_pictures, effect_pictures, pictures_of
+from fitline.reports.content import (
+    calculator_of,
+    effects_in,
+    lone_number,
+    reproduction,
+    title_of,
+    trust_in,
+)
+from fitline.reports.figures import (
+    DIAGNOSTICS,
+    Picture,
+    choice_pictures,
+    effect_pictures,
+    pictures_of,
+    strongest_picture,
+)
 from fitline.reports.recipe import Input, Recipe
-from fitline.wording import count
+from fitline.wording import count, listing
 
 _LONGEST_EQUATION = 60
 _MOST_TERMS_TESTED = 60
+_MANY = 12
+# Where a check is named for what it hopes to see, its finding needs another name.
+_PROBLEMS = TITLES | {
+    "leakage": "Possible leakage",
+    "sample_size": "Few rows",
+    "unequal_variance": "Unequal variance",
+    "overfitting": "Overfitting",
+    "normality": "Non-normal residuals",
+    "leverage": "Rows that cannot be checked",
+    "grouping": "Grouped rows",
+}
 
 
 def model_page(examination: Examination, name: str) -> str:
@@ -42,7 +67,7 @@ def model_page(examination: Examination, name: str) -> str:
 
         slider = slider_of(examination)
     chose_degree = slider is not None and slider.sweep is examination.fit.selection
-    opening = [kind for kind in ("fit", "actual", "coefficients") if kind in pictures][:2]
+    found = effects_in(examination)
     return _render(
         "model.html",
         examination.invocation,
@@ -53,28 +78,29 @@ def model_page(examination: Examination, name: str) -> str:
         explanation=examination.explanation,
         share=_share(state),
         trust=trust_in(examination),
-        findings=examination.findings,
-        checks=examination.checks,
-        check_titles=TITLES,
-        opening=[pictures.pop(kind) for kind in opening],
+        findings=[(_PROBLEMS.get(f.check, f.check), f) for f in examination.findings],
+        checks=_other_checks(examination),
+        baselines=_baselines(state),
+        opening=_opening(examination, pictures, list(found.sentences)),
         side_by_side=pictures.get("coefficients"),
-        effects=effect_pictures(examination),
+        effects=effect_pictures(examination, found.sentences),
+        found=found,
         diagnostics=[pictures[kind] for kind in DIAGNOSTICS if kind in pictures],
         choices=[] if chose_degree else choice_pictures(examination),
         coefficients=summary.coefficient_table(state),
         statistics=summary.statistics_table(state),
         metrics=summary.metrics_table(state) if state.record.metrics else None,
         anova=_anova(examination),
-        equation=summary.equation_lines(state) if len(state.coef) <= _LONGEST_EQUATION else [],
+        equation=summary.equation_text(state) if len(state.coef) <= _LONGEST_EQUATION else "",
         recipe=recipe,
-        fields=[(given, _field_value(given)) for given in recipe.inputs],
+        fields=_fields(examination, recipe),
         script_data=_for_script(recipe),
         slider=slider,
         predicted=what_is_predicted(
             state.design.request.response, state.design.encoder.learned.standardizations
         ),
         notes=[note.text for note in state.record.notes],
-        data=data_part(explore_used(examination.fit)),
+        data=data_part(explore_used(examination.fit, _ordered(examination))),
         command=reproduction(examination.invocation, name),
     )
 
@@ -100,13 +126,68 @@ def _render(template: str, invocation: Invocation, **content: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals |= {"asset": _asset, "count": count, "percent": percent}
+    environment.globals |= {"asset": _asset, "count": count, "percent": percent, "many": _MANY}
     file = None if invocation.path in (None, "-") else PurePath(str(invocation.path)).name
     return environment.get_template(template).render(content, file=file, version=__version__)
 
 
 def _asset(name: str) -> Markup:
     return Markup((files(__package__) / "templates" / name).read_text(encoding="utf-8"))
+
+
+def _opening(
+    examination: Examination, pictures: dict[str, Picture], strongest: list[str]
+) -> list[Picture]:
+    """Take the two plots that say most out of `pictures`. A long list of coefficients can wait."""
+    kinds = ["fit", "actual"] + ["coefficients"] * (len(examination.fit.state.coef) <= _MANY)
+    opening = [pictures.pop(kind) for kind in [kind for kind in kinds if kind in pictures][:2]]
+    if len(opening) < 2 and len(strongest) > 1 and "coefficients" in pictures:
+        opening.append(strongest_picture(examination, strongest[0]))
+    return opening
+
+
+def _ordered(examination: Examination) -> list[str]:
+    """The predictors as the formula has them or, where some must be folded away, by strength."""
+    names = examination.fit.state.design.request.predictor_columns
+    return list(names if len(names) <= _MANY else examination.explanation.importance)
+
+
+def _fields(examination: Examination, recipe: Recipe) -> list[tuple[int, Input, str]]:
+    ranks = {name: rank for rank, name in enumerate(_ordered(examination))}
+    fields = [(place, given, _field_value(given)) for place, given in enumerate(recipe.inputs)]
+    return sorted(
+        fields, key=lambda field: ranks.get(field[1].name, min(len(ranks), _MANY - 1) - 0.5)
+    )
+
+
+def _other_checks(examination: Examination) -> list[tuple[str, str, str]]:
+    """Those that found nothing: status, title and evidence. A shared reason is given once."""
+    rows, skipped = [], dict[str, list[str]]()
+    for name, check in examination.checks.items():
+        if check.status == "passed":
+            rows.append(("Passed", TITLES[name], check.summary))
+        elif check.status == "not run":
+            skipped.setdefault(check.summary, []).append(TITLES[name])
+    for reason, titles in skipped.items():
+        if len(titles) == 1:
+            rows.append(("Not run", titles[0], reason))
+        else:
+            why = reason.replace("it applies", "they apply")
+            rows.append(
+                ("Not run", count(len(titles), "check"), f"{listing(titles).lower()}: {why}")
+            )
+    return rows
+
+
+def _baselines(state: State) -> str:
+    design = state.design
+    compared = {c for part in design.request.parts for c, full in part.coding if not full}
+    found = [
+        f"{design.levels[category.column][at]} for {category.column}"
+        for category, at in design.baselines.items()
+        if category in compared
+    ]
+    return f"A level marked T. is compared with the baseline: {listing(found)}." if found else ""
 
 
 def _anova(examination: Examination) -> Table | None:

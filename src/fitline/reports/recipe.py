@@ -153,7 +153,7 @@ def recipe_of(state: State, start: Setting | None = None) -> Recipe:
             if (blind := state.uncertainty.blind) is not None:
                 blends = np.random.default_rng(0).uniform(0.5e8, 1e8, (blind.shape[1], 2))
                 unseen = consult("length", "unseen", estimate.in_layout(blind @ blends))
-                doubt = np.maximum(doubt, unseen)
+                doubt = tape.apply("maximum", doubt, unseen)
             error = tape.apply("unless", error, doubt)
             refusals.append((error, "No interval: the robust variance is undefined here."))
         scatter: Any = 1
@@ -270,7 +270,7 @@ def _root(state: State) -> tuple[Floats | None, str]:
     narrow = np.zeros((len(root), width))
     narrow[:, : len(shared)] = root @ basis
     rest = root[by_level] - narrow[by_level, : len(shared)] @ basis.T
-    narrow[by_level, len(shared) :] = np.linalg.qr(rest.mT, mode="r").mT
+    narrow[by_level, len(shared) :] = np.asarray(np.linalg.qr(rest.mT, mode="r")).mT
     return narrow, ""
 
 

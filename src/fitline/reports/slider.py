@@ -69,7 +69,7 @@ def slider_of(examination: Examination) -> Slider | None:
     subject.note_sample(sheet)
     errors = plot_degrees(sweep, size=WIDE, title=False)
     grid = np.linspace(state.extents[name].low, state.extents[name].high, _POINTS)
-    across = _framed(sweep.degrees * 1.0, errors.axes[0].get_xlim())
+    across = _framed(sweep.degrees.astype(float), errors.axes[0].get_xlim())
     degrees = [
         Degree(
             at + 1,

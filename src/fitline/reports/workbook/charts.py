@@ -92,7 +92,7 @@ def _scatter(sheet: Sheet, first: int, columns: list[_Series], title: str) -> An
     many = len(columns[0].values) > 200
     fill = {"color": BLUE, "transparency": 45 if many else 10}
     points = {"type": "circle", "size": 4 if many else 7, "fill": fill, "border": {"none": True}}
-    looks = [
+    looks: list[dict[str, Any]] = [
         {"marker": points},
         {"marker": {"type": "none"}, "line": {"color": ORANGE, "width": 1.75}},
     ]

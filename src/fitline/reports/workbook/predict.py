@@ -175,7 +175,7 @@ def _write_terms(
     """A row for each working column. Returns the cells of each table's weighted sums."""
     labels, table = list(row_labels(state)), np.hstack(list(recipe.tables.values()))
     first, last = _FIRST_TERM, _FIRST_TERM + len(table) - 1
-    titles, totals, spans = [], [], {}
+    titles, totals, spans = [], list[Formula](), {}
     for name, total in sums.items():
         letters = [xl_col_to_name(2 + len(totals) + place) for place in range(len(total))]
         spans[name] = f"Terms!{letters[0]}2:{letters[-1]}2"

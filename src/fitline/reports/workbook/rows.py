@@ -28,6 +28,7 @@ _FIGURES = {
     "standardized": ("Standardized residual", "0.00"),
     "leverage": ("Leverage", "0.0000"),
     "cooks_distance": ("Cook's distance", "0.0000"),
+    "weight": ("Huber weight", "0.000"),
 }
 
 
@@ -107,7 +108,9 @@ def _columns(examination: Examination, listed: Listed) -> Iterator[_Column]:
         yield _Column(shown, observed(state, block).tolist(), style)
     yield numbers(f"Predicted {shown}", shown, listed.figures["fitted"], style)
     yield _Column("Residual", listed.figures["residual"].tolist(), style)
-    for key, (title, style) in _FIGURES.items() if examination.space else ():
+    own = ["standardized", "leverage", "cooks_distance"] if examination.space else []
+    for key in own + ["weight"] * ("k" in state.method.details):
+        title, style = _FIGURES[key]
         yield _Column(title, listed.figures.get(key, np.full(len(block), np.nan)).tolist(), style)
     if state.record.metrics:
         yield _Column("Set", ["test" if listed.held_out else "train"] * len(block), "indent", True)
@@ -115,4 +118,9 @@ def _columns(examination: Examination, listed: Listed) -> Iterator[_Column]:
 
 def _row_name(name: object) -> int | str:
     """Excel keeps 15 digits of a number."""
-    return int(name) if isinstance(name, int | np.integer) and abs(name) < 10**15 else str(name)
+    whole = (
+        isinstance(name, int | np.integer)
+        and not isinstance(name, bool)
+        and abs(int(name)) < 10**15
+    )
+    return int(str(name)) if whole else str(name)

@@ -10,7 +10,7 @@ from fitline.diagnostics.examination import Examination
 from fitline.display import percent
 from fitline.model.state import State
 from fitline.model.summary import describe_fit, equation_text
-from fitline.reports.content import reproduction, title_of, trust_in
+from fitline.reports.content import effects_in, reproduction, title_of, trust_in
 from fitline.reports.text import verdict
 from fitline.reports.workbook.rows import cut_short
 from fitline.reports.workbook.sheets import Cell, Sheet, width_for
@@ -46,9 +46,8 @@ def write_summary(sheet: Sheet, examination: Examination, name: str) -> None:
     sheet.add(title_of(examination), style="title wrap")
     say(f"{state.record.formula}. {describe_fit(state)}", "quiet")
     section("How well it predicts", explanation.accuracy)
-    section(
-        "What was found", explanation.ranking, *explanation.effects.values(), explanation.caveat
-    )
+    headline, sentences, dependencies = effects_in(examination)
+    section("What was found", headline, *dependencies, *sentences.values(), explanation.caveat)
     section(f"Whether to trust it: {trust.headline.lower()}", verdict(examination))
     for finding in examination.findings:
         say(f"{finding.severity.title()}: {finding}")
@@ -114,8 +113,17 @@ def _anova(state: State) -> list[list[Any]]:
     ]
 
 
+def _rounded(value: Any) -> Any:
+    """Shown to about six digits; the cell holds them all."""
+    if not isinstance(value, float) or value == 0 or not math.isfinite(value):
+        return value
+    magnitude = math.floor(math.log10(abs(value)))
+    decimals = "0." + "0" * max(1, 5 - magnitude)
+    return Cell(value, decimals if -5 < magnitude < 11 else "0.0000E+00")
+
+
 def _table(sheet: Sheet, header: list[Any], rows: list[Any]) -> None:
     sheet.add(header[0], *(Cell(title, "right") for title in header[1:]), style="toolpak")
     for place, row in enumerate(rows, start=1):
-        sheet.add(*row, style="last" * (place == len(rows)))
+        sheet.add(*map(_rounded, row), style="last" * (place == len(rows)))
     sheet.add()

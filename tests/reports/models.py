@@ -1,0 +1,86 @@
+"""Models that between them use everything a formula can, with new rows to predict."""
+
+import datetime as dt
+from functools import cache
+
+import numpy as np
+import polars as pl
+
+import fitline
+
+ODD = ["</script><b>", "=1+1", "$x^$", "[red]", "{=A1}", "<r>&</r>", 'a"b', "a*", "ab", "AB", "01"]
+NOON = dt.datetime(2026, 3, 1, 12)
+TYPICAL = {"x": 3.3, "z": -0.4, "g": "b", "h": "v", "code": 6, "w": 2.0, "year": 2003.5}
+TYPICAL |= {"stamp": 1.7e9 + 1234.5, "day": NOON.date(), "moment": NOON, "twice": 6.6}
+TYPICAL |= {"gappy": 1.5, "shop": "s0042", "lone": "many", "odd": "ab"}
+
+# Formula, options, and how each new row differs from the typical one.
+CASES = {
+    "interactions": ("y ~ x * g + z:h + g:h + C(code)", {}, [{"g": "c", "code": 8}, {"x": 99}]),
+    "functions": (
+        "log(y) ~ log(x) + log10(w) + log1p(abs(z)) + sqrt(x) + exp(-z) + scale(year) "
+        "+ I(center(x) / w - z * 2) + I(w ** 1.5)",
+        {"level": 0.9},
+        [{"x": -1}, {"x": 0}, {"z": 1e-7}],
+    ),
+    "polynomials": ("sqrt(y) ~ poly(x, 4) * h + poly(year, 9, raw=True)", {}, [{"year": 2019}]),
+    "timestamps": ("y ~ stamp + stamp^2 + stamp^3 + stamp:g + g", {}, [{"g": "a"}]),
+    "dates": ("I(100 - y / 2) ~ day + moment", {}, [{"day": dt.date(2031, 1, 1)}]),
+    "weights": ("log1p(y) ~ x + g", {"weights": "w"}, [{"w": 0.1}, {"w": 0}, {"w": -9}]),
+    "dependent": ("y ~ x + twice + g", {}, [{"twice": 7}, {"x": 2, "twice": 4}]),
+    "robust": ("y ~ x + lone", {"cov": "HC3"}, [{"lone": "one"}]),
+    "no intercept": ("log10(y) ~ 0 + x + x:h", {"cluster": "shop"}, [{"h": "u"}]),
+    "imputed": ("y ~ gappy + z", {"impute": "median", "test_size": 0.2}, [{"gappy": None}]),
+    "empty": ("y ~ x + z", {"method": "ridge", "alpha": 1}, [{"x": None}]),
+    "many levels": ("y ~ x * shop + h + z", {}, [{"shop": "s0077"}, {"shop": "s0000", "h": "u"}]),
+    "both ways": ("y ~ C(code) + code:x", {"method": "huber"}, [{"code": 4}]),
+    "odd labels": ("y ~ odd", {"label_case": "keep"}, [{"odd": level} for level in ODD]),
+}
+
+
+@cache
+def table(size=400):
+    rng, rows = np.random.default_rng(0), np.arange(size)
+    x, z = rng.uniform(1, 9, size), rng.normal(size=size)
+    return pl.DataFrame(
+        {
+            "y": 20 + 2 * x + z + rng.normal(size=size),
+            "x": x,
+            "z": z,
+            "twice": 2 * x,
+            "w": rng.uniform(0.5, 3, size),
+            "g": rng.choice(["a", "b", "c"], size),
+            "h": rng.choice(["u", "v"], size),
+            "code": rng.choice([4, 6, 8], size),
+            "year": rng.uniform(1990, 2020, size),
+            "stamp": 1.7e9 + rng.uniform(0, 3600, size),
+            "day": [dt.date(2026, 1, 1) + dt.timedelta(int(n)) for n in rng.integers(0, 99, size)],
+            "moment": [NOON + dt.timedelta(minutes=int(n)) for n in rng.integers(-9e4, 9e4, size)],
+            "gappy": np.where(rows % 9, x, np.nan),
+            "shop": [f"s{row % 80:04}" for row in rows],
+            "lone": np.where(rows, "many", "one"),
+            "odd": rng.choice(ODD, size),
+        }
+    )
+
+
+@cache
+def case(name):
+    """The analysis, and for each new row its inputs, the model's five figures and its note."""
+    formula, options, changes = CASES[name]
+    analysis, found = fitline.analyze(formula, table(), **options), []
+    for change in [{}, *changes]:
+        row = TYPICAL | change
+        new = {key: np.nan if value is None else value for key, value in row.items()}
+        single, mean = (analysis.model.predict(new, kind) for kind in ("prediction", "confidence"))
+        found.append((row, [*single.row(0)[:3], *mean.row(0)[1:3]], single["note"][0] or ""))
+    return analysis, found
+
+
+def odd_table():
+    rng = np.random.default_rng(1)
+    columns = {name: rng.normal(size=60) for name in ("=1+1", "$x^$", "[red]", "<r>&</r>")}
+    return columns | {"</script><b>": rng.choice(ODD[:6], 60), "secret": ["hidden value"] * 60}
+
+
+ODD_FORMULA = "`=1+1` ~ `$x^$` + `[red]` + `<r>&</r>` + `</script><b>`"
