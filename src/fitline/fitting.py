@@ -21,8 +21,9 @@ def fit(formula: str, data: Any, **options: Any) -> Model:
         Such as `"mpg ~ weight + C(origin)"`, or `"mpg ~ ."` for all other columns.
     data : path, glob, DataFrame, LazyFrame or dict of columns
         CSV, TSV, xlsx or Parquet; pandas, Polars or Dask.
-    weights : str, optional
-        A column of inverse variances. Rows of weight zero are left out.
+    weights : str or sequence, optional
+        Inverse variances: a column or, for a table in memory, the values.
+        Rows of weight zero are left out.
     level : float, default 0.95
         Of the intervals.
     cov : {"HC0", "HC1", "HC2", "HC3", "HAC"}, optional

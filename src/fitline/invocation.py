@@ -24,8 +24,11 @@ class Invocation:
     @classmethod
     def of(cls, formula: str, data: object, options: Mapping[str, Any]) -> Invocation:
         path = os.fspath(data) if isinstance(data, str | os.PathLike) else None
-        given = {name: _plain(value) for name, value in options.items()}
-        return cls(formula, path, {n: v for n, v in given.items() if v not in (None, [], {})})
+        given = {n: v if n == "weights" else _plain(v) for n, v in options.items() if v is not None}
+        empty = [
+            name for name, value in given.items() if isinstance(value, list | dict) and not value
+        ]
+        return cls(formula, path, {name: given[name] for name in given if name not in empty})
 
     def changed(self, formula: str | None = None, **options: Any) -> Invocation:
         """An option set to None is taken out."""
@@ -46,9 +49,12 @@ class Invocation:
         return " ".join(["fitline", verb, *map(_shell_word, words)])
 
     def call(self, function: str = "fit") -> str:
-        """The table, if it was given in memory, is called `data`."""
+        """A table given in memory is called `data`, and a sequence of weights `weights`."""
         table = "data" if self.path is None else _literal(self.path)
-        options = [f"{name}={_literal(value)}" for name, value in self.options.items()]
+        shown = {name: _literal(value) for name, value in self.options.items() if name != "weights"}
+        if (weights := self.options.get("weights")) is not None:
+            shown["weights"] = _literal(weights) if isinstance(weights, str) else "weights"
+        options = [f"{name}={text}" for name, text in shown.items()]
         return f"fitline.{function}({', '.join([_literal(self.formula), table, *options])})"
 
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from fitline.blocks import Kind
+from fitline.design.screen import label_counts
 from fitline.errors import FitlineError, FitlineWarning, warn_about
 from fitline.fitting import fit_study
 from fitline.model.model import Model
@@ -62,7 +63,9 @@ class Line(Model):
         blocks = list(predictions(self._state, source, Ask()))
         values = np.concatenate([block.values["prediction"] for block in blocks])
         if doubted := sum(int(np.count_nonzero(block.notes.codes)) for block in blocks):
-            reasons = "; ".join(dict.fromkeys(t for b in blocks for t in b.notes.levels if t))
+            reasons = "; ".join(
+                dict.fromkeys(t for b in blocks for t in label_counts(b.notes) if t)
+            )
             where = "" if single else f"In {count(doubted, 'row')}, "
             warnings.warn(f"{where}{reasons}.", FitlineWarning, stacklevel=2)
         return float(values[0]) if single else values

@@ -146,6 +146,12 @@ def test_f_test_refuses_other_rows_and_unnested_models(panel):
             fitline.f_test(small, other)
 
 
+def test_f_test_refuses_weights_on_other_rows(panel):
+    other = fitline.fit("y ~ x + g", panel.assign(w=panel["w"].to_numpy()[::-1]), weights="w")
+    with pytest.raises(fitline.FitlineError, match="or weights"):
+        fitline.f_test(fitline.fit("y ~ x", panel, weights="w"), other)
+
+
 def test_results_do_not_change_when_the_data_does():
     rng = np.random.default_rng(0)
     data = {"x": rng.normal(size=50), "y": rng.normal(size=50)}

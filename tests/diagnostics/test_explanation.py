@@ -67,3 +67,29 @@ def test_the_error_and_the_caveat(cars):
     assert f"off by about {peer.scale**0.5:.2g}" in text
     assert f"{peer.rsquared:.0%} of the variation" in text
     assert "need not be causes" in text
+
+
+def test_a_line_is_a_line_however_it_is_written(cars):
+    assert effects("mpg ~ I(weight / 1000)", cars) == effects("mpg ~ weight", cars)
+    assert effects("mpg ~ poly(weight, 1)", cars) == effects("mpg ~ weight", cars)
+
+
+def test_steps_stay_within_the_data():
+    moments = pd.date_range("2024-01-01", periods=20, freq="s")
+    assert (
+        "each second later in t, y is 2 higher"
+        in effects("y ~ t", {"t": moments, "y": np.arange(20) * 2})["t"]
+    )
+
+
+def test_a_penalised_fit_with_more_columns_than_rows():
+    rng = np.random.default_rng(0)
+    data = {f"x{j}": rng.normal(size=50) for j in range(300)}
+    analysis = fitline.analyze(
+        "y ~ .", data | {"y": 5 * data["x7"] + rng.normal(size=50)}, method="lasso", alpha=0.5
+    )
+    assert analysis.explanation.ranking == "The predictor that matters most is x7."
+    expected = analysis.model.coef["x7"] * data["x7"].std()
+    assert analysis.standardized_coef["x7"] == pytest.approx(
+        expected / (analysis.rows()["fitted"] + analysis.rows()["residual"]).std(ddof=0)
+    )

@@ -207,7 +207,7 @@ def test_an_exact_fit_has_no_p_values():
         ({"x": [], "y": []}, {}, "no rows"),
         ({"x": [1], "y": [1]}, {}, "1 row cannot identify 2 coefficients"),
         ({"x": [1, 2], "y": [1, 2]}, {"wieghts": "x"}, "Did you mean weights"),
-        ({"x": [1, 2], "y": [1, 2]}, {"weights": [1, 2]}, "name of a column"),
+        ({"x": [1, 2], "y": [1, 2]}, {"weights": [1]}, "differ in length"),
         ({"x": [1, 2], "y": [1, 2]}, {"level": 95}, "between 0 and 1"),
         ({"x": ["a", "A", "b"], "y": [1, 2, 3]}, {}, "letter case"),
     ],
@@ -242,3 +242,31 @@ def test_the_dot_passes_over_row_names_and_empty_columns(tmp_path):
     model = fitline.fit("y ~ .", tmp_path / "t.csv")
     assert (list(model.coef), model.n_obs) == (["Intercept", "^x$", "*"], 4)
     assert model.notes[1] == "Left out column 'comment': it is empty."
+
+
+def test_weights_as_a_sequence(cars):
+    weights = 1 / cars["weight"]
+    analysis = fitline.analyze("mpg ~ weight", cars, weights=weights)
+    close(analysis.model.std_err, smf.wls("mpg ~ weight", cars, weights=weights).fit().bse)
+    assert analysis.rows().index.equals(cars.index)
+    assert analysis.findings[0].remedy.call.endswith("data, weights=weights)")
+    with pytest.raises(fitline.FitlineError, match="indexes"):
+        fitline.fit("mpg ~ weight", cars, weights=weights.sort_values())
+
+
+def test_text_with_a_label_for_most_rows_is_pointed_out(cars):
+    assert "is it an identifier" in fitline.fit("mpg ~ name", cars).notes[0]
+
+
+def test_a_fill_value_is_not_taken_for_an_exact_fit():
+    a, b, noise = np.random.default_rng(0).normal(size=(3, 30))
+    data = {"a": a, "b": b, "y": a + b + noise}
+    for column in data.values():
+        column[0] = 1e20
+    with pytest.raises(fitline.FitlineError, match="1e\\+20, which dwarfs"):
+        fitline.fit("y ~ a + b", data)
+
+
+def test_times_too_fine_to_keep_are_pointed_out():
+    moments = pd.Timestamp("2026-01-01") + pd.to_timedelta(np.arange(30), "us")
+    assert "only about 2 digits" in fitline.line(moments, np.arange(30.0)).notes[0]

@@ -116,7 +116,14 @@ def test_the_source_does_not_matter(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("closeness", "noise", "route"), [(1, 1, "fast"), (1, 1e-7, "refined"), (1e-6, 1, "careful")]
+    ("closeness", "noise", "route"),
+    [
+        (1, 1, "fast"),
+        (1, 1e-7, "refined"),
+        (1, 1e-9, "refined"),
+        (1e-4, 1, "careful"),
+        (1e-8, 1, "careful"),
+    ],
 )
 def test_each_route_on_a_larger_table(closeness, noise, route):
     rng = np.random.default_rng(0)
@@ -125,8 +132,8 @@ def test_each_route_on_a_larger_table(closeness, noise, route):
     model = fitline.fit("y ~ a + b", CutSource(data, 1000))
     coef, errors, _ = exact_fit([[1] * 6000, data["a"], data["b"]], data["y"])
     assert model.to_dict()["method"]["route"] == route
-    close(model.coef, coef, 1e-11)
-    close(model.std_err, errors, 1e-9)
+    close(model.coef, coef, 1e-10, 1e-6 * min(errors))
+    close(model.std_err, errors, max(1e-9, 1e-15 / closeness))
 
 
 def test_a_plain_fit_with_late_levels_takes_one_pass():

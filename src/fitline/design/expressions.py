@@ -36,6 +36,7 @@ _FUNCTIONS: dict[str, Callable[[Any], Any]] = {
 _OPERATORS = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide}
 LEARNING_FUNCTIONS = ("center", "scale")
 _TERM_FUNCTIONS = ("C", "factor", "poly")
+_OTHER_NAMES = {"ln": "log", "log2": "I(log(x) / 0.6931471805599453)", "as.factor": "factor"}
 
 Standardizations = Mapping[str, tuple[float, float]]
 """For each `center` and `scale` call, by its spelling: what it subtracts and divides by."""
@@ -56,7 +57,7 @@ def check_expression(expression: Node) -> None:
             case Call() if function in _TERM_FUNCTIONS:
                 raise FitlineError(f"In {term}, {function}() can only stand as a predictor itself.")
             case Call(name) if function not in known:
-                guess = "log" if name == "ln" else nearest(name, [*known, *_TERM_FUNCTIONS])
+                guess = _OTHER_NAMES.get(name) or nearest(name, [*known, *_TERM_FUNCTIONS])
                 raise FitlineError(
                     f"There is no function {quoted(name)}"
                     + (f"; did you mean {guess}? " if guess else ". ")

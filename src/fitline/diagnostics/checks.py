@@ -6,6 +6,7 @@ import math
 
 import numpy as np
 
+from fitline.blocks import Kind
 from fitline.diagnostics.findings import Check, Remedy
 from fitline.diagnostics.remedies import Remedies
 from fitline.diagnostics.residual_checks import SIGNIFICANCE, ResidualChecks
@@ -153,15 +154,13 @@ def _overfitting(
 
 
 def _leakage(fit: Fit, remedies: Remedies) -> Check:
-    state, sums = fit.state, fit.training.moments.dense
+    state, (sums, raw_squares, with_response) = fit.state, fit.training.products
     encoder, request = state.design.encoder, state.design.request
     if not encoder.slots.dense or state.goodness.constant_response:
         return Check.not_run("it needs a numeric predictor and a response that varies")
-    means, y = sums[0] / sums[0, 0], encoder.response_column
-    squares = sums.diagonal() - sums[0] * means
-    varies = squares > 1e-10 * sums.diagonal()
-    spreads = np.sqrt(np.where(varies, squares, np.inf))
-    shares = ((sums[y] - sums[0] * means[y]) / spreads / spreads[y])[1:y] ** 2
+    squares = raw_squares - sums**2 / sums[0]
+    spreads = np.sqrt(np.where(squares > 1e-10 * raw_squares, squares, np.inf))
+    shares = ((with_response - sums * sums[-1] / sums[0]) / spreads / spreads[-1])[1:-1] ** 2
     best = int(shares.argmax())
     names = column_names(*request.terms[encoder.slots.dense[best].part.term])
     term, r = (
@@ -169,6 +168,8 @@ def _leakage(fit: Fit, remedies: Remedies) -> Check:
         math.sqrt(min(shares[best], 1)),
     )
     check = Check("passed", f"closest predictor {term}, |r| = {r:.4f}", {"term": term, "abs_r": r})
+    if state.screen.wanted[names[0]] == Kind.DATE:
+        return check
     # A lone predictor may well follow the response closely; then only a near copy is suspect.
     lone = len(request.predictor_columns) == 1
     if shares[best] < _NEARLY_EQUAL or (lone and not _same_range(state, names[0])):

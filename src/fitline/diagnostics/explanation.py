@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fitline.blocks import Kind
-from fitline.design.expressions import function_of
+from fitline.design.expressions import function_of, values_of
 from fitline.diagnostics.contrasts import Contrast, Setting, contrasts, made_up_rows, typical_row
 from fitline.diagnostics.terms import TermSpace
 from fitline.display import percent, plain_number
@@ -23,6 +23,7 @@ from fitline.wording import count, listing, printable
 
 MOST_EFFECTS = 50
 _MOST_LEVELS = 4
+_TIME_UNITS = {"day": 1.0, "hour": 1 / 24, "minute": 1 / 1440, "second": 1 / 86_400}
 _LOG_BASES: dict[str | None, float] = {"log": 1.0, "log10": math.log(10)}
 
 
@@ -142,8 +143,10 @@ def _effect(state: State, name: str) -> str:
     steps, omitted = _steps(state, name, factors)
     if not steps:
         return f"{name} never varies in these rows, so it has no effect to show."
+    found = contrasts(state, [({name: step.before}, {name: step.after}) for step in steps])
+    if not partners and all(math.isnan(contrast.change) for contrast in found):
+        return f"The data cannot tell the effect of {name} from that of the terms it moves with."
     if not partners:
-        found = contrasts(state, [({name: step.before}, {name: step.after}) for step in steps])
         lead = (
             f"The effect of {name} is curved: "
             if len(steps) > 1 and name not in state.design.levels
@@ -152,17 +155,18 @@ def _effect(state: State, name: str) -> str:
         parts = [f"{s.words}, {_outcome(state, c)}" for s, c in zip(steps, found, strict=True)]
         text = f"{lead}{'; '.join(parts)}{omitted}."
         return text[0].upper() + text[1:]
-    step = steps[0] if name in state.design.levels or len(steps) == 1 else _span(state, name)
-    settings = list(_settings(state, partners[0]))
-    pairs = [({**at, name: step.before}, {**at, name: step.after}) for _, at in settings]
-    found = contrasts(state, pairs)
-    parts = [f"{_outcome(state, c)} {words}" for (words, _), c in zip(settings, found, strict=True)]
+    if name not in state.design.levels and len(steps) > 1:
+        steps = [_span(state, name)]
+    settings, told = list(_settings(state, partners[0])), []
+    for step in steps:
+        pairs = [({**at, name: step.before}, {**at, name: step.after}) for _, at in settings]
+        outcomes = zip(settings, contrasts(state, pairs), strict=True)
+        parts = "; ".join(f"{_outcome(state, found)} {words}" for (words, _), found in outcomes)
+        told.append(f"{step.words[0].upper()}{step.words[1:]}, {parts}.")
     usual = typical_row(state)
     fixed = listing([f"{other} at {_show(state, other, usual[other])}" for other in partners[1:]])
-    return (
-        f"The effect of {name} depends on {listing(partners)}: {step.words}"
-        f"{f', with {fixed}' if fixed else ''}, {'; '.join(parts)}."
-    )
+    held = f", here with {fixed}" if fixed else ""
+    return " ".join([f"The effect of {name} depends on {listing(partners)}{held}.", *told])
 
 
 def _steps(state: State, name: str, factors: set[Node]) -> tuple[list[_Step], str]:
@@ -175,26 +179,49 @@ def _steps(state: State, name: str, factors: set[Node]) -> tuple[list[_Step], st
         return [], ""
     if (extent.low, extent.high) == (0, 1) and {first, middle, third} <= {0, 1}:
         return [_Step(f"where {name} is 1 rather than 0", 0.0, 1.0)], ""
-    if all(_inside(node, ("center", "scale", "I")) == Name(name) for node in factors):
-        reach = third - first or extent.high - extent.low
-        size = 1.0 if is_date or 0.5 <= reach < 100 else 10.0 ** math.floor(math.log10(reach))
-        words = (
-            f"for each day later in {name}"
-            if is_date
-            else f"for each rise of {plain_number(size)} in {name}"
-        )
+    reach = third - first or extent.high - extent.low
+    if _is_linear(state, name, factors):
+        size = 1.0 if 0.5 <= reach < 100 else 10.0 ** math.floor(math.log10(reach))
+        words = f"for each rise of {plain_number(size)} in {name}"
+        if is_date:
+            unit = next((unit for unit, days in _TIME_UNITS.items() if days <= 2 * reach), "second")
+            size, words = _TIME_UNITS[unit], f"for each {unit} later in {name}"
         return [_Step(words, middle, middle + size)], ""
-    if (
-        all(_inside(node, ("log", "log10")) == Name(name) != node for node in factors)
-        and len(factors) == 1
-    ):
-        return [_Step(f"for each 10% rise in {name}", middle, 1.1 * middle)], ""
+    if len(factors) == 1 and all(_inside(n, ("log", "log10")) == Name(name) != n for n in factors):
+        for share in (0.1, 0.01):
+            if share * middle <= extent.high - extent.low:
+                words = f"for each {share:.0%} rise in {name}"
+                return [_Step(words, middle, (1 + share) * middle)], ""
     points = (
         (first, middle, third)
         if first < middle < third
         else (extent.low, (extent.low + extent.high) / 2, extent.high)
     )
     return [_move(state, name, a, b) for a, b in pairwise(points)], ""
+
+
+def _is_linear(state: State, name: str, factors: set[Node]) -> bool:
+    """Whether the column enters only as straight lines, such as x, scale(x) or I(x / 1000)."""
+    if factors == {Name(name)}:
+        return True
+    extent, learned = state.extents[name], state.design.encoder.learned
+    shares = np.array([0, 0.13, 0.5, 0.79, 1])
+    block = made_up_rows(
+        state, [{name: extent.low + s * (extent.high - extent.low)} for s in shares]
+    )
+    for node in factors:
+        if function_of(node) == "poly":
+            if len(state.design.request.factors[node].columns) > 1:  # type: ignore[union-attr]
+                return False
+            continue
+        if any(other != name for other in column_names(node)):
+            return False
+        values = values_of(node, block, learned.standardizations, strict=False)
+        with np.errstate(all="ignore"):
+            bends = np.abs((values - values[0]) / (values[-1] - values[0]) - shares)
+        if not bends.max() < 1e-12:
+            return False
+    return True
 
 
 def _level_steps(state: State, name: str) -> tuple[list[_Step], str]:
@@ -268,7 +295,8 @@ def _outcome(state: State, contrast: Contrast) -> str:
     digits = 3
     if upper > lower:
         digits = min(12, max(3, 2 + int(math.log10(max(1, abs(change) / (upper - lower))))))
-    days = " days" * (isinstance(response, Name) and state.screen.wanted[name] == Kind.DATE)
+    is_date = isinstance(response, Name) and state.screen.wanted[name] == Kind.DATE
+    days, more, less = (" days", "later", "earlier") if is_date else ("", "higher", "lower")
 
     def size(value: float) -> str:
         return (
@@ -280,11 +308,11 @@ def _outcome(state: State, contrast: Contrast) -> str:
     interval = f"{percent(state.record.level)} interval"
     if change == 0:
         return f"{name} does not change"
-    text = f"{name} is {size(change)} {'higher' if change > 0 else 'lower'}"
+    text = f"{name} is {size(change)} {more if change > 0 else less}"
     if math.isnan(lower):
         return text
     if lower < 0 < upper:
-        ends = f"{size(lower)} lower to {size(upper)} higher"
+        ends = f"{size(lower)} {less} to {size(upper)} {more}"
         return f"{text}, which could be chance ({interval} {ends})"
     near, far = sorted((lower, upper), key=abs)
     return f"{text} ({interval} {size(near)} to {size(far)})"

@@ -36,7 +36,9 @@ def f_test(first: Model, second: Model) -> FTest:
     if not all(
         isinstance(model, Model) and model.df_resid is not None for model in (first, second)
     ):
-        raise FitlineError("The F test compares two least-squares models, as fitline.fit gives.")
+        raise FitlineError(
+            "The F test compares two least-squares models: from fitline.fit, or analysis.model."
+        )
     small, large = sorted((first._state, second._state), key=lambda s: len(s.estimate.kept))
     _check_same_rows(small, large)
     df = len(large.estimate.kept) - len(small.estimate.kept)

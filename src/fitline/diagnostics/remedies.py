@@ -11,6 +11,7 @@ from fitline.formula.syntax import Call, Name, Node, column_names, spell
 from fitline.invocation import Invocation
 from fitline.model.state import State
 
+_ROWS_TO_FOLD = 30
 _CLASSICAL = {"cov": None, "cluster": None, "lags": None}
 
 
@@ -23,8 +24,14 @@ class Remedies:
         return Remedy.of(advice, self.invocation.changed(None, **_CLASSICAL | options))
 
     def with_method(self, advice: str, method: str) -> Remedy:
-        base = self._base().changed(None, **_CLASSICAL, alpha=None, l1_ratio=None, method=method)
-        return Remedy.of(advice, base)
+        rows, rank = self.state.goodness.n_obs, len(self.state.estimate.kept)
+        if method == "huber" and rows < 3 * rank + 3:
+            # Too few rows would be left with any weight.
+            return Remedy("Check the rows that fit worst for typing errors.")
+        # Nor can so few be cross-validated, to choose a penalty.
+        alpha = 1.0 if method == "ridge" and rows < _ROWS_TO_FOLD else None
+        changes = {**_CLASSICAL, "method": method, "alpha": alpha, "l1_ratio": None}
+        return Remedy.of(advice, self._base().changed(None, **changes))
 
     def with_term(self, advice: str, term: str) -> Remedy:
         base = self._base()
@@ -38,6 +45,8 @@ class Remedies:
     def without_column(self, advice: str, name: str) -> Remedy:
         base, terms = self._base(), self.state.design.request.terms
         gone = [":".join(map(spell, term)) for term in terms if name in column_names(*term)]
+        if len(gone) == len(terms):
+            return Remedy(advice)
         sought = [column for column in self.state.screen.fences if column != name]
         options = {"outlier_columns": sought} if "outlier_columns" in base.options else {}
         return Remedy.of(advice, base.changed(" - ".join([base.formula, *gone]), **options))

@@ -121,7 +121,6 @@ class ResidualPass:
     has_sigma: bool
     has_scale: bool
     has_leverage: bool
-    response: int
     fitted_origin: tuple[float, float]
     bends: list[Bend]
     bend_sizes: Floats
@@ -130,22 +129,26 @@ class ResidualPass:
 
     @classmethod
     def of(cls, fit: Fit) -> ResidualPass:
-        state, sums = fit.state, fit.training.moments.dense
+        state, products = fit.state, fit.training.products
         estimate, goodness, encoder = state.estimate, state.goodness, state.design.encoder
-        solution, column = fit.solution, encoder.response_column
+        solution = fit.solution
         inverse = np.empty((len(estimate.kept), 0))
         if solution is not None:
             inverse = invert_upper(solution.factor.upper)
         has_sigma = solution is not None and goodness.why_no_inference is None
         root_weight = math.sqrt(goodness.total_weight)
-        unit = goodness.sigma if has_sigma else goodness.residual / root_weight or 1.0
+        unit = (
+            goodness.sigma
+            if has_sigma
+            else (goodness.residual or goodness.uncentered) / root_weight or 1.0
+        )
         huber_scale = state.method.details.get("scale")
         centred = encoder.slots.has_constant
-        mean = sums[0, column] / sums[0, 0] / encoder.origin.scales()[-1] if centred else 0.0
+        mean = products.sums[-1] / goodness.total_weight / encoder.origin.scales()[-1] * centred
         total = goodness.centered if centred else goodness.uncentered
         spread = total * math.sqrt(max(0, np.nan_to_num(goodness.explained(centered=centred))))
         bends = _bends(fit)
-        sizes = np.sqrt(sums.diagonal() / sums[0, 0])
+        sizes = np.sqrt(products.squares / goodness.total_weight)
         numeric = [name for name in state.design.request.predictor_columns if name in state.extents]
         return cls(
             fit.training.encoding(),
@@ -154,8 +157,7 @@ class ResidualPass:
             has_sigma,
             has_sigma or bool(huber_scale),
             solution is not None,
-            column,
-            (mean, spread / root_weight or math.inf),
+            (mean, spread / root_weight if spread > 1e-7 * total else math.inf),
             bends,
             np.array([sizes[b.linear] * sizes[b.highest] or 1.0 for b in bends]),
             1.0 if goodness.n_obs <= MOST_VALUES else 0.9 * MOST_VALUES / goodness.n_obs,

@@ -122,6 +122,11 @@ class _Expander:
         base = node.base
         if isinstance(base, Name | Call) and not self.is_category(base):
             return _keyed([(base if node.exponent == Literal(1) else Call("I", (node,)),)])
+        if isinstance(base, Chain) and any(isinstance(part, Literal) for part in base.operands):
+            raise FitlineError(
+                f"In {quoted(spell(node))} the power would cross terms, not multiply numbers. "
+                f"For arithmetic write I({spell(node)})."
+            )
         order = node.exponent.value if isinstance(node.exponent, Literal) else None
         if not isinstance(order, int) or order < 1:
             raise FitlineError(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -28,10 +29,9 @@ from fitline.wording import MOST_LISTED, count, listing, printable, quoted
 
 def goodness_of(training: Training, rss: float, df_resid: int | None, *, exact: bool) -> Goodness:
     """`rss` is in the working units of the response, as the solver gives it."""
-    encoder, sums = training.design.encoder, training.moments.dense
-    column, scale = encoder.response_column, float(encoder.origin.scales()[-1])
-    weight, squares = float(sums[0, 0]), float(sums[column, column])
-    mean = float(sums[0, column]) / weight
+    encoder, products, weight = training.design.encoder, training.products, training.total_weight
+    scale = float(encoder.origin.scales()[-1])
+    mean, squares = float(products.sums[-1]) / weight, float(products.squares[-1])
     centered = math.sqrt(max(squares - weight * mean**2, 0))
     uncentered = math.hypot(centered, math.sqrt(weight) * (mean + encoder.origin.shift[-1] * scale))
     ranges = [training.tally.ranges[name] for name in column_names(encoder.request.response)]
@@ -69,12 +69,15 @@ def assemble(
 ) -> State:
     """`lengths` are those of the reported columns; `notes` are the method's own."""
     options, dataset = study.options, training.dataset
-    digits = digits_needed(coef, lengths, goodness)
+    digits, extents = digits_needed(coef, lengths, goodness), _extents(training)
+    if len(estimate.aliased) or (goodness.exact and goodness.df_resid):
+        _refuse_dwarfing_values(extents)
     notes = [
         *study.source.notes(),
         *study.binding.notes,
         *dataset.notes(training.tally),
-        *_identification_notes(estimate),
+        *_identification_notes(estimate, goodness.n_obs),
+        *_rounding_notes(extents, dataset.screen.wanted),
         *notes,
         *_reading_aids(training, goodness, digits),
     ]
@@ -90,7 +93,6 @@ def assemble(
         scale=options.scale,
         scaled_coef=scaled_coefficients(training, coef, options.scale) if options.scale else None,
     )
-    extents = _extents(training)
     state = State(dataset.screen, estimate, coef, goodness, uncertainty, extents, method, record)
     if study.held_out is None:
         return state
@@ -112,6 +114,30 @@ def _extents(training: Training) -> dict[str, Extent]:
     return extents
 
 
+def _refuse_dwarfing_values(extents: Mapping[str, Extent]) -> None:
+    """Beside such a value the other rows vanish in rounding, which would pass for a dependency."""
+    for name, extent in extents.items():
+        first, middle, third = extent.typical
+        far = max(extent.low, extent.high, key=lambda value: abs(value - middle))
+        if 0 < 1e11 * (third - first) < abs(far - middle):
+            raise FitlineError(
+                f"Column {quoted(name)} holds {far:g}, which dwarfs its other values beyond what "
+                "arithmetic can resolve. If it stands for a missing value, empty those cells."
+            )
+
+
+def _rounding_notes(extents: Mapping[str, Extent], wanted: Mapping[str, Kind]) -> list[Note]:
+    """Times and huge whole numbers are rounded as they are read, to about 16 digits."""
+    notes = []
+    for name, extent in extents.items():
+        size, span = max(-extent.low, extent.high), extent.high - extent.low
+        if (wanted[name] == Kind.DATE or 2**53 < size < 2**64) and 0 < span < 1e7 * math.ulp(size):
+            digits = max(0, round(math.log10(span / math.ulp(size))))
+            text = f"Column {quoted(name)} varies so little for its size that only about {digits}"
+            notes.append(Note(f"{text} digits of that are kept. Subtract its first value first."))
+    return notes
+
+
 def _row_events(training: Training) -> list[dict[str, Any]]:
     row_ids = training.dataset.source.row_ids
     return [
@@ -120,13 +146,21 @@ def _row_events(training: Training) -> list[dict[str, Any]]:
     ]
 
 
-def _identification_notes(estimate: Estimate) -> list[Note]:
+def _identification_notes(estimate: Estimate, rows: int) -> list[Note]:
     design, texts = estimate.design, []
     names, fitted = design.names, set(design.term_of.tolist())
     for index in range(len(design.request.terms)):
         if index not in fitted:
             term = quoted(design.request.term_label(index))
             texts.append(f"The term {term} has no coefficient: its category has only one level.")
+    for category in design.request.categories:
+        levels = len(design.levels[category.column])
+        if category.label == category.column and levels > max(5, rows / 2):
+            texts.append(
+                f"Column {quoted(category.column)} was fitted as {levels:,} categories for "
+                f"{rows:,} rows: is it an identifier, or numbers or dates in a form that was not "
+                "recognised? Write it in C() if this is meant."
+            )
     ordered = np.argsort(estimate.aliased)
     for place in ordered[:MOST_LISTED].tolist():
         own, dependency = estimate.aliased[place], estimate.dependencies[:, place]

@@ -115,7 +115,7 @@ class _Steps:
 
 
 def fit_huber(study: Study, training: Training) -> Fit:
-    design, start, weight = training.design, training.solve(), training.moments.dense[0, 0]
+    design, start, weight = training.design, training.solve(), training.total_weight
     steps, unit = _Steps(training, start), float(design.encoder.origin.scales()[-1])
     coef, scale, rounding, taken = _converge(steps, start)
     rss, lowered = training.row_pass(
@@ -155,7 +155,7 @@ def _converge(steps: _Steps, start: Solution) -> tuple[Floats, float, float, int
     training, upper, coef = steps.training, start.factor.upper, start.coef.high[:, 0]
     origin, root_count = training.design.encoder.origin, np.sqrt(training.tally.used)
     lengths = np.linalg.norm(upper, axis=0) / root_count
-    root_weight = float(training.moments.dense[0, 0]) ** 0.5
+    root_weight = training.total_weight**0.5
     offset = abs(origin.shift[-1] * origin.scales()[-1]) * root_weight
     # Where most responses are equal, the coefficients and the scale shrink to zero together.
     sample = training.encoding()(training.dataset.sample).times(steps.residual(0 * coef))

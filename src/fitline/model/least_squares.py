@@ -37,7 +37,7 @@ class Fit:
 
 def fit_least_squares(study: Study, training: Training) -> Fit:
     design, solution = training.design, training.solve()
-    estimate = Estimate.of(design, solution, training.moments.dense[0, 0])
+    estimate = Estimate.of(design, solution, training.total_weight)
     df_resid = training.tally.used - len(estimate.kept)
     goodness = goodness_of(
         training, float(solution.rss[0]), df_resid, exact=bool(solution.exact[0])

@@ -34,7 +34,7 @@ MOST_FOLDS = 2000
 class FitOptions:
     """See `fitline.fit` for the meaning of each. `scale="none"` is kept as `unscaled`."""
 
-    weights: str | None = None
+    weights: Any = None
     level: float = 0.95
     cov: str | None = None
     cluster: str | None = None
@@ -88,7 +88,7 @@ class FitOptions:
         for name, choices in CHOICES.items():
             if getattr(self, name) is not None:
                 object.__setattr__(self, name, choose(name, getattr(self, name), choices))
-        for name in ("weights", "cluster", "groups", "time"):
+        for name in ("cluster", "groups", "time"):
             if not isinstance(getattr(self, name), str | None):
                 refuse(name, "the name of a column of the table", type(getattr(self, name)))
         for name in ("drop", "outlier_columns"):

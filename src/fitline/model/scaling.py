@@ -17,7 +17,6 @@ from fitline.model.cleaning import column_pass
 from fitline.model.dataset import Dataset
 from fitline.model.estimate import reported_factor
 from fitline.model.training import Training
-from fitline.numerics.factors import cholesky_factor
 from fitline.numerics.rows import Origin
 from fitline.numerics.variance import row_lengths
 
@@ -37,11 +36,7 @@ def scaled_coefficients(training: Training, coef: Floats, scale: str) -> Floats:
 
 def column_means_and_deviations(training: Training) -> tuple[Floats, Floats]:
     """Of each reported column, weighted as the fit is; deviations divide by n."""
-    columns = np.append(0, training.problem.predictors)
-    gram = training.moments.matrix()[np.ix_(columns, columns)]
-    # With the ones first, the factor's first row holds the means and the rest is centred.
-    factor = cholesky_factor(gram, len(columns)).projected[:, 1:] / np.sqrt(gram[0, 0])
-    reported = reported_factor(training.design, factor)
+    reported = reported_factor(training.design, training.centred_factor())
     return reported[0], row_lengths(reported[1:].T)
 
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 from fitline.blocks import Mask
 from fitline.design.request import Request
@@ -12,11 +14,13 @@ from fitline.model.binding import Binding, bind
 from fitline.model.cleaning import check_letter_case, learn_cleaning
 from fitline.model.dataset import Dataset
 from fitline.model.holdout import held_out_rows, usable_rows
-from fitline.model.options import FitOptions
+from fitline.model.options import FitOptions, refuse
 from fitline.model.powers import polynomial_request
 from fitline.model.training import Training, train
 from fitline.sources import Source, open_source
 from fitline.tables import is_pandas
+
+_WEIGHTS = "(weights)"
 
 
 @dataclass(frozen=True)
@@ -38,9 +42,12 @@ class Study:
     def of(cls, formula: str, data: object, options: FitOptions) -> Study:
         # A faulty formula is reported before a large file is opened.
         parsed = parse(formula)
+        pandas = is_pandas(data)
+        if not isinstance(options.weights, str | None):
+            data, options = _with_weights(data, options.weights), replace(options, weights=_WEIGHTS)
         source = open_source(data, options.reading)
         binding = bind(parsed, source, _without_groups(parsed, source, options))
-        study = cls(formula.strip(), source, options, binding, is_pandas(data))
+        study = cls(formula.strip(), source, options, binding, pandas)
         if isinstance(options.degree, int):
             study = study.of_degree(options.degree)
         if options.test_size is None:
@@ -90,6 +97,15 @@ class Study:
         training = train(request, dataset)
         check_letter_case(training.design.levels, self.options)
         return training
+
+
+def _with_weights(data: Any, weights: object) -> dict[Any, Any]:
+    """A frame's columns, with a sequence of weights as one more."""
+    if hasattr(data, "get_columns"):
+        data = data.to_dict()
+    if not (isinstance(data, Mapping) or is_pandas(data)):
+        refuse("weights", "the name of a column, unless the table is in memory", type(weights))
+    return {**data, _WEIGHTS: weights}
 
 
 def _without_groups(parsed: Formula, source: Source, options: FitOptions) -> FitOptions:

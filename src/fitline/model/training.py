@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from fitline.blocks import Block
+from fitline.blocks import Block, Floats
 from fitline.design.design import Design
 from fitline.design.encoder import Encoder
 from fitline.design.learning import learn_encoder
@@ -25,6 +25,7 @@ from fitline.design.summary import (
 from fitline.errors import OVERFLOW, FitlineError
 from fitline.formula.syntax import column_names
 from fitline.model.dataset import Dataset
+from fitline.numerics.factors import cholesky_factor
 from fitline.numerics.moments import Moments
 from fitline.numerics.rows import Rows
 from fitline.numerics.solver import Problem, Solution, solve
@@ -37,6 +38,14 @@ class _Totals(NamedTuple):
     summary: Summary
     log_weights: float
     fingerprint: int
+
+
+class Products(NamedTuple):
+    """Weighted sums of each dense column of the layout: alone, squared, and times y."""
+
+    sums: Floats
+    squares: Floats
+    with_response: Floats
 
 
 @dataclass(frozen=True)
@@ -52,6 +61,21 @@ class Training:
     tally: Tally
     log_weights: float
     fingerprint: int
+
+    @property
+    def products(self) -> Products:
+        dense = self.moments.dense
+        return Products(dense[0], dense.diagonal(), dense[self.design.encoder.response_column])
+
+    @property
+    def total_weight(self) -> float:
+        return float(self.moments.dense[0, 0])
+
+    def centred_factor(self) -> Floats:
+        """The predictors' means, above a matrix whose cross-products are their covariances."""
+        columns = np.append(0, self.problem.predictors)
+        gram = self.moments.matrix()[np.ix_(columns, columns)]
+        return cholesky_factor(gram, len(columns)).projected[:, 1:] / np.sqrt(gram[0, 0])
 
     @property
     def problem(self) -> Problem:
@@ -108,8 +132,12 @@ def _encoded(
 
 def _totals(encoder: Encoder, weights: str | None, block: Block) -> _Totals:
     log_weights = 0.0 if weights is None else float(np.log(block.numbers(weights)).sum())
-    names = column_names(encoder.request.response) + ([] if weights is None else [weights])
-    bits = sum(int(block.numbers(name).view(np.uint64).sum()) for name in names)
+    responses = [block.numbers(n).view(np.uint64) for n in column_names(encoder.request.response)]
+    if weights is not None:
+        # A product of folded bits ties each weight to its own row.
+        own = block.numbers(weights).view(np.uint64)
+        responses = [(y ^ (y >> 31)) * (own ^ (own >> 31) | 1) for y in responses]
+    bits = sum(int(column.sum()) for column in responses)
     return _Totals(summarize(encoder, block, weights), log_weights, bits % 2**64)
 
 

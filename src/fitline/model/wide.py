@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import operator
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -13,8 +12,7 @@ from fitline.design.design import Design
 from fitline.design.learning import learn_encoder
 from fitline.errors import OVERFLOW, FitlineError
 from fitline.model.study import Study
-from fitline.model.training import Training
-from fitline.numerics.moments import Moments
+from fitline.model.training import Products, Training
 from fitline.numerics.rows import Rows
 
 # Cross-products of fewer terms than this cost nothing, however few the rows.
@@ -25,10 +23,21 @@ _MANY_TERMS = 200
 class WideTraining(Training):
     """`matrix` holds the weighted rows in the encoder's layout.
 
-    `moments` holds only the products among the ones and the response.
+    `moments` covers only the categories.
     """
 
     matrix: Floats
+
+    @property
+    def products(self) -> Products:
+        dense = self.matrix[:, : self.design.encoder.response_column + 1]
+        return Products(dense[:, 0] @ dense, (dense**2).sum(axis=0), dense[:, -1] @ dense)
+
+    def centred_factor(self) -> Floats:
+        scaled = self.matrix / np.sqrt(self.total_weight)
+        roots, columns = scaled[:, 0], scaled[:, self.problem.predictors]
+        means = roots @ columns
+        return np.vstack([means, columns - np.outer(roots, means)])
 
     def among(self, chosen: Mask, usable: Mask) -> WideTraining:
         """The `chosen` positions' rows under the same design; `usable` marks those held now."""
@@ -57,16 +66,7 @@ def train_wide(study: Study, chosen: Mask | None = None) -> WideTraining:
 
 
 def _holding(training: Training, matrix: Floats) -> WideTraining:
-    from scipy.sparse import dok_array
-
-    ends = [0, training.design.encoder.response_column]
-    sums = dok_array((ends[1] + 1,) * 2)
-    sums[np.ix_(ends, ends)] = matrix[:, ends].T @ matrix[:, ends]
-    fields: dict[str, Any] = vars(training) | {
-        "moments": Moments(len(matrix), sums),
-        "matrix": matrix,
-    }
-    return WideTraining(**fields)
+    return WideTraining(**vars(training), matrix=matrix)
 
 
 def _weighted_tiles(rows: Rows) -> list[Floats]:

@@ -16,15 +16,19 @@ _CHOLESKY_RESOLUTION = 1e-11
 # Householder QR resolves a dependency down to about this share of the columns' lengths.
 _QR_RESOLUTION = 1e-13
 # Spreadsheets write 15 significant digits, so this is the rounding that data arrives with.
-_WRITTEN_ROUNDING = 4e-15
+_WRITTEN_ROUNDING = 2e-15
 
 
 class Factor(NamedTuple):
-    """`upper` is R for the `kept` columns; `projected` is Q' times every column, in order."""
+    """`upper` is R for the `kept` columns; `projected` is Q' times every column, in order.
+
+    `leftover` is the length of each response's residuals, where the method gives it accurately.
+    """
 
     kept: Integers
     upper: Floats
     projected: Floats
+    leftover: Floats | None = None
 
 
 def solve_upper(upper: Floats, right: Floats, *, transposed: bool = False) -> Floats:
@@ -95,7 +99,7 @@ def _cholesky(gram: Floats, least_pivots: Floats) -> tuple[Integers, Floats]:
 def triangle_of(rows: Rows, columns: Integers) -> Floats:
     """R of the Householder QR of some columns of a block, weights included."""
     triangle = np.empty((0, len(columns)))
-    for tile in rows.tiles(4 * rows.width):
+    for tile in rows.tiles(4 * rows.width, by_columns=True):
         chosen = tile.dense()[columns]
         if rows.weights is not None:
             chosen *= np.sqrt(rows.weights[tile.span])
@@ -135,4 +139,5 @@ def qr_factor(triangle: Floats, candidates: int, raw_lengths: Floats) -> Factor:
         kept[rank] = column
         rank += 1
     projected = work[:rank] * np.sign(work[np.arange(rank), kept[:rank]])[:, None]
-    return Factor(kept[:rank], projected[:, kept[:rank]], projected)
+    leftover = np.linalg.norm(work[rank:, candidates:], axis=0)
+    return Factor(kept[:rank], projected[:, kept[:rank]], projected, leftover)

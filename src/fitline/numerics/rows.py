@@ -115,8 +115,11 @@ class Rows:
     def weighted(self, weights: Floats | None) -> Rows:
         return replace(self, weights=weights)
 
-    def tiles(self, width: int | None = None) -> Iterator[Tile]:
-        """Yield the shifted, unweighted rows; `width` is how many cells a row's work takes."""
+    def tiles(self, width: int | None = None, *, by_columns: bool = False) -> Iterator[Tile]:
+        """Yield the shifted, unweighted rows; `width` is how many cells a row's work takes.
+
+        With `by_columns`, a dense matrix always goes into the head.
+        """
         shift, scale = self.origin
         total, matrix, listed = len(self), self.matrix, len(self.columns)
         size = _TILE_CELLS // (width or 1 + len(shift))
@@ -127,6 +130,7 @@ class Rows:
         by_rows = (
             dense
             and scale is None
+            and not by_columns
             and total > _FEWEST_TILE_ROWS
             and matrix.shape[1] >= _ROW_MAJOR_WIDTH
             and abs(matrix.strides[1]) <= abs(matrix.strides[0])

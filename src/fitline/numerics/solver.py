@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -25,7 +26,7 @@ from fitline.numerics.factors import (
     triangle_of,
 )
 from fitline.numerics.moments import Moments
-from fitline.numerics.refinement import residuals_of
+from fitline.numerics.refinement import plain_residuals_of, residuals_of
 from fitline.numerics.rows import Origin, Rows
 
 Summary = TypeVar("Summary")
@@ -33,6 +34,8 @@ Route = Literal["fast", "refined", "careful"]
 
 # The relative error of one cross-product, summed in tiles and then pairwise.
 _SUM_ERROR = 4 * EPSILON
+# The relative error that is accepted rather than make another pass over a large table.
+_TOLERANCE = 1e-10
 # Below this many cells, extra passes cost nothing that anyone would notice.
 _SMALL_CELLS = 20_000
 # QR treats levels as dense columns. Past this many operations it is kept for real need.
@@ -90,7 +93,7 @@ class Solution:
     mix : array of shape (rank, aliased)
         Each of them as a combination of the kept predictors.
     route : {"fast", "refined", "careful"}
-        Cross-products; those with refinement; or QR with refinement.
+        Cross-products; those with refinement; or QR, refined unless it is accurate enough.
     error : float
         The estimated relative error of the least accurate result.
     exact : array of bool of shape (responses,)
@@ -109,102 +112,141 @@ class Solution:
 
 def solve(problem: Problem, moments: Moments, row_pass: RowPass) -> Solution:
     """Solve by the cheapest route whose estimated error is within the tolerance."""
-    columns, size = problem.columns, len(problem.predictors)
+    columns = problem.columns
     gram = moments.matrix().take(columns, axis=0).take(columns, axis=1)
-    squares = gram.diagonal()
-    small = moments.count * len(columns) <= _SMALL_CELLS
-    factor = cholesky_factor(gram, size)
-    solution = solution_from(factor, size, squares[size:], "fast")
-
-    factor_error = _SUM_ERROR * inverse_norm(factor.upper)
-    # The residual sum of squares is a difference of terms of this size.
-    terms = squares[size:] + squares[factor.kept] @ solution.coef.high**2
-    rss_error = _SUM_ERROR * float((terms / np.maximum(solution.rss, 1e-30 * terms + 1e-300)).max())
-    if problem.inference:
-        # Reported coefficients can be far smaller than the working ones that cancel to give them,
-        # so where refinement is free it is always done.
-        error, tolerance = max(factor_error, rss_error), 0.0 if small else 1e-10
-    else:
-        # In a near-perfect fit an intercept can be far smaller than what cancels to give it.
-        error, tolerance = max(factor_error, rss_error / 1000 * small), 1e-13 if small else 1e-10
-    lengths = np.sqrt(squares)
+    lengths = np.sqrt(gram.diagonal())
     raw_lengths = problem.raw_lengths(lengths, moments.dense[0, 0])
-    suspects = solution.aliased[squares[solution.aliased] > 0]
-    # A kept column that varies by little more than its own rounding may yet be dependent.
-    clear = (factor.upper.diagonal() > 1e3 * EPSILON * raw_lengths[factor.kept]).all()
-    clear &= factor_error * (raw_lengths[factor.kept] / lengths[factor.kept]).max(initial=1) < 1
+    small = moments.count * len(columns) <= _SMALL_CELLS
+    attempt = _Attempt(problem, row_pass, lengths, raw_lengths, moments.count, small)
+    costly = moments.cross is not None and moments.count * len(columns) ** 2 > _COSTLY_QR
+    solution = attempt.by_cross_products(gram, qr_is_costly=costly) or attempt.by_qr()
+    return replace(solution, exact=attempt.is_exact(solution)) if problem.inference else solution
 
-    refine = partial(_refine, problem, row_pass, goal=1e-27 if small else 1e-19)
-    costly = moments.cross is not None and moments.count * size**2 > _COSTLY_QR
-    if clear and error <= tolerance and not len(suspects):
-        solution = replace(solution, error=error)
-    elif clear and factor_error <= (1e-12 if small else 1e-7 if costly else 1e-10):
-        solution, leftover = refine(solution, suspects, factor_error, lengths)
+
+@dataclass(frozen=True)
+class _Attempt:
+    """`lengths` and `raw_lengths` are those of `problem.columns`, after and before the shift."""
+
+    problem: Problem
+    row_pass: RowPass
+    lengths: Floats
+    raw_lengths: Floats
+    count: int
+    small: bool
+
+    @property
+    def size(self) -> int:
+        return len(self.problem.predictors)
+
+    def by_cross_products(self, gram: Floats, *, qr_is_costly: bool) -> Solution | None:
+        """None where the columns need QR."""
+        factor = cholesky_factor(gram, self.size)
+        kept, error = factor.kept, _SUM_ERROR * inverse_norm(factor.upper)
+        if error > (1e-12 if self.small else 1e-7 if qr_is_costly else _TOLERANCE):
+            return None
+        # A kept column that varies by little more than its own rounding may yet be dependent.
+        if (factor.upper.diagonal() <= 1e3 * EPSILON * self.raw_lengths[kept]).any():
+            return None
+        solution = solution_from(factor, self.size, gram.diagonal()[self.size :], "fast", error)
+        suspects = solution.aliased[self.lengths[solution.aliased] > 0]
+        rss_error = _SUM_ERROR * self._cancellation(solution) ** 2
+        if self.problem.inference:
+            # Reported coefficients can be far smaller than the working ones that cancel to give
+            # them, so where refinement is free it is always done.
+            accurate, error = not self.small and rss_error <= _TOLERANCE, max(error, rss_error)
+        else:
+            # So can an intercept in a near-perfect fit.
+            accurate = not self.small or (error <= 1e-13 and rss_error <= _TOLERANCE)
+        if accurate and error <= _TOLERANCE and not len(suspects):
+            return replace(solution, error=error)
+
+        solution, leftover = self._refined(solution, suspects, precise=self.small)
+        if not self.small and self._needs_precise_residuals(solution):
+            solution, leftover = self._refined(solution, suspects, precise=True)
         mix = solution.mix[:, np.isin(solution.aliased, suspects)]
-        clear = is_dependent(leftover, mix, lengths, raw_lengths, suspects, factor.kept).all()
+        confirmed = is_dependent(leftover, mix, self.lengths, self.raw_lengths, suspects, kept)
         # Only earlier columns may explain a suspect; its pivot may have hidden a real part.
-        later = (factor.kept[:, None] > suspects) * np.abs(mix) * lengths[factor.kept, None]
-        clear &= (later <= 1e-13 * lengths[suspects]).all()
-        solution = replace(solution, route="refined")
-    else:
-        clear = np.False_
-    if not clear:
-        triangle = row_pass(partial(triangle_of, columns=columns), merge_triangles)
-        factor = qr_factor(triangle, size, raw_lengths)
-        solution = solution_from(factor, size, squares[size:], "careful")
-        rate = _SUM_ERROR * np.sqrt(inverse_norm(factor.upper))
-        solution, _ = refine(solution, np.arange(0), rate, lengths)
-    if not problem.inference:
+        later = (kept[:, None] > suspects) * np.abs(mix) * self.lengths[kept, None]
+        if not confirmed.all() or (later > 1e-13 * self.lengths[suspects]).any():
+            return None
+        return replace(solution, route="refined")
+
+    def by_qr(self) -> Solution:
+        summarize = partial(triangle_of, columns=self.problem.columns)
+        factor = qr_factor(self.row_pass(summarize, merge_triangles), self.size, self.raw_lengths)
+        error = _SUM_ERROR * math.sqrt(inverse_norm(factor.upper))
+        solution = solution_from(
+            factor, self.size, self.lengths[self.size :] ** 2, "careful", error
+        )
+        rss_error = _SUM_ERROR * self._cancellation(solution) * self.problem.inference
+        if self.small or max(error, rss_error) > _TOLERANCE:
+            return self._refined(solution, np.arange(0), precise=True)[0]
         return solution
-    raw_size = raw_lengths[size:] + raw_lengths[factor.kept] @ np.abs(solution.coef.high)
-    exact = is_rounding_noise(np.sqrt(solution.rss), lengths[size:], raw_size)
-    return replace(solution, exact=exact)
+
+    def is_exact(self, solution: Solution) -> Mask:
+        used = self.raw_lengths[solution.factor.kept] @ np.abs(solution.coef.high)
+        own = slice(self.size, None)
+        return is_rounding_noise(
+            np.sqrt(solution.rss), self.lengths[own], self.raw_lengths[own] + used
+        )
+
+    def _cancellation(self, solution: Solution) -> float:
+        """How many times longer than the residuals are the terms whose difference they are."""
+        squares = self.lengths**2
+        terms = squares[self.size :] + squares[solution.factor.kept] @ solution.coef.high**2
+        return math.sqrt((terms / np.maximum(solution.rss, 1e-40 * terms + 1e-300)).max())
+
+    def _needs_precise_residuals(self, solution: Solution) -> bool:
+        """Each float64 residual has its own rounding error, which averages out over the rows."""
+        error = EPSILON * self._cancellation(solution) / math.sqrt(self.count)
+        return self.problem.inference and error > _TOLERANCE and not self.is_exact(solution).all()
+
+    def _refined(
+        self, solution: Solution, suspects: Integers, *, precise: bool
+    ) -> tuple[Solution, Floats]:
+        """Correct a solution by its residuals; each pass multiplies its error by `solution.error`.
+
+        The `suspects` ride along as further responses; their residuals' lengths come back too.
+        """
+        problem, upper, responses = self.problem, solution.factor.upper, len(solution.rss)
+        kept = problem.predictors[solution.factor.kept]
+        suspected = np.isin(solution.aliased, suspects)
+        targets = np.concatenate([self.size + np.arange(responses), suspects])
+        start = np.concatenate([solution.coef.high, solution.mix[:, suspected]], axis=1)
+        coef, previous = Double(start, 0 * start), np.inf
+        goal = 1e-27 if self.small else _SUM_ERROR * min(1, _TOLERANCE / solution.error)
+        step = residuals_of if precise else plain_residuals_of
+        for _ in range(_MOST_STEPS):
+            summarize = partial(step, kept=kept, targets=problem.columns[targets], coef=coef)
+            residuals = self.row_pass(summarize, operator.add, precise=precise)
+            change = solve_upper(upper, residuals.gradient.high[kept], transposed=True)
+            coef = coef + solve_upper(upper, change)
+            gained = np.einsum("ij,ij->j", change, change)
+            rss = np.maximum(residuals.squares - gained, 0)
+            # An error is judged beside the terms of the fit, which may be far larger than y.
+            sizes = self.lengths[targets] + self.lengths[solution.factor.kept] @ np.abs(coef.high)
+            moved = float((np.sqrt(gained) / np.maximum(sizes, 1e-300)).max())
+            if moved * solution.error <= goal or moved > previous / 4:
+                break
+            previous = moved
+        mix = solution.mix.copy()
+        mix[:, suspected] = coef.high[:, responses:]
+        refined = replace(solution, coef=coef[:, :responses], rss=rss[:responses], mix=mix)
+        return refined, np.sqrt(rss[responses:])
 
 
-def solution_from(factor: Factor, size: int, response_squares: Floats, route: Route) -> Solution:
+def solution_from(
+    factor: Factor, size: int, response_squares: Floats, route: Route, error: float = math.nan
+) -> Solution:
     """Back-substitute, for a factor of `size` predictors followed by the responses."""
     effects = factor.projected[:, size:]
     coef = solve_upper(factor.upper, effects)
     rss = np.maximum(response_squares - np.einsum("ij,ij->j", effects, effects), 0)
+    if factor.leftover is not None:
+        rss = factor.leftover**2
     aliased, mix = factor.kept[:0], factor.upper[:, :0]
     if len(factor.kept) < size:
         aliased = np.setdiff1d(np.arange(size), factor.kept)
         mix = solve_upper(factor.upper, factor.projected[:, aliased])
     exact = np.zeros(len(rss), dtype=bool)
-    return Solution(factor, Double(coef, 0 * coef), rss, aliased, mix, route, np.nan, exact)
-
-
-def _refine(
-    problem: Problem,
-    row_pass: RowPass,
-    solution: Solution,
-    suspects: Integers,
-    rate: float,
-    lengths: Floats,
-    goal: float,
-) -> tuple[Solution, Floats]:
-    """Correct the solution by extended-precision residuals; each pass shrinks its error by `rate`.
-
-    The `suspects` ride along as further responses; the lengths of their residuals come back too.
-    """
-    factor, responses = solution.factor, len(problem.responses)
-    kept = problem.predictors[factor.kept]
-    suspected = np.isin(solution.aliased, suspects)
-    targets = np.concatenate([len(problem.predictors) + np.arange(responses), suspects])
-    start = np.concatenate([solution.coef.high, solution.mix[:, suspected]], axis=1)
-    coef, previous = Double(start, 0 * start), np.inf
-    for _ in range(_MOST_STEPS):
-        step = partial(residuals_of, kept=kept, targets=problem.columns[targets], coef=coef)
-        residuals = row_pass(step, operator.add, precise=True)
-        change = solve_upper(factor.upper, residuals.gradient.high[kept], transposed=True)
-        coef = coef + solve_upper(factor.upper, change)
-        gained = np.einsum("ij,ij->j", change, change)
-        rss = np.maximum(residuals.squares - gained, 0)
-        moved = float((np.sqrt(gained) / np.maximum(lengths[targets], 1e-300)).max())
-        if moved * rate <= goal or moved > previous / 4:
-            break
-        previous = moved
-    mix = solution.mix.copy()
-    mix[:, suspected] = coef.high[:, responses:]
-    refined = replace(solution, coef=coef[:, :responses], rss=rss[:responses], mix=mix, error=rate)
-    return refined, np.sqrt(rss[responses:])
+    return Solution(factor, Double(coef, 0 * coef), rss, aliased, mix, route, error, exact)

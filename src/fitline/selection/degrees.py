@@ -181,7 +181,7 @@ def sweep_study(study: Study, max_degree: int | None = None) -> DegreeSweep:
         whole.tally.used,
         np.arange(1, top + 1),
         np.array([len(fit.kept) for fit in fits[:top]]),
-        np.sqrt(rss[:top] / whole.moments.dense[0, 0]) / unit,
+        np.sqrt(rss[:top] / whole.total_weight) / unit,
         scores.rmse,
         scores.rmse_se,
         best + 1,
@@ -200,7 +200,7 @@ def _nested_fits(rows: Round, top: int) -> tuple[list[Estimate], Floats]:
     order, size = design.solving_order[places], len(places)
     problem = replace(training.problem, predictors=design.columns[order])
     triangle = _triangle(rows.triangle()[:, np.append(places, size)])
-    lengths, weight = np.linalg.norm(triangle, axis=0), training.moments.dense[0, 0]
+    lengths, weight = np.linalg.norm(triangle, axis=0), training.total_weight
     factor = qr_factor(triangle, size, problem.raw_lengths(lengths, weight))
     sizes = np.empty(size)
     sizes[order] = lengths[:-1] / np.sqrt(weight)

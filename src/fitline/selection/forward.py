@@ -172,7 +172,7 @@ def _steps(training: Training, penalty: float, limit: int) -> Iterator[_Step]:
     """Gram-Schmidt on a small matrix with the rows' cross-products; the first step adds no term."""
     design, rows, work = training.design, training.tally.used, _root(training)
     terms, lengths = design.term_of[design.solving_order], np.linalg.norm(work, axis=0)
-    raw = training.problem.raw_lengths(lengths, training.moments.dense[0, 0])
+    raw = training.problem.raw_lengths(lengths, training.total_weight)
     floors = np.maximum(_RESOLUTION * lengths, 1e-15 * raw)[:-1]
     waiting = {term: np.flatnonzero(terms == term) for term in np.unique(terms).tolist()}
     needs = _prerequisites(design.request)

@@ -43,7 +43,7 @@ def leave_one_out(
 ) -> Scores:
     """The rows at the `ignored` positions are trained on but not scored."""
     design = training.design
-    fit = Estimate.of(design, solution, training.moments.dense[0, 0])
+    fit = Estimate.of(design, solution, training.total_weight)
     leverage = QuadraticForm(fit.in_layout(invert_upper(solution.factor.upper)))
     work = partial(
         _block_pass, training.encoding(), residual_of(fit), leverage, list(design.levels), ignored

@@ -166,9 +166,9 @@ def path_of(rounds: Rounds, alphas: Floats | None = None) -> PenaltyPath:
         text = "The weakest penalty tried did best, so a penalty may not help on these rows."
         notes.append(Note(text, changes_fit=False))
     design, slopes = training.design, whole.slopes(scaled).T + 0.0
-    sums, origin = training.moments.dense, design.encoder.origin
+    origin = design.encoder.origin
     unit = origin.scales()[-1]
-    mean = origin.shift[-1] + sums[0, design.encoder.response_column] / sums[0, 0] / unit
+    mean = origin.shift[-1] + training.products.sums[-1] / training.total_weight / unit
     return PenaltyPath(
         study.formula,
         study.options.method,
@@ -181,7 +181,7 @@ def path_of(rounds: Rounds, alphas: Floats | None = None) -> PenaltyPath:
         slopes,
         whole.in_formula_order(scaled).T + 0.0,
         (mean - slopes @ whole.column_means()) * design.request.intercept,
-        np.sqrt(squares / sums[0, 0]) / unit,
+        np.sqrt(squares / training.total_weight) / unit,
         scores.rmse,
         scores.rmse_se,
         float(alphas[best]),

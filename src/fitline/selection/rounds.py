@@ -70,7 +70,7 @@ class Round:
 
     def least_squares(self) -> Estimate:
         """From the cross-products if they suffice, and otherwise from the triangle."""
-        training, weight = self.training, self.training.moments.dense[0, 0]
+        training, weight = self.training, self.training.total_weight
         problem = replace(training.problem, inference=False)
         try:
             solution = solve(problem, training.moments, _no_pass)

@@ -303,7 +303,7 @@ def _regression(fit: Fit, kept: Any) -> Regression:
         y_scale=y_scale,
         intercept=design.request.intercept,
         row_count=training.tally.used,
-        total_weight=float(training.moments.dense[0, 0]),
+        total_weight=training.total_weight,
         map_rows=lambda work: training.dataset.map(partial(_encoded, training.encoding(), work)),
     )
 
