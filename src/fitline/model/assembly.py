@@ -12,7 +12,7 @@ import numpy as np
 from fitline.blocks import Floats, Kind
 from fitline.design.polynomials import round_quartiles
 from fitline.display import json_ready
-from fitline.errors import Note
+from fitline.errors import FitlineError, Note
 from fitline.formula.syntax import column_names, label
 from fitline.model.equation import ALL_DIGITS, digits_needed, signed_sum
 from fitline.model.estimate import Estimate
@@ -70,8 +70,11 @@ def assemble(
     """`lengths` are those of the reported columns; `notes` are the method's own."""
     options, dataset = study.options, training.dataset
     digits, extents = digits_needed(coef, lengths, goodness), _extents(training)
-    if len(estimate.aliased) or (goodness.exact and goodness.df_resid):
+    if goodness.exact and goodness.df_resid:
         _refuse_dwarfing_values(extents)
+    elif len(estimate.aliased):
+        predictors = training.design.request.predictor_columns
+        _refuse_dwarfing_values({name: extents[name] for name in predictors if name in extents})
     notes = [
         *study.source.notes(),
         *study.binding.notes,

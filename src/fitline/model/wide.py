@@ -39,10 +39,14 @@ class WideTraining(Training):
         means = roots @ columns
         return np.vstack([means, columns - np.outer(roots, means)])
 
+    @property
+    def total_weight(self) -> float:
+        return float(self.matrix[:, 0] @ self.matrix[:, 0])
+
     def among(self, chosen: Mask, usable: Mask) -> WideTraining:
         """The `chosen` positions' rows under the same design; `usable` marks those held now."""
-        fewer = replace(self, dataset=replace(self.dataset, chosen=chosen))
-        return _holding(fewer, self.matrix[chosen[usable]])
+        dataset = replace(self.dataset, chosen=chosen)
+        return replace(self, dataset=dataset, matrix=self.matrix[chosen[usable]])
 
 
 def is_wide(study: Study) -> bool:
@@ -62,10 +66,6 @@ def train_wide(study: Study, chosen: Mask | None = None) -> WideTraining:
         matrix = np.concatenate(training.row_pass(_weighted_tiles, operator.add))
         if not np.isfinite(np.einsum("ij,ij->", matrix, matrix)):
             raise FitlineError(OVERFLOW)
-    return _holding(training, matrix)
-
-
-def _holding(training: Training, matrix: Floats) -> WideTraining:
     return WideTraining(**vars(training), matrix=matrix)
 
 
