@@ -9,6 +9,7 @@ import typer
 
 from fitline.cli.options import FITTING, READING, Data, Formula, Json, opened, with_options
 from fitline.cli.terminal import show, show_json, tell_notes
+from fitline.errors import FitlineError
 from fitline.output import check_output
 
 
@@ -18,6 +19,10 @@ def fit(
     formula: Formula,
     save: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Save the model, for fitline predict.")
+    ] = None,
+    plot: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Draw the fit and its checks, as .png, .svg or .pdf."),
     ] = None,
     checks: Annotated[
         bool | None,
@@ -34,6 +39,7 @@ def fit(
     \b
     Examples:
       fitline fit cars.csv "mpg ~ ."
+      fitline fit cars.csv "mpg ~ weight" --plot fit.png
       fitline fit cars.csv "log(mpg) ~ weight + weight^2 + C(origin)" --save model.json
       fitline fit cars.csv "mpg ~ ." --impute median --test-size 0.2 --seed 1 --json
     """
@@ -42,10 +48,20 @@ def fit(
 
     if save is not None:
         check_output(save, data)
+    if plot is not None:
+        from fitline.plots import check_plot_path, save_plot
+
+        check_plot_path(plot, data)
+        if save is not None and save.resolve() == plot.resolve():
+            raise FitlineError("--save and --plot name the same file. Give each its own.")
+        # The plot reads the rows again anyway.
+        checks = checks is not False
     with opened(data, options) as (source, keywords):
         # The remedies must repeat the reading options too.
         given = {name: options[name] for name in READING} | keywords
         analysis = run_analysis(Invocation.of(formula, data, given), source, checks)
+        if plot is not None:
+            save_plot(analysis.plot(), plot, data)
     if save is not None:
         analysis.model.save(save)
     if json:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import numpy as np
-from matplotlib.transforms import offset_copy
 
 from fitline.blocks import Floats
 from fitline.display import percent, plain_number
@@ -61,6 +60,7 @@ def draw_coefficients(sheet: Sheet, panel: Panel, fit: Fit, standardized: bool =
     lines = 2 if (sheet.cell[1] - _MARGINS) / len(at) > 22 else 1
     names = [fitted(state.design.names[t], 0.36 * sheet.cell[0], lines, SMALL) for t in terms]
     panel.name_ticks(panel.ax.yaxis, at, names)
+    panel.ax.yaxis.set_tick_params(gridOn=True)
     panel.ax.set_ylim(len(at) - 0.4, -0.6)
     _write_values(panel, state.coef[terms])
 
@@ -69,8 +69,7 @@ def _write_values(panel: Panel, coef: Floats) -> None:
     texts = ["not estimable" if np.isnan(c) else plain_number(c).replace("-", "−") for c in coef]
     texts.insert(0, "Per unit")
     panel.right = max(width(text, SMALL) for text in texts) + 6
-    ax = panel.ax
-    beside = offset_copy(ax.get_yaxis_transform(), ax.figure, panel.right, 0, "points")  # type: ignore[arg-type]
+    beside = panel.moved(panel.ax.get_yaxis_transform(), panel.right, 0)
     panel.write(1, -0.6, texts[0], transform=beside, ha="right", va="bottom")
     for row, text in enumerate(texts[1:]):
         panel.write(1, row, text, transform=beside, ha="right")

@@ -102,7 +102,7 @@ class _View:
         )
         if self.levels is not None:
             return self._draw_levels(self.levels, whole)
-        return any([self._draw_curve(group, reach, whole) for group in range(len(self.groups))])  # noqa: C419
+        return sum(self._draw_curve(group, reach, whole) for group in range(len(self.groups))) > 0
 
     def draw_rows(
         self, sample: Sample, color: str, key: str, *, drops: bool = False, marker: str = "o"
@@ -182,7 +182,8 @@ class _View:
         room, names = (self.sheet.cell[0] - 70) / len(at), [levels[i] for i in self.chosen]
         upright = room < 44 and max(width(name, SMALL) for name in names) > room - 4
         stride = int(np.ceil(10 / room)) if upright else 1
-        names = [fitted(n, 60 if upright else room - 4, 2 - upright, SMALL) for n in names]
+        room = self.sheet.cell[1] / 3 if upright else room - 4
+        names = [fitted(name, room, 2 - upright, SMALL) for name in names]
         panel.name_ticks(panel.ax.xaxis, at[::stride], names[::stride], upright=upright)
         panel.ax.set_xlim(-0.6, len(at) - 0.4)
         return True

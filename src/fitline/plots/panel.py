@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator
-from matplotlib.transforms import Bbox, offset_copy
+from matplotlib.transforms import Bbox, Transform, offset_copy
 
 from fitline.blocks import Floats
 from fitline.plots.lettering import LINE, SMALL, fitted, font, height, width
@@ -28,6 +28,7 @@ COLORS = BLUE, ORANGE, GREEN, PINK, SKY, AMBER = (
 INK, GREY, RULE, GRID = "#222b33", "#5f6b76", "#a9b2ba", "#e9ecef"
 TITLE_SIZE = 10.5
 _KEY_HANDLE = 3.4 * SMALL
+_WAYS = ((-1, 0), (1, 0), (0, 1), (0, -1), (-1, 1), (1, 1), (1, -1), (-1, -1))
 
 
 class Panel:
@@ -35,6 +36,7 @@ class Panel:
 
     def __init__(self, ax: Axes, *, own: bool) -> None:
         self.ax, self.title, self.x_label, self.y_label = ax, "", "", ""
+        self.figure: Any = ax.figure.figure
         self.right = 0.0
         # A user's axes keep their text colours, which may be those of a dark theme.
         self._ink: dict[str, Any] = {"color": INK} if own else {}
@@ -61,7 +63,9 @@ class Panel:
             axis.set_minor_locator(NullLocator())
             axis.set_tick_params(
                 **dict.fromkeys(["tick1On", "tick2On"], False),
-                **{"gridOn": True, "grid_color": GRID, "grid_linewidth": 0.7},
+                gridOn=True,
+                grid_color=GRID,
+                grid_linewidth=0.7,
                 **{"length": 0, "pad": 4, "labelsize": SMALL, **self._tick_style},
             )
 
@@ -92,7 +96,7 @@ class Panel:
         crowd = np.log10(max(among, np.size(x), 1))
         look = {
             "markersize": np.interp(crowd, [1, 2.6, 3.7], [5.5, 3.6, 2.4]),
-            "alpha": np.interp(crowd, [1, 2.6, 3.7], [0.9, 0.5, 0.3]),
+            "alpha": np.interp(crowd, [1, 2.6, 3.7], [0.9, 0.5, 0.36]),
         }
         shape = {"marker": "o", "markeredgewidth": 0, "linestyle": "none", "color": color}
         self.ax.plot(x, y, **shape | look | style)
@@ -132,9 +136,9 @@ class Panel:
             self.name_ticks(axis, [], [])
         self.write(0.5, 0.5, fitted(reason, 140, 5, SMALL), transform=self.ax.transAxes)
 
-    def set_words(self, across: float, down: float) -> float:
-        """Set the title, key and labels for axes of about this size; return the room above."""
-        above = self._set_key(across) + 5
+    def set_words(self, across: float, down: float, key_height: float) -> float:
+        """Set the title and labels for axes of about this size; return the room needed above."""
+        above = key_height + 5
         if self.title:
             text = fitted(self.title, across, 2, TITLE_SIZE)
             style = font(text, TITLE_SIZE) | self._ink
@@ -149,24 +153,32 @@ class Panel:
     def set_tags(self) -> None:
         if not self._tags:
             return
-        ax, figure = self.ax, self.ax.figure
+        ax, figure = self.ax, self.figure
         ax.get_xlim()  # Settles the automatic limits.
         room = Bbox(ax.bbox.get_points() * 72 / figure.dpi)
         points = ax.transData.transform([tag[:2] for tag in self._tags]) * 72 / figure.dpi
         taken = [Bbox([point - 2, point + 2]) for point in points]
+        drawn = ax.transData.transform(np.vstack([line.get_xydata() for line in ax.lines]))
+        drawn *= 72 / figure.dpi
         for (x, y, text), point in zip(self._tags, points, strict=True):
             half = np.array([width(text, SMALL) / 2 + 1, LINE / 2])
-            for way in ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)):
-                shift = (half + 3) * way
-                box = Bbox([point + shift - half, point + shift + half])
-                inside = room.contains(*box.p0) and room.contains(*box.p1)
-                if inside and not box.count_overlaps(taken):
-                    taken.append(box)
-                    beside = offset_copy(ax.transData, figure, *shift, units="points")  # type: ignore[arg-type,misc]
-                    self.write(x, y, text, transform=beside, color=INK)
-                    break
+            boxes = (Bbox(point + (half + 3) * way + [-half, half]) for way in _WAYS)
+            free = [
+                box
+                for box in boxes
+                if room.contains(*box.p0) and room.contains(*box.p1)
+                if not box.count_overlaps(taken)
+            ]
+            if free:
+                taken.append(min(free, key=lambda box: box.padded(1).count_contains(drawn)))
+                right, up = taken[-1].p0 + half - point
+                self.write(x, y, text, transform=self.moved(ax.transData, right, up), color=INK)
 
-    def _set_key(self, across: float) -> float:
+    def moved(self, transform: Transform, right: float, up: float) -> Transform:
+        return offset_copy(transform, self.figure, right, up, "points")
+
+    def set_key(self, across: float) -> float:
+        """Set the key above the axes, where it hides no data; return its height."""
         if not self._keys:
             return 0
         texts = [fitted(text, min(across - _KEY_HANDLE, 170), size=SMALL) for text in self._keys]
@@ -179,9 +191,17 @@ class Panel:
         legend = self.ax.legend(
             list(self._keys.values()),
             ["key"] * len(texts),
-            **{"loc": "lower left", "bbox_to_anchor": (0, 1), "ncols": columns, "frameon": False},
-            **{"borderpad": 0, "borderaxespad": 0.4, "labelspacing": 0.3, "fontsize": SMALL},
-            **{"handlelength": 1.6, "handletextpad": 0.5, "columnspacing": 1.3},
+            loc="lower left",
+            bbox_to_anchor=(0, 1),
+            ncols=columns,
+            frameon=False,
+            borderpad=0,
+            borderaxespad=0.4,
+            labelspacing=0.3,
+            fontsize=SMALL,
+            handlelength=1.6,
+            handletextpad=0.5,
+            columnspacing=1.3,
         )
         # Set afterwards, because a legend skips labels that start with an underscore.
         for label, text in zip(legend.get_texts(), texts, strict=True):

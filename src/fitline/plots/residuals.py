@@ -83,7 +83,7 @@ class ResidualPlots:
         usable = self._random & np.isfinite(y)
         if smooth and usable.sum() >= _FEWEST_TO_SMOOTH:
             panel.line(*_trend(x[usable], y[usable]), INK, linewidth=1.3)
-        if lost := int(np.isnan(self._standardized).sum() and np.isnan(y).sum()):
+        if lost := int(np.isnan(y).sum()):
             self._sheet.note(f"Rows with leverage 1 have no standardised residual: {lost:,} here.")
         self._subject.note_sample(self._sheet)
 
@@ -97,9 +97,11 @@ class ResidualPlots:
 
     @cached_property
     def _standardized(self) -> Floats:
-        """A fit with no leverages has its residuals over their root mean square."""
+        """A fit with no leverages has its residuals over its own scale, or else their RMS."""
         if self._examination.shared.has_sigma:
             return self._figures.standardized
+        if not np.isnan(self._figures.scaled).all():
+            return self._figures.scaled
         state, scaled = self._subject.state, self._figures.residual
         if state.screen.weights is not None:
             scaled = scaled * np.sqrt(self._subject.train.rows.numbers(state.screen.weights))
@@ -112,8 +114,8 @@ class ResidualPlots:
         rows = np.argsort(-size, kind="stable")[:_NAMED]
         if self._examination.shared.has_sigma:
             cooks = np.nan_to_num(self._figures.cooks_distance(self._rank))
-            rows = np.array([*dict.fromkeys([*np.argsort(-cooks)[:_NAMED], rows[0]])])
-        rows = rows[: max(1, len(size) // 4)]
+            rows = np.array([*dict.fromkeys([*np.argsort(-cooks)[: _NAMED - 1], *rows])])
+        rows = rows[: np.clip(len(size) // 4, 1, _NAMED)]
         source = self._examination.fit.study.source
         ids = source.row_ids(self._figures.positions[rows])
         names = [str(id_).removesuffix(" 00:00:00") for id_ in ids]
@@ -137,6 +139,8 @@ class ResidualPlots:
 def _trend(x: Floats, y: Floats) -> tuple[Floats, Floats]:
     """Local straight lines, each through the nearest two thirds of the points."""
     at = np.unique(np.quantile(x, np.linspace(0.01, 0.99, 30), method="nearest"))
+    if len(at) > 12:
+        at = np.linspace(at[0], at[-1], 40)
     away = (x - at[:, None]) / (np.ptp(x) or 1)
     distance, nearest = np.abs(away), 2 * len(x) // 3
     near = np.minimum(distance / (np.partition(distance, nearest)[:, nearest, None] + 1e-9), 1)

@@ -10,7 +10,6 @@ from typing import Any, TypeAlias, TypedDict
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.transforms import offset_copy
 
 from fitline.errors import FitlineError
 from fitline.plots.lettering import SMALL, fitted, font, height
@@ -59,7 +58,7 @@ class Sheet:
         if unknown := sorted(look.keys() - Look.__annotations__):
             raise FitlineError(f"This plot has no option {unknown[0]}.")
         self._own, self._title = ax is None, look.get("title", True)
-        self._notes: dict[str, None] = {}
+        self._notes: dict[str, str] = {}
         self._across = panels if panels <= 3 else min(math.ceil(math.sqrt(panels)), 4)
         self._down = math.ceil(panels / self._across)
         if ax is None:
@@ -79,9 +78,9 @@ class Sheet:
     def panel(self) -> Panel:
         return self.panels[0]
 
-    def note(self, text: str) -> None:
-        """Say something in small print below the panels."""
-        self._notes[text] = None
+    def note(self, text: str, topic: str = "") -> None:
+        """Say something in small print below the panels, unless its topic has been covered."""
+        self._notes.setdefault(topic or text, text)
 
     def finish(self) -> Figure:
         for panel in self.panels:
@@ -97,16 +96,16 @@ class Sheet:
 
     def _annotate_given_axes(self) -> None:
         for panel in self.panels:
-            panel.set_words(self.cell[0] - 60, self.cell[1] - 40)
+            panel.set_words(self.cell[0] - 60, self.cell[1] - 40, panel.set_key(self.cell[0] - 60))
         if self._notes:
-            text = fitted(" ".join(self._notes), self.cell[0] - 70, 6, SMALL)
+            text = fitted(" ".join(self._notes.values()), self.cell[0] - 70, 6, SMALL)
             backing = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1.5}
             corner = {"ha": "right", "va": "bottom", "transform": self.panel.ax.transAxes}
             self.panel.write(0.99, 0.015, text, bbox=backing, **corner)
 
     def _arrange(self) -> None:
         (wide, high), figure = self.cell, self.figure
-        note = fitted(" ".join(self._notes), wide * self._across - 2 * _EDGE, 6, SMALL)
+        note = fitted(" ".join(self._notes.values()), wide * self._across - 2 * _EDGE, 6, SMALL)
         footer = height(note) + 4 * bool(note)
         total = np.array([wide * self._across, high * self._down + footer])
         figure.set_size_inches(total / 72)
@@ -117,7 +116,9 @@ class Sheet:
         def place(margins: Any) -> None:
             for index, panel in enumerate(self.panels):
                 row, column = divmod(index, self._across)
-                left, right = margins[column :: self._across, :2].max(axis=0)
+                # Panels line up, unless that would squeeze one for the long names of another.
+                sides = margins[column :: self._across, :2]
+                left, right = np.where(sides < margins[index, :2] + 16, sides, 0).max(axis=0)
                 below, above = margins[row * self._across :][: self._across, 2:].max(axis=0)
                 corner = column * wide + left, total[1] - (row + 1) * high + below
                 size = max(wide - left - right, 20), max(high - below - above, 20)
@@ -127,9 +128,11 @@ class Sheet:
         # Ticks depend on the axes' size and margins on the ticks, so start from a guess.
         margins = np.tile([50.0, 12.0, 40.0, 30.0], (len(self.panels), 1))
         place(margins)
-        for panel, margin in zip(self.panels, margins, strict=True):
-            beside = panel.tick_size(panel.ax.yaxis)[0] + 36
-            margin[3] = panel.set_words(wide - max(beside, 56) - _EDGE, high - 36) + _EDGE
+        rooms = [wide - max(p.tick_size(p.ax.yaxis)[0], 20) - 36 - _EDGE for p in self.panels]
+        keys = [p.set_key(room - p.right) for p, room in zip(self.panels, rooms, strict=True)]
+        for index, panel in enumerate(self.panels):
+            tallest = max(keys[index - index % self._across :][: self._across])
+            margins[index, 3] = panel.set_words(rooms[index], high - 36, tallest) + _EDGE
         for _ in range(2):
             for panel, margin in zip(self.panels, margins, strict=True):
                 margin[:3] = _fix_labels(panel)
@@ -163,9 +166,8 @@ def _fix_labels(panel: Panel) -> tuple[float, float, float]:
     ax = panel.ax
     left = panel.tick_size(ax.yaxis)[0] + 9
     overhang, below = panel.tick_size(ax.xaxis)
-    figure: Any = ax.figure
-    ax.yaxis.set_label_coords(0, 0.5, offset_copy(ax.transAxes, figure, -left, 0, "points"))
-    ax.xaxis.set_label_coords(0.5, 0, offset_copy(ax.transAxes, figure, 0, -below - 6, "points"))
+    ax.yaxis.set_label_coords(0, 0.5, panel.moved(ax.transAxes, -left, 0))
+    ax.xaxis.set_label_coords(0.5, 0, panel.moved(ax.transAxes, 0, -below - 6))
     right = max(panel.right, min(overhang / 2, 30) - 4, 4)
     left += height(panel.y_label)
     return max(left, right - panel.right) + _EDGE, right + _EDGE, below + height(panel.x_label) + 12

@@ -39,7 +39,8 @@ class Subject:
     def of(cls, examination: Examination) -> Subject:
         fit = examination.fit
         sums = examination.sums or examination.shared.run(fit, keep_rows=False)
-        return cls(fit.state, sums.sample, fit.state.goodness.n_obs, held_out_sample(fit))
+        test = examination.held_out or held_out_sample(fit)
+        return cls(fit.state, sums.sample, fit.state.goodness.n_obs, test)
 
     @cached_property
     def effects(self) -> Effects:
@@ -69,12 +70,16 @@ class Subject:
         return "date" if self.state.screen.wanted.get(name) == Kind.DATE else "number"
 
     def note_sample(self, sheet: Sheet, *, test: bool = False) -> None:
-        shown, size = len(self.train.rows), self.size
+        samples = {"rows" if self.test is None else "training rows": (self.train, self.size)}
         if test and self.test is not None:
-            shown += len(self.test.rows)
-            size += int(self.state.record.metrics["test"]["n_obs"])
-        if not self.train.random.all() or (test and self.test and not self.test.random.all()):
-            sheet.note(f"Shows {shown:,} of {size:,} rows: a random sample and the extremes.")
+            samples["test rows"] = self.test, int(self.state.record.metrics["test"]["n_obs"])
+        shares = [
+            f"{len(sample.rows):,} of {size:,} {noun}"
+            for noun, (sample, size) in samples.items()
+            if len(sample.rows) < size and not sample.random.all()
+        ]
+        if shares:
+            sheet.note(f"Shows {' and '.join(shares)}: a random sample and the extremes.", "sample")
 
     def predict(self, new: Any) -> tuple[Block, dict[str, Floats]]:
         """New rows as read, and their predictions on the scale that was fitted."""

@@ -66,7 +66,7 @@ class _Renderer(RendererBase):
         size = prop.get_size_in_points()
         return width(s, size), 0.97 * size, 0.21 * size
 
-    def draw_path(self, gc: Any, path: Any, transform: Any, rgbFace: Any = None) -> None:  # noqa: N803
+    def draw_path(self, gc: Any, path: Any, transform: Any, rgbFace: Any = None) -> None:
         paint = _paint(gc, rgbFace)
         if paint != 'fill="none"' and (outline := _outline(path, transform, self._high)):
             self.parts.append(f'<path d="{outline}" {paint}{self._clip(gc)}/>')
@@ -78,7 +78,7 @@ class _Renderer(RendererBase):
         marker_trans: Any,
         path: Any,
         trans: Any,
-        rgbFace: Any = None,  # noqa: N803
+        rgbFace: Any = None,
     ) -> None:
         points = trans.transform(path.vertices) * (1, -1) + (0, self._high)
         points = points[np.isfinite(points).all(axis=1)]

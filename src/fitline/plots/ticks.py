@@ -81,7 +81,7 @@ def marks_for(low: float, high: float, length: int, scale: Scale, across: bool) 
 
 def _candidates(low: float, high: float, scale: Scale) -> Iterator[Marks]:
     """From fine to coarse."""
-    if scale == "date" and 3 / 86_400 < high - low and max(-low, high) < 7e5:
+    if scale == "date" and high - low > 3 / 86_400 and max(-low, high) < 7e5:
         yield from _dates(low * 86_400, high * 86_400)
     elif scale == "log" and high > 8 * low:
         powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)

@@ -1,0 +1,13 @@
+import warnings
+
+import pytest
+
+import fitline
+
+
+@pytest.fixture(autouse=True)
+def only_our_warnings():
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        warnings.simplefilter("ignore", fitline.FitlineWarning)
+        yield
