@@ -18,7 +18,7 @@ straight = fitline.analyze("mpg ~ weight + horsepower + year + origin", cars, **
 for finding in straight.findings:
     print(finding, end="\n\n")
 
-# The residuals bend and fan out. On logs, effects are percentages and the fit is better.
+# The residuals bend and fan out, so try logs. Effects then read as percentages.
 logged = fitline.analyze(
     "log(mpg) ~ log(weight) + log(horsepower) + year + origin", cars, **options
 )

@@ -7,7 +7,7 @@ from typing import Unpack
 import numpy as np
 from matplotlib.figure import Figure
 
-from fitline.blocks import Floats
+from fitline.blocks import Floats, Integers
 from fitline.display import plain_number
 from fitline.plots.panel import BLUE, COLORS, INK, ORANGE, RULE, Panel
 from fitline.plots.sheet import Look, Sheet, Where, expect
@@ -30,7 +30,7 @@ def plot_degrees(sweep: DegreeSweep, ax: Where = None, **look: Unpack[Look]) -> 
     """
     expect(sweep, DegreeSweep, "fitline.sweep_degrees")
     sheet = Sheet(ax, look)
-    _draw_errors(sheet.panel, sweep, sweep.degrees * 1.0, "Error against degree", "Degree", "whole")
+    _draw_errors(sheet.panel, sweep, sweep.degrees, "Error against degree", "Degree", "whole")
     sheet.panel.rule(x=sweep.degree, key=f"Recommended: {sweep.degree}", linestyle="--", color=INK)
     return sheet.finish()
 
@@ -73,7 +73,12 @@ def plot_penalty_error(path: PenaltyPath, ax: Where = None, **look: Unpack[Look]
 
 
 def _draw_errors(
-    panel: Panel, result: DegreeSweep | PenaltyPath, x: Floats, title: str, name: str, scale: Scale
+    panel: Panel,
+    result: DegreeSweep | PenaltyPath,
+    x: Floats | Integers,
+    title: str,
+    name: str,
+    scale: Scale,
 ) -> None:
     train, held, error = result.train_rmse, result.cv_rmse, result.cv_rmse_se
     least, most = np.nanmin([train, held]), np.nanmax([train, held])

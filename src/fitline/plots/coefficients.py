@@ -10,7 +10,7 @@ from fitline.formula.syntax import column_names, label
 from fitline.model.least_squares import Fit
 from fitline.model.scaling import column_means_and_deviations
 from fitline.plots.lettering import SMALL, fitted, width
-from fitline.plots.panel import BLUE, GREY, Panel
+from fitline.plots.panel import BLUE, GREY, Panel, Style
 from fitline.plots.sheet import Sheet
 
 _MOST_TERMS = 60
@@ -19,7 +19,7 @@ _ROW, _TIGHT_ROW, _MARGINS = 18, 11, 85
 
 def coefficients_height(fit: Fit) -> float:
     """In inches."""
-    terms = min(np.count_nonzero(fit.state.design.term_of >= 0), _MOST_TERMS)
+    terms = min(int(np.sum(fit.state.design.term_of >= 0)), _MOST_TERMS)
     return float(_MARGINS + max(terms, 2) * (_ROW if terms <= 20 else 14)) / 72
 
 
@@ -55,8 +55,13 @@ def draw_coefficients(sheet: Sheet, panel: Panel, fit: Fit, standardized: bool =
         if rows.any():
             key = "Interval includes zero" * (color == GREY)
             panel.strokes((low[rows], high[rows]), (at[rows], at[rows]), color, linewidth=1.5)
-            style = {"markersize": 5, "markeredgewidth": 1.2, "markerfacecolor": face, "alpha": 1}
-            panel.dots(x[rows], at[rows], color, key, **style)  # type: ignore[arg-type]
+            style: Style = {
+                "markersize": 5,
+                "markeredgewidth": 1.2,
+                "markerfacecolor": face,
+                "alpha": 1,
+            }
+            panel.dots(x[rows], at[rows], color, key, **style)
     lines = 2 if (sheet.cell[1] - _MARGINS) / len(at) > 22 else 1
     names = [fitted(state.design.names[t], 0.36 * sheet.cell[0], lines, SMALL) for t in terms]
     panel.name_ticks(panel.ax.yaxis, at, names)

@@ -129,7 +129,7 @@ class _View:
         """A curve or a band that swings far from the data may leave the picture."""
         shown, modelled = np.concatenate(self.shown), np.concatenate([[], *self.modelled])
         if len(shown):
-            modelled = np.clip(modelled, *padded(shown, 0.6))
+            modelled = np.clip(modelled, *padded(shown, 1.5 if len(shown) <= 12 else 0.6))
         self.panel.ax.set_ylim(padded(np.concatenate([shown, modelled])))
 
     def _predict(self, moved: Places, interval: str | None) -> dict[str, Floats]:
@@ -177,8 +177,8 @@ class _View:
         y, style = mean["prediction"], {"zorder": 3}
         panel.strokes((at - 0.3, at + 0.3), (y, y), INK, "Fit" * whole, **style)
         key = f"{self.subject.level} confidence" * whole
-        ends = (np.repeat(mean[end], 3) for end in ("lower", "upper"))
-        panel.band((at[:, None] + [-0.3, 0.3, np.nan]).ravel(), *ends, BLUE, 0.25, key)  # type: ignore[call-arg]
+        low, high = (np.repeat(mean[end], 3) for end in ("lower", "upper"))
+        panel.band((at[:, None] + [-0.3, 0.3, np.nan]).ravel(), low, high, BLUE, 0.25, key)
         room, names = (self.sheet.cell[0] - 70) / len(at), [levels[i] for i in self.chosen]
         upright = room < 44 and max(width(name, SMALL) for name in names) > room - 4
         stride = int(np.ceil(10 / room)) if upright else 1

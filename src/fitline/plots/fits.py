@@ -162,6 +162,7 @@ def _why_not(examination: Examination, kind: str) -> str | None:
 
 
 def _panels(examination: Examination, kind: str) -> list[str]:
+    wanted: tuple[str, ...]
     if kind != "overview":
         wanted = _DIAGNOSTICS if kind == "diagnostics" else (kind,)
     elif _why_not(examination, "fit"):

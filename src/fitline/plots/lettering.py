@@ -32,7 +32,8 @@ def height(text: str) -> float:
 
 def fitted(text: str, room: float, lines: int = 1, size: float = SIZE) -> str:
     """Wrap onto at most `lines` lines. What is still too long loses its middle."""
-    rest, done = printable(text), []
+    rest = printable(text)
+    done: list[str] = []
     while width(rest, size) > room:
         if len(done) == lines - 1:
             half = room / size / 2 - 0.5

@@ -54,8 +54,8 @@ def plot_loss_surface(
         panel.dots(x[0], y[0], ORANGE, "Start", markersize=7, markerfacecolor="white", **top)
     if grid is not None:
         key = "Best on the grid" + f" by {grid.metric.upper()}" * (grid.metric != metric)
-        style = {"marker": "s", "markersize": 9, "markerfacecolor": "none"} | top
-        panel.dots(grid.slope, grid.intercept, INK, key, **style)
+        style: dict[str, Any] = {"marker": "s", "markersize": 9, "markerfacecolor": "none"}
+        panel.dots(grid.slope, grid.intercept, INK, key, **style, **top)
     panel.dots(exact[0], exact[1], INK, "Least squares", marker="+", markersize=8, **top)
     return sheet.finish()
 

@@ -27,6 +27,7 @@ COLORS = BLUE, ORANGE, GREEN, PINK, SKY, AMBER = (
 )
 INK, GREY, RULE, GRID = "#222b33", "#5f6b76", "#a9b2ba", "#e9ecef"
 TITLE_SIZE = 10.5
+Style = dict[str, Any]
 _KEY_HANDLE = 3.4 * SMALL
 _WAYS = ((-1, 0), (1, 0), (0, 1), (0, -1), (-1, 1), (1, 1), (1, -1), (-1, -1))
 
@@ -46,7 +47,7 @@ class Panel:
         self._names: dict[Axis, tuple[float, float]] = {}
         for side, spine in ax.spines.items():
             spine.set(visible=side in ("left", "bottom"), edgecolor=RULE, linewidth=0.8)
-        ax.set_axisbelow(True)
+        ax.set(axisbelow=True, facecolor="white")
 
     def describe(
         self, title: str, x: str, y: str, x_scale: Scale = "number", y_scale: Scale = "number"
@@ -62,7 +63,8 @@ class Panel:
             axis.set_major_formatter(TickLabels(ticks))
             axis.set_minor_locator(NullLocator())
             axis.set_tick_params(
-                **dict.fromkeys(["tick1On", "tick2On"], False),
+                tick1On=False,
+                tick2On=False,
                 gridOn=True,
                 grid_color=GRID,
                 grid_linewidth=0.7,
@@ -72,7 +74,7 @@ class Panel:
     def name_ticks(self, axis: Axis, at: Any, names: list[str], *, upright: bool = False) -> None:
         """Put names, already fitted to their room, in place of an axis's numbers."""
         axis.set_tick_params(gridOn=False)
-        turned = {"rotation": 90, "ha": "right", "va": "center", "rotation_mode": "anchor"}
+        turned: Style = {"rotation": 90, "ha": "right", "va": "center", "rotation_mode": "anchor"}
         axis.set_ticks(at, names, **font("".join(names), SMALL), **(turned if upright else {}))
         size = max((width(n, SMALL) for n in names), default=0), max(map(height, names), default=0)
         self._names[axis] = size[::-1] if upright else size
@@ -86,7 +88,7 @@ class Panel:
         return max(width(text, SMALL) for text in texts), max(map(height, texts))
 
     def line(self, x: Any, y: Any, color: str, key: str = "", **style: Any) -> None:
-        plain = {"linewidth": 1.7, "linestyle": "-", "marker": "none"}
+        plain: Style = {"linewidth": 1.7, "linestyle": "-", "marker": "none"}
         self.key(self.ax.plot(x, y, color=color, **plain | style)[0], key)
 
     def dots(
@@ -94,28 +96,31 @@ class Panel:
     ) -> None:
         """Smaller and fainter the more there are, here or `among` those of the whole panel."""
         crowd = np.log10(max(among, np.size(x), 1))
-        look = {
+        look: Style = {
             "markersize": np.interp(crowd, [1, 2.6, 3.7], [5.5, 3.6, 2.4]),
             "alpha": np.interp(crowd, [1, 2.6, 3.7], [0.9, 0.5, 0.36]),
         }
-        shape = {"marker": "o", "markeredgewidth": 0, "linestyle": "none", "color": color}
+        shape: Style = {"marker": "o", "markeredgewidth": 0, "linestyle": "none", "color": color}
         self.ax.plot(x, y, **shape | look | style)
         if key:
-            self.key(Line2D([], [], **shape | style | {"markersize": 5.5, "alpha": 1}), key)
+            solid: Style = {"markersize": 5.5, "alpha": 1}
+            self.key(Line2D([], [], **shape | style | solid), key)
 
     def strokes(self, x: Any, y: Any, color: str, key: str = "", **style: Any) -> None:
         """Many separate lines as one artist: x and y each hold the starts, then the ends."""
         x0, x1, y0, y1, gap = np.broadcast_arrays(*x, *y, np.nan)
-        joined = (np.column_stack([a, b, gap]).ravel() for a, b in ((x0, x1), (y0, y1)))
-        self.line(*joined, color, key, **{"solid_capstyle": "butt"} | style)  # type: ignore[call-arg]
+        x, y = (np.column_stack([a, b, gap]).ravel() for a, b in ((x0, x1), (y0, y1)))
+        self.line(x, y, color, key, solid_capstyle="butt", **style)
 
     def band(self, x: Any, low: Any, high: Any, color: str, alpha: float, key: str = "") -> None:
         if np.isfinite(high - low).any():
-            style = {"facecolor": color, "alpha": alpha, "linewidth": 0}
-            self.key(self.ax.fill_between(x, low, high, **style), key)  # type: ignore[arg-type]
+            self.key(
+                self.ax.fill_between(x, low, high, facecolor=color, alpha=alpha, linewidth=0), key
+            )
 
     def rule(self, *, x: float | None = None, y: float = 0, key: str = "", **style: Any) -> None:
-        style = {"color": GREY, "linewidth": 0.8, "zorder": 1.5} | style
+        plain: Style = {"color": GREY, "linewidth": 0.8, "zorder": 1.5}
+        style = plain | style
         self.key(self.ax.axhline(y, **style) if x is None else self.ax.axvline(x, **style), key)
 
     def key(self, artist: Artist, text: str) -> None:
@@ -127,7 +132,7 @@ class Panel:
         self._tags.append((x, y, fitted(text, 80, size=SMALL)))
 
     def write(self, x: float, y: float, text: str, **style: Any) -> None:
-        plain = {"ha": "center", "va": "center", "color": GREY}
+        plain: Style = {"ha": "center", "va": "center", "color": GREY}
         self.ax.text(x, y, text, **font(text, SMALL) | plain | style)
 
     def blank(self, reason: str) -> None:

@@ -37,6 +37,7 @@ class ResidualPlots:
             self._subject.note_sample(self._sheet)
         else:
             self._scatter(panel, x, y, smooth=True)
+            panel.ax.set_ylim(padded(np.append(y, 0), 0.08))
         panel.ax.set_xlim(padded(x))
 
     def qq(self, panel: Panel) -> None:
@@ -50,13 +51,14 @@ class ResidualPlots:
         line = quartiles.mean() + ends * np.diff(quartiles) / (2 * ndtri(0.75))
         panel.line(ends, line, GREY, linewidth=0.9, linestyle="--")
         self._scatter(panel, x, y)
+        panel.ax.set_ylim(padded(y, 0.09))
 
     def scale_location(self, panel: Panel) -> None:
         title, y_label = "Spread of the residuals", f"√|{self._residual_label.lower()}|"
         panel.describe(title, self._fitted_label, y_label, self._fitted_scale)
         y = np.sqrt(np.abs(self._standardized))
         self._scatter(panel, self._figures.fitted, y, smooth=True)
-        panel.ax.set(xlim=padded(self._figures.fitted), ylim=(0, 1.08 * np.nanmax(y)))
+        panel.ax.set(xlim=padded(self._figures.fitted), ylim=(0, 1.14 * np.nanmax(y) or 1))
 
     def leverage(self, panel: Panel) -> None:
         x, y = self._figures.leverage, self._standardized

@@ -57,6 +57,8 @@ class Sheet:
     ) -> None:
         if unknown := sorted(look.keys() - Look.__annotations__):
             raise FitlineError(f"This plot has no option {unknown[0]}.")
+        if np.shape(look.get("size", size)) != (2,):
+            raise FitlineError("size takes a width and a height in inches, such as (6, 4).")
         self._own, self._title = ax is None, look.get("title", True)
         self._notes: dict[str, str] = {}
         self._across = panels if panels <= 3 else min(math.ceil(math.sqrt(panels)), 4)
@@ -64,14 +66,15 @@ class Sheet:
         if ax is None:
             wide, high = look.get("size", size)
             self.cell = 72 * (wide or size[0]), 72 * (high or size[1])
-            self.figure: Figure = Plot(facecolor="white", layout="none")
+            self.figure: Figure = Plot(facecolor="white")
+            self.figure.set_layout_engine("none")
             grid = self.figure.add_gridspec(self._down, self._across)
-            axes = [self.figure.add_subplot(grid[at], facecolor="none") for at in range(panels)]
+            axes = [self.figure.add_subplot(grid[at]) for at in range(panels)]
         else:
             axes = _given_axes(ax, panels)
             self.figure = axes[0].figure.figure
-            wide, high = axes[0].bbox.size * 72 / self.figure.dpi
-            self.cell = wide + 60, high + 70
+            box, points = axes[0].bbox, 72 / self.figure.dpi
+            self.cell = box.width * points + 60, box.height * points + 70
         self.panels = [Panel(each, own=self._own) for each in axes]
 
     @property
@@ -85,7 +88,7 @@ class Sheet:
     def finish(self) -> Figure:
         for panel in self.panels:
             if not self._title or (panel is self.panel and isinstance(self._title, str)):
-                panel.title = self._title or ""  # type: ignore[assignment]
+                panel.title = self._title or ""
         if self._own:
             self._arrange()
         else:
@@ -110,8 +113,8 @@ class Sheet:
         total = np.array([wide * self._across, high * self._down + footer])
         figure.set_size_inches(total / 72)
         if note:
-            style = font(note, SMALL) | {"color": GREY, "va": "bottom"}
-            figure.text(_EDGE / total[0], 5 / total[1], note, **style)
+            x, y = (_EDGE, 5) / total
+            figure.text(x, y, note, color=GREY, va="bottom", **font(note, SMALL))
 
         def place(margins: Any) -> None:
             for index, panel in enumerate(self.panels):
@@ -122,7 +125,7 @@ class Sheet:
                 below, above = margins[row * self._across :][: self._across, 2:].max(axis=0)
                 corner = column * wide + left, total[1] - (row + 1) * high + below
                 size = max(wide - left - right, 20), max(high - below - above, 20)
-                panel.ax.set_position((*corner / total, *size / total))  # type: ignore[arg-type]
+                panel.ax.set_position((*corner / total, *size / total))
                 panel.ax.set_in_layout(True)
 
         # Ticks depend on the axes' size and margins on the ticks, so start from a guess.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,6 +16,7 @@ from fitline.diagnostics.held_out import held_out_sample
 from fitline.diagnostics.residuals import Sample
 from fitline.display import percent
 from fitline.formula.syntax import label
+from fitline.lines import _names_a_file
 from fitline.model.prediction import Ask, predict_block
 from fitline.model.response import Inverse, inverse_of
 from fitline.model.state import State
@@ -106,10 +106,6 @@ def mark_predictions(sheet: Sheet, panel: Panel, x: Floats, values: dict[str, Fl
     panel.dots(x, values["prediction"], "black", "New prediction", markerfacecolor="white", **style)
     if lost := int(np.isnan(x + values["prediction"]).sum()):
         sheet.note(f"Not marked: {lost:,} of the new rows, for a missing value or an unseen level.")
-
-
-def _names_a_file(new: object) -> bool:
-    return isinstance(new, str | os.PathLike) and os.path.isfile(new)
 
 
 def _itself(block: Block) -> Block:
