@@ -12,6 +12,7 @@ import fitline
 from fitline.cli.app import app
 from fitline.reports import recipe
 from tests.reports.models import table
+from tests.support import CutSource
 
 FITS = {
     "exact": ("y ~ x", {"x": [1, 2, 3, 4], "y": [3, 5, 7, 9]}, {}),
@@ -48,6 +49,23 @@ def test_a_thousand_levels_stay_small(tmp_path):
     page = (tmp_path / "a.html").read_text(encoding="utf-8")
     assert len(page) < 1e6
     assert 'id="prediction-lower"' in page
+
+
+def test_noise_is_not_presented_as_a_finding(tmp_path):
+    rng = np.random.default_rng(0)
+    data = {name: rng.normal(size=60) for name in "abcdefghiy"}
+    fitline.analyze("y ~ .", data).report(tmp_path / "a.html")
+    page = (tmp_path / "a.html").read_text(encoding="utf-8")
+    assert "Taken together, the effects could be chance" in page
+    assert "Allowing for the number of coefficients" in page
+
+
+def test_a_page_reads_a_stream_a_fixed_number_of_times(tmp_path):
+    source = CutSource(table(), 100)
+    analysis = fitline.analyze("y ~ x + z + g + h + year", source, test_size=0.2)
+    before = source.passes
+    analysis.report(tmp_path / "a.html")
+    assert source.passes - before <= 2
 
 
 def test_intervals_too_large_to_carry_are_said_to_be_missing(tmp_path, monkeypatch):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 import shlex
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from fitline.diagnostics.contrasts import made_up_rows
 from fitline.diagnostics.examination import Examination
 from fitline.diagnostics.residuals import Sample
 from fitline.diagnostics.separability import inseparable
+from fitline.display import p_statement
 from fitline.formula.syntax import label
 from fitline.invocation import Invocation
 from fitline.model.prediction import Ask, predict_block
@@ -19,7 +21,7 @@ from fitline.model.state import State
 from fitline.reports.recipe import Recipe, recipe_of
 from fitline.wording import count, listing
 
-_MOST_NAMED = 3
+_MOST_NAMED, _LONGEST_NAMES = 3, 70
 
 
 class Trust(NamedTuple):
@@ -45,7 +47,9 @@ def effects_in(examination: Examination) -> Effects:
     state, explanation = examination.fit.state, examination.explanation
     tangled = inseparable(state, explanation.effects)
     sentences = {name: text for name, text in explanation.effects.items() if name not in tangled}
-    headline = explanation.ranking
+    headline, test = explanation.ranking, state.uncertainty.overall
+    if headline and test is not None and test.p_value > 1 - state.record.level:
+        headline = f"Taken together, the effects could be chance ({p_statement(test.p_value)})."
     if len(tangled) > 1:
         headline = f"The data cannot tell apart the effects of {listing(tangled)}."
     elif tangled:
@@ -61,7 +65,9 @@ def title_of(examination: Examination) -> str:
     names = list(examination.explanation.importance)
     if not names:
         return f"The average of {response}"
-    if len(names) > _MOST_NAMED:
+    if len(listing(names[:_MOST_NAMED])) > _LONGEST_NAMES:
+        names = [count(len(names), "column")]
+    elif len(names) > _MOST_NAMED:
         names = [*names[: _MOST_NAMED - 1], count(len(names) - _MOST_NAMED + 1, "other column")]
     return f"Predicting {response} from {listing(names)}"
 
@@ -88,7 +94,7 @@ def reproduction(invocation: Invocation, output: str, verb: str = "report") -> s
         if not invocation.formula:
             command = command.replace(' ""', "", 1)
         return f"{command} -o {shlex.quote(output)}"
-    return f"{invocation.call('analyze')}.report({output!r})"
+    return f"{invocation.call('analyze')}.report({json.dumps(output, ensure_ascii=False)})"
 
 
 def sample_of(examination: Examination) -> Sample:

@@ -138,12 +138,14 @@ def _asset(name: str) -> Markup:
 def _opening(
     examination: Examination, pictures: dict[str, Picture], strongest: list[str]
 ) -> list[Picture]:
-    """Take the two plots that say most out of `pictures`. A long list of coefficients can wait."""
-    kinds = ["fit", "actual"] + ["coefficients"] * (len(examination.fit.state.coef) <= _MANY)
-    opening = [pictures.pop(kind) for kind in [kind for kind in kinds if kind in pictures][:2]]
-    if len(opening) < 2 and len(strongest) > 1 and "coefficients" in pictures:
-        opening.append(strongest_picture(examination, strongest[0]))
-    return opening
+    """Take the two plots that say most out of `pictures`."""
+    state, kinds = examination.fit.state, ["fit", "actual", "coefficients", "residuals"]
+    if len(state.estimate.aliased):
+        # The coefficients would credit a shared effect to whichever term came first.
+        kinds.remove("coefficients")
+    elif len(state.coef) > _MANY and len(strongest) > 1 and "fit" not in pictures:
+        return [pictures.pop("actual"), strongest_picture(examination, strongest[0])]
+    return [pictures.pop(kind) for kind in [kind for kind in kinds if kind in pictures][:2]]
 
 
 def _ordered(examination: Examination) -> list[str]:

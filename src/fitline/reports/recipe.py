@@ -223,7 +223,11 @@ def _inputs(state: State, start: Setting) -> Iterator[Input]:
         if kind != "number" and name not in start:
             parts = 1 if kind == "date" else 86_400
             value = min(max(round(float(value) * parts) / parts, extent.low), extent.high)
-        span = f"{show(extent.low)} to {show(extent.high)}"
+        ends = [extent.low, extent.high]
+        if kind == "number" and extent.low < extent.high:
+            places = max(0, 4 - math.floor(math.log10(extent.high / 2 - extent.low / 2)))
+            ends = [round(end, places) for end in ends]
+        span = " to ".join(map(show, ends))
         yield Input(name, kind, value, low=extent.low, high=extent.high, span=span, fill=fill)
     yield from optional
 

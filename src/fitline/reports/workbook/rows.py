@@ -80,7 +80,11 @@ def _write_header(sheet: Sheet, columns: list[_Column], note: str) -> None:
     sheet.grid.freeze_panes(1, 1)
     sheet.grid.repeat_rows(0)
     sheet.grid.set_landscape()
-    titles = [Cell(column.title, "header") for column in columns]
+    # The indent keeps a title clear of its filter's button.
+    titles = [
+        Cell(column.title, "header" if column.is_text or not place else "header right clear")
+        for place, column in enumerate(columns)
+    ]
     sheet.add(*titles, *([None, Cell(note, "warning")] if note else []))
 
 

@@ -29,6 +29,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "right": {"align": "right"},
     "left": {"align": "left"},
     "indent": {"indent": 1},
+    "clear": {"indent": 2},
     "answer": {"bold": True, "font_size": 14, "font_color": BLUE},
     "input": {"bg_color": "#FFF8DC", "border": 1, "border_color": "#C9CED6", "align": "right"},
     "text": {"num_format": "@"},

@@ -15,7 +15,7 @@ from fitline.reports.text import verdict
 from fitline.reports.workbook.rows import cut_short
 from fitline.reports.workbook.sheets import Cell, Sheet, width_for
 
-_TEXT_WIDTH = 92
+_TEXT_WIDTH, _TITLE_WIDTH = 92, 62
 _LONGEST_EQUATION = 1500
 
 
@@ -43,8 +43,10 @@ def write_summary(sheet: Sheet, examination: Examination, name: str) -> None:
             for text in filter(None, texts):
                 say(text, style)
 
-    sheet.add(title_of(examination), style="title wrap")
-    say(f"{state.record.formula}. {describe_fit(state)}", "quiet")
+    title = title_of(examination)
+    sheet.grid.set_row(0, 6 + 22 * (1 + len(title) // _TITLE_WIDTH))
+    sheet.add(title, style="title wrap")
+    say(f"{state.record.formula}   ·   {describe_fit(state)}", "quiet")
     section("How well it predicts", explanation.accuracy)
     headline, sentences, dependencies = effects_in(examination)
     section("What was found", headline, *dependencies, *sentences.values(), explanation.caveat)
