@@ -57,7 +57,7 @@ class Sheet:
     ) -> None:
         if unknown := sorted(look.keys() - Look.__annotations__):
             raise FitlineError(f"This plot has no option {unknown[0]}.")
-        if np.shape(look.get("size", size)) != (2,):
+        if np.array(look.get("size", size), dtype=object).shape != (2,):
             raise FitlineError("size takes a width and a height in inches, such as (6, 4).")
         self._own, self._title = ax is None, look.get("title", True)
         self._notes: dict[str, str] = {}
