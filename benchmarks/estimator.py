@@ -91,13 +91,17 @@ def hard_inputs():
     X[:, 1] = X[:, 0] + 1e-7 * X[:, 1]
     yield Job("400,000 × 12, ill-conditioned", estimators(X, y) | tuned(X, y), slopes(X, y), 1e-4)
     X[:, 1] = X[:, 0]
+    shortest = np.linalg.lstsq(X - X.mean(axis=0), y - y.mean())[0]
+    yield Job("400,000 × 12, a repeated column", estimators(X, y), shortest)
+
+
+def wide_and_sparse():
+    X, y = arrays(400, 4_000, seed=4)
     yield Job(
-        "400,000 × 12, a repeated column",
-        dict(reversed(estimators(X, y).items()))
-        | {"NumPy": lambda: np.linalg.lstsq(X - X.mean(axis=0), y - y.mean())[0]},
+        "400 × 4,000",
+        estimators(X, y),
+        np.linalg.lstsq(X - X.mean(axis=0), y - y.mean(), rcond=1e-9)[0],
     )
-    X, y = arrays(400, 20_000, seed=4)
-    yield Job("400 × 20,000", estimators(X, y))
     rng = np.random.default_rng(5)
     for size, width, density in [(500_000, 300, 0.02), (200_000, 20_000, 0.001)]:
         X = sparse.random_array((size, width), density=density, random_state=rng, format="csr")
@@ -115,4 +119,4 @@ def predicting():
         yield Job(f"Predict {len(rows):,} × 6", calls)
 
 
-JOBS = [narrow, broad, other_inputs, hard_inputs, predicting]
+JOBS = [narrow, broad, other_inputs, hard_inputs, wide_and_sparse, predicting]

@@ -10,10 +10,13 @@ from scipy import linalg
 from fitline.blocks import Floats
 from fitline.errors import FitlineError
 from fitline.numerics.factors import EPSILON, inverse_norm
+from fitline.numerics.parallel import map_in_order
+from fitline.numerics.rows import sparse_rows
 from fitline.numerics.solver import Solution
 from fitline.numerics.variance import row_lengths
 
 _RANK_RESOLUTION = 1e-13
+_SPARSE_BLOCKS = 4
 
 
 def shortest(solution: Solution, scales: Floats) -> Floats:
@@ -87,19 +90,33 @@ def solve_iteratively(matrix: Any, response: Floats, root: Floats, means: Floats
     """
     from scipy.sparse.linalg import LinearOperator, lsqr
 
-    lengths = np.sqrt(root**2 @ matrix.power(2))
+    step = -(-matrix.shape[0] // _SPARSE_BLOCKS)
+    spans = [slice(at, min(at + step, len(root))) for at in range(0, len(root), step)]
+    blocks = [(span, sparse_rows(matrix, span)) for span in spans]
+
+    def times(coef: Floats) -> Floats:
+        products = np.concatenate(list(map_in_order(lambda block: block[1] @ coef, blocks)))
+        return root * (products - means @ coef)
+
+    def transposed_times(residual: Floats) -> Floats:
+        weighted = root * residual
+        products = map_in_order(lambda block: block[1].T @ weighted[block[0]], blocks)
+        return sum(products, -means * weighted.sum())
+
+    squares = type(matrix)((matrix.data**2, matrix.indices, matrix.indptr), matrix.shape)
+    lengths = np.sqrt(root**2 @ squares)
     coef, residual = np.zeros(matrix.shape[1]), response
     for scales in (np.ones(len(lengths)), 1 / np.where(lengths, lengths, 1)):
         scaled = LinearOperator(
             matrix.shape,
-            matvec=lambda b, s=scales: root * (matrix @ (s * b) - means @ (s * b)),
-            rmatvec=lambda r, s=scales: s * (matrix.T @ (root * r) - means * (root @ r)),
+            matvec=lambda b, s=scales: times(s * b),
+            rmatvec=lambda r, s=scales: s * transposed_times(r),
             dtype=np.float64,
         )
         # Where the first run already fits exactly, the second has only rounding to chase.
         slack = 100 * EPSILON * np.linalg.norm(response) / (np.linalg.norm(residual) or 1)
         steps = 1000 + 4 * min(matrix.shape)
-        change, outcome = lsqr(scaled, residual, atol=1e-13, btol=slack, conlim=0, iter_lim=steps)[
+        change, outcome = lsqr(scaled, residual, atol=1e-12, btol=slack, conlim=0, iter_lim=steps)[
             :2
         ]
         coef, residual = coef + scales * change, residual - scaled.matvec(change)

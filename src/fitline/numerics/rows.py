@@ -106,7 +106,7 @@ class Rows:
 
     def __getitem__(self, rows: slice | Integers) -> Rows:
         if self.is_sparse and isinstance(rows, slice):
-            matrix = _sparse_rows(self.matrix, slice(*rows.indices(len(self))[:2]))
+            matrix = sparse_rows(self.matrix, slice(*rows.indices(len(self))[:2]))
         else:
             matrix = None if self.matrix is None else self.matrix[rows]
         weights = None if self.weights is None else self.weights[rows]
@@ -155,7 +155,7 @@ class Rows:
             elif dense:
                 np.subtract(matrix[span].T, shift[listed:, None], out=head[1 + listed :])
             elif matrix is not None:
-                tail = matrix if count == total else _sparse_rows(matrix, span)
+                tail = matrix if count == total else sparse_rows(matrix, span)
             if scale is not None:
                 head[1:] *= scale[:, None]
             yield Tile(span, head, tail)
@@ -178,7 +178,7 @@ def _subtract_rows(values: Any, long_shift: Floats, out: Floats) -> None:
     np.subtract(values[whole:], long_shift[:width], out=out[whole:])
 
 
-def _sparse_rows(matrix: Any, span: slice) -> Any:
+def sparse_rows(matrix: Any, span: slice) -> Any:
     """Rows of a CSR array; SciPy's own slicing would scan every entry."""
     pointers = matrix.indptr[span.start : span.stop + 1]
     entries = slice(pointers[0], pointers[-1])
