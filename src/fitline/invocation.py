@@ -37,7 +37,7 @@ class Invocation:
     def command(self, verb: str = "fit") -> str | None:
         if self.path is None:
             return None
-        words = [self.path, self.formula]
+        words = [self.path, self.formula] if self.formula else [self.path]
         for name, value in self.options.items():
             if name == "labels":
                 value = [

@@ -53,10 +53,10 @@ class Line(Model):
             A number for a number and an array for a sequence; a reason to doubt them is then a
             `FitlineWarning`. With an interval or a table, the table of `Model.predict`.
         """
-        if isinstance(data, dict) or hasattr(data, "columns") or _names_a_file(data):
+        if isinstance(data, dict) or hasattr(data, "columns") or names_a_file(data):
             return super().predict(data, interval, **options)
         single = np.ndim(data) == 0
-        table = {"x": [data] if single else _flat(data)}
+        table = {"x": [data] if single else as_column(data)}
         if interval is not None:
             return super().predict(table, interval, **options)
         source = open_source(table, hint=self._state.record.conventions)
@@ -110,9 +110,9 @@ def line(
     powers = [f"x^{k}" for k in range(2, highest + 1)] if isinstance(highest, int) else []
     options["degree"] = "auto" if highest == "auto" else None
     formula = "y ~ " + " + ".join(["0"] * (not intercept) + ["x", *powers])
-    table = {"x": _flat(x), "y": _flat(y)}
+    table = {"x": as_column(x), "y": as_column(y)}
     if weights is not None:
-        table["weights"], options["weights"] = _flat(weights), "weights"
+        table["weights"], options["weights"] = as_column(weights), "weights"
     source = open_source(table, FitOptions.of(options).reading)
     if source.kinds["x"] == Kind.LABEL:
         raise FitlineError("x holds text, and a line needs numbers. For categories, use fit().")
@@ -121,11 +121,11 @@ def line(
     return Line(state)
 
 
-def _names_a_file(data: object) -> bool:
+def names_a_file(data: object) -> bool:
     return isinstance(data, str | os.PathLike) and os.path.isfile(data)
 
 
-def _flat(values: Any) -> Any:
+def as_column(values: Any) -> Any:
     """Accept the single column that scikit-learn has taught people to pass."""
     if len(getattr(values, "shape", ())) == 2 and values.shape[1] == 1:
         return values.iloc[:, 0] if is_pandas(values) else values[:, 0]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 MOST_LISTED = 10
@@ -28,7 +29,9 @@ def printable(text: str) -> str:
     """Spell out control characters, so that users' text cannot steer a terminal."""
     if text.isprintable():
         return text
-    return "".join(c if c.isprintable() or c == "\xa0" else repr(c)[1:-1] for c in text)
+    return "".join(
+        c if c.isprintable() or unicodedata.category(c) == "Zs" else repr(c)[1:-1] for c in text
+    )
 
 
 def quoted(text: object) -> str:

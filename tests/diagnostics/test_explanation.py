@@ -52,7 +52,14 @@ def test_an_interaction_is_told_at_each_level(cars):
 
 
 def test_what_cannot_be_separated_gets_no_number(cases):
-    assert "cannot tell" in effects("y ~ x + da + db + dc", cases / "dummy_trap.csv")["da"]
+    explanation = fitline.analyze("y ~ x + da + db + dc", cases / "dummy_trap.csv").explanation
+    assert list(explanation.effects) == ["x"]
+    assert explanation.ranking == "The data cannot tell apart the effects of db, da and dc."
+
+
+def test_noise_is_not_ranked():
+    data = dict(zip("yab", np.random.default_rng(0).normal(size=(3, 50)), strict=True))
+    assert "could be chance" in fitline.analyze("y ~ .", data).explanation.ranking
 
 
 def test_dates_are_per_day():

@@ -116,7 +116,7 @@ def _sample_size(state: State, remedies: Remedies) -> Check:
     if rank > 3:
         remedy = remedies.with_method("Gather more rows, use fewer terms, or try ridge.", "ridge")
     matters = "The fit follows their noise, R² flatters it, and the other checks can see little."
-    return check.found("sample_size", f"There are only {summary}.", matters, remedy)
+    return check.found("sample_size", f"The fit has only {summary}.", matters, remedy)
 
 
 def _overfitting(

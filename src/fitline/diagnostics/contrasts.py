@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from fitline.blocks import Block, Column, Labels
 from fitline.model.state import State
+
+_LEVELS_TRIED = 20
 
 Setting: TypeAlias = Mapping[str, float | str]
 """Values for some predictor columns; the rest are typical."""
@@ -68,4 +70,22 @@ def contrasts(state: State, pairs: Sequence[tuple[Setting, Setting]]) -> list[Co
             error = math.hypot(*(kept @ uncertainty.root))
             margin = multiplier * error if error > 1e-9 * abs(change) else math.nan
         found.append(Contrast(change, change - margin, change + margin))
+    return found
+
+
+def inseparable(state: State, names: Iterable[str]) -> list[str]:
+    """Those of some columns that cannot change alone, from typical values, to any known effect."""
+    if not len(state.estimate.aliased):
+        return []
+    usual, found = typical_row(state), []
+    for name in names:
+        values = state.design.levels.get(name) or (
+            state.extents[name].low,
+            state.extents[name].high,
+        )
+        moves: list[tuple[Setting, Setting]] = [
+            ({}, {name: value}) for value in values[:_LEVELS_TRIED] if value != usual[name]
+        ]
+        if all(math.isnan(contrast.change) for contrast in contrasts(state, moves)):
+            found.append(name)
     return found

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from fitline.diagnostics.examination import Examination
 from fitline.diagnostics.held_out import scored_sample
 from fitline.errors import FitlineError
-from fitline.lines import Line, _flat
+from fitline.lines import Line, as_column
 from fitline.model.dataset import Dataset
 from fitline.model.options import choose
 from fitline.plots.accuracy import draw_actual
@@ -123,7 +123,7 @@ def plot_line(
     expect(line, Line, "fitline.line")
     state = line._state
     wanted = {name: state.screen.wanted[name] for name in ("x", "y")}
-    source = open_source({"x": _flat(x), "y": _flat(y)}, hint=state.record.conventions)
+    source = open_source({"x": as_column(x), "y": as_column(y)}, hint=state.record.conventions)
     dataset = Dataset(source, replace(state.screen, wanted=wanted, weights=None, fences={}))
     size = source.row_count()
     sheet = Sheet(ax, look)

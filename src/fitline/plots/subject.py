@@ -16,7 +16,7 @@ from fitline.diagnostics.held_out import held_out_sample
 from fitline.diagnostics.residuals import Sample
 from fitline.display import percent
 from fitline.formula.syntax import label
-from fitline.lines import _names_a_file
+from fitline.lines import names_a_file
 from fitline.model.prediction import Ask, predict_block
 from fitline.model.response import Inverse, inverse_of
 from fitline.model.state import State
@@ -84,7 +84,7 @@ class Subject:
     def predict(self, new: Any) -> tuple[Block, dict[str, Floats]]:
         """New rows as read, and their predictions on the scale that was fitted."""
         state, names = self.state, self.state.design.request.predictor_columns
-        is_table = isinstance(new, Mapping) or hasattr(new, "columns") or _names_a_file(new)
+        is_table = isinstance(new, Mapping) or hasattr(new, "columns") or names_a_file(new)
         if len(names) == 1 and not is_table:
             new = {names[0]: new}
         if isinstance(new, Mapping) and all(np.ndim(value) == 0 for value in new.values()):

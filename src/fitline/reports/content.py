@@ -12,8 +12,6 @@ import numpy as np
 from fitline.diagnostics.contrasts import made_up_rows
 from fitline.diagnostics.examination import Examination
 from fitline.diagnostics.residuals import Sample
-from fitline.diagnostics.separability import inseparable
-from fitline.display import p_statement
 from fitline.formula.syntax import label
 from fitline.invocation import Invocation
 from fitline.model.prediction import Ask, predict_block
@@ -45,19 +43,8 @@ class Effects(NamedTuple):
 
 def effects_in(examination: Examination) -> Effects:
     state, explanation = examination.fit.state, examination.explanation
-    tangled = inseparable(state, explanation.effects)
-    sentences = {name: text for name, text in explanation.effects.items() if name not in tangled}
-    headline, test = explanation.ranking, state.uncertainty.overall
-    if headline and test is not None and test.p_value > 1 - state.record.level:
-        headline = f"Taken together, the effects could be chance ({p_statement(test.p_value)})."
-    if len(tangled) > 1:
-        headline = f"The data cannot tell apart the effects of {listing(tangled)}."
-    elif tangled:
-        headline = f"{headline} The data cannot show the effect of {tangled[0]}.".strip()
-    elif not explanation.effects:
-        headline = "With no predictor, every row gets the same prediction: the average."
     notes = [note.text for note in state.record.notes if "not estimable: " in note.text]
-    return Effects(headline, sentences, notes)
+    return Effects(explanation.ranking, explanation.effects, notes)
 
 
 def title_of(examination: Examination) -> str:
@@ -91,8 +78,6 @@ def trust_in(examination: Examination) -> Trust:
 def reproduction(invocation: Invocation, output: str, verb: str = "report") -> str:
     """The command that writes this report or, for a table in memory, the Python call."""
     if command := invocation.command(verb):
-        if not invocation.formula:
-            command = command.replace(' ""', "", 1)
         return f"{command} -o {shlex.quote(output)}"
     return f"{invocation.call('analyze')}.report({json.dumps(output, ensure_ascii=False)})"
 

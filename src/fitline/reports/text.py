@@ -13,8 +13,9 @@ _MOST_EFFECTS = 8
 def explanation_sections(examination: Examination) -> list[Section]:
     explanation = examination.explanation
     items = list(explanation.effects.values())[:_MOST_EFFECTS]
-    if hidden := len(explanation.importance) - len(items):
-        items.append(f"The table has {count(hidden, 'more predictor')}.")
+    if len(explanation.effects) > _MOST_EFFECTS:
+        hidden = count(len(explanation.importance) - _MOST_EFFECTS, "more predictor")
+        items.append(f"The table has {hidden}.")
     opening = " ".join(filter(None, [explanation.accuracy, explanation.ranking]))
     sections: list[Section] = [Heading("What it says"), Paragraph(opening)]
     return [*sections, Bullets(items), Paragraph(explanation.caveat)] if items else sections
