@@ -19,15 +19,22 @@ class UnusableRows(FitlineError):
     """Values that are present but cannot be used, found where only positions are known.
 
     The source that owns the rows catches this and raises a `FitlineError` that reads
-    "<problem> in lines 5 and 13 (<values>). <remedy>".
+    "<problem> in lines 5 and 13 (<values>). <remedy>". `stray_in` names the column if the values
+    are text among its numbers or dates.
     """
 
     def __init__(
-        self, problem: str, positions: Sequence[int], values: Sequence[str], remedy: str
+        self,
+        problem: str,
+        positions: Sequence[int],
+        values: Sequence[str],
+        remedy: str,
+        stray_in: str | None = None,
     ) -> None:
         # Every argument goes to the base class, so that the error survives a Dask worker.
-        super().__init__(problem, positions, values, remedy)
+        super().__init__(problem, positions, values, remedy, stray_in)
         self.problem, self.positions, self.values, self.remedy = problem, positions, values, remedy
+        self.stray_in = stray_in
 
 
 OVERFLOW = (

@@ -203,3 +203,41 @@ def test_what_is_no_table_is_refused(read, content, message):
 def test_options_are_validated(option):
     with pytest.raises(FitlineError, match=f"{next(iter(option))} must be"):
         ReadOptions(**option)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"x" "y"\n"1" 85 172\n"2" 66 136\n"3" 55 111\n',
+        '"x","y"\n"1",85,172\n"2",66,136\n"3",55,111\n',
+        "    x    y\n0  85  172\n1  66  136\n2  55  111\n",
+        "x y\n1 85 172\n2 66 136\n3 55 111\n",
+        "x\ty\nA b\t85\t172\nC\t66\t136\nD\t55\t111\n",
+    ],
+)
+def test_row_names_as_r_writes_them(read, text):
+    table = read(text)
+    assert (table["x"], table["y"]) == ([85, 66, 55], [172, 136, 111])
+    assert "one name short" in table.notes
+
+
+def test_an_unquoted_decimal_comma_is_not_taken_for_row_names(read):
+    with pytest.raises(FitlineError):
+        read("x,y\n1,2,5\n2,3,5\n3,4,5\n")
+
+
+@pytest.mark.parametrize("encoding", ["utf_16_le", "utf_16_be"])
+def test_utf_16_without_a_byte_order_mark(read, encoding):
+    assert read("x,g\n1,é\n2,€\n".encode(encoding)).columns == {"x": [1, 2], "g": ["é", "€"]}
+
+
+@pytest.mark.parametrize("mark", ["#", "# "])
+def test_a_header_that_numpy_commented_out(read, mark):
+    table = read(f"{mark}x,y\n1,2\n3,5\n")
+    assert table[table.source.column("x")] == [1, 3]
+
+
+def test_two_stray_quotes_do_not_swallow_the_rows_between_them(read):
+    with pytest.raises(FitlineError, match="line 3 opens a quote that takes the next 2 rows"):
+        read('x,g\n1,a\n2,"big tv\n3,b\n4,tv 5"\n5,c\n')
+    assert read('x,g\n1,a\n2,"Main St\nTroy, NY"\n5,c\n')["x"] == [1, 2, 5]

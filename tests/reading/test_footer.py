@@ -3,6 +3,7 @@ import polars as pl
 import pytest
 
 from fitline import FitlineError
+from fitline.blocks import Kind
 from tests.sources.tables import Reading
 
 # x adds up to 40 and y to 210.
@@ -99,3 +100,59 @@ def test_totals_are_found_above_many_pieces_of_empty_rows(read, small_pieces):
     result = read(f"g,x,y\n{rows}Total,500500,1001000\n" + ",,\n" * 2000)
     assert result["x"] == list(range(1, 1001))
     assert "line 1002" in result.notes
+
+
+@pytest.mark.parametrize("first", [("Total", 40, 210), (None, 40, 210), ("World", 40, 210)])
+def test_totals_at_the_top_are_left_out(table, first):
+    result = table([first, *ROWS])
+    assert result["y"] == [10, 50, 20, 60, 30, 40]
+    assert pl.concat(result.source.originals())["g"].to_list() == list("ababab")
+    assert result.lines in ([1, 2, 3, 4, 5, 6], [3, 4, 5, 6, 7, 8])
+    assert f" {result.lines[0] - 1} " in result.notes
+    assert "rows below" in result.notes
+    assert len(result.source.table({"fit": range(6)})) == 6
+
+
+def test_totals_at_the_top_of_a_long_table(table, small_pieces):
+    result = table([("Total", 2001000, 4002000), *[("a", n, 2 * n) for n in range(1, 2001)]])
+    assert result["x"] == list(range(1, 2001))
+    assert result.source.sample({"x": Kind.NUMBER}).numbers("x")[0] == 1
+
+
+def test_a_median_needs_the_users_say_unless_a_mean_vouches_for_it(table):
+    rows = [*ROWS, ("Median", 7, 35)]
+    with pytest.raises(FitlineError, match=r"'Median'.*--totals drop"):
+        table(rows)
+    assert len(table(rows, totals="drop")["y"]) == 6
+    assert len(table([*rows, ("Mean", 6.67, 35)])["y"]) == 6
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [*ROWS[:3], ("Subtotal", 18, 80), *ROWS[3:], ("Subtotal", 22, 130), ("Total", 40, 210)],
+        [*ROWS[:3], ("East Total", 18, 80), *ROWS[3:], ("West Total", 22, 130)],
+        [("Total", 18, 80), *ROWS[:3], ("Total", 22, 130), *ROWS[3:]],
+    ],
+)
+@pytest.mark.parametrize("totals", [None, "drop"])
+def test_subtotals_are_refused(table, rows, totals):
+    with pytest.raises(FitlineError, match=r"has subtotals.*--totals keep"):
+        table(rows, totals=totals)
+    assert len(table(rows, totals="keep")["y"]) == len(rows)
+
+
+def test_a_brand_named_total_is_data(table):
+    result = table([("Total" if n % 3 == 0 else "BP", 50 + n % 7, 60 + n % 5) for n in range(61)])
+    assert (len(result["y"]), result.notes) == (61, "")
+
+
+def test_a_level_named_total_is_data_even_in_the_last_row(table):
+    rows = [(["Partial", "Total"][n % 2], 1, y) for n, y in enumerate([5, 1, 3, 6, 1, 4, 2, 9])]
+    assert len(table(rows)["y"]) == 8
+
+
+def test_unlabelled_means_under_an_empty_line_are_left_out(read):
+    text = "x,y\n" + "".join(f"{x},{y}\n" for _, x, y in ROWS)
+    assert len(read(text + "\n6.67,35\n1.97,18.7\n")["x"]) == 6
+    assert len(read(text + "\n6,35\n2,18\n")["x"]) == 8

@@ -117,12 +117,12 @@ def test_a_glob_matches_columns_by_name_and_names_its_files(tmp_path):
     (tmp_path / "part-2.csv").write_text("x,g\n1,a\n4,a\n5,Total\n")
     pl.DataFrame({"G": ["b"], "X": [3]}).write_parquet(tmp_path / "part-3.parquet")
     (tmp_path / "part-10.csv").write_text("Title\ng;X\nc;7\n")
-    table = Reading(tmp_path / "part-*")
+    table = Reading(tmp_path / "part-*", decimal=".")
     assert table.columns == {"x": [1, 4, 3, 7], "g": ["a", "a", "b", "c"]}
     assert table.lines[-1] == f"3 of {tmp_path / 'part-10.csv'}"
     (tmp_path / "part-11.csv").write_text("g\nd\n")
     with pytest.raises(FitlineError, match=r"part-11.csv has no column 'x'"):
-        Reading(tmp_path / "part-*")
+        Reading(tmp_path / "part-*", decimal=".")
 
 
 def test_paths_are_taken_literally_first(tmp_path):

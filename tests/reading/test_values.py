@@ -1,3 +1,4 @@
+import datetime as dt
 import math
 
 import pytest
@@ -25,10 +26,19 @@ def column(*cells):
         (["(1.5)", "2.5-", "−3", "+4", "5.", " .5 "], [-1.5, -2.5, -3, 4, 5, 0.5]),
         (["$1,200.50", "-$3", "$-4", "($5)", "6"], [1200.5, -3, -4, -5, 6]),
         (["1.200,50 €", "-3 €"], [1200.5, -3]),
+        (['="13"', "'14", "'1.5'", '=""'], [13, 14, 1.5, None]),
+        (["１２．５", "－３", "4"], [12.5, -3, 4]),
+        ([" $1,200.50 ", " $-   ", " $(3.00)"], [1200.5, 0, -3]),
+        ([" 1,50 € ", " -   € "], [1.5, 0]),
+        ([" 1,200.50 ", " -   ", " (3.00)"], [1200.5, 0, -3]),
+        ([" 1.5 ", " -   ", " 2.5 "], [1.5, None, 2.5]),
         (["12%", "7.5 %", "0"], [12, 7.5, 0]),
         (["12 m2", "7.5 m2"], [12, 7.5]),
         (["1", "?", "NA", "n/a", "-", "#N/A", "", "NaN", "#DIV/0!"], [1] + [None] * 8),
         (["1", "inf", "-Infinity"], [1, math.inf, -math.inf]),
+        (["1", "TRUE", "0"], [1, 1, 0]),
+        (["Rs. 85", "Rs. 1,200.5"], [85, 1200.5]),
+        ([f"{n}.5 kmpl" for n in range(6)] + ["?"], [0.5, 1.5, 2.5, 3.5, 4.5, 5.5, None]),
         (["TRUE", "false", "NA"], [1, 0, None]),
         (["06:00", "6:00 PM", "12:00 am", "36:00:00"], [0.25, 0.75, 0, 1.5]),
     ],
@@ -110,12 +120,70 @@ def test_a_mark_without_a_clue_is_refused(read, text):
         "2024-01-31T00:00:00Z",
         "2024-01-31 01:30:00.000+01:30",
         "1/31/2024 12:00 AM",
+        "Wed Jan 31 00:00:00 2024",
+        "Tue Jan 30 16:00:00 PST 2024",
+        "2024-01-30 19:00 EST",
+        "2024-01-31 02:00:00 CEST",
+        '="2024-01-31"',
+        "２０２４/０１/３１",
     ],
 )
 def test_spellings_of_dates(read, cell):
     table = read(column(cell, "n/a", "2024-09-01 18:00", "2 Sept 2024"))
     assert table.source.kinds["x"] is Kind.DATE
     assert table["x"] == [day(2024, 1, 31), None, day(2024, 9, 1, 18), day(2024, 9, 2)]
+
+
+@pytest.mark.parametrize(
+    "form", ["%b-%y", "%B-%y", "%b %Y", "%m/%Y", "%m-%Y", "%Y/%m", "%YM%m", "%a %b  1 00:00:00 %Y"]
+)
+def test_spellings_of_months(read, form):
+    months = [(2020, 1, 1), (2020, 12, 1), (2021, 5, 1)]
+    table = read(column(*(dt.date(*month).strftime(form) for month in months)))
+    assert table["x"] == [day(*month) for month in months]
+
+
+def test_numbers_that_spell_dates_get_a_warning(read):
+    assert "2020-01-15" in read(column(*range(20200115, 20200125))).notes
+    assert not read(column(*range(20200125, 20200135))).notes
+
+
+def test_a_currency_sign_may_first_appear_late(read, small_pieces):
+    numbers = list(range(1000, 4000))
+    table = read(column(*numbers, "$1,200.50", 7))
+    assert table["x"] == [*numbers, 1200.5, 7]
+    assert table.source.conventions()["unit:x"] == "$"
+    with pytest.raises(FitlineError, match="Most numbers in column 'x' are in"):
+        read(column(*numbers, "$5", *numbers, "€5"))
+
+
+def test_codes_that_differ_in_zeros_stay_apart_however_far_they_lie(read, small_pieces):
+    cells = ["1.10", *["2"] * 3000, "1.1"]
+    table = read(column(*cells), {"x": Kind.CODE})
+    assert table["x"] == cells
+    assert read(column("1.10"), {"x": Kind.CODE}, table.source.conventions())["x"] == ["1.10"]
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ('x,rooms\n1.125,"1,2"\n2.250,3\n3.375,4\n', None),
+        ('x,rooms\n2.125,"1,2"\n', {"x": Kind.NUMBER}),
+        ('x,rooms\n"2,125","1,2"\n', {"x": Kind.NUMBER}),
+        ("x\trooms\n1.125\t1,2\n2.250\t3\n3.375\t4\n", None),
+        ("x;v\n1,125;1.2\n2,250;1.3\n3,375;2.0\n", {"x": Kind.NUMBER}),
+    ],
+)
+def test_lists_and_versions_do_not_settle_an_unlikely_decimal_mark(read, text, wanted):
+    with pytest.raises(FitlineError, match=r"'x' does not show.*--decimal"):
+        read(text, wanted)
+
+
+def test_a_glob_does_not_lend_one_dialects_decimal_mark_to_another(tmp_path):
+    (tmp_path / "1.csv").write_text("x;y\n1,5;3\n")
+    (tmp_path / "2.csv").write_text("x,y\n1.125,2\n")
+    with pytest.raises(FitlineError, match="decimal marks may differ"):
+        Reading(tmp_path / "*.csv")
 
 
 def test_day_and_month_need_a_clue(read):
@@ -131,7 +199,15 @@ def test_day_and_month_need_a_clue(read):
 
 @pytest.mark.parametrize(
     "cells",
-    [["EU", "NA", "None"], ["A1", "B2"], ["1.2.10", "1.3.11"], ["2009-10", "2010-11"], ["a", "A"]],
+    [
+        ["EU", "NA", "None"],
+        ["A1", "B2"],
+        ["1.2.10", "1.3.11"],
+        ["2009-10", "2010-11"],
+        ["2009/10", "2010/11"],
+        ["Jan-14", "Jan-15"],
+        ["a", "A"],
+    ],
     ids=str,
 )
 def test_labels_stay_as_written(read, cells):
@@ -145,7 +221,9 @@ def test_labels_stay_as_written(read, cells):
         (["NA"], Kind.LABEL, ["NA"]),
         (["?", ""], Kind.NUMBER, [None, None]),
         (["?", ""], Kind.DATE, [None, None]),
-        (["1", "1.0", "01", "2.50", "?", "3+"], Kind.CODE, ["1", "1", "1", "2.5", None, "3+"]),
+        (["1", "1.0", "02", "2.50", "?", "3+"], Kind.CODE, ["1", "1", "2", "2.5", None, "3+"]),
+        (["1.1", "1.10", "2.0"], Kind.CODE, ["1.1", "1.10", "2"]),
+        (["007", "7", "08"], Kind.CODE, None),
         (["9007199254740993", "9007199254740992"], Kind.CODE, None),
         (["TRUE", "false"], Kind.CODE, ["True", "False"]),
         (["31/01/2024", "2024-01-31 08:30"], Kind.CODE, ["2024-01-31", "2024-01-31T08:30:00"]),

@@ -79,3 +79,26 @@ def test_a_sheet_that_would_fill_the_memory_is_refused(tmp_path):
     workbook.save(tmp_path / "vast.xlsx")
     with pytest.raises(FitlineError, match="past the limit"):
         Reading(tmp_path / "vast.xlsx")
+
+
+def test_times_of_day_pass_through_as_times(book):
+    path = book(data=[["at"], [dt.time(10)], [dt.timedelta(hours=36, seconds=1.5)]])
+    assert next(Reading(path).source.originals())["at"].to_list() == ["10:00:00", "36:00:01.500"]
+
+
+def test_a_sheet_for_prediction_keeps_its_empty_rows(book):
+    assert Reading(book(data=[["x"], [1], [], [3], [" "]]), hint={})["x"] == [1, None, 3]
+
+
+def test_stored_fractions_do_not_pass_for_percentages(book):
+    path = book(data=[["x"], [0.12]])
+    workbook = openpyxl.load_workbook(path)
+    workbook.active["A2"].number_format = "0%"
+    workbook.save(path)
+    with pytest.raises(FitlineError, match="stores 12% as"):
+        Reading(path, hint={"unit:x": "%"})
+
+
+def test_a_time_among_numbers_is_refused(book):
+    with pytest.raises(FitlineError, match=r"row 5 \('01:30:00'\)"):
+        Reading(book(data=[*DATA, [dt.time(1, 30), 1]]))

@@ -126,8 +126,6 @@ def test_pandas_gets_pandas_back_with_its_index():
     [
         ({"x": [1, 2], "y": [1]}, "'x' has 2 values and 'y' has 1"),
         ({"x": pd.Series([1, 2]), "y": pd.Series([1, 2], index=[1, 0])}, "indexes of 'x' and 'y'"),
-        ({"x": 5}, "not one int"),
-        ({"x": "abc"}, "not one str"),
         ({"x": {1, 2}}, "not one set"),
         ({"x": np.ones((2, 2))}, r"shape \(2, 2\)"),
         ({"x": np.array([1j, 2])}, "neither real numbers"),
@@ -141,6 +139,27 @@ def test_pandas_gets_pandas_back_with_its_index():
 def test_refusals(data, message):
     with pytest.raises(FitlineError, match=message):
         Reading(data)
+
+
+@pytest.mark.parametrize(
+    ("data", "columns"),
+    [
+        (pd.DataFrame({"x": [1.5, 2], "g": ["a", "b"]}).iloc[1], {"x": [2], "g": ["b"]}),
+        (pd.Series({"x": 1, "y": 2}), {"x": [1], "y": [2]}),
+        (pd.Series([1, 2], name="x"), {"x": [1, 2]}),
+        (pl.Series("x", [1, 2]), {"x": [1, 2]}),
+        ([{"x": 1}, {"g": "a", "x": 2}], {"x": [1, 2], "g": [None, "a"]}),
+        ({"g": "ab", "x": [1, 2], "z": np.int8(3)}, {"g": ["ab"] * 2, "x": [1, 2], "z": [3, 3]}),
+        ({"x": np.array(5), "when": NOON}, {"x": [5], "when": [day(2024, 1, 31, 12)]}),
+    ],
+)
+def test_rows_series_and_single_values_are_tables(data, columns):
+    assert Reading(data).columns == columns
+
+
+def test_a_name_in_the_index_gets_the_remedy():
+    with pytest.raises(FitlineError, match="reset_index"):
+        open_source(pd.DataFrame({"x": [1], "y": [2]}).set_index("x")).column("X")
 
 
 def test_numbers_and_dates_do_not_pass_for_each_other():

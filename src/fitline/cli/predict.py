@@ -10,6 +10,7 @@ import typer
 
 from fitline.cli.options import LEVEL, READING, Data, Json, opened, with_options
 from fitline.cli.terminal import tell_notes
+from fitline.errors import FitlineError
 from fitline.output import check_output
 from fitline.wording import count
 
@@ -17,6 +18,9 @@ if TYPE_CHECKING:
     import polars as pl
 
     from fitline.model.prediction import Predicted
+    from fitline.sources import Source
+
+_TYPED_FORMATS = (".xlsx", ".parquet", ".json")
 
 
 @with_options(LEVEL, READING)
@@ -59,11 +63,44 @@ def predict(
     with opened(data, options, state.record.conventions) as (source, keywords):
         ask = Ask.of(state, interval, keywords.get("level"), transformed)
         results = _frames(predictions(state, source, ask), notes)
-        write_table(side_by_side(source.originals(), results, notes), output, json=json)
+        suffix = output.suffix.lower() if output else ""
+        # Beside predictions with decimal points, decimal commas would suit no program.
+        typed = json or suffix in _TYPED_FORMATS or source.conventions().get("decimal") == ","
+        inputs = _with_types(source) if typed else source.originals()
+        write_table(side_by_side(inputs, results, notes), output, json=json)
     design = state.design
     meaning = what_is_predicted(design.request.response, design.encoder.learned.standardizations)
     notes += [meaning] if meaning and not transformed else []
     tell_notes([*(note.text for note in source.notes()), *notes])
+
+
+def _with_types(source: Source) -> Iterator[pl.DataFrame]:
+    """The input, with text that holds numbers or dates converted as `clean` converts it."""
+    import polars as pl
+
+    from fitline.blocks import Kind
+    from fitline.cleaning.frames import CleanRows
+    from fitline.cleaning.plan import make_plan
+    from fitline.model.options import FitOptions
+    from fitline.writing import side_by_side
+
+    def are_readable(names: list[str]) -> bool:
+        try:
+            source.reduce({name: source.kinds[name] for name in names}, len, max)
+        except FitlineError:
+            return False
+        return True
+
+    texts = [column.name for column in next(source.originals()) if column.dtype == pl.String]
+    names = [name for name in texts if source.kinds[name] is not Kind.LABEL]
+    if not are_readable(names):
+        names = [name for name in names if are_readable([name])]
+    if not names:
+        return source.originals()
+    others = tuple(name for name in source.kinds if name not in names)
+    rows = CleanRows(make_plan(source, None, FitOptions(drop=others), False), keep_types=False)
+    both = side_by_side(source.originals(), (frame for frame, _ in rows), [])
+    return (pl.DataFrame([frame[name] for name in source.kinds]) for frame in both)
 
 
 def _frames(blocks: Iterator[Predicted], notes: list[str]) -> Iterator[pl.DataFrame]:

@@ -12,10 +12,10 @@ import numpy as np
 
 from fitline.blocks import Block, Column, Floats, Kind, Labels, number_label
 from fitline.design.screen import Marked, label_counts
-from fitline.errors import FitlineError
 from fitline.sources import Source
 from fitline.sources.arrays import date_label, floats_of
-from fitline.wording import MOST_LISTED, quoted
+from fitline.sources.base import RefusedRows
+from fitline.wording import MOST_LISTED
 
 MOST_LABELS, _MOST_CODES = 100_000, 20
 _GLANCE = 200
@@ -67,15 +67,10 @@ def survey(source: Source, kinds: Mapping[str, Kind]) -> tuple[dict[str, Survey]
     while True:
         try:
             return source.reduce(wanted, partial(_survey_block, kinds), _merge), wanted
-        except FitlineError as refusal:
-            strays = [
-                name
-                for name, kind in wanted.items()
-                if str(refusal).startswith(f"Column {quoted(name)} has text that is not a {kind}")
-            ]
-            if not strays:
+        except RefusedRows as refusal:
+            if refusal.stray_in is None:
                 raise
-            wanted |= dict.fromkeys(strays, Kind.CODE)
+            wanted[refusal.stray_in] = Kind.CODE
 
 
 def numbers_of(column: Column, kind: Kind) -> Floats:
@@ -92,7 +87,7 @@ def _value(level: str, kind: Kind) -> float:
             days = float(floats_of(np.array([level[:23]], "M8[ms]"))[0])
             return days if date_label(days) == level else np.inf
         value = float({"True": "1", "False": "0"}.get(level, level))
-        if number_label(value) == level or level.lstrip("-").isalnum():
+        if number_label(value).strip("0") == level.strip("0") or level.lstrip("-").isalnum():
             return value
     return np.inf
 

@@ -48,7 +48,7 @@ class RowNotes:
     """Notes as codes, so that ten million rows need not be ten million strings."""
 
     def __init__(self, size: int) -> None:
-        self.codes = np.zeros(size, dtype=np.int32)
+        self.codes: Integers = np.zeros(size, dtype=np.int32)
         self.texts = [""]
 
     def add(self, rows: Mask, text: str) -> None:
@@ -82,7 +82,20 @@ def predictions(state: State, source: Source, ask: Ask) -> Iterator[Predicted]:
     wanted = {found: state.screen.wanted[name] for name, found in names.items()}
     # With no predictors, some column must still be read to count the rows.
     wanted = wanted or dict.fromkeys(list(source.kinds)[:1], Kind.CODE)
-    return source.map(wanted, partial(_predict_renamed, state, ask, names))
+    return _noting_totals(source, source.map(wanted, partial(_predict_renamed, state, ask, names)))
+
+
+def _noting_totals(source: Source, blocks: Iterator[Predicted]) -> Iterator[Predicted]:
+    start = 0
+    for block in blocks:
+        size = len(block.notes.codes)
+        if rows := [at - start for at in source.kept_totals() if start <= at < start + size]:
+            notes = RowNotes(size)
+            notes.codes, notes.texts = block.notes.codes, list(block.notes.levels)
+            notes.add_each(np.array(rows), np.intp(0), ["the row looks like totals"])
+            block = block._replace(notes=notes.labels())
+        start += size
+        yield block
 
 
 def _predict_renamed(state: State, ask: Ask, names: dict[str, str], block: Block) -> Predicted:

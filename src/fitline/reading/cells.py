@@ -17,13 +17,21 @@ MARKERS = frozenset(["", *_MARKERS.split()])
 PADDING = " \t\r\n\0\xa0\u2009\u200b\u202f\u3000\ufeff"
 DIGIT_SPACERS = " \xa0\u2009\u202f'’"
 CURRENCY = r"[A-Z]{0,2}\$|[€£¥₹₩₽₺₪฿]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|CNY|SEK|NOK|DKK|PLN|kr|zł|Kč"
+CURRENCY += r"|Rs\.?"
 _MEASURE = (
     r"(?:[nµμumcdk]?(?:m|g|s|l|L|mol)|[mkMG]?(?:Wh?|V|Hz|Pa|J|cal|bar)|[kKMGT]i?B|[°º] ?[CF]?|[%‰℃]"
-    r"|k|K|M|bn|t|h|ha|in|ft|yd|mi|oz|lbs?|gal|cc|hp|PS|Nm|mA|dB|psi|mmHg|rpm|bpm|ppm|mp[gh]|kph"
+    r"|k|K|M|bn|t|h|ha|in|ft|yd|mi|oz|lbs?|gal|cc|b?hp|PS|Nm|mA|dB|psi|mmHg|rpm|bpm|ppm|mp[gh]|kph"
     r"|deg|pcs|sq ?(?:ft|m)|(?:sec|second|min|minute|hr|hour|day|week|month|yr|year|mile)s?)[23²³]?"
 )
 UNIT = rf"(?:{CURRENCY}|{_MEASURE})(?:/{_MEASURE})?"
 CLOCK = r"([0-9]{1,4}):([0-5][0-9])(?::([0-5][0-9](?:\.[0-9]+)?))? ?([AaPp][Mm])?"
+ACCOUNTING_ZERO = rf"(?:{CURRENCY})\s*-|-\s*(?:{CURRENCY})"
+FULL_WIDTH = {chr(0xFEE0 + ord(plain)): plain for plain in "0123456789.,+-%$():/"} | {"￥": "¥"}
+WRAPPED = r"""^(?:="([^"]*)"|'([^']*)'?)$"""
+"""How exports keep a spreadsheet from converting a value."""
+ZONES = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
+ZONES |= {"BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9}
+_NARROWED = str.maketrans(FULL_WIDTH)
 _LONGEST_VALUE = 400
 
 
@@ -43,6 +51,14 @@ class Style(Enum):
 def tidied(text: str) -> str:
     """Trim the text and compose its accents."""
     return unicodedata.normalize("NFC", text.strip(PADDING))
+
+
+def undisguised(cell: str) -> str:
+    """Trim a cell, take it out of ="12" or '12, and give it ordinary digits."""
+    cell = cell.strip(PADDING)
+    if cell.startswith(("=", "'")):
+        cell = re.sub(WRAPPED, r"\1\2", cell)
+    return cell if cell.isascii() else cell.translate(_NARROWED)
 
 
 def digits_pattern(decimal: str) -> str:
@@ -70,7 +86,9 @@ def number_parts(cell: str) -> tuple[str, str] | None:
     """Split a number such as "-$1,200" into its digits and its unit."""
     if PLAIN_NUMBER.fullmatch(cell):
         return cell.lstrip("+-"), ""
-    found = _dressed_number().fullmatch(cell)
+    if "-" in cell and re.fullmatch(ACCOUNTING_ZERO, cell):
+        return "0", cell.strip(PADDING + "-")
+    found = _dressed_number().fullmatch(undisguised(cell))
     return (found[2], (found[1] or "") + (found[3] or "")) if found else None
 
 
@@ -82,10 +100,9 @@ def _date_shapes() -> list[re.Pattern[str]]:
         "|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
     )
     day, year = r"(?P<d>\d\d?)(?:st|nd|rd|th|\.)?", r"(?:(?P<Y>\d{4})|(?P<y>\d\d))"
-    time = (
-        r"(?:(?:T|,? +)(?P<H>\d\d?):(?P<M>\d\d)(?::(?P<S>\d\d(?:\.\d+)?))?"
-        r"(?: ?(?P<p>[ap]m))? ?(?:Z|UTC|GMT|(?P<z>[-+]\d\d(?::?\d\d)?))?)?"
-    )
+    clock = r"(?P<H>\d\d?):(?P<M>\d\d)(?::(?P<S>\d\d(?:\.\d+)?))?(?: ?(?P<p>[ap]m))?"
+    zone = rf" ?(?:Z|UTC|GMT|{'|'.join(ZONES)}|(?P<z>[-+]\d\d(?::?\d\d)?))?"
+    time = rf"(?:(?:T|,? +){clock}{zone})?"
     days = [
         r"(?P<Y>\d{4})[-/.](?P<m>\d\d?)[-/.](?P<d>\d\d?)",
         # 1.2.10 is a version, not a date.
@@ -93,8 +110,13 @@ def _date_shapes() -> list[re.Pattern[str]]:
         rf"{day}[- /]?{month}\.?,?[- /]?{year}",
         rf"{month}\.?[- ]{day},?[- ]{year}",
     ]
-    months = [rf"{month}[- ](?P<Y>\d{{4}})", r"(?P<Y>[12]\d{3})-(?P<m>0[1-9]|1[0-2])"]
-    shapes = [weekday + shape + time for shape in days] + months
+    months = [
+        rf"{month}(?:[- ](?P<Y>\d{{4}})|-(?P<y>\d\d))",
+        r"(?P<Y>[12]\d{3})[-/M](?P<m>0[1-9]|1[0-2])",
+        r"(?P<m>0?[1-9]|1[0-2])[-/](?P<Y>(?:19|20)\d\d)",
+    ]
+    ctime = rf"{weekday}{month} +{day} {clock}{zone} (?P<Y>\d{{4}})"
+    shapes = [*(weekday + shape + time for shape in days), *months, ctime]
     return [re.compile(shape, re.IGNORECASE | re.ASCII) for shape in shapes]
 
 
@@ -105,7 +127,7 @@ def match_date(cell: str) -> re.Match[str] | None:
 
 def _is_season(cell: str) -> bool:
     """Whether this reads as the years 2010-11, and so is no sign of a column of months."""
-    years = re.fullmatch("([0-9]{4})-([0-9]{2})", cell)
+    years = re.fullmatch("([0-9]{4})[-/]([0-9]{2})", cell)
     return years is not None and (int(years[1]) + 1) % 100 == int(years[2])
 
 
@@ -115,13 +137,14 @@ def style_of(cell: str) -> Style:
         return Style.TEXT
     if PLAIN_NUMBER.fullmatch(cell):
         return Style.NUMBER
+    cell = undisguised(cell)
     lower = cell.lower()
     if lower in MARKERS:
         return Style.MISSING
     if lower in ("true", "false"):
         return Style.BOOLEAN
     if not any(map(str.isdigit, cell)):
-        return Style.TEXT
+        return Style.NUMBER if "-" in cell and re.fullmatch(ACCOUNTING_ZERO, cell) else Style.TEXT
     if number_parts(cell):
         return Style.NUMBER
     if re.fullmatch(CLOCK, cell):

@@ -14,7 +14,7 @@ import polars as pl
 from fitline.blocks import Integers, Mask
 from fitline.errors import FitlineError
 from fitline.numerics.parallel import core_count, map_in_order
-from fitline.reading.cells import PADDING
+from fitline.reading.cells import PADDING, style_of
 from fitline.reading.dialect import split_head
 from fitline.reading.files import File
 from fitline.reading.layout import HEAD_ROWS
@@ -105,11 +105,11 @@ class DelimitedTable(Table):
         threads = min(core_count(), _MOST_PARSERS)
         return self._numbered(map_in_order(parse, self._pieces(self._piece_size), threads))
 
-    def head(self) -> pl.DataFrame:
+    def head(self) -> Run:
         pieces = self._pieces(max(self._piece_size // 8, _HEAD_BYTES))
         runs = self._numbered(map(partial(self._parse, self.names, NO_NUMBERS, ""), pieces))
         empty = pl.DataFrame(schema=dict.fromkeys(self.names, pl.String))
-        return next((run.frame for run in runs if len(run)), empty)
+        return next(filter(len, runs), Run(empty, range(0), 1.0, empty.clone))
 
     def _numbered(self, parsed: Iterator[tuple[Run, int]]) -> Iterator[Run]:
         """Count lines from the top of the file rather than of each piece."""
@@ -118,7 +118,8 @@ class DelimitedTable(Table):
             for run, line_count in parsed:
                 at = run.lines
                 lines = range(line, line + len(at)) if isinstance(at, range) else at + line
-                yield replace(run, lines=lines, short_lines=[n + line for n in run.short_lines])
+                short, blank = [n + line for n in run.short_lines], np.add(run.blank_lines, line)
+                yield replace(run, lines=lines, short_lines=short, blank_lines=blank)
                 line += line_count
         except _BadRow as row:
             offset, problem = row.args
@@ -149,6 +150,7 @@ class DelimitedTable(Table):
             return Run(frame, range(len(frame)), done, all_columns), len(frame)
         records = find_records(text, self.separator)
         self._refuse_surplus(text, records)
+        self._refuse_swallowed(text, records)
         if frame is None:
             frame = self._read(text, names or self.names[:1], numeric, decimal, strict=False)
         if frame is None and text.decode(errors="ignore").encode() != text:
@@ -163,7 +165,8 @@ class DelimitedTable(Table):
             if filled.all()
             else (frame.filter(filled), records.lines[filled])
         )
-        return Run(frame, lines, done, all_columns, short.tolist()), records.line_count
+        run = Run(frame, lines, done, all_columns, short.tolist(), records.lines[~filled])
+        return run, records.line_count
 
     def _read(
         self,
@@ -210,6 +213,29 @@ class DelimitedTable(Table):
                     f"({quoted(written.strip())}). Put quotes around values that hold "
                     f"the separator, or name the right separator or header, as in "
                     f"{option('separator', ';')} or {option('header', 2)}.",
+                )
+
+    def _refuse_swallowed(self, text: bytes, records: Records) -> None:
+        """Refuse a quoted cell whose lines are rows of the table: two stray quotes made it."""
+        if records.line_count == len(records.lines):
+            return
+        mark, width = self.separator.encode(), self._layout.width
+        spans = np.diff(records.lines, append=records.line_count)
+        for row in np.flatnonzero(spans > 1).tolist():
+            written = text[records.starts[row] : records.ends[row]]
+            if written.count(mark) != spans[row] * (width - 1):
+                continue
+            rows = [
+                line.decode(errors="replace").split(self.separator) for line in written.split(b"\n")
+            ]
+            if {len(cells) for cells in rows} == {width} and any(
+                all(style_of(cell.strip(PADDING + '"')).is_value for cell in ends)
+                for ends in zip(rows[0], rows[-1], strict=True)
+            ):
+                raise _BadRow(
+                    records.lines[row],
+                    f"opens a quote that takes the next {count(spans[row] - 1, 'row')} into one "
+                    "cell. Remove the quote, or close it.",
                 )
 
     def _ends_with_separators(self, text: bytes, records: Records, rows: Integers) -> Mask:

@@ -7,7 +7,8 @@ from collections import Counter
 from itertools import islice
 from typing import NamedTuple
 
-from fitline.reading.cells import PADDING
+from fitline.errors import Note
+from fitline.reading.cells import PADDING, Style
 from fitline.reading.layout import MOST_COLUMNS, Head, Row
 from fitline.reading.records import WHITESPACE, with_single_spaces, with_strict_quotes
 
@@ -98,4 +99,25 @@ def _head(text: bytes, separator: str, most_rows: int) -> Head:
             cells.pop(0)  # As NumPy and gnuplot mark a header.
         if any(cells):
             rows.append(Row(cells, first_line, line - 1))
-    return Head(rows)
+    is_quoted = strict.startswith(b'"') and strict.count(b'\n"') >= len(rows) - 1
+    if not _has_row_names(rows, separator, is_quoted):
+        return Head(rows)
+    rows[0].cells.insert(0, "")
+    return Head(
+        rows, [Note("The header is one name short, so each row's first field is its name.")]
+    )
+
+
+def _has_row_names(rows: list[Row], separator: str, is_quoted: bool) -> bool:
+    """Whether this is R's `write.table`, and not rows with a separator inside a value."""
+    body = rows[1:]
+    if len(body) < 2 or any(len(row.cells) != len(rows[0].cells) + 1 for row in body):
+        return False
+    names = [row.cells[0] for row in body]
+    if len(set(names)) < len(names) or not any(row.cells[-1] for row in body):
+        return False
+    counted = any(names == [str(n + first) for n in range(len(body))] for first in (0, 1))
+    words = all(row.styles[0] is Style.TEXT for row in body)
+    if separator in ("\t", WHITESPACE):
+        return is_quoted or (len(rows[0].cells) > 1 and (counted or (words and separator == "\t")))
+    return is_quoted and counted

@@ -55,7 +55,8 @@ class Layout:
 class Head:
     """The first rows of a file or sheet."""
 
-    def __init__(self, rows: Sequence[Row]) -> None:
+    def __init__(self, rows: Sequence[Row], notes: Sequence[Note] = ()) -> None:
+        self._notes = notes
         self.rows = [row for row in rows if row.filled]
         width = max((len(row.cells) for row in self.rows), default=0)
         if width > MOST_COLUMNS:
@@ -133,6 +134,7 @@ class Head:
         below = self.rows[len(above) + 1 :]
         units = below.pop(0) if below and self._is_units(below[0]) else None
         layout = self._layout(header.cells, below, (units or header).last_line)
+        layout.notes += self._notes
         if above and header_line is None:
             text = (
                 f"Left out {count(len(above), noun)} above the header in {noun} {header.line}, "

@@ -50,8 +50,9 @@ class LazyTable(Table):
         with self._explaining():
             return query.collect(engine="streaming")
 
-    def head(self) -> pl.DataFrame:
-        return self._collect(self._query.head(_HEAD_ROWS))
+    def head(self) -> Run:
+        frame = self._collect(self._query.head(_HEAD_ROWS))
+        return Run(frame, range(len(frame)), 0.0, frame.clone)
 
     def ending(self, last_runs: Sequence[Run], rows: int) -> pl.DataFrame:
         # The streaming engine finds a slice from the top without holding the rows above it.

@@ -12,7 +12,8 @@ from fitline.wording import listing, quoted
 
 
 def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", " ".join(name.split()).casefold())
+    # NumPy's savetxt puts "#" before the first name.
+    return unicodedata.normalize("NFC", " ".join(name.removeprefix("#").split()).casefold())
 
 
 def match_name(name: str, available: Iterable[str]) -> str | None:

@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
+import re
 import threading
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from fitline.errors import Note
-from fitline.reading.cells import Style
+from fitline.reading.cells import CURRENCY, Style
+from fitline.reading.hint import Hint
 from fitline.reading.options import CHOICES, ReadOptions, option
 from fitline.reading.profile import EITHER, Profile, profile_of
 from fitline.wording import quoted
 
 Cells = Sequence[str | float]
+PADDED_CODE = re.compile(r"0[0-9]+(?:\.[0-9]+)?|[0-9]+\.[0-9]*[1-9]0+")
+"""A code such as 007 or 1.10, whose zeros may tell it from 7 or 1.1."""
+_MULTIPLIERS = ("%", "‰", "k", "K", "M", "bn")
+_MOST_CODES = 100_000
 
 
 class TextColumns(Protocol):
@@ -24,8 +30,13 @@ class TextColumns(Protocol):
     def glance(self, name: str) -> Cells:
         """A cheap sample of a column's cells."""
 
-    def search(self, names: Sequence[str], pattern: str) -> Iterator[tuple[str, Cells]]:
-        """Go through the whole table for cells that match and are not missing, some at a time."""
+    def search(
+        self, names: Sequence[str], pattern: str, distinct: bool = False
+    ) -> Iterator[tuple[str, Cells]]:
+        """Go through the whole table for cells that match and are not missing.
+
+        Each run of rows gives a sample of them, or all its `distinct` ones.
+        """
 
 
 @dataclass(frozen=True)
@@ -52,21 +63,23 @@ _DATE_ORDER = _Convention(
 class Spelling:
     """Answers lazily, and reads past a sample only where the sample leaves a question open.
 
-    `points_may_group` says that 1.234 needs evidence too, as in a file with semicolons.
+    `used` holds the columns that the source has been asked for.
     """
 
     def __init__(
         self,
         columns: TextColumns,
         options: ReadOptions,
-        hint: Mapping[str, str],
-        points_may_group: bool = False,
+        hint: Hint,
+        separator: str = "",
     ) -> None:
-        self._columns, self._options, self._hint = columns, options, hint
-        self._points_may_group = points_may_group
+        self._columns, self._options, self.hint = columns, options, hint
+        self._separator = separator
+        self.used: set[str] = set()
         self._profiles: dict[str, Profile] = {}
         self._shown: dict[_Convention, set[str]] = {}
         self._searched: set[_Convention | Style] = set()
+        self._zeros_matter: dict[str, bool] = {}
         self._lock = threading.RLock()
         self._notes: set[tuple[str, str, bool]] = set()
 
@@ -86,8 +99,48 @@ class Spelling:
         """The profile as far as it is known without a search."""
         with self._lock:
             if name not in self._profiles:
-                self._profiles[name] = profile_of(self._columns.glance(name))
+                self._study(name, self._columns.glance(name))
             return self._profiles[name]
+
+    def _study(self, name: str, cells: Cells) -> None:
+        profile = self._profiles[name] = profile_of(cells)
+        if profile.unit or profile.style is Style.TEXT:
+            # Cells in another unit than the model's are then refused like any other stray.
+            unexpected = self.hint.predicting and profile.unit in _MULTIPLIERS
+            profile.unit = self.hint.about("unit", name) or ("" if unexpected else profile.unit)
+
+    def adopt_currency(self, name: str, cells: Cells) -> None:
+        """Take up a sign that the column's sample did not have."""
+        sign = profile_of(cells).unit
+        with self._lock:
+            profile = self.profile(name)
+            trained = self.hint.about("unit", name)
+            if not profile.unit and re.fullmatch(CURRENCY, sign) and trained in ("", sign):
+                profile.unit, profile.bare = sign, False
+
+    def zeros_matter(self, name: str) -> bool:
+        """Whether the column has codes that only their zeros tell apart."""
+        with self._lock:
+            if name not in self._zeros_matter:
+                known = bool(self.hint.about("zeros", name))
+                self._zeros_matter[name] = known or (
+                    not self.hint.predicting and self._has_twin_codes(name)
+                )
+            return self._zeros_matter[name]
+
+    def _has_twin_codes(self, name: str) -> bool:
+        spellings: dict[float, str] = {}
+        for _, cells in self._columns.search([name], r"^\s*[0-9]+(?:\.[0-9]+)?\s*$", distinct=True):
+            for cell in cells:
+                code = re.sub(r"\.0+$", "", str(cell).strip())
+                twin = spellings.setdefault(float(code), code)
+                if twin != code:
+                    how = f"with {quoted(twin)} and {quoted(code)} as different categories"
+                    self.note(name, how, changes_fit=True)
+                    return True
+            if len(spellings) > _MOST_CODES:
+                break
+        return False
 
     def profile(self, name: str) -> Profile:
         with self._lock:
@@ -100,7 +153,7 @@ class Spelling:
         unknown = set(empty)
         for name, cells in self._columns.search(empty, ""):
             if name in unknown:
-                self._profiles[name] = profile_of(cells)
+                self._study(name, cells)
                 unknown.remove(name)
                 if not unknown:
                     break
@@ -122,9 +175,10 @@ class Spelling:
             shown = self._shown[convention]
             if search and not shown and convention not in self._searched:
                 names = self._names_of(convention.style, Style.MISSING)
-                for _, cells in self._columns.search(names, convention.clue):
+                for name, cells in self._columns.search(names, convention.clue):
                     shown.update(_winner(profile_of(cells).votes, convention))
                     if shown:
+                        self.glanced(name).votes.update(shown)
                         break
                 self._searched.add(convention)
             return shown
@@ -137,7 +191,7 @@ class Spelling:
             return next((c for c in _winner(votes, convention) if votes[c] > votes[EITHER]), "")
         if shown:
             return next(iter(shown))
-        hinted = self._hint.get(convention.option)
+        hinted = self.hint.conventions.get(convention.option)
         if hinted not in CHOICES[convention.option]:
             return usual
         if hinted != ".":
@@ -157,9 +211,28 @@ class Spelling:
     def decimal(self, name: str) -> tuple[str, str]:
         """The column's decimal mark, and the marks that leave a number in doubt."""
         if mark := self._settle(_DECIMAL, name):
-            return mark, ""
-        disputed = self._points_may_group or self._evidence(_DECIMAL, search=False)
+            return mark, self.doubt_of(name, mark)
+        disputed = self._separator == ";" or self._evidence(_DECIMAL, search=False)
         return ".", ".," if disputed else ","
+
+    def doubt_of(self, name: str, mark: str) -> str:
+        """Lists such as "1,2" and versions such as 1.2 must not overrule the likely mark."""
+        votes = self.glanced(name).votes
+        likely = {"," if self._separator == ";" else "."}
+        if self.hint.predicting:
+            likely.add(self.hint.conventions.get("decimal", mark))
+        if self._options.decimal or votes[mark] or not votes[EITHER] or likely == {mark}:
+            return ""
+        witnesses = [n for n in self._names_of(Style.NUMBER) if self.glanced(n).votes[mark]]
+        trusted = [
+            other
+            for other in witnesses
+            if self.glanced(other).shows_fractions
+            and (other in self.used or self._separator not in (",", ";"))
+        ]
+        if trusted and mark == ",":
+            self.note(name, f"with decimal commas, as column {quoted(trusted[0])} has")
+        return "" if trusted or not witnesses else "," if mark == "." else ".,"
 
     def date_order(self, name: str) -> str:
         """The column's order of day and month, or "" if nothing settles it."""
@@ -169,9 +242,16 @@ class Spelling:
             return self._options.date_order or ""
         return self._settle(_DATE_ORDER, name, "dmy" if profile.date_marks == {"."} else "")
 
-    def conventions(self) -> dict[str, str]:
-        found = {c.option: self._evidence(c, search=False) for c in (_DECIMAL, _DATE_ORDER)}
-        return {name: next(iter(shown)) for name, shown in found.items() if len(shown) == 1}
+    def conventions(self, names: Collection[str]) -> dict[str, str]:
+        """What the table showed, and how the named columns were read."""
+        evidence = {c.option: self._evidence(c, search=False) for c in (_DECIMAL, _DATE_ORDER)}
+        found = {topic: next(iter(shown)) for topic, shown in evidence.items() if len(shown) == 1}
+        for name in self._columns.text_names():
+            if name in names and (unit := self.glanced(name).unit):
+                found[f"unit:{name}"] = unit
+            if self._zeros_matter.get(name):
+                found[f"zeros:{name}"] = "kept"
+        return found
 
 
 def _winner(votes: Counter[str], convention: _Convention) -> list[str]:

@@ -42,14 +42,16 @@ class Run:
     all_columns: Callable[[], pl.DataFrame]
     short_lines: Sequence[int] = ()
     """Lines with fewer fields than the header."""
+    blank_lines: range | Integers = range(0)
+    """The empty rows, which are not in `frame`."""
 
     def __len__(self) -> int:
         return len(self.lines)
 
-    def first(self, rows: int) -> Run:
-        lines = self.lines[:rows]
-        short = [line for line in self.short_lines if len(lines) and line <= lines[-1]]
-        return replace(self, frame=self.frame.head(rows), lines=lines, short_lines=short)
+    def cut(self, start: int, stop: int) -> Run:
+        lines = self.lines[start:stop]
+        short = [line for line in self.short_lines if len(lines) and lines[0] <= line <= lines[-1]]
+        return replace(self, frame=self.frame[start:stop], lines=lines, short_lines=short)
 
 
 class Table(ABC):
@@ -57,6 +59,8 @@ class Table(ABC):
     separator = ""
     file: File | None = None
     notes: Sequence[Note] = ()
+    hides_percents = False
+    """Whether some cells may be shown as 12% but stored as 0.12."""
 
     def __init__(self, names: Sequence[str]) -> None:
         self.names, self.repeated = distinct_names(names)
@@ -84,7 +88,7 @@ class Table(ABC):
         """
 
     @abstractmethod
-    def head(self) -> pl.DataFrame:
+    def head(self) -> Run:
         """Every column of the first rows."""
 
     def ending(self, last_runs: Sequence[Run], rows: int) -> pl.DataFrame:

@@ -49,6 +49,14 @@ def _encoding(block: bytearray, cut_short: bool) -> str:
     return min((match.encoding for match in matches), key=_ENCODINGS.index)
 
 
+def _bare_utf_16(start: bytearray) -> str:
+    """With no byte-order mark it passes for ASCII, but every other byte is zero."""
+    even, odd = start[::2].count(0), start[1::2].count(0)
+    if min(even, odd) or 4 * (even + odd) <= len(start) or max(start[:1]) >= 0xFE:
+        return ""
+    return "utf_16_be" if even else "utf_16_le"
+
+
 def not_text(file: File) -> FitlineError:
     return FitlineError(
         f"{file.name} is not text in UTF-8, UTF-16 or Windows-1252 throughout, nor a workbook or "
@@ -61,6 +69,8 @@ def _decoded(file: File, size: int) -> Iterator[tuple[bytes | bytearray, float]]
     encoding, decoder = "", None
     try:
         for block, done in _blocks(file, size):
+            if not encoding and (encoding := _bare_utf_16(block[:40])):
+                decoder = codecs.getincrementaldecoder(encoding)()
             # ASCII is the same in every encoding, so the question waits for the first other byte.
             if not encoding and not block.isascii():
                 encoding = _encoding(block, len(block) == size)

@@ -10,15 +10,20 @@ import polars as pl
 
 from fitline.blocks import Floats, Integers
 from fitline.reading.cells import (
+    ACCOUNTING_ZERO,
     CLOCK,
     CURRENCY,
     DIGIT_SPACERS,
+    FULL_WIDTH,
     MARKERS,
     PADDING,
+    WRAPPED,
+    ZONES,
     Style,
     digits_pattern,
     match_date,
 )
+from fitline.reading.profile import ACCOUNTING_DASH
 from fitline.reading.spelling import Spelling
 from fitline.wording import quoted
 
@@ -57,6 +62,24 @@ def _where(condition: pl.Series) -> Integers:
 
 def read_values(text: pl.Series, name: str, style: Style, spelling: Spelling) -> Values:
     """Read cells of the given style; dates and clock times come out in days."""
+    unit = spelling.profile(name).unit
+    values = _read(text, name, style, spelling)
+    if not len(values.stray):
+        return values
+    # Rare spellings get a second try, so that the usual ones do not pay for them.
+    rows, cells = values.stray, text[values.stray].str.strip_chars(PADDING)
+    plain = cells.str.replace(WRAPPED, "${1}${2}").str.replace_many(FULL_WIDTH)
+    if style is Style.NUMBER and not unit:
+        spelling.adopt_currency(name, plain.filter(plain.str.contains(CURRENCY)).head(99).to_list())
+    if plain.equals(cells) and unit == spelling.profile(name).unit:
+        return values
+    again = _read(plain, name, style, spelling)
+    values.numbers[rows] = again.numbers
+    doubtful = np.union1d(values.doubtful, rows[again.doubtful])
+    return Values(values.numbers, rows[again.stray], doubtful)
+
+
+def _read(text: pl.Series, name: str, style: Style, spelling: Spelling) -> Values:
     if style is Style.DATE:
         return _read_dates(text.str.strip_chars(PADDING), name, spelling)
     if style is Style.BOOLEAN:
@@ -73,14 +96,18 @@ def read_values(text: pl.Series, name: str, style: Style, spelling: Spelling) ->
 
 
 def _read_numbers(text: pl.Series, name: str, spelling: Spelling) -> Values:
-    mark, in_doubt = spelling.known_decimal(), ""
-    if not mark:
+    if mark := spelling.known_decimal():
+        in_doubt = spelling.doubt_of(name, mark)
+    else:
         has_marks = text.str.contains("[.,][0-9]").any()
         mark, in_doubt = spelling.decimal(name) if has_marks else (".", "")
     unit = spelling.profile(name).unit
     if unit:
         spelling.note(name, f"without its {quoted(unit)}, so that 12 {unit} is 12")
     numbers = _bare_numbers(_without(unit, text) if unit else text, mark)
+    if spelling.profile(name).accounting and len(dashes := _where(text == ACCOUNTING_DASH)):
+        spelling.note(name, "with '-' as 0, as in Excel's Accounting format", changes_fit=True)
+        numbers[dashes] = 0
     stray = _unread(text, numbers)
     if len(stray):
         numbers[stray] = _dressed_numbers(text[stray], mark, unit)
@@ -122,7 +149,12 @@ def _dressed_numbers(text: pl.Series, mark: str, unit: str) -> Floats:
         digits = digits.str.replace_many(list(DIGIT_SPACERS), [""] * len(DIGIT_SPACERS))
     numbers = _floats(digits.str.replace(",", ".", literal=True) if mark == "," else digits)
     numbers[_where(text.str.contains("^[^0-9]*[-−(]|[-−]$"))] *= -1
-    numbers[_where(~valid)] = np.nan
+    invalid = _where(~valid)
+    numbers[invalid] = np.nan
+    if unit and len(invalid):
+        rest = text[invalid]
+        zero = rest.str.contains(f"^(?:{ACCOUNTING_ZERO})$") & rest.str.contains(unit, literal=True)
+        numbers[invalid[_where(zero)]] = 0
     return numbers
 
 
@@ -138,6 +170,8 @@ def _clock_days(text: pl.Series) -> Floats:
 def _read_dates(text: pl.Series, name: str, spelling: Spelling) -> Values:
     if text.str.contains(r"(?i)sept\b").any():
         text = text.str.replace(r"(?i)sept\b", "Sep")
+    if text.str.contains("[SDE]T").any():
+        text = text.str.replace_many({zone: f"{hours:+03}00" for zone, hours in ZONES.items()})
     if spelling.profile(name).short_years:
         spelling.note(name, "with two-digit years taken as 1970 to 2069", changes_fit=True)
     has_order = text.str.contains(r"(?:^| )[0-9]{1,2}[-/.][0-9]{1,2}[-/.]").any()

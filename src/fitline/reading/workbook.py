@@ -34,6 +34,7 @@ class SheetTable(Table):
         self.file = file
         try:
             _refuse_oversized(file)
+            self.hides_percents = _has_percent_format(file)
             with file.open() as stream:
                 self._book = fastexcel.read_excel(stream.read())
             self._read(options)
@@ -60,6 +61,7 @@ class SheetTable(Table):
         rows = filled.arg_true().to_numpy()
         rows = rows[rows >= layout.lines_above]
         self._lines = rows.astype(np.int64) + 1
+        self._blank = np.setdiff1d(np.arange(layout.lines_above, len(text)), rows, True) + 1
         self._frame = pl.DataFrame(
             {
                 name: _column(*(cells.to_series(place)[rows] for cells in (text, floats, stored)))
@@ -99,17 +101,18 @@ class SheetTable(Table):
             f"Its sheets, counted from 1, are {listing([quoted(name) for name in names])}."
         )
 
-    def head(self) -> pl.DataFrame:
+    def head(self) -> Run:
         self._frame.columns = self.names
-        return self._frame
+        return Run(self._frame, self._lines, 1.0, self._frame.clone)
 
     def runs(
         self, names: Sequence[str], numeric: Mapping[str, str] = NO_NUMBERS, decimal: str = ""
     ) -> Iterator[Run]:
         for start in range(0, len(self._frame), _ROWS_PER_RUN):
             lines = self._lines[start : start + _ROWS_PER_RUN]
-            rows = partial(self.head().slice, start, _ROWS_PER_RUN)
-            yield Run(rows(), lines, (start + len(lines)) / len(self._frame), rows)
+            rows = partial(self.head().frame.slice, start, _ROWS_PER_RUN)
+            done = (start + len(lines)) / len(self._frame)
+            yield Run(rows(), lines, done, rows, blank_lines=range(0) if start else self._blank)
 
 
 def _column(text: pl.Series, floats: pl.Series, stored: pl.Series) -> pl.Series:
@@ -122,7 +125,11 @@ def _column(text: pl.Series, floats: pl.Series, stored: pl.Series) -> pl.Series:
     ):
         times = text.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="ms", strict=False)
         since_zero = times.to_physical() - np.datetime64("1899-12-31", "ms").astype(int)
-        numbers = numbers.fill_null(since_zero / 86_400_000)
+        if since_zero.count():
+            shown = _clock(since_zero).fill_null(text).alias(text.name)
+            # Among plain numbers, a time stays text and is refused.
+            days = numbers if (numbers != 0).any() else numbers.fill_null(since_zero / 86_400_000)
+            return mixed(shown, days)
     if numbers.null_count() == text.null_count() < len(text):
         whole = ((numbers == numbers.floor()) & (numbers.abs() < 2**53)).all()
         return numbers.cast(pl.Int64) if whole else numbers
@@ -130,6 +137,20 @@ def _column(text: pl.Series, floats: pl.Series, stored: pl.Series) -> pl.Series:
     if numbers.null_count() == len(numbers):
         return text
     return mixed(numbers.cast(pl.String).str.strip_suffix(".0").fill_null(text), numbers)
+
+
+def _clock(milliseconds: pl.Series) -> pl.Series:
+    """Write 10:00:00, with hours that go on past 24."""
+    rest = milliseconds.cast(pl.Datetime("ms")).dt.to_string(":%M:%S%.f")
+    return (milliseconds // 3_600_000).cast(pl.String).str.zfill(2) + rest
+
+
+def _has_percent_format(file: File) -> bool:
+    if not file.magic.startswith(b"PK"):
+        return False
+    with file.open() as stream, zipfile.ZipFile(stream) as archive:
+        styles = archive.read("xl/styles.xml") if "xl/styles.xml" in archive.namelist() else b""
+    return bool(re.search(rb'numFmtId="(?:9|10)"|formatCode="[^"]*[0#] ?%', styles))
 
 
 def _refuse_oversized(file: File) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from fitline.errors import FitlineError
+from fitline.reading.hint import Hint
 from fitline.reading.options import ReadOptions
 from fitline.sources import frames
 from fitline.sources.base import Source
@@ -23,16 +24,21 @@ def open_source(
 ) -> Source:
     """Open a path, a glob, "-" for standard input, a frame or a dict of columns.
 
-    `hint` is another source's `conventions()`. It settles only what `data` leaves ambiguous.
+    `hint` is the training table's `conventions()`, and marks `data` as a table for prediction.
+    It settles what `data` leaves ambiguous, other units are refused, and empty rows and totals
+    keep their place.
     """
     if isinstance(data, Source):
         return data
-    options, hint = options or _DEFAULTS, hint or {}
+    return _open(data, options or _DEFAULTS, Hint(hint or {}, predicting=hint is not None))
+
+
+def _open(data: Any, options: ReadOptions, hint: Hint) -> Source:
     is_file = isinstance(data, str | os.PathLike)
     if is_instance(data, "dask.dataframe", "DataFrame") or (is_file and options.scheduler):
         from fitline.sources.dask import DaskSource
 
-        return DaskSource(data, options, hint, open_source)
+        return DaskSource(data, options, hint, _open)
     if options.scheduler:
         raise FitlineError("A scheduler needs files or a Dask frame. Leave it out for this table.")
     if is_file:
@@ -43,6 +49,10 @@ def open_source(
         columns = frames.from_pandas(data)
     elif is_instance(data, "polars", "DataFrame"):
         columns = frames.from_polars(data)
+    elif is_instance(data, "pandas", "Series") or is_instance(data, "polars", "Series"):
+        columns = frames.from_series(data)
+    elif isinstance(data, list | tuple) and data and all(isinstance(r, Mapping) for r in data):
+        columns = frames.from_records(data)
     elif is_instance(data, "polars", "LazyFrame"):
         from fitline.reading.lazy import LazyTable
         from fitline.sources.stream import StreamSource
@@ -58,7 +68,7 @@ def open_source(
     return MemorySource(*columns, options, hint)
 
 
-def _open_files(pattern: str, options: ReadOptions, hint: Mapping[str, str]) -> Source:
+def _open_files(pattern: str, options: ReadOptions, hint: Hint) -> Source:
     from fitline.reading.files import find_files
     from fitline.reading.formats import open_table
     from fitline.sources.stream import StreamSource

@@ -21,6 +21,12 @@ Wanted: TypeAlias = Mapping[str, Kind]
 """The columns to read, by the source's own names, and the kind to read each as."""
 
 
+class RefusedRows(FitlineError):
+    """An `UnusableRows` whose rows have been named."""
+
+    stray_in: str | None = None
+
+
 class Source(ABC):
     """A table that can be read block by block, any number of times.
 
@@ -62,12 +68,20 @@ class Source(ABC):
         """What reading left out or decided; complete once a pass has ended."""
         return []
 
+    def kept_totals(self) -> Sequence[int]:
+        """In a table for prediction, the positions so far of rows that look like totals."""
+        return ()
+
+    def rows_above(self) -> int:
+        """How many rows of a frame, being totals, come before position 0."""
+        return 0
+
     def report_progress(self, fraction: float) -> None:
         if self.on_progress is not None:
             self.on_progress(fraction)
 
     def conventions(self) -> dict[str, str]:
-        """The `decimal` and `date_order` that the table showed, as a hint for `open_source`."""
+        """The table's `decimal`, `date_order` and units, as a hint for `open_source`."""
         return {}
 
     def column(self, name: str) -> str:
@@ -118,4 +132,6 @@ class Source(ABC):
         except UnusableRows as rows:
             values = f" ({', '.join(rows.values[:MOST_LISTED])})" if rows.values else ""
             where = self.name_rows(rows.positions)
-            raise FitlineError(f"{rows.problem} in {where}{values}. {rows.remedy}") from None
+            refusal = RefusedRows(f"{rows.problem} in {where}{values}. {rows.remedy}")
+            refusal.stray_in = rows.stray_in
+            raise refusal from None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
@@ -72,7 +73,19 @@ def read_block(
     read = {
         name: _read(name, columns[name], kind, positions, spelling) for name, kind in wanted.items()
     }
+    for name, column in read.items() if positions.start == 0 else ():
+        if wanted[name] is Kind.NUMBER and isinstance(column, np.ndarray) and _spell_dates(column):
+            how = "as plain numbers; if 20200115 is a date, write it as 2020-01-15"
+            spelling.note(name, how, changes_fit=True)
     return Block(read, positions)
+
+
+def _spell_dates(numbers: Floats) -> bool:
+    if len(numbers) < 5 or not 19e6 < numbers[0] < 21e6:
+        return False
+    first = numbers[:SAMPLE_ROWS]
+    compact = "(?:19|20)[0-9]{2}(?:0[1-9]|1[0-2])(?:0[1-9]|[12][0-9]|3[01])[.]0|nan"
+    return all(re.fullmatch(compact, str(number)) for number in first.tolist())
 
 
 def numbers_in(name: str, column: Stored, spelling: Spelling) -> Floats:

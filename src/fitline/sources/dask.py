@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate
@@ -16,6 +16,7 @@ from fitline.errors import FitlineError, Note, UnusableRows
 from fitline.numerics.cluster import compute, connect, merged, tasks
 from fitline.numerics.parallel import merge_pairwise
 from fitline.reading.files import File, find_files
+from fitline.reading.hint import Hint
 from fitline.reading.options import ReadOptions
 from fitline.sources.base import Source, Wanted
 from fitline.sources.columns import SAMPLE_ROWS
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 Result = TypeVar("Result")
-Opener: TypeAlias = Callable[[Any, ReadOptions, Mapping[str, str]], Source]
+Opener: TypeAlias = Callable[[Any, ReadOptions, Hint], Source]
 
 # Until a pass has counted the rows, partition i numbers its own from i times this.
 _UNCOUNTED_STRIDE = 1 << 40
@@ -45,7 +46,7 @@ class _Reader:
 
     open: Opener
     options: ReadOptions
-    hint: Mapping[str, str]
+    hint: Hint
     names_files: bool
 
     def source(self, partition: Any, is_last: bool) -> Source:
@@ -72,7 +73,10 @@ class _Reader:
                     block = load()
                 except UnusableRows as rows:
                     moved = [start + position for position in rows.positions]
-                    raise UnusableRows(rows.problem, moved, rows.values, rows.remedy) from None
+                    stray_in = next((n for n, own in names.items() if own == rows.stray_in), None)
+                    raise UnusableRows(
+                        rows.problem, moved, rows.values, rows.remedy, stray_in
+                    ) from None
                 first = start + (block.positions[0] if len(block) else 0)
                 columns = {name: block.columns[own] for name, own in names.items()}
                 yield work(Block(columns, range(first, first + len(block))))
@@ -86,9 +90,7 @@ class _Reader:
 class DaskSource(Source):
     """The reducers run on the workers. Only summaries and a sample of first rows come back."""
 
-    def __init__(
-        self, data: Any, options: ReadOptions, hint: Mapping[str, str], open_table: Opener
-    ) -> None:
+    def __init__(self, data: Any, options: ReadOptions, hint: Hint, open_table: Opener) -> None:
         scheduler, options = options.scheduler, replace(options, scheduler=None)
         self._files: list[File] = []
         self._counts: tuple[int, ...] | None = None
@@ -105,7 +107,7 @@ class DaskSource(Source):
             self._partitions = data.to_delayed()
             self._local = open_table(self._head(), replace(options, totals="keep"), hint)
         self.kinds, self.row_noun = self._local.kinds, self._local.row_noun
-        hint = {**hint, **self._local.conventions()}
+        hint = hint._replace(conventions={**hint.conventions, **self._local.conventions()})
         self._reader = _Reader(open_table, options, hint, len(self._files) > 1)
 
     def _head(self) -> Any:

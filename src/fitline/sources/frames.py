@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,14 +36,37 @@ def from_polars(frame: Any) -> Columns:
     return Columns(frame.columns, frame.get_columns())
 
 
+def from_series(series: Any) -> Columns:
+    """One row if its index is made of names, as that of `frame.iloc[0]` is; else one column."""
+    index = getattr(series, "index", ())
+    if len(index) and all(isinstance(key, str) for key in index):
+        return from_pandas(series.to_frame().T)
+    return from_mapping({series.name: series})
+
+
+def from_records(rows: Sequence[Mapping[Any, Any]]) -> Columns:
+    keys = dict.fromkeys(key for row in rows for key in row)
+    return from_mapping({key: [row.get(key) for row in rows] for key in keys})
+
+
+def _is_single(value: Any) -> bool:
+    if hasattr(value, "__array__"):
+        return getattr(value, "shape", None) == ()
+    return isinstance(value, str | bytes) or not isinstance(value, Iterable)
+
+
 def from_mapping(data: Mapping[Any, Any]) -> Columns:
+    """A single value stands for every row."""
     names = [_name(key) for key in data]
-    columns = list(map(_column, names, data.values()))
+    full = {key: _column(_name(key), v) for key, v in data.items() if not _is_single(v)}
+    first = next(iter(full), None)
+    height = len(full[first]) if full else 1
+    columns = [full[key] if key in full else _repeated(v, height) for key, v in data.items()]
     for name, column in zip(names, columns, strict=True):
-        if len(column) != len(columns[0]):
+        if len(column) != height:
             raise FitlineError(
-                f"The columns differ in length: {quoted(names[0])} has "
-                f"{count(len(columns[0]), 'value')} and {quoted(name)} has {len(column):,}."
+                f"The columns differ in length: {quoted(_name(first))} has "
+                f"{count(height, 'value')} and {quoted(name)} has {len(column):,}."
             )
     indexes = [
         (name, column.index)
@@ -60,6 +83,10 @@ def from_mapping(data: Mapping[Any, Any]) -> Columns:
     return Columns(names, columns, indexes[0][1] if indexes else None)
 
 
+def _repeated(value: Any, height: int) -> Any:
+    return np.repeat(value, height) if isinstance(value, np.ndarray) else [value] * height
+
+
 def _column(name: str, given: Any) -> Any:
     if isinstance(given, list) or is_instance(given, "polars", "Series"):
         return given
@@ -72,7 +99,7 @@ def _column(name: str, given: Any) -> Any:
         if array.ndim == 1 or array.shape[1:] == (1,):
             return array.reshape(-1)
         found = f"an array of shape {array.shape}"
-    elif isinstance(given, Iterable) and not isinstance(given, str | bytes | Set | Mapping):
+    elif not isinstance(given, Set | Mapping):
         return list(given)
     else:
         found = f"one {type(given).__name__}"

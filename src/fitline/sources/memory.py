@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fitline.blocks import Block, Floats, Integers
-from fitline.errors import Note
-from fitline.reading.footer import ENDING_ROWS, Ending, Footer, find_footer
-from fitline.reading.names import distinct_names, refuse_repeated
+from fitline.errors import FitlineError, Note
+from fitline.reading.ending import ENDING_ROWS, Ending
+from fitline.reading.footer import Footer, find_footer
+from fitline.reading.hint import Hint
+from fitline.reading.names import distinct_names, match_name, refuse_repeated
 from fitline.reading.options import ReadOptions
 from fitline.reading.spelling import Cells, Spelling
 from fitline.sources.base import Source, Wanted
@@ -25,6 +27,7 @@ from fitline.sources.columns import (
     read_block,
 )
 from fitline.sources.objects import Stored, is_instance, stored
+from fitline.wording import listing, quoted
 
 if TYPE_CHECKING:
     import polars as pl
@@ -42,7 +45,7 @@ class MemorySource(Source):
         columns: Sequence[Any],
         index: Any,
         options: ReadOptions,
-        hint: Mapping[str, str],
+        hint: Hint,
     ) -> None:
         names, repeated = distinct_names(names)
         self._repeated = {} if options.duplicates else repeated
@@ -51,7 +54,7 @@ class MemorySource(Source):
         self._index, self._options = index, options
         self._height = len(columns[0])
         self._spelling = Spelling(self, options, hint)
-        self._read: set[str] = set()
+        self._read = self._spelling.used
         self.kinds = Kinds(names, lambda name: kind_of(name, self._column(name), self._spelling))
 
     def _column(self, name: str) -> Stored:
@@ -69,33 +72,57 @@ class MemorySource(Source):
         assert not isinstance(column, np.ndarray)
         return sample_cells(column, glance_size(len(self._given)))
 
-    def search(self, names: Sequence[str], pattern: str) -> Iterator[tuple[str, Cells]]:
+    def search(
+        self, names: Sequence[str], pattern: str, distinct: bool = False
+    ) -> Iterator[tuple[str, Cells]]:
         from fitline.sources.series import matching_cells
 
-        return matching_cells([{name: self._column(name) for name in names}], pattern)
+        return matching_cells([{name: self._column(name) for name in names}], pattern, distinct)
 
-    @cached_property
-    def _footer(self) -> Footer:
+    def column(self, name: str) -> str:
+        levels = [] if self._index is None or name in self._given else self._index.names
+        if match_name(name, map(str, filter(None, levels))) and not match_name(name, self._given):
+            raise FitlineError(
+                f"{quoted(name)} is the frame's index, not a column. Call reset_index() first."
+            )
+        return super().column(name)
+
+    def _ending(self, rows: range) -> Ending:
         def numbers(names: Sequence[str]) -> Iterator[dict[str, Floats]]:
             yield {name: numbers_in(name, self._column(name), self._spelling) for name in names}
 
+        cut = slice(rows.start, rows.stop)
         labelled = self._index is not None and self._index.dtype.kind == "O"
-        ending = Ending(
-            {name: _last_cells(column) for name, column in self._given.items()},
+        return Ending(
+            {name: _cells(column[cut]) for name, column in self._given.items()},
             numbers,
-            lambda rows: self.name_rows([self._height + row for row in rows]),
+            lambda back: (
+                f"row{'s' * (len(back) > 1)} {listing(self._ids([rows[n] for n in back]))}"
+            ),
             self._spelling.known_decimal,
-            index=self._index[-ENDING_ROWS:].tolist() if labelled else (),
+            index=self._index[cut].tolist() if labelled else (),
         )
-        return find_footer(ending, self._options.totals)
+
+    @cached_property
+    def _ends(self) -> tuple[Footer, Footer]:
+        """What is not data at the top, and at the bottom."""
+        rows, rule = range(self._height), (self._options.totals, self._spelling.hint.predicting)
+        last = self._ending(rows[-ENDING_ROWS:])
+        first = last if len(rows) <= ENDING_ROWS else self._ending(rows[:ENDING_ROWS])
+        return find_footer(first.upside_down(), *rule), find_footer(last, *rule)
+
+    @cached_property
+    def _rows(self) -> slice:
+        top, bottom = self._ends
+        return slice(top.rows, max(self._height - bottom.rows, top.rows))
 
     def _loader(self, wanted: Wanted) -> Callable[[range], Block]:
         refuse_repeated(wanted, self._repeated)
         self._read.update(wanted)
-        columns = {name: self._column(name) for name in wanted}
+        columns, top = {name: self._column(name) for name in wanted}, self._rows.start
 
         def load(rows: range) -> Block:
-            cut = slice(rows.start, rows.stop, rows.step)
+            cut = slice(top + rows.start, top + rows.stop, rows.step)
             parts = {name: column[cut] for name, column in columns.items()}
             return read_block(parts, wanted, rows, self._spelling)
 
@@ -116,24 +143,34 @@ class MemorySource(Source):
             return self._loader(wanted)(range(0, rows, rows // SAMPLE_ROWS | 1))
 
     def row_count(self) -> int:
-        return self._height - self._footer.rows
+        return self._rows.stop - self._rows.start
 
     def row_ids(self, positions: Integers | Sequence[int]) -> Sequence[Any]:
-        at = np.asarray(positions, dtype=np.intp)
+        return self._ids(np.asarray(positions, dtype=np.intp) + self._rows.start)
+
+    def _ids(self, rows: Integers | Sequence[int]) -> list[Any]:
+        at = np.asarray(rows)
         return (at if self._index is None else self._index[at]).tolist()
 
     def originals(self) -> Iterator[pl.DataFrame]:
         from fitline.sources.series import as_written
 
-        yield as_written({name: self._column(name) for name in self._given}).head(self.row_count())
+        yield as_written({name: self._column(name) for name in self._given})[self._rows]
 
     def notes(self) -> list[Note]:
-        return [*self._footer.notes, *self._spelling.notes(self._read)]
+        return [note for end in self._ends for note in end.notes] + self._spelling.notes(self._read)
+
+    def rows_above(self) -> int:
+        return self._ends[0].rows
+
+    def kept_totals(self) -> list[int]:
+        top, bottom = self._ends
+        return [-1 - at for at in top.kept] + [self._height + at for at in bottom.kept]
 
     def conventions(self) -> dict[str, str]:
         # Unwanted text is not worth converting for the sake of a hint.
         reads_text = any(is_text(self._column(name)) for name in self._read or self._given)
-        return self._spelling.conventions() if reads_text else {}
+        return self._spelling.conventions(self._read or self._given) if reads_text else {}
 
     def table(self, columns: Mapping[str, Any], positions: Integers | None = None) -> Any:
         if self._index is None:
@@ -144,16 +181,17 @@ class MemorySource(Source):
             name: column.to_numpy() if is_instance(column, "polars", "Series") else column
             for name, column in columns.items()
         }
-        rows = slice(self.row_count()) if positions is None else positions
+        rows = (
+            self._rows if positions is None else np.asarray(positions, np.intp) + self._rows.start
+        )
         return pd.DataFrame(plain, index=self._index[rows])
 
 
-def _last_cells(column: Any) -> Sequence[Any]:
-    last = column[-ENDING_ROWS:]
-    if isinstance(last, list):
-        return last
-    if is_instance(last, "polars", "Series"):
+def _cells(part: Any) -> Sequence[Any]:
+    if isinstance(part, list):
+        return part
+    if is_instance(part, "polars", "Series"):
         from fitline.sources.series import python_cells
 
-        return python_cells(last)
-    return [None] * len(last) if last.dtype.kind in "mM" else last.tolist()
+        return python_cells(part)
+    return [None] * len(part) if part.dtype.kind in "mM" else part.tolist()

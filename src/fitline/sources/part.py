@@ -7,12 +7,15 @@ import zlib
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
 from fitline.blocks import Floats, Integers
 from fitline.errors import FitlineError, Note
-from fitline.reading.footer import ENDING_ROWS, Ending, Footer, find_footer
+from fitline.reading.ending import ENDING_ROWS, Ending
+from fitline.reading.footer import Footer, find_footer
 from fitline.reading.records import WHITESPACE
 from fitline.reading.spelling import Spelling
 from fitline.reading.table import NO_NUMBERS, Run, Table
@@ -56,21 +59,33 @@ class LineIndex:
 
 
 class Part:
-    def __init__(self, table: Table, spelling: Spelling, totals: str | None) -> None:
+    def __init__(
+        self, table: Table, spelling: Spelling, totals: str | None, head: Run | None
+    ) -> None:
+        self._head = head
         self.table, self._spelling, self._totals = table, spelling, totals
         self.lines = LineIndex()
+        self.kept_totals: list[int] = []
+        self._top: Footer | None = None
         self._footer: Footer | None = None
+        self._total_lines: list[int] = []
         self._short_notes: list[Note] = []
         self._is_counted = False
         self.name = table.file.name if table.file else ""
 
     def notes(self) -> list[Note]:
-        return [*self.table.notes, *self._short_notes, *(self._footer or Footer()).notes]
+        ends = [note for end in (self._top, self._footer) if end for note in end.notes]
+        return [*self.table.notes, *self._short_notes, *ends]
 
     def runs(self, names: Sequence[str], numeric: Mapping[str, str] = NO_NUMBERS) -> Iterator[Run]:
         start, short, short_count = 0, list[int](), 0
         decimal = self._spelling.known_decimal() if numeric else ""
-        for run in self._without_footer(self.table.runs(names, numeric, decimal)):
+        runs = self.table.runs(names, numeric, decimal)
+        for run in self._in_place(runs) if self._spelling.hint.predicting else self._data(runs):
+            if self._total_lines and start >= self.lines.rows:
+                self.kept_totals += (
+                    start + np.flatnonzero(np.isin(run.lines, self._total_lines))
+                ).tolist()
             self.lines.add(start, run.lines)
             start += len(run)
             short += run.short_lines[: MOST_LISTED - len(short)]
@@ -98,32 +113,69 @@ class Part:
     def _name_lines(self, lines: Sequence[int], total: int) -> str:
         return f"{self.table.row_noun}{'' if total == 1 else 's'} {listing(lines, total)}"
 
-    def _without_footer(self, runs: Iterator[Run]) -> Iterator[Run]:
+    def top_rows(self) -> int:
+        """How many of the first rows are totals."""
+        if self._top is None:
+            first = self._head or self.table.head()
+            lines = list(map(int, first.lines[:ENDING_ROWS]))
+            self._top = self._find_footer(
+                self._ending(first.frame.head(len(lines)), lines).upside_down()
+            )
+            self._total_lines += [lines[-1 - at] for at in self._top.kept]
+        return self._top.rows
+
+    def _in_place(self, runs: Iterator[Run]) -> Iterator[Run]:
+        """The data, with the empty rows between them put back."""
+        blank = np.empty(0, np.int64)
+
+        def watched() -> Iterator[Run]:
+            nonlocal blank
+            for run in runs:
+                blank = np.concatenate([blank, np.asarray(run.blank_lines, np.int64)])
+                yield run
+
+        for run in self._data(watched()):
+            within, blank = np.split(blank, [np.searchsorted(blank, run.lines[-1])])
+            if len(within):
+                lines = np.concatenate([run.lines, within])
+                order = np.argsort(lines)
+                frame = pl.concat([run.frame, run.frame.clear(len(within))])[order]
+                run = replace(run, frame=frame, lines=lines[order])
+            yield run
+
+    def _data(self, runs: Iterator[Run]) -> Iterator[Run]:
         """Hold back enough rows to recognise the footer when the table ends."""
         held: deque[Run] = deque()
-        for run in filter(len, runs):
-            held.append(run)
-            while sum(map(len, held)) - len(held[0]) >= ENDING_ROWS:
-                yield held.popleft()
-        if self._footer is None:
-            self._footer = self._find_footer(list(held)) if held else Footer()
-        left = sum(map(len, held)) - self._footer.rows
+        skip = self.top_rows()
+        for run in runs:
+            run, skip = run.cut(skip, len(run)) if skip else run, max(skip - len(run), 0)
+            if len(run):
+                held.append(run)
+                while sum(map(len, held)) - len(held[0]) >= ENDING_ROWS:
+                    yield held.popleft()
+        if self._footer is None and held:
+            lines = [int(line) for run in held for line in run.lines[-ENDING_ROWS:]][-ENDING_ROWS:]
+            self._footer = self._find_footer(
+                self._ending(self.table.ending(held, len(lines)), lines)
+            )
+            self._total_lines += [lines[at] for at in self._footer.kept]
+        left = sum(map(len, held)) - (self._footer or Footer()).rows
         for run in held:
             if left > 0:
-                yield run if left >= len(run) else run.first(left)
+                yield run if left >= len(run) else run.cut(0, left)
             left -= len(run)
 
-    def _find_footer(self, runs: list[Run]) -> Footer:
-        lines = [int(line) for run in runs for line in run.lines[-ENDING_ROWS:]][-ENDING_ROWS:]
-        last_rows = self.table.ending(runs, len(lines))
-        ending = Ending(
-            {column.name: python_cells(column) for column in last_rows.get_columns()},
+    def _find_footer(self, ending: Ending) -> Footer:
+        return find_footer(ending, self._totals, self._spelling.hint.predicting)
+
+    def _ending(self, rows: pl.DataFrame, lines: Sequence[int]) -> Ending:
+        return Ending(
+            {column.name: python_cells(column) for column in rows.get_columns()},
             self._numbers,
-            lambda rows: self._name_lines([lines[row] for row in rows], len(rows)),
+            lambda back: self._name_lines([lines[row] for row in back], len(back)),
             self._spelling.known_decimal,
             after_gap=lambda row: lines[row] > lines[row - 1] + 1,
         )
-        return find_footer(ending, self._totals)
 
     def _numbers(self, names: Sequence[str]) -> Iterator[dict[str, Floats]]:
         spelling = self._spelling

@@ -81,7 +81,7 @@ def python_cells(column: pl.Series) -> list[str | float | None]:
 
 
 def matching_cells(
-    runs: Iterable[Mapping[str, Array | pl.Series]], pattern: str
+    runs: Iterable[Mapping[str, Array | pl.Series]], pattern: str, distinct: bool
 ) -> Iterator[tuple[str, Cells]]:
     """Serve `TextColumns.search` from runs of named columns."""
     for columns in runs:
@@ -94,7 +94,8 @@ def matching_cells(
                 found = column.filter(text.str.contains(pattern))
                 found = found.filter(~is_marker(unmixed(found)[0]))
                 if len(found):
-                    yield name, sample_cells(found, 1000)
+                    found = found.unique(maintain_order=True) if distinct else found
+                    yield name, sample_cells(found, len(found) if distinct else 1000)
 
 
 def as_written(columns: Mapping[str, Array | pl.Series]) -> pl.DataFrame:

@@ -5,23 +5,25 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import chain
+from itertools import accumulate, chain
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from fitline.blocks import Block, Integers, Kind
-from fitline.errors import Note
-from fitline.reading.footer import FOOTER_ROWS
+from fitline.errors import FitlineError, Note
+from fitline.reading.ending import FOOTER_ROWS
+from fitline.reading.hint import Hint
 from fitline.reading.names import refuse_repeated
-from fitline.reading.options import ReadOptions
+from fitline.reading.options import ReadOptions, option
 from fitline.reading.spelling import Cells, Spelling
 from fitline.reading.table import NO_NUMBERS, Run, Table
 from fitline.sources.base import Source, Wanted
 from fitline.sources.columns import SAMPLE_ROWS, Kinds, glance_size, kind_of, read_block
 from fitline.sources.part import Part
 from fitline.sources.series import as_written, holds_text, matching_cells, sample_cells
+from fitline.wording import quoted
 
 KEPT_BYTES = 64 << 20
 """A pass whose blocks take no more than this is kept for the next."""
@@ -40,22 +42,31 @@ class _KeptPass:
 class StreamSource(Source):
     """The rows of one table, or of several that have the first one's columns."""
 
-    def __init__(
-        self, tables: Sequence[Table], options: ReadOptions, hint: Mapping[str, str]
-    ) -> None:
+    def __init__(self, tables: Sequence[Table], options: ReadOptions, hint: Hint) -> None:
         first = tables[0]
         for table in tables[1:]:
             table.adopt_names(first)
+            marks = {first.separator, table.separator}
+            if {";"} < marks and all(marks) and first.file and table.file and not options.decimal:
+                raise FitlineError(
+                    f"Only one of {first.file.name} and {table.file.name} has semicolons, so "
+                    "their decimal marks may differ. Save them alike, or name the mark that both "
+                    f"use: {option('decimal', '.')} or {option('decimal', ',')}."
+                )
         self._names = first.names
-        self._head = first.head()
+        head = first.head()
+        self._head = head.frame
         for table in tables[1:]:
             if self._head.is_empty() and set(table.names) >= set(first.names):
-                self._head = table.head()
+                self._head = table.head().frame
         self._texts = {c.name: c for c in self._head.get_columns() if holds_text(c)}
         self._options = options
-        self._spelling = Spelling(self, options, hint, points_may_group=first.separator == ";")
-        self._parts = [Part(table, self._spelling, options.totals) for table in tables]
-        self._read: set[str] = set()
+        self._spelling = Spelling(self, options, hint, first.separator)
+        self._parts = [
+            Part(table, self._spelling, options.totals, head if table is first else None)
+            for table in tables
+        ]
+        self._read = self._spelling.used
         self._kept = _KeptPass({})
         self.row_noun = first.row_noun
         self.kinds = Kinds(first.names, lambda n: kind_of(n, self._head[n], self._spelling))
@@ -68,20 +79,31 @@ class StreamSource(Source):
             return []
         return sample_cells(self._texts[name], glance_size(len(self._names)))
 
-    def search(self, names: Sequence[str], pattern: str) -> Iterator[tuple[str, Cells]]:
+    def search(
+        self, names: Sequence[str], pattern: str, distinct: bool = False
+    ) -> Iterator[tuple[str, Cells]]:
         for part in self._parts:
             if shared := [name for name in names if name in part.table.names]:
                 runs = (
                     run.frame.select(pl.selectors.by_name(shared))
                     for run in part.table.runs(shared)
                 )
-                yield from matching_cells((frame.to_dict() for frame in runs), pattern)
+                yield from matching_cells((frame.to_dict() for frame in runs), pattern, distinct)
 
     def _prepare(self, wanted: Wanted) -> None:
         for part in self._parts:
             if part.table.file:
                 part.table.file.check_unchanged()
             refuse_repeated(wanted, {} if self._options.duplicates else part.table.repeated)
+        for name in wanted if any(part.table.hides_percents for part in self._parts) else ():
+            if (
+                self._spelling.hint.about("unit", name) == "%"
+                and not self._spelling.glanced(name).unit
+            ):
+                raise FitlineError(
+                    f"In training, column {quoted(name)} was in '%', with 12% read as 12, but a "
+                    "workbook stores 12% as 0.12. Save the sheet as CSV."
+                )
         self._read.update(wanted)
 
     def _runs(self, names: Sequence[str], numeric: Mapping[str, str] = NO_NUMBERS) -> Iterator[Run]:
@@ -96,11 +118,10 @@ class StreamSource(Source):
 
     def _numeric(self, wanted: Wanted) -> Mapping[str, str]:
         bare = self._spelling.bare_numbers(n for n, kind in wanted.items() if kind is Kind.NUMBER)
-        for name in bare:
-            # Any search for the decimal mark is better made here, where Ctrl-C can stop it.
-            if self._spelling.glanced(name).votes:
-                self._spelling.decimal(name)
-        return bare
+        # Any search for the decimal mark is better made here, where Ctrl-C can stop it.
+        marked = [name for name in bare if self._spelling.glanced(name).votes]
+        doubted = {name for name in marked if self._spelling.decimal(name) == (",", ".,")}
+        return {name: marker for name, marker in bare.items() if name not in doubted}
 
     def _block(self, frame: pl.DataFrame, wanted: Wanted, start: int) -> Block:
         return read_block(frame.to_dict(), wanted, range(start, start + len(frame)), self._spelling)
@@ -140,7 +161,9 @@ class StreamSource(Source):
     def sample(self, wanted: Wanted) -> Block:
         self._prepare(wanted)
         frame = self._head
-        if len(frame) < SAMPLE_ROWS + FOOTER_ROWS:
+        if len(frame) >= SAMPLE_ROWS + 2 * FOOTER_ROWS:
+            frame = frame.slice(self._parts[0].top_rows())
+        else:
             frame = next((run.frame for run in self._runs(list(wanted))), frame.clear())
         with self.naming_rows():
             return self._block(frame.head(SAMPLE_ROWS), wanted, 0)
@@ -180,4 +203,12 @@ class StreamSource(Source):
         return notes + self._spelling.notes(self._read)
 
     def conventions(self) -> dict[str, str]:
-        return self._spelling.conventions()
+        return self._spelling.conventions(self._read or self._names)
+
+    def kept_totals(self) -> list[int]:
+        starts = accumulate((part.lines.rows for part in self._parts), initial=0)
+        return [
+            start + at
+            for part, start in zip(self._parts, starts, strict=False)
+            for at in part.kept_totals
+        ]

@@ -11,8 +11,9 @@ import polars as pl
 from fitline.blocks import Column, Integers, Kind, Labels, number_label
 from fitline.errors import FitlineError, UnusableRows
 from fitline.reading.cells import CURRENCY, Style, number_parts, tidied
+from fitline.reading.footer import LABEL
 from fitline.reading.options import option
-from fitline.reading.spelling import Spelling
+from fitline.reading.spelling import PADDED_CODE, Spelling
 from fitline.reading.table import unmixed
 from fitline.reading.values import Values, read_values
 from fitline.sources.arrays import date_label, merged
@@ -47,10 +48,19 @@ def read_text(
     values = values_of(name, column, kind, spelling)
     if len(values.doubtful):
         raise _refusal(*_doubt(name, kind), text, values.doubtful, positions)
-    if len(values.stray):
-        explanation = _stray(name, kind, text[int(values.stray[0])], spelling)
-        raise _refusal(*explanation, text, values.stray, positions)
+    stray = values.stray
+    if len(stray) and spelling.hint.predicting:
+        # A row of totals stays, and its label may stand in a column of numbers.
+        stray = stray[[not _is_total(cell) for cell in text[stray]]]
+    if len(stray):
+        problem, remedy, stray_in = _stray(name, kind, text[int(stray[0])], spelling)
+        raise _refusal(problem, remedy, text, stray, positions, stray_in)
     return values.numbers
+
+
+def _is_total(cell: str) -> bool:
+    label = LABEL.fullmatch(tidied(cell)[:100])
+    return label is not None and label.lastgroup in ("total", "mean", "statistic", "of_group")
 
 
 @lru_cache(maxsize=16)
@@ -99,6 +109,8 @@ def _codes(name: str, column: pl.Series, positions: range, spelling: Spelling) -
             return date_label(number)
         if style is Style.BOOLEAN:
             return str(bool(number))
+        if PADDED_CODE.fullmatch(cell) and number == float(cell) and spelling.zeros_matter(name):
+            return cell
         exact = _LONG_INTEGER.fullmatch(cell)
         return exact[1] + exact[2] if exact else number_label(number)
 
@@ -127,23 +139,41 @@ def _doubt(name: str, kind: Kind) -> tuple[str, str]:
     )
 
 
-def _stray(name: str, kind: Kind, first_cell: str, spelling: Spelling) -> tuple[str, str]:
-    problem = f"Column {quoted(name)} has text that is not a {kind.value}"
+def _stray(
+    name: str, kind: Kind, first_cell: str, spelling: Spelling
+) -> tuple[str, str, str | None]:
+    """The problem, the remedy, and the column's name if the cell is no number at all."""
     parts = number_parts(tidied(first_cell)[:100]) if kind is Kind.NUMBER else None
-    unit = spelling.profile(name).unit
+    unit, trained = spelling.profile(name).unit, spelling.hint.about("unit", name)
+    term = printable(name if name.isidentifier() else f"`{name}`")
+    as_categories = f", or write C({term}) if the column holds categories"
+    remedy = f"Fix the cell{'' if spelling.hint.predicting else as_categories}."
+    if (
+        parts
+        and parts[1] not in ("", trained)
+        and spelling.hint.predicting
+        and (trained or not unit)
+    ):
+        was = f"was in {quoted(trained)}" if trained else "had no unit"
+        problem = f"In training, column {quoted(name)} {was}, but it is in {quoted(parts[1])}"
+        return problem, "Write the values as they were in training.", None
     if parts and parts[1] != unit:
         usual = f"are in {quoted(unit)}" if unit else "have no unit"
-        problem = f"Most numbers in column {quoted(name)} {usual}, but not"
-    elif parts and (mark := spelling.known_decimal()):
+        return f"Most numbers in column {quoted(name)} {usual}, but not", remedy, None
+    if parts and (mark := spelling.known_decimal()):
         other = option("decimal", "," if mark == "." else ".")
         problem = f"Column {quoted(name)} does not follow the table's decimal mark {quoted(mark)}"
-        return problem, f"Fix the cell, or give {other}."
-    term = printable(name if name.isidentifier() else f"`{name}`")
-    return problem, f"Fix the cell, or write C({term}) if the column holds categories."
+        return problem, f"Fix the cell, or give {other}.", None
+    return f"Column {quoted(name)} has text that is not a {kind.value}", remedy, name
 
 
 def _refusal(
-    problem: str, remedy: str, text: pl.Series, rows: Integers, positions: range
+    problem: str,
+    remedy: str,
+    text: pl.Series,
+    rows: Integers,
+    positions: range,
+    stray_in: str | None = None,
 ) -> UnusableRows:
     cells = [quoted(cell) for cell in text[rows[:MOST_LISTED]]]
-    return UnusableRows(problem, [positions[row] for row in rows], cells, remedy)
+    return UnusableRows(problem, [positions[row] for row in rows], cells, remedy, stray_in)
