@@ -275,7 +275,7 @@ def _bends(fit: Fit) -> list[Bend]:
         if len(slot.powers) == 1:
             variable, power = slot.powers[0]
             if isinstance(variable, Orthogonal):
-                variable, power = variable.of, variable.degree
+                power, variable = variable.degree, variable.of
             found.setdefault(variable, {})[power] = column
     return [
         Bend(variable, max(columns) + 1, columns[1], columns[max(columns)])

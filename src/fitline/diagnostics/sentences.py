@@ -60,8 +60,8 @@ def effect_sentence(state: State, name: str) -> str:
     for step in steps:
         pairs = [({**at, name: step.before}, {**at, name: step.after}) for _, at in settings]
         outcomes = zip(settings, contrasts(state, pairs), strict=True)
-        parts = "; ".join(f"{_outcome(state, found)} {words}" for (words, _), found in outcomes)
-        told.append(f"{step.words[0].upper()}{step.words[1:]}, {parts}.")
+        each = "; ".join(f"{_outcome(state, found)} {words}" for (words, _), found in outcomes)
+        told.append(f"{step.words[0].upper()}{step.words[1:]}, {each}.")
     usual = typical_row(state)
     fixed = listing([f"{other} at {_show(state, other, usual[other])}" for other in partners[1:]])
     held = f", here with {fixed}" if fixed else ""

@@ -104,7 +104,7 @@ class Estimate:
         found = self.design.expanded(self._nulls)
         summed = self.design.expanded(np.abs(self._nulls), magnitudes=True)
         found[np.abs(found) <= 1e-12 * summed] = 0
-        return np.linalg.solve(found[self.aliased].T, found.T).T
+        return np.asarray(np.linalg.solve(found[self.aliased].T, found.T).T, dtype=np.float64)
 
     @cached_property
     def _layout_coef(self) -> Floats:

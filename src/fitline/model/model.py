@@ -199,7 +199,7 @@ class Model(Shown):
         """
         if is_dask(data):
             options = {"level": level, "transformed": transformed, **reading, "totals": "keep"}
-            work = partial(self.predict, interval=interval, **options)
+            work: Any = partial(self.predict, interval=interval, **options)
             return data.map_partitions(work, meta=work(data._meta))
         if isinstance(data, Mapping) and all(np.ndim(value) == 0 for value in data.values()):
             data = {name: [value] for name, value in data.items()}
