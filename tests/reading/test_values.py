@@ -89,6 +89,7 @@ def test_faults_in_unwanted_columns_do_not_matter(read):
 
 def test_the_decimal_mark_is_the_files(read):
     assert read("a;b\n2.672;1,5\n")["a"] == [2672]
+    assert "'a' was read like column 'b'" in read("a;b\n2.672;1,5\n").notes
     assert read("a;b\n2,672;1.5\n")["a"] == [2672]
     assert read('a,b\n2.672,"1,5"\n')["a"] == [2672]
 
@@ -206,6 +207,7 @@ def test_day_and_month_need_a_clue(read):
         ["2009-10", "2010-11"],
         ["2009/10", "2010/11"],
         ["Jan-14", "Jan-15"],
+        ["1 star", *(f"{n} stars" for n in range(2, 6))],
         ["a", "A"],
     ],
     ids=str,

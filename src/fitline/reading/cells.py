@@ -31,6 +31,11 @@ WRAPPED = r"""^(?:="([^"]*)"|'([^']*)'?)$"""
 """How exports keep a spreadsheet from converting a value."""
 ZONES = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 ZONES |= {"BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9}
+# Most labels fail these, and then the full patterns need not be compiled.
+_AMOUNT_START = re.compile(r"\W*(?:[A-Z]{1,3}|kr|zł|Kč|Rs)?\W*[0-9]")
+_DATE_START = re.compile(
+    "[0-9]|jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun"
+)
 _NARROWED = str.maketrans(FULL_WIDTH)
 _LONGEST_VALUE = 400
 
@@ -88,7 +93,8 @@ def number_parts(cell: str) -> tuple[str, str] | None:
         return cell.lstrip("+-"), ""
     if "-" in cell and re.fullmatch(ACCOUNTING_ZERO, cell):
         return "0", cell.strip(PADDING + "-")
-    found = _dressed_number().fullmatch(undisguised(cell))
+    cell = undisguised(cell)
+    found = _AMOUNT_START.match(cell) and _dressed_number().fullmatch(cell)
     return (found[2], (found[1] or "") + (found[3] or "")) if found else None
 
 
@@ -122,6 +128,8 @@ def _date_shapes() -> list[re.Pattern[str]]:
 
 def match_date(cell: str) -> re.Match[str] | None:
     """Match a date; the groups are named after `strptime`'s directives, or `first` and `second`."""
+    if not _DATE_START.match(cell.lower()):
+        return None
     return next(filter(None, (shape.fullmatch(cell) for shape in _date_shapes())), None)
 
 

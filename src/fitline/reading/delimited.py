@@ -22,12 +22,14 @@ from fitline.reading.options import ReadOptions, option
 from fitline.reading.records import (
     WHITESPACE,
     Records,
+    count_of,
     find_records,
+    with_plain_line_ends,
     with_single_spaces,
     with_strict_quotes,
 )
 from fitline.reading.table import NO_NUMBERS, Run, Table
-from fitline.reading.text import LONGEST_ROW, not_text, whole_lines, with_plain_line_ends
+from fitline.reading.text import LONGEST_ROW, not_text, whole_lines
 from fitline.wording import count, quoted
 
 SMALLEST_PIECE, LARGEST_PIECE = 1 << 20, 8 << 20
@@ -102,7 +104,7 @@ class DelimitedTable(Table):
         self, names: Sequence[str], numeric: Mapping[str, str] = NO_NUMBERS, decimal: str = ""
     ) -> Iterator[Run]:
         parse = partial(self._parse, names, numeric, decimal)
-        threads = min(core_count(), _MOST_PARSERS)
+        threads = min(core_count() + 1, _MOST_PARSERS)
         return self._numbered(map_in_order(parse, self._pieces(self._piece_size), threads))
 
     def head(self) -> Run:
@@ -144,9 +146,13 @@ class DelimitedTable(Table):
             return self._parse(self.names, NO_NUMBERS, "", piece)[0].frame
 
         # Polars overlooks surplus fields unless it reads every column.
-        checked = len(names) == self._layout.width > 1 and b'"' not in text
+        checked = len(names) == self._layout.width > 1
         frame = self._read(text, names, numeric, decimal, strict=True) if checked else None
-        if frame is not None and not frame[max(names, key=self._places.__getitem__)].has_nulls():
+        if (
+            frame is not None
+            and not frame[max(names, key=self._places.__getitem__)].has_nulls()
+            and (b'"' not in text or self._are_plain_rows(text, frame))
+        ):
             return Run(frame, range(len(frame)), done, all_columns), len(frame)
         records = find_records(text, self.separator)
         self._refuse_surplus(text, records)
@@ -167,6 +173,12 @@ class DelimitedTable(Table):
         )
         run = Run(frame, lines, done, all_columns, short.tolist(), records.lines[~filled])
         return run, records.line_count
+
+    def _are_plain_rows(self, text: bytes, frame: pl.DataFrame) -> bool:
+        """Whether text with quotes has one row in each line, and none of just empty quotes."""
+        last = frame[self.names[-1]]
+        blank = last.dtype == pl.String and not last.str.len_bytes().min()
+        return not blank and count_of(text, ord("\n")) == len(frame) + 1
 
     def _read(
         self,

@@ -234,6 +234,8 @@ def _doubt(row: _Row) -> Note:
 def _refuse_subtotals(ending: Ending, footer_start: int) -> None:
     """Refuse rows within the table that are labelled as totals and add up the rows before them."""
     for labels in ending.cells.values():
+        if type(labels[0]) is type(labels[-1]) is float:
+            continue
         texts = [cell for cell in labels if isinstance(cell, str)]
         words = "\n".join(set(texts))
         if not any(map(str.isalpha, set(words))) or not _SUBTOTAL.search(words):

@@ -36,7 +36,7 @@ class ReadOptions:
     duplicates : {"rename"}
         Tell columns of one name apart as x, x_2, x_3...
     totals : {"keep", "drop"}
-        Whether a last row that looks like totals is data.
+        Whether a first or last row that looks like totals is data.
     scheduler : str
         The address of a Dask cluster whose workers read the table.
     """

@@ -95,7 +95,8 @@ def _unknown_unit(words: Counter[str | float], other_numbers: int) -> str:
         return ""
     found = (_AMOUNT.fullmatch(str(cell)) for cell in words)
     unit, times = Counter(amount[1] if amount else "" for amount in found).most_common(1)[0]
-    return unit if times >= 0.8 * len(words) else ""
+    # A short scale such as "1 star", "2 stars" stays labels; many amounts outvote a few typos.
+    return unit if len(words) - times <= len(words) // 20 else ""
 
 
 def _study_numbers(profile: Profile, cells: Counter[str | float]) -> None:

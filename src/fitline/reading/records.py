@@ -28,6 +28,23 @@ def _flags(text: bytes, code: int) -> Iterator[tuple[int, Mask]]:
         yield start, _codes(text)[start : start + _SLICE] == code
 
 
+def count_of(text: bytes, code: int) -> int:
+    return sum(int(np.count_nonzero(flags)) for _, flags in _flags(text, code))
+
+
+def with_plain_line_ends(text: bytes) -> bytes:
+    """Leave only LF and CRLF, which Polars reads."""
+    if _CR not in text:
+        return text
+    following = _codes(text)[1:]
+    if text.endswith(b"\n") and not any(
+        (flags[: len(following) - at] > (following[at : at + _SLICE] == _LF)).any()
+        for at, flags in _flags(text, _CR)
+    ):
+        return text
+    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+
+
 def _places(text: bytes, code: int) -> Integers:
     if code not in text:
         return np.empty(0, np.intp)

@@ -221,17 +221,21 @@ class Spelling:
         likely = {"," if self._separator == ";" else "."}
         if self.hint.predicting:
             likely.add(self.hint.conventions.get("decimal", mark))
-        if self._options.decimal or votes[mark] or not votes[EITHER] or likely == {mark}:
+        if self._options.decimal or votes[mark] or not votes[EITHER] or likely == {mark} == {"."}:
             return ""
         witnesses = [n for n in self._names_of(Style.NUMBER) if self.glanced(n).votes[mark]]
         trusted = [
             other
             for other in witnesses
-            if self.glanced(other).shows_fractions
-            and (other in self.used or self._separator not in (",", ";"))
+            if likely == {mark}
+            or (
+                self.glanced(other).shows_fractions
+                and (other in self.used or self._separator not in (",", ";"))
+            )
         ]
         if trusted and mark == ",":
-            self.note(name, f"with decimal commas, as column {quoted(trusted[0])} has")
+            how = f"like column {quoted(trusted[0])}, so that 1.125 is 1125 and 1,125 is 1.125"
+            self.note(name, how, changes_fit=likely != {mark})
         return "" if trusted or not witnesses else "," if mark == "." else ".,"
 
     def date_order(self, name: str) -> str:

@@ -8,8 +8,6 @@ import math
 import zlib
 from collections.abc import Iterator
 
-import numpy as np
-
 from fitline.errors import FitlineError
 from fitline.reading.files import File
 
@@ -95,13 +93,3 @@ def whole_lines(file: File, size: int) -> Iterator[tuple[list[Bytes], float]]:
             raise FitlineError(f"{file.name} has a line of over {LONGEST_ROW >> 20} MB, the limit.")
     if rest := rest.rstrip(b"\x1a"):
         yield [rest, b"\n"], 1.0
-
-
-def with_plain_line_ends(text: bytes) -> bytes:
-    """Leave only LF and CRLF, which Polars reads."""
-    if b"\r" not in text:
-        return text
-    codes = np.frombuffer(text, np.uint8)
-    if text.endswith(b"\n") and (codes[np.flatnonzero(codes == 13) + 1] == 10).all():
-        return text
-    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")

@@ -67,7 +67,9 @@ def sample_cells(column: pl.Series, size: int) -> Cells:
         # Steps by the golden ratio fall in with no period that the rows may have.
         column = column.drop_nulls()
         steps = np.arange(size) * 0.6180339887498949 % 1
-        column = column[(steps * len(column)).astype(np.intp)] if len(column) > size else column
+        column = (
+            column[(steps * len(column)).astype(int).tolist()] if len(column) > size else column
+        )
     return [cell for cell in python_cells(column) if cell is not None]
 
 
