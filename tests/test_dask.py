@@ -91,6 +91,38 @@ def test_a_bad_value_is_named_by_its_row(client, table):
         fitline.fit("y ~ b", partitioned(broken))
 
 
+def test_rows_in_another_order_on_each_pass_are_refused_only_where_it_matters(client, table):
+    shuffling = partitioned(table).map_partitions(lambda rows: rows.sample(frac=1), meta=table[:0])
+    found, expected = (fitline.fit("y ~ a", data, cov="HC3") for data in (shuffling, table))
+    close(found.std_err, expected.std_err, 1e-10)
+    with pytest.raises(fitline.FitlineError, match="unique key, or call persist"):
+        fitline.fit("y ~ a", shuffling, test_size=0.3)
+    with pytest.raises(fitline.FitlineError, match="another order"):
+        fitline.cross_validate("y ~ b", shuffling, groups="site", folds=3)
+    with pytest.raises(fitline.FitlineError, match="Pass the Dask frame"):
+        fitline.fit("y ~ a", {"y": shuffling["y"], "a": shuffling["a"]})
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda t: t.assign(g=t["g"].mask(t.index < 6000)),
+        lambda t: t.assign(g=t["g"].mask(t.index < 50, "1")),
+    ],
+    ids=["blank at first", "numbers at first"],
+)
+def test_the_first_partition_alone_does_not_type_a_column(client, table, change):
+    data = change(table)
+    close(fitline.fit("y ~ g", partitioned(data)).coef, fitline.fit("y ~ g", data).coef, 1e-10)
+
+
+def test_unknown_categories_are_sorted_as_pandas_sorts_them(client, table):
+    found, expected = (
+        fitline.fit("y ~ g", data.astype({"g": "category"})) for data in (partitioned(table), table)
+    )
+    assert list(found.coef) == list(expected.coef)
+
+
 def test_arrays_in_the_estimator(client, table):
     rows = table.dropna()
     X, y, w = rows[["a", "b"]], rows["y"], rows["w"].to_numpy()

@@ -141,8 +141,31 @@ def test_a_lazy_frame_streams_in_blocks():
     assert table.source.row_ids([0, 200_000]) == [0, 200_000]
 
 
-def test_a_lazy_frame_that_shuffles_is_refused():
+def test_a_lazy_frame_that_shuffles_is_refused_once_positions_matter(small_pieces):
     source = open_source(pl.LazyFrame({"x": range(500)}).select(pl.col("x").shuffle()))
+    assert sum(source.map(X, len)) == sum(source.map(X, len)) == source.row_count()
     list(source.map(X, len))
     with pytest.raises(FitlineError, match="another order"):
         list(source.map(X, len))
+
+
+def test_a_late_shuffle_is_found_though_the_passes_ask_for_other_columns():
+    rows = pl.LazyFrame({"x": range(500), "g": [f"g{n}" for n in range(500)]})
+    source = open_source(pl.concat([rows.head(100), rows.slice(100).select(pl.all().shuffle())]))
+    source.row_count()
+    list(source.map({"g": Kind.LABEL}, len))
+    with pytest.raises(FitlineError, match=r"unique key, or call collect"):
+        list(source.map(X, len))
+    with pytest.raises(FitlineError, match="another order"):
+        list(source.originals())
+
+
+def test_folders_of_partitioned_parquet_are_columns(tmp_path):
+    folder = tmp_path / "run=1"
+    pl.DataFrame({"x": [1, 2, 4], "g": ["a b", "c", None]}).write_parquet(folder, partition_by="g")
+    for file in folder.rglob("*.parquet"):
+        pl.read_parquet(file.read_bytes()).select("x").write_parquet(file)
+    with pytest.raises(FitlineError, match=r"run=1.\*.\*\.parquet"):
+        Reading(folder)
+    assert Reading(folder / "*" / "*.parquet").columns == {"x": [4, 1, 2], "g": [None, "a b", "c"]}
+    assert len(Reading(folder / "*" / "*.parquet", {"g": Kind.LABEL})["g"]) == 3

@@ -9,9 +9,10 @@ import shutil
 import stat
 import sys
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from io import BufferedReader
+from pathlib import Path
 from typing import BinaryIO
 
 from fitline.errors import FitlineError
@@ -19,6 +20,9 @@ from fitline.wording import printable
 
 
 class File:
+    partition: Mapping[str, str | None] = {}
+    """The columns that folders named key=value hold for it."""
+
     def __init__(self, path: str) -> None:
         self.path = path
         self.name = "standard input" if path == "-" else printable(path)
@@ -69,7 +73,7 @@ def find_files(pattern: str) -> list[File]:
     """The file of this name, or else the files that match it, with part-2 before part-10."""
     path = os.path.expanduser(pattern)
     if os.path.isdir(path):
-        example = printable(os.path.join(pattern, "*.csv"))
+        example = printable(os.path.join(pattern, _pattern_within(path)))
         raise FitlineError(f'{printable(pattern)} is a folder. Name its files, as in "{example}".')
     if path == "-" or os.path.exists(path):
         return [File(path)]
@@ -77,4 +81,28 @@ def find_files(pattern: str) -> list[File]:
     if not matches:
         raise FitlineError(f"There is no file {printable(pattern[:300])}.")
     matches.sort(key=lambda name: (re.sub("[0-9]+", lambda run: run[0].zfill(20), name), name))
-    return [File(match) for match in matches]
+    files = [File(match) for match in matches]
+    for file, match in zip(files, matches, strict=True):
+        file.partition = _partition(match, path)
+    return files
+
+
+def _pattern_within(folder: str) -> str:
+    for found in Path(folder).rglob("[!._]*.*"):
+        if found.is_file():
+            return os.path.join(*["*"] * len(found.relative_to(folder).parts)) + found.suffix
+    return "*.csv"
+
+
+def _partition(path: str, pattern: str) -> dict[str, str | None]:
+    """Folders that the pattern spells out are the same for every file, and so are no data."""
+    from urllib.parse import unquote
+
+    fixed = Path(pattern).parts
+    pairs = (
+        part.split("=", 1) for part in Path(path).parts[:-1] if "=" in part and part not in fixed
+    )
+    return {
+        unquote(key): None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
+        for key, value in pairs
+    }

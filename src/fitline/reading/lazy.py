@@ -21,11 +21,17 @@ _CELLS_PER_RUN = 4_000_000
 class LazyTable(Table):
     def __init__(self, data: pl.LazyFrame | File) -> None:
         self._rows = 0
-        self._first_cells: dict[str, str] = {}
         self.file = data if isinstance(data, File) else None
         with self._explaining():
             if isinstance(data, File):
+                keys = data.partition
                 data = pl.scan_parquet(data.path, glob=False, hive_partitioning=False)
+                own = data.collect_schema()
+                data = data.with_columns(
+                    pl.lit(value, pl.String).alias(key)
+                    for key, value in keys.items()
+                    if key not in own
+                )
                 self._rows = data.select(pl.len()).collect().item()
             self._given = data
             super().__init__(data.collect_schema().names())
@@ -68,22 +74,8 @@ class LazyTable(Table):
             for frame in query.collect_batches(chunk_size=size):
                 if self.file:
                     self.file.check_unchanged()
-                elif start == 0:
-                    self._check_repeatable(frame)
                 rows = range(start, start + len(frame))
                 start = rows.stop
                 all_columns = partial(self._collect, self._query.slice(rows.start, len(rows)))
                 yield Run(frame, rows, start / self._rows if self._rows else 0.0, all_columns)
         self._rows = start
-
-    def _check_repeatable(self, frame: pl.DataFrame) -> None:
-        """Passes match rows by position, and `unique`, `group_by` or `sample` may shuffle them."""
-        for column in frame.head(50).get_columns():
-            cells = repr(
-                column.to_physical().to_list() if column.dtype.is_temporal() else column.to_list()
-            )
-            if self._first_cells.setdefault(column.name, cells) != cells:
-                raise FitlineError(
-                    "The LazyFrame gives other rows, or another order, each time it runs. "
-                    "Sort it, or call collect() first."
-                )

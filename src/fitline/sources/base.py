@@ -54,7 +54,7 @@ class Source(ABC):
 
     @abstractmethod
     def row_count(self) -> int:
-        """The number of data rows. It may cost a pass."""
+        """The number of data rows. It may cost a pass; from then on, their order must hold."""
 
     @abstractmethod
     def row_ids(self, positions: Integers | Sequence[int]) -> Sequence[Any]:

@@ -58,6 +58,11 @@ def _is_single(value: Any) -> bool:
 def from_mapping(data: Mapping[Any, Any]) -> Columns:
     """A single value stands for every row."""
     names = [_name(key) for key in data]
+    if len(data) > 1 and any(is_instance(v, "dask.dataframe", "Series") for v in data.values()):
+        raise FitlineError(
+            "Dask series are computed apart, and their rows may pair up wrongly. Pass the Dask "
+            "frame that holds them."
+        )
     full = {key: _column(_name(key), v) for key, v in data.items() if not _is_single(v)}
     first = next(iter(full), None)
     height = len(full[first]) if full else 1

@@ -19,8 +19,9 @@ from fitline.reading.names import refuse_repeated
 from fitline.reading.options import ReadOptions, option
 from fitline.reading.spelling import Cells, Spelling
 from fitline.reading.table import NO_NUMBERS, Run, Table
-from fitline.sources.base import Source, Wanted
+from fitline.sources.base import Result, Source, Wanted
 from fitline.sources.columns import SAMPLE_ROWS, Kinds, glance_size, kind_of, read_block
+from fitline.sources.order import RowOrder, Sums, checksums
 from fitline.sources.part import Part
 from fitline.sources.series import as_written, holds_text, matching_cells, sample_cells
 from fitline.wording import quoted
@@ -68,6 +69,7 @@ class StreamSource(Source):
         ]
         self._read = self._spelling.used
         self._kept = _KeptPass({})
+        self._order = RowOrder("call collect()")
         self.row_noun = first.row_noun
         self.kinds = Kinds(first.names, lambda n: kind_of(n, self._head[n], self._spelling))
 
@@ -126,6 +128,9 @@ class StreamSource(Source):
     def _block(self, frame: pl.DataFrame, wanted: Wanted, start: int) -> Block:
         return read_block(frame.to_dict(), wanted, range(start, start + len(frame)), self._spelling)
 
+    def map(self, wanted: Wanted, work: Callable[[Block], Result]) -> Iterator[Result]:
+        return self._order.map(super().map, wanted, work)
+
     def loaders(self, wanted: Wanted) -> Iterator[Callable[[], Block]]:
         self._prepare(wanted)
         if self._kept.serves(wanted):
@@ -169,6 +174,7 @@ class StreamSource(Source):
             return self._block(frame.head(SAMPLE_ROWS), wanted, 0)
 
     def row_count(self) -> int:
+        self._order.matters = self._parts[0].table.file is None
         for part in self._parts:
             part.index_rows()
         return sum(part.lines.rows for part in self._parts)
@@ -190,7 +196,14 @@ class StreamSource(Source):
         self._prepare({})
         frames = (run.frame for run in self._runs(self._names))
         first = next(frames, self._head.clear())
+        witnesses = self._order.witnesses if self._order.matters else {}
+        sums, start = Sums(), 0
         for frame in chain([first], frames):
+            if witnesses:
+                sums.update(checksums(self._block(frame, witnesses, start), witnesses))
+                start += len(frame)
+                if start == self.row_count():
+                    self._order.check(sums)
             yield as_written({name: frame[name] for name in self._names})
 
     def notes(self) -> list[Note]:
