@@ -8,12 +8,33 @@ from typing import TYPE_CHECKING, Any
 from fitline.errors import FitlineError, FitlineWarning
 
 if TYPE_CHECKING:
+    from fitline import plots as plots
+    from fitline import teaching as teaching
+    from fitline.analysis import Analysis as Analysis
+    from fitline.analysis import analyze as analyze
+    from fitline.cleaning import clean as clean
+    from fitline.diagnostics.nested import f_test as f_test
+    from fitline.estimators.gradient_descent import (
+        GradientDescentRegressor as GradientDescentRegressor,
+    )
+    from fitline.estimators.lasso_cv import LassoCV as LassoCV
     from fitline.estimators.least_squares import LinearRegression as LinearRegression
+    from fitline.estimators.penalized import ElasticNet as ElasticNet
+    from fitline.estimators.penalized import Lasso as Lasso
+    from fitline.estimators.penalized import Ridge as Ridge
+    from fitline.estimators.polynomial import PolynomialRegression as PolynomialRegression
+    from fitline.estimators.ridge_cv import RidgeCV as RidgeCV
+    from fitline.exploration import explore as explore
     from fitline.fitting import fit as fit
     from fitline.lines import Line as Line
     from fitline.lines import line as line
     from fitline.model.model import Model as Model
     from fitline.model.model import load as load
+    from fitline.selection.comparison import compare as compare
+    from fitline.selection.cross_validation import cross_validate as cross_validate
+    from fitline.selection.degrees import sweep_degrees as sweep_degrees
+    from fitline.selection.forward import forward_select as forward_select
+    from fitline.selection.penalties import penalty_path as penalty_path
 
 __version__ = "0.1.0"
 
@@ -23,25 +44,25 @@ _HOMES = {
     "ElasticNet": "estimators.penalized",
     "GradientDescentRegressor": "estimators.gradient_descent",
     "Lasso": "estimators.penalized",
-    "LassoCV": "estimators.penalized_cv",
+    "LassoCV": "estimators.lasso_cv",
     "Line": "lines",
+    "LinearRegression": "estimators.least_squares",
+    "Model": "model.model",
     "PolynomialRegression": "estimators.polynomial",
     "Ridge": "estimators.penalized",
-    "RidgeCV": "estimators.penalized_cv",
+    "RidgeCV": "estimators.ridge_cv",
     "analyze": "analysis",
     "clean": "cleaning",
     "compare": "selection.comparison",
     "cross_validate": "selection.cross_validation",
     "explore": "exploration",
     "f_test": "diagnostics.nested",
-    "forward_select": "selection.forward",
-    "penalty_path": "selection.penalties",
-    "sweep_degrees": "selection.degrees",
-    "LinearRegression": "estimators.least_squares",
-    "Model": "model.model",
     "fit": "fitting",
+    "forward_select": "selection.forward",
     "line": "lines",
     "load": "model.model",
+    "penalty_path": "selection.penalties",
+    "sweep_degrees": "selection.degrees",
 }
 __all__ = ["FitlineError", "FitlineWarning"]
 __all__ += list(_HOMES)

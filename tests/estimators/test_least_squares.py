@@ -199,3 +199,14 @@ def test_any_batches_give_the_fit_of_all_rows(cuts, begin_with_fit):
         add = fit.fit if begin_with_fit and index == 0 and len(rows) > 3 else fit.partial_fit
         add(X[rows], y[rows], weights[rows])
     close([fit.intercept_, *fit.coef_], exact_fit([[1] * 40, *X.T], y, weights)[0], 1e-10)
+
+
+def test_batches_with_nothing_in_them():
+    X, y, _ = problem(40, 3)
+    fit = (
+        LinearRegression()
+        .partial_fit(X, -y, np.zeros(40))
+        .partial_fit(X, y)
+        .partial_fit(X[:0], y[:0])
+    )
+    close(fit.coef_, linear_model.LinearRegression().fit(X, y).coef_)

@@ -176,3 +176,13 @@ def test_sparse_input(shape):
 def test_bad_parameters_are_refused(estimator):
     with pytest.raises(fitline.FitlineError, match=r"alpha|l1_ratio"):
         estimator.fit(*problem(10, 3))
+
+
+def test_leave_one_out_for_a_row_that_decides_its_own_fit():
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.normal(size=(60, 2)), np.eye(60)[0] * 1e9])
+    y = X[:, 0] + rng.normal(size=60)
+    fit = fitline.RidgeCV(store_cv_results=True).fit(X, y)
+    refits = [peers.Ridge(alpha).fit(X[1:], y[1:]) for alpha in fit.alphas]
+    close(fit.cv_results_[0], [(y[0] - refit.predict(X[:1])[0]) ** 2 for refit in refits], 1e-7)
+    close(fitline.RidgeCV().fit(X, y).best_score_, -fit.cv_results_.mean(axis=0).min())

@@ -270,3 +270,8 @@ def test_a_fill_value_is_not_taken_for_an_exact_fit():
 def test_times_too_fine_to_keep_are_pointed_out():
     moments = pd.Timestamp("2026-01-01") + pd.to_timedelta(np.arange(30), "us")
     assert "only about 2 digits" in fitline.line(moments, np.arange(30.0)).notes[0]
+
+
+def test_the_dot_passes_over_a_saved_index():
+    data = {"x": [1, 2, 4, 3], "y": [1, 3, 2, 5], "__index_level_0__": [0, 1, 2, 3]}
+    assert list(fitline.fit("y ~ .", data).coef) == ["Intercept", "x"]

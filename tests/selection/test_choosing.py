@@ -109,3 +109,11 @@ def test_results_have_tables_of_the_callers_kind(table):
         ):
             assert type(result.table()).__module__.startswith(module)
             assert "<table>" in result._repr_html_()
+
+
+def test_a_short_first_fold_in_time_does_not_rule_out_curves():
+    years = np.repeat(np.arange(2000, 2020), 5)
+    data = {"year": years, "y": (years - 2000) ** 2 + np.random.default_rng(0).normal(size=100)}
+    sweep = fitline.sweep_degrees("y ~ year", data, time="year")
+    assert sweep.degree == 2
+    assert "too little came before" in sweep.notes[0]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import copy
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
@@ -92,18 +94,29 @@ class LinearEstimator(RegressorMixin, BaseEstimator):  # type: ignore[misc]
                 check_finite(X, "X")
         return predicted
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R² of the predictions, as in scikit-learn; for Dask input it is summed on the workers."""
+        if not is_dask(X):
+            return float(super().score(X, y, sample_weight))
+        from fitline.estimators.dask import explained_share
+
+        return explained_share(self._chunk_predictor(X), X, y, sample_weight)
+
     def _predict_lazily(self, X: Any) -> Any:
         from fitline.estimators.dask import by_rows
 
+        predict = self._chunk_predictor(X)
+        X, targets = by_rows(X), np.shape(self.coef_)[:-1]
+        layout = {"chunks": (X.chunks[0], targets)} if targets else {"drop_axis": 1}
+        return X.map_blocks(predict, meta=np.empty((0,) * (1 + len(targets))), **layout)
+
+    def _chunk_predictor(self, X: Any) -> Callable[[Any], Any]:
         check_is_fitted(self, "coef_")
         validate_data(self, _stand_in(X), reset=False, skip_check_array=True)
-        X, targets = by_rows(X), np.shape(self.coef_)[:-1]
-        # A later fit must not change what is computed afterwards.
-        frozen = LinearEstimator()
-        frozen.coef_, frozen.intercept_ = np.array(self.coef_), np.array(self.intercept_)
-        layout = {"chunks": (X.chunks[0], targets)} if targets else {"drop_axis": 1}
-        meta = np.empty((0,) * (1 + len(targets)))
-        return X.map_blocks(partial(_predict_chunk, frozen), meta=meta, **layout)
+        # A later fit must not change what is computed afterwards, and chunks have no names.
+        frozen = copy.deepcopy(self)
+        frozen.__dict__.pop("feature_names_in_", None)
+        return partial(_predict_chunk, frozen)
 
     def _dask_arrays(self, X: Any, y: Any, weights: Any, *, intercept: bool) -> DaskArrays:
         from fitline.estimators.dask import DaskArrays
@@ -119,6 +132,8 @@ class LinearEstimator(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             self.n_features_in_ = X.shape[1]
             self.__dict__.pop("feature_names_in_", None)
         else:
+            if is_dask(X) and y is not None:
+                X, y, weights = self._computed(X, y, weights)
             check_alignment(X, y=y, sample_weight=weights)
             X = self._validated(X, reset=reset)
             if y is None:
@@ -135,6 +150,17 @@ class LinearEstimator(RegressorMixin, BaseEstimator):  # type: ignore[misc]
                 f"rows and y has {len(y)}."
             )
         return TrainingArrays(X, y.reshape(len(y), -1), check_weights(weights, len(y)), y.ndim == 1)
+
+    def _computed(self, X: Any, y: Any, weights: Any) -> tuple[Any, Any, Any]:
+        """Dask input in memory, for the estimators that need it there; computed as one."""
+        import dask
+
+        from fitline.estimators.dask import in_step
+
+        values, y, kept = dask.compute(*in_step(X, y, weights))
+        if hasattr(X, "columns"):
+            values = type(X._meta)(values, columns=X.columns)
+        return values, y, weights if kept is None else kept
 
     def _new_rows(self, X: Any) -> Any:
         state = vars(self)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from numbers import Number
 from typing import Any, NoReturn, TypeVar
 
 import numpy as np
@@ -15,6 +16,7 @@ from fitline.numerics.arrays import Arrays
 from fitline.numerics.cluster import compute, is_dask, merged, tasks
 from fitline.numerics.rows import Origin, Rows
 from fitline.numerics.solver import Problem
+from fitline.wording import quoted
 
 Summary = TypeVar("Summary")
 _SAMPLE_ROWS = 100
@@ -30,7 +32,7 @@ class DaskArrays:
 
     @classmethod
     def of(cls, X: Any, y: Any, weights: Any, *, intercept: bool) -> DaskArrays:
-        X = by_rows(X)
+        X, y, weights = in_step(X, y, weights)
         if X.ndim != 2 or y is None:
             raise FitlineError("X must have two dimensions, and y must be given.")
         blank = [None] * X.numblocks[0]
@@ -60,10 +62,63 @@ class DaskArrays:
         raise FitlineError(OVERFLOW)
 
 
+def in_step(X: Any, y: Any, weights: Any) -> list[Any]:
+    """X, y and the weights as arrays whose rows are sure to pair up.
+
+    Parts of a frame are joined first: computed apart, a merge may order each one's rows anew.
+    """
+    if isinstance(weights, Number):
+        weights = None
+    if not hasattr(X, "columns"):
+        return [by_rows(X), y, weights]
+    given = [v for v in (y, weights) if v is not None]
+    if any(hasattr(v, "index") and not callable(v.index) and not is_dask(v) for v in given):
+        raise FitlineError("With a Dask X, give y and sample_weight as Dask series of its frame.")
+    joined, spans = X, list[Any]()
+    for values in (y, weights):
+        if not hasattr(values, "to_dask_array"):
+            spans.append(None)
+            continue
+        start, flat = len(joined.columns), values.ndim == 1
+        for column in [values] if flat else [values[name] for name in values.columns]:
+            joined = joined.assign(**{f"\0{len(joined.columns)}": column})
+        spans.append(start if flat else slice(start, len(joined.columns)))
+    whole = by_rows(joined)
+    parts = [v if at is None else whole[:, at] for v, at in zip((y, weights), spans, strict=True)]
+    return [whole[:, : len(X.columns)], *parts]
+
+
+def explained_share(predict: Callable[[Any], Any], X: Any, y: Any, weights: Any) -> float:
+    """R², averaged over the targets as scikit-learn's `score` does."""
+    X, *others = in_step(X, y, weights)
+    X, y, *rest = _aligned(X, [values for values in others if values is not None])
+    chunks = [list(array.to_delayed().ravel()) for array in (X, y, *rest)]
+    parts = compute(tasks(partial(_score_sums, predict), *chunks))
+    weight, means, spreads, errors = map(np.array, zip(*filter(None, parts), strict=True))
+    between = weight @ (means - weight @ means / weight.sum()) ** 2
+    return float(np.mean(1 - errors.sum(axis=0) / (spreads.sum(axis=0) + between)))
+
+
+def _score_sums(predict: Callable[[Any], Any], X: Any, y: Any, weights: Any = None) -> Any:
+    weights = np.ones(len(X)) if weights is None else weights
+    if not weights.sum():
+        return None
+    y = y.reshape(len(X), -1)
+    mean, errors = weights @ y / weights.sum(), y - predict(X).reshape(y.shape)
+    return weights.sum(), mean, weights @ (y - mean) ** 2, weights @ errors**2
+
+
 def by_rows(values: Any) -> Any:
     """A Dask array, or a Dask frame as one, with whole rows in each chunk."""
     if hasattr(values, "to_dask_array"):
+        for name, dtype in values.dtypes.items() if values.ndim == 2 else ():
+            if dtype.kind not in "fiub":
+                raise FitlineError(
+                    f"Column {quoted(name)} is not numeric. For text, use fitline.fit."
+                )
         values = values.astype(np.float64).to_dask_array()
+    if not isinstance(values._meta, np.ndarray):
+        raise FitlineError("The chunks of a Dask array must be dense NumPy arrays.")
     return values.rechunk({1: -1}) if values.ndim == 2 and values.numblocks[1] > 1 else values
 
 

@@ -6,7 +6,7 @@ import operator
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -16,19 +16,16 @@ from fitline.blocks import Floats
 from fitline.errors import FitlineError
 from fitline.estimators.base import LinearEstimator, TrainingArrays
 from fitline.estimators.dask import DaskArrays
-from fitline.estimators.validation import check_finite
+from fitline.estimators.validation import check_finite, check_flags, check_number, is_large_sparse
 from fitline.numerics.arrays import Arrays, column_scales, in_own_units
 from fitline.numerics.cluster import is_dask
-from fitline.numerics.factors import merge_triangles, qr_factor, triangle_of
+from fitline.numerics.factors import merge_triangles, triangle_of
 from fitline.numerics.minimum_norm import shortest, solve_iteratively, solve_wide
 from fitline.numerics.moments import moments_of
 from fitline.numerics.parallel import core_count, single_threaded_blas
 from fitline.numerics.rows import Origin
-from fitline.numerics.solver import Problem, Solution, solution_from, solve
+from fitline.numerics.solver import Problem, Solution, solve, solve_triangle
 
-# Sparse input with more columns than this is solved iteratively, unless it is small when dense.
-_MOST_SPARSE_COLUMNS = 3000
-_MOST_DENSIFIED_CELLS = 2**22
 # BLAS starts no threads for so few cells, so there is nothing to hold back.
 _TINY_CELLS = 4096
 
@@ -121,9 +118,8 @@ class LinearRegression(LinearEstimator):
             return self
         data = self._training_arrays(X, y, sample_weight)
         size, width = data.X.shape
-        is_large_sparse = sparse.issparse(data.X) and size * width > _MOST_DENSIFIED_CELLS
         with single_threaded_blas if size * width > _TINY_CELLS else nullcontext():
-            if is_large_sparse and width > min(size, _MOST_SPARSE_COLUMNS):
+            if is_large_sparse(data.X):
                 self._fit_iteratively(data)
             elif width > size:
                 self._fit_wide(data)
@@ -145,6 +141,8 @@ class LinearRegression(LinearEstimator):
         """
         self._check_parameters()
         first = not hasattr(self, "coef_")
+        if _adds_nothing(X, sample_weight):
+            return self
         data = self._training_arrays(X, y, sample_weight, reset=first)
         before = None if first else self._history
         if not first and before is None:
@@ -166,7 +164,7 @@ class LinearRegression(LinearEstimator):
             scale = None if origin.scale is None else np.pad(origin.scale, extra, constant_values=1)
             origin = Origin(np.pad(origin.shift, extra), scale)
         arrays = self._arrays(data, origin)
-        problem, size = arrays.problem, len(arrays.problem.predictors)
+        problem = arrays.problem
         with single_threaded_blas, np.errstate(all="ignore"):
             triangle = arrays.row_pass(
                 partial(triangle_of, columns=problem.columns), merge_triangles
@@ -175,13 +173,9 @@ class LinearRegression(LinearEstimator):
             if before is not None:
                 triangle = merge_triangles(before.triangle, triangle)
                 weight += before.total_weight
-            lengths = np.linalg.norm(triangle, axis=0)
-            if not np.isfinite(lengths).all():
+            if not np.isfinite(np.linalg.norm(triangle)):
                 data.refuse_non_finite()
-            factor = qr_factor(triangle, size, problem.raw_lengths(lengths, weight))
-            self._finish(
-                problem, solution_from(factor, size, lengths[size:] ** 2, "careful"), flat=data.flat
-            )
+            self._finish(problem, solve_triangle(problem, triangle, weight), flat=data.flat)
         self._history = _History(problem, triangle, weight)
         self._row_count = len(data.Y) + (0 if first else self._row_count)
         return self
@@ -200,11 +194,8 @@ class LinearRegression(LinearEstimator):
         return tags
 
     def _check_parameters(self) -> None:
-        for name in ("fit_intercept", "copy_X", "positive"):
-            if not isinstance(getattr(self, name), bool | np.bool_):
-                raise FitlineError(f"{name} must be True or False, not {getattr(self, name)!r}.")
-        if not isinstance(self.tol, float | Real) or not self.tol >= 0:
-            raise FitlineError(f"tol must be a number from 0, not {self.tol!r}.")
+        check_flags(self, "fit_intercept", "copy_X", "positive")
+        check_number("tol", self.tol)
         if self.n_jobs is not None and not isinstance(self.n_jobs, Integral):
             raise FitlineError(f"n_jobs must be a whole number or None, not {self.n_jobs!r}.")
 
@@ -263,6 +254,11 @@ class LinearRegression(LinearEstimator):
         )
         self.__dict__.pop("rank_", None)
         self.route_, self._history, self._singular_factor = "iterative", None, None
+
+
+def _adds_nothing(X: Any, weights: Any) -> bool:
+    """An empty batch, or one with no weight, is part of many a loop over a filtered file."""
+    return getattr(X, "shape", (1,))[0] == 0 or (weights is not None and not np.any(weights))
 
 
 def _non_negative(matrix: Floats, responses: Floats) -> Floats:

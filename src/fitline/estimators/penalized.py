@@ -10,14 +10,14 @@ from fitline.blocks import Floats
 from fitline.errors import FitlineError
 from fitline.estimators.base import LinearEstimator, TrainingArrays
 from fitline.estimators.least_squares import LinearRegression
-from fitline.estimators.shrinkage import (
-    Sample,
+from fitline.estimators.shrinkage import Sample
+from fitline.estimators.validation import (
+    check_finite,
     check_flags,
     check_number,
     checked_alphas,
     is_large_sparse,
 )
-from fitline.estimators.validation import check_finite
 from fitline.numerics.lasso import duality_gap, elastic_path
 from fitline.numerics.parallel import single_threaded_blas
 

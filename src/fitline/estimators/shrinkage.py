@@ -1,4 +1,4 @@
-"""What the penalised estimators share: their parameters' checks, and arrays as a problem."""
+"""What the penalised estimators share: arrays, and their folds, as a penalised problem."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ import operator
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -17,44 +16,13 @@ from sklearn.model_selection import KFold, check_cv
 from fitline.blocks import Floats
 from fitline.errors import FitlineError
 from fitline.estimators.base import TrainingArrays
+from fitline.estimators.validation import MOST_DENSIFIED_CELLS
 from fitline.numerics.arrays import Arrays
 from fitline.numerics.factors import merge_triangles, triangle_of
 from fitline.numerics.moments import Moments, moments_of
 from fitline.numerics.ridge import Squares, Tall, Wide
 from fitline.numerics.rows import Origin
 from fitline.numerics.scoring import all_but_each, squares_from_moments, squares_from_rows
-
-# Sparse input with more columns than this stays sparse, unless it is small when dense.
-_MOST_SPARSE_COLUMNS = 3000
-_MOST_DENSIFIED_CELLS = 2**22
-
-
-def check_number(name: str, value: Any, most: float = math.inf) -> None:
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= most:
-        bounds = "from 0" if most == math.inf else f"from 0 to {most:g}"
-        raise FitlineError(f"{name} must be a number {bounds}, not {value!r}.")
-    if math.isinf(value):
-        raise FitlineError(f"{name} must be finite.")
-
-
-def check_flags(estimator: Any, *names: str) -> None:
-    for name in names:
-        if not isinstance(value := getattr(estimator, name), bool | np.bool_):
-            raise FitlineError(f"{name} must be True or False, not {value!r}.")
-
-
-def checked_alphas(name: str, alphas: Any) -> Floats:
-    listed = np.ravel(np.asarray(alphas, dtype=object)).tolist()
-    for alpha in listed or [alphas]:
-        check_number(name, alpha)
-    return np.array(listed, dtype=np.float64)
-
-
-def is_large_sparse(matrix: Any) -> bool:
-    """Whether neither the dense matrix nor its cross-products would be small."""
-    size, width = matrix.shape
-    large = size * width > _MOST_DENSIFIED_CELLS and width > min(size, _MOST_SPARSE_COLUMNS)
-    return bool(sparse.issparse(matrix) and large)
 
 
 @dataclass(frozen=True)
@@ -68,7 +36,7 @@ class Sample:
 
     @classmethod
     def of(cls, data: TrainingArrays, *, intercept: bool) -> Sample:
-        if sparse.issparse(data.X) and math.prod(data.X.shape) <= _MOST_DENSIFIED_CELLS:
+        if sparse.issparse(data.X) and math.prod(data.X.shape) <= MOST_DENSIFIED_CELLS:
             data = data._replace(X=data.X.toarray())
         arrays = Arrays.of(*data[:3], intercept=intercept)
         # The penalty is on the columns' own scale, so they are shifted but not scaled.

@@ -17,6 +17,7 @@ from fitline.wording import quoted
 
 # What the reader, and pandas, call the row names that R and pandas write with no header.
 _ROW_NAMES = re.compile(r"unnamed_1|Unnamed: 0|")
+_INDEX = re.compile(r"__index_level_[0-9]+__|__null_dask_index__")
 
 
 def passed_over(source: Source, names: list[str]) -> dict[str, Note]:
@@ -26,6 +27,7 @@ def passed_over(source: Source, names: list[str]) -> dict[str, Note]:
         for n in names[:1]
         if _ROW_NAMES.fullmatch(n)
     }
+    reasons |= {n: "it is the index of a saved frame" for n in names if _INDEX.fullmatch(n)}
     reasons |= dict.fromkeys(
         identifier_columns(source, names), "most rows have their own label, so it is an identifier"
     )

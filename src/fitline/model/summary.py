@@ -44,7 +44,7 @@ def summary_sections(state: State) -> list[Section]:
     sections.append(statistics_table(state))
     if state.record.metrics:
         sections.append(metrics_table(state))
-    if np.count_nonzero(state.coef) <= _LONGEST_EQUATION:
+    if has_short_equation(state):
         sections += [Heading("Equation"), Code(equation_lines(state))]
     return sections
 
@@ -119,6 +119,10 @@ def metrics_table(state: State) -> Table:
         for name, m in state.record.metrics.items()
     ]
     return Table([label(state.design.request.response), "Rows", "R²", "MAE", "MSE", "RMSE"], rows)
+
+
+def has_short_equation(state: State) -> bool:
+    return bool(np.count_nonzero(state.coef) <= _LONGEST_EQUATION)
 
 
 def equation_lines(state: State) -> list[str]:

@@ -38,7 +38,7 @@ _SUM_ERROR = 4 * EPSILON
 _TOLERANCE = 1e-10
 # Below this many cells, extra passes cost nothing that anyone would notice.
 _SMALL_CELLS = 20_000
-# QR treats levels as dense columns. Past this many operations it is kept for real need.
+# Past this many operations, QR of sparse columns is kept for real need.
 _COSTLY_QR = 2e10
 _MOST_STEPS = 8
 
@@ -118,8 +118,8 @@ def solve(problem: Problem, moments: Moments, row_pass: RowPass) -> Solution:
     raw_lengths = problem.raw_lengths(lengths, moments.dense[0, 0])
     small = moments.count * len(columns) <= _SMALL_CELLS
     attempt = _Attempt(problem, row_pass, lengths, raw_lengths, moments.count, small)
-    costly = moments.cross is not None and moments.count * len(columns) ** 2 > _COSTLY_QR
-    solution = attempt.by_cross_products(gram, qr_is_costly=costly) or attempt.by_qr()
+    solution = attempt.by_cross_products(gram, qr_is_costly=qr_is_costly(moments, len(columns)))
+    solution = solution or attempt.by_qr(moments.dense[0, 0])
     return replace(solution, exact=attempt.is_exact(solution)) if problem.inference else solution
 
 
@@ -171,15 +171,12 @@ class _Attempt:
             return None
         return replace(solution, route="refined")
 
-    def by_qr(self) -> Solution:
+    def by_qr(self, total_weight: float) -> Solution:
         summarize = partial(triangle_of, columns=self.problem.columns)
-        factor = qr_factor(self.row_pass(summarize, merge_triangles), self.size, self.raw_lengths)
-        error = _SUM_ERROR * math.sqrt(inverse_norm(factor.upper))
-        solution = solution_from(
-            factor, self.size, self.lengths[self.size :] ** 2, "careful", error
-        )
+        triangle = self.row_pass(summarize, merge_triangles)
+        solution = solve_triangle(self.problem, triangle, total_weight)
         rss_error = _SUM_ERROR * self._cancellation(solution) * self.problem.inference
-        if self.small or max(error, rss_error) > _TOLERANCE:
+        if self.small or max(solution.error, rss_error) > _TOLERANCE:
             return self._refined(solution, np.arange(0), precise=True)[0]
         return solution
 
@@ -233,6 +230,19 @@ class _Attempt:
         mix[:, suspected] = coef.high[:, responses:]
         refined = replace(solution, coef=coef[:, :responses], rss=rss[:responses], mix=mix)
         return refined, np.sqrt(rss[responses:])
+
+
+def qr_is_costly(moments: Moments, width: int) -> bool:
+    """QR treats every level as a dense column."""
+    return moments.cross is not None and moments.count * width**2 > _COSTLY_QR
+
+
+def solve_triangle(problem: Problem, triangle: Floats, total_weight: float) -> Solution:
+    """Solve from R of `problem.columns`, with no refinement."""
+    size, lengths = len(problem.predictors), np.linalg.norm(triangle, axis=0)
+    factor = qr_factor(triangle, size, problem.raw_lengths(lengths, total_weight))
+    error = _SUM_ERROR * math.sqrt(inverse_norm(factor.upper))
+    return solution_from(factor, size, lengths[size:] ** 2, "careful", error)
 
 
 def solution_from(

@@ -43,7 +43,6 @@ from fitline.reports.figures import (
 from fitline.reports.recipe import Input, Recipe
 from fitline.wording import count, listing
 
-_LONGEST_EQUATION = 60
 _MOST_TERMS_TESTED = 60
 _MANY = 12
 # Where a check is named for what it hopes to see, its finding needs another name.
@@ -91,7 +90,7 @@ def model_page(examination: Examination, name: str) -> str:
         statistics=summary.statistics_table(state),
         metrics=summary.metrics_table(state) if state.record.metrics else None,
         anova=_anova(examination),
-        equation=summary.equation_text(state) if len(state.coef) <= _LONGEST_EQUATION else "",
+        equation=summary.equation_text(state) if summary.has_short_equation(state) else "",
         recipe=recipe,
         fields=_fields(examination, recipe),
         script_data=_for_script(recipe),

@@ -48,6 +48,8 @@ def verdict(examination: Examination) -> str:
         if check.status == "not run" and skipped.count(check.summary) == 1
     ]
     reasons += [
-        f"{skipped.count(s)} checks ({s})" for s in dict.fromkeys(skipped) if skipped.count(s) > 1
+        f"{skipped.count(s)} checks ({s.replace('it ', 'each ', 1) if s.startswith('it ') else s})"
+        for s in dict.fromkeys(skipped)
+        if skipped.count(s) > 1
     ]
     return f"{text} Not run: {'; '.join(reasons)}."

@@ -28,6 +28,8 @@ from fitline.wording import count
 _HIGHEST = 15
 # Unless a degree is asked for, the sweep stops before this many terms.
 _MOST_TERMS = 300
+# A fold in time must have enough before it for this degree, or it would rule out every curve.
+_EARLY_DEGREE = 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -98,7 +100,7 @@ class DegreeSweep(Result):
             ]
             for degree, size, train, held, se in zip(*self._columns().values(), strict=True)
         ]
-        why = "it has the least held-out error"
+        why = "it has the least held-out error of those scored"
         if self.degree != self.best:
             why = f"it is the lowest within one standard error of the best, degree {self.best}"
         header = ["Degree", "Coefficients", "Training RMSE", "Held-out RMSE", "Std. error", ""]
@@ -166,9 +168,19 @@ def sweep_study(study: Study, max_degree: int | None = None) -> DegreeSweep:
         # Past the number of different values, a higher degree has nothing to add.
         top = max(1, len({len(fit.kept) for fit in fits}))
         trials = {r.part: Trial.of(r.training, _nested_fits(r, top)[0]) for r in rounds}
-        scores = score(study.source, folds.part, trials)
+        early = _too_early(trials, top) if folds.in_time else []
+        scores = score(
+            study.source, folds.part, {p: t for p, t in trials.items() if p not in early}
+        )
     best, simplest = scores.choose()
     notes = [*rounds.notes, *scores.notes(study.source)]
+    if early:
+        folds_left = count(len(early), "fold")
+        text = f"Left out the first {folds_left}: too little came before to fit a curve."
+        notes.append(Note(text, changes_fit=False))
+    if len(unscored := np.flatnonzero(np.isnan(scores.rmse)) + 1):
+        text = f"From degree {unscored[0]} there is no score: some fold has too few different rows."
+        notes.append(Note(text, changes_fit=bool(unscored[0] == simplest + 2)))
     if top < asked:
         why = "the rows cannot identify a higher one"
         if top == len(fits) and most < polynomial_size(predictors, top + 1) < rows:
@@ -190,6 +202,20 @@ def sweep_study(study: Study, max_degree: int | None = None) -> DegreeSweep:
         _notes=tuple(notes),
         _pandas=study.pandas,
     )
+
+
+def _too_early(trials: dict[int, Trial], top: int) -> list[int]:
+    """The first folds in time, up to half of them, that cannot identify the lower degrees."""
+
+    def reach(trial: Trial) -> int:
+        lacking = [
+            len(trial.deficient[k].aliased) if k in trial.deficient else 0 for k in range(top)
+        ]
+        return lacking.count(lacking[0])
+
+    reaches = {part: reach(trial) for part, trial in trials.items()}
+    needed = min(_EARLY_DEGREE, sorted(reaches.values())[len(reaches) // 2])
+    return [part for part, degree in reaches.items() if degree < needed]
 
 
 def _nested_fits(rows: Round, top: int) -> tuple[list[Estimate], Floats]:

@@ -32,16 +32,15 @@ from fitline.model.estimate import Estimate
 from fitline.model.study import Study
 from fitline.model.training import Training
 from fitline.model.wide import WideTraining, train_wide
-from fitline.numerics.factors import merge_triangles, qr_factor, triangle_of
+from fitline.numerics.factors import merge_triangles, triangle_of
 from fitline.numerics.moments import Moments
 from fitline.numerics.rows import Rows
 from fitline.numerics.scoring import all_but_each, moments_by_part
-from fitline.numerics.solver import solution_from, solve
+from fitline.numerics.solver import qr_is_costly, solve, solve_triangle
 from fitline.selection.folds import Folds, make_folds
 
 Result = TypeVar("Result")
 _MOST_SUMMARY_CELLS = 2**26
-_COSTLY_QR = 2e10
 
 
 @dataclass(frozen=True)
@@ -78,17 +77,12 @@ class Round:
             if self.triangle_is_costly:
                 solution = solve(problem, training.moments, training.row_pass)
             else:
-                triangle, size = self.triangle(), len(problem.predictors)
-                lengths = np.linalg.norm(triangle, axis=0)
-                factor = qr_factor(triangle, size, problem.raw_lengths(lengths, weight))
-                solution = solution_from(factor, size, lengths[size:] ** 2, "careful")
+                solution = solve_triangle(problem, self.triangle(), weight)
         return Estimate.of(training.design, solution, weight)
 
     @property
     def triangle_is_costly(self) -> bool:
-        """QR treats every level as a dense column."""
-        moments, size = self.training.moments, len(self.training.design.names)
-        return moments.cross is not None and moments.count * size**2 > _COSTLY_QR
+        return qr_is_costly(self.training.moments, len(self.training.design.names))
 
 
 class _NeedsRows(Exception):

@@ -1,39 +1,30 @@
-"""`RidgeCV` and `LassoCV`, with scikit-learn's defaults and attributes."""
+"""`RidgeCV`, with its exact leave-one-out errors."""
 
 from __future__ import annotations
 
 import operator
 from dataclasses import replace
 from functools import partial
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.metrics import check_scoring
 from sklearn.model_selection import GridSearchCV
-from sklearn.utils.validation import column_or_1d
 
 from fitline.blocks import Floats
 from fitline.errors import FitlineError
 from fitline.estimators.penalized import (
     PenalizedEstimator,
     Ridge,
-    SparseEstimator,
     ridge_slopes,
-    slopes_of,
 )
-from fitline.estimators.shrinkage import (
-    Sample,
-    check_flags,
-    check_number,
-    checked_alphas,
-    is_large_sparse,
-)
-from fitline.numerics.lasso import largest_alpha
+from fitline.estimators.shrinkage import Sample
+from fitline.estimators.validation import check_flags, checked_alphas, is_large_sparse
 from fitline.numerics.parallel import single_threaded_blas
 from fitline.numerics.ridge import Wide
 from fitline.numerics.rows import Origin, Rows
+from fitline.numerics.sandwich import LEVERAGE_SLACK
 
 
 class RidgeCV(PenalizedEstimator):
@@ -181,9 +172,19 @@ def _left_out_errors(sample: Sample, alphas: Floats, *, keep: bool) -> Floats:
     combinations[0] += (shift - old) @ combinations[1 : 1 + len(old)]
     arrays = replace(arrays, rows=replace(arrays.rows, origin=Origin(shift)))
     combinations[0, : len(basis)] *= np.abs(combinations[0, : len(basis)]) ** 2 > 1e-24 * least
-    work = partial(_block_errors, combinations.T.copy(), factors.T.copy(), least, keep)
-    found = arrays.row_pass(work, operator.add)
-    return np.concatenate(found) if keep else np.sum(found, axis=0)
+    work = partial(_block_errors, combinations.T.copy(), factors.T.copy(), least)
+    found = arrays.row_pass(partial(work, keep), operator.add)
+    result = np.concatenate(found) if keep else np.sum(found, axis=0)
+    if not np.isnan(result).any():
+        return result
+    errors = np.concatenate(arrays.row_pass(partial(work, True), operator.add))
+    # Where a row all but decides its own fitted value, only a fit without it can tell its error.
+    for row in np.flatnonzero(np.isnan(errors).any(axis=(1, 2))):
+        rest = replace(sample, rows=np.delete(np.arange(len(errors)), row), known_moments=None)
+        residuals = rest.residuals(rest.squares.ridge(alphas))
+        errors[row] = sample.layout.rows[row : row + 1].times(residuals).reshape(errors.shape[1:])
+    weights = np.ones(len(errors)) if sample.data.weights is None else sample.data.weights
+    return errors if keep else np.tensordot(weights, errors**2, 1)
 
 
 def _block_errors(
@@ -203,101 +204,7 @@ def _block_errors(
             image = combinations @ tile.head if tile.tail is None else tile.times(combinations.T).T
         weights = np.ones(image.shape[1]) if rows.weights is None else rows.weights[tile.span]
         leverage = (factors @ np.square(image[:size], out=image[:size]) + least) * weights
+        leverage[leverage > 1 - LEVERAGE_SLACK] = np.nan
         errors = image[size:].reshape(-1, fits, len(weights)) / (1 - leverage)
         found.append(errors.transpose(2, 0, 1) if keep else errors**2 @ weights)
     return found
-
-
-class LassoCV(SparseEstimator):
-    """The lasso with the alpha that cross-validates best, as scikit-learn's `LassoCV`.
-
-    Parameters
-    ----------
-    eps : float, default 1e-3
-        The ratio of the weakest alpha to the strongest.
-    alphas : int or array-like, default 100
-        How many to try, or which.
-    fit_intercept : bool, default True
-    cv : int, splitter or iterable, optional
-        By default five consecutive folds.
-    positive : bool, default False
-    precompute, max_iter, tol, copy_X, verbose, n_jobs, random_state, selection
-        Only for a large sparse X, as in `ElasticNet`.
-
-    Attributes
-    ----------
-    alpha_ : float
-    alphas_ : ndarray of shape (n_alphas,)
-    mse_path_ : ndarray of shape (n_alphas, n_folds)
-    coef_, intercept_, dual_gap_, n_iter_, n_features_in_, feature_names_in_
-    """
-
-    def __init__(
-        self,
-        *,
-        eps: float = 1e-3,
-        alphas: Any = 100,
-        fit_intercept: bool = True,
-        precompute: Any = "auto",
-        max_iter: int = 1000,
-        tol: float = 1e-4,
-        copy_X: bool = True,
-        cv: Any = None,
-        verbose: bool | int = False,
-        n_jobs: int | None = None,
-        positive: bool = False,
-        random_state: Any = None,
-        selection: str = "cyclic",
-    ) -> None:
-        self.eps = eps
-        self.alphas = alphas
-        self.fit_intercept = fit_intercept
-        self.precompute = precompute
-        self.max_iter = max_iter
-        self.tol = tol
-        self.copy_X = copy_X
-        self.cv = cv
-        self.verbose = verbose
-        self.n_jobs = n_jobs
-        self.positive = positive
-        self.random_state = random_state
-        self.selection = selection
-
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Fit the model to one target. The parameters are those of `LinearRegression.fit`."""
-        check_flags(self, "fit_intercept", "positive")
-        check_number("eps", self.eps)
-        if not self.eps or (isinstance(self.alphas, Integral) and self.alphas < 1):
-            raise FitlineError("eps must be above 0, and alphas at least 1.")
-        data = self._training_arrays(X, y, sample_weight)
-        if data.Y.shape[1] > 1:
-            raise FitlineError("LassoCV fits one target. Fit each column of y by itself.")
-        if not data.flat:
-            data = data._replace(Y=column_or_1d(data.Y, warn=True)[:, None], flat=True)
-        if is_large_sparse(data.X):
-            self._fit_large_sparse("LassoCV", data)
-            return self
-        with single_threaded_blas:
-            whole, folds = Sample.of(data, intercept=self.fit_intercept).folds(self.cv)
-            alphas, errors = self._grid(whole), []
-            for train, test in folds:
-                l1 = alphas * train.squares.weight
-                slopes, _ = slopes_of(train, l1, 0 * l1, 0, positive=self.positive)
-                errors.append(test.mean_squares(train.residuals(slopes[:, None])))
-            self.alphas_, self.mse_path_ = alphas, np.squeeze(np.transpose(errors))
-            self.alpha_ = alphas[np.mean(errors, axis=0).argmin()]
-            self._fit_at(whole, self.alpha_, 1.0)
-        return self
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.multi_output = False
-        return tags
-
-    def _grid(self, whole: Sample) -> Floats:
-        if not isinstance(self.alphas, Integral):
-            return np.sort(checked_alphas("alphas", self.alphas))[::-1]
-        largest = largest_alpha(whole.squares, 1.0, positive=self.positive)
-        if not largest:
-            return np.full(int(self.alphas), np.finfo(np.float64).resolution)
-        return np.geomspace(largest, largest * self.eps, int(self.alphas))
