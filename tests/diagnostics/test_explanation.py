@@ -24,7 +24,7 @@ def test_a_slope_in_its_own_units_with_its_interval(cars):
         f"(95% interval {high:.3g} to {low:.3g})."
     )
     assert (
-        f"Japan rather than Europe, mpg is {peer.params['origin[T.Japan]']:.3g} higher"
+        f"whose origin is Europe, mpg is {peer.params['origin[T.Japan]']:.3g} higher"
         in found["origin"]
     )
     assert list(found) == ["weight", "origin"]

@@ -45,12 +45,10 @@ def effect_sentence(state: State, name: str) -> str:
     if not steps:
         return f"{name} never varies in these rows, so it has no effect to show."
     found = contrasts(state, [({name: step.before}, {name: step.after}) for step in steps])
+    if not partners and len(steps) > 1 and name in state.design.levels:
+        return _levels_sentence(state, name, steps, found, omitted)
     if not partners:
-        lead = (
-            f"The effect of {name} is curved: "
-            if len(steps) > 1 and name not in state.design.levels
-            else ""
-        )
+        lead = f"The effect of {name} is curved: " * (len(steps) > 1)
         parts = [f"{s.words}, {_outcome(state, c)}" for s, c in zip(steps, found, strict=True)]
         text = f"{lead}{'; '.join(parts)}{omitted}."
         return text[0].upper() + text[1:]
@@ -66,6 +64,23 @@ def effect_sentence(state: State, name: str) -> str:
     fixed = listing([f"{other} at {_show(state, other, usual[other])}" for other in partners[1:]])
     held = f", here with {fixed}" if fixed else ""
     return " ".join([f"The effect of {name} depends on {listing(partners)}{held}.", *told])
+
+
+def _levels_sentence(
+    state: State, name: str, steps: list[_Step], found: list[Contrast], omitted: str
+) -> str:
+    parts = [f"{_outcome(state, c)} for {s.after}" for s, c in zip(steps, found, strict=True)]
+    # The response is named once, and not again for each level.
+    subject = f"{_response_name(state)} is "
+    rest = [part.removeprefix(subject) for part in parts[1:] if parts[0].startswith(subject)]
+    told = "; ".join([parts[0], *(rest or parts[1:])])
+    return f"Compared with rows whose {name} is {steps[0].before}, {told}{omitted}."
+
+
+def _response_name(state: State) -> str:
+    """A log response is told in percentages of its column."""
+    response = state.design.request.response
+    return label(response) if log_base(response) is None else column_names(response)[0]
 
 
 def _steps(state: State, name: str, factors: set[Node]) -> tuple[list[_Step], str]:
@@ -184,11 +199,10 @@ def percentage(share: float, digits: int = 3) -> str:
 def _outcome(state: State, contrast: Contrast) -> str:
     """Write "mpg is 6.5 lower (95% interval 5.2 to 7.8)"."""
     response = state.design.request.response
-    base, name = log_base(response), label(response)
+    base, name = log_base(response), _response_name(state)
     if math.isnan(contrast.change):
         return "the data cannot tell its effect from the others'"
     if base is not None:
-        name = column_names(response)[0]
         contrast = Contrast(*(growth(value * base) for value in contrast))
     change, lower, upper = contrast
     digits = 3
