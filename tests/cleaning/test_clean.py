@@ -205,3 +205,10 @@ def test_a_typo_is_refused_with_nothing_written(tmp_path):
     done = command("clean", "t.csv", "-o", "out.csv", cwd=tmp_path)
     assert "line 4 ('5O')" in done.stderr
     assert [path.name for path in tmp_path.iterdir()] == ["t.csv"]
+
+
+def test_a_totals_row_at_the_top_does_not_shift_a_pandas_frame():
+    x, y = [3, 1, 4, 1, 5, 9], [2.5, 7, 1, 8, 2, 8]
+    body = pd.DataFrame({"shop": list("abcdef"), "x": x, "y": y}, index=range(1, 7))
+    totals = pd.DataFrame({"shop": ["Total"], "x": [sum(x)], "y": [sum(y)]})
+    pd.testing.assert_frame_equal(fitline.clean(pd.concat([totals, body])), body)

@@ -5,8 +5,8 @@ import shlex
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 from scipy.signal import lfilter
-from typer.testing import CliRunner
 
 import fitline
 from fitline.cli.app import app

@@ -6,7 +6,7 @@ import shlex
 import numpy as np
 import openpyxl
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 import fitline
 from fitline.cli.app import app

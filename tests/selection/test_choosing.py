@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 import statsmodels.formula.api as smf
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 import fitline
 from fitline.cli.app import app

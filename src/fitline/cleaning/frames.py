@@ -129,6 +129,7 @@ def as_pandas(rows: CleanRows, frame: pl.DataFrame, positions: Integers, data: A
     import pandas as pd
 
     source, screen = rows.plan.dataset.source, rows.plan.dataset.screen
+    data = data.iloc[source.rows_above() :]
     places = {name: place for place, name in enumerate(source.kinds)}
     columns = {}
     for column in frame:

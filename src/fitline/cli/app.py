@@ -2,63 +2,79 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import sys
 import warnings
-from typing import Annotated
 
-import typer
+import click
 
 from fitline import __version__
 from fitline.cli import clean, explore, fit, predict, report, selection, teaching
 from fitline.cli.terminal import tell
 from fitline.errors import FitlineError, FitlineWarning
 
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
+_INTERRUPTED = 130
+
+
+class _InOrder(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(
+    cls=_InOrder,
+    commands=[
+        fit.fit,
+        predict.predict,
+        report.report,
+        explore.explore,
+        clean.clean,
+        selection.cross_validate,
+        selection.degrees,
+        selection.compare,
+        selection.select,
+        selection.path,
+        teaching.worked_line,
+        teaching.grid_search,
+        teaching.gradient_descent,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for module in (fit, predict, report, explore, clean, selection, teaching):
-    for command in module.COMMANDS:
-        app.command(no_args_is_help=True)(command)
-
-
-def _show_version(asked: bool) -> None:
-    if asked:
-        print(f"fitline {__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def overview(
-    version: Annotated[
-        bool,
-        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
-    ] = False,
-) -> None:
+@click.version_option(__version__, message="fitline %(version)s")
+def app() -> None:
     """Linear regression from a messy table to a model you can trust.
 
     \b
     Examples:
+      fitline report cars.csv "mpg ~ ." -o report.html
       fitline fit cars.csv "mpg ~ weight + C(origin)" --save model.json
       fitline predict model.json new.csv --interval prediction
     """
 
 
 def main() -> None:
+    # Imports make most of a short run, and collecting among their objects is a tenth of that.
+    gc.set_threshold(200_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     # Commands print the notes themselves.
     warnings.simplefilter("ignore", FitlineWarning)
     try:
-        app(prog_name="fitline")
+        # Globs are for fitline to expand, and a * in a formula is not one.
+        app.main(prog_name="fitline", standalone_mode=False, windows_expand_args=False)
+    except click.ClickException as misuse:
+        misuse.show()
+        sys.exit(misuse.exit_code)
+    except click.Abort:
+        sys.exit(_INTERRUPTED)
     except FitlineError as refusal:
         tell(str(refusal), "Error")
         sys.exit(1)
     except MemoryError:
         tell("There is not enough memory. Use fewer columns or fewer levels.", "Error")
         sys.exit(1)
+    finally:
+        # Spares the interpreter a last search of every object as it exits.
+        gc.freeze()

@@ -3,31 +3,30 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
-
-from fitline.cli.options import CLEANING, READING, SCALE, Data, opened, with_options
+from fitline.cli.commands import command, opened
+from fitline.cli.options import CLEANING, READING, SCALE
 from fitline.cli.terminal import tell_notes
 from fitline.output import check_output
 
 
-@with_options(CLEANING, SCALE, READING)
+@command(
+    {
+        "target": (str, "COLUMN", "The column to predict: not filled, fenced or scaled."),
+        "output": (Path, "FILE", "A .csv, .tsv, .parquet, .xlsx or .json file."),
+        "dummies": (bool, "", "Replace each category with 0/1 columns."),
+    },
+    CLEANING,
+    SCALE,
+    READING,
+)
 def clean(
-    data: Data,
-    target: Annotated[
-        str | None,
-        typer.Option(metavar="COLUMN", help="The column to predict: not filled, fenced or scaled."),
-    ] = None,
-    output: Annotated[
-        Path | None,
-        typer.Option(
-            "--output", "-o", metavar="FILE", help="A .csv, .tsv, .parquet, .xlsx or .json file."
-        ),
-    ] = None,
-    dummies: Annotated[
-        bool, typer.Option("--dummies", help="Replace each category with 0/1 columns.")
-    ] = False,
+    data: str,
+    *,
+    target: str | None = None,
+    output: Path | None = None,
+    dummies: bool = False,
     **options: Any,
 ) -> None:
     """Write a tidy copy of a table, and say what changed.
@@ -47,6 +46,3 @@ def clean(
     with opened(data, options) as (source, keywords):
         notes = write_clean(source, output, target, dummies, **keywords)
     tell_notes(note.text for note in notes)
-
-
-COMMANDS = [clean]

@@ -3,30 +3,31 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
-
-from fitline.cli.options import CLEANING, READING, SEED, Data, Json, opened, with_options
+from fitline.cli.commands import command, opened
+from fitline.cli.options import CLEANING, JSON, READING, SEED
 from fitline.cli.terminal import show, show_json, tell, tell_notes
 
 
-@with_options({"drop": CLEANING["drop"]}, SEED, READING)
+@command(
+    {
+        "target": (str, "COLUMN", "Rank the other columns against this one."),
+        "output": (Path, "FILE", "Write a page (.html) instead of printing."),
+        "plot": (Path, "FILE", "Also save a plot: .png, .svg or .pdf."),
+    },
+    JSON,
+    {"drop": CLEANING["drop"]},
+    SEED,
+    READING,
+)
 def explore(
-    data: Data,
-    target: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="Rank the other columns against this one.")
-    ] = None,
-    output: Annotated[
-        Path | None,
-        typer.Option(
-            "--output", "-o", metavar="FILE", help="Write a page (.html) instead of printing."
-        ),
-    ] = None,
-    plot: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also save a plot: .png, .svg or .pdf.")
-    ] = None,
-    json: Json = False,
+    data: str,
+    *,
+    target: str | None = None,
+    output: Path | None = None,
+    plot: Path | None = None,
+    json: bool = False,
     **options: Any,
 ) -> None:
     """Describe each column, and how the columns move together.
@@ -60,6 +61,3 @@ def explore(
     tell_notes(found.notes)
     for written in filter(None, (output, plot)):
         tell(str(written), "Wrote")
-
-
-COMMANDS = [explore]

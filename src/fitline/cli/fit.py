@@ -3,35 +3,36 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
-
-from fitline.cli.options import FITTING, READING, Data, Formula, Json, opened, with_options
+from fitline.cli.commands import as_keywords, command, opened
+from fitline.cli.options import FITTING, JSON
 from fitline.cli.terminal import show, show_json, tell_notes
 from fitline.errors import FitlineError
 from fitline.output import check_output
 
 
-@with_options(*FITTING)
-def fit(
-    data: Data,
-    formula: Formula,
-    save: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Save the model, for fitline predict.")
-    ] = None,
-    plot: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Draw the fit and its checks, as .png, .svg or .pdf."),
-    ] = None,
-    checks: Annotated[
-        bool | None,
-        typer.Option(
-            "--checks/--no-checks",
-            help="Read the rows again to check the residuals. Done unless the table is large.",
+@command(
+    {
+        "save": (Path, "FILE", "Save the model, for fitline predict."),
+        "plot": (Path, "FILE", "Draw the fit and its checks, as .png, .svg or .pdf."),
+        "checks": (
+            bool,
+            "",
+            "Read the rows again to check the residuals. Done unless the table is large.",
         ),
-    ] = None,
-    json: Json = False,
+    },
+    JSON,
+    *FITTING,
+)
+def fit(
+    data: str,
+    formula: str,
+    *,
+    save: Path | None = None,
+    plot: Path | None = None,
+    checks: bool | None = None,
+    json: bool = False,
     **options: Any,
 ) -> None:
     """Fit a model; print it with what it says and whether to trust it.
@@ -56,10 +57,8 @@ def fit(
             raise FitlineError("--save and --plot name the same file. Give each its own.")
         # The plot reads the rows again anyway.
         checks = checks is not False
-    with opened(data, options) as (source, keywords):
-        # The remedies must repeat the reading options too.
-        given = {name: options[name] for name in READING} | keywords
-        analysis = run_analysis(Invocation.of(formula, data, given), source, checks)
+    with opened(data, options) as (source, _):
+        analysis = run_analysis(Invocation.of(formula, data, as_keywords(options)), source, checks)
         if plot is not None:
             save_plot(analysis.plot(), plot, data)
     if save is not None:
@@ -69,6 +68,3 @@ def fit(
     else:
         show(analysis.sections(shell=True))
     tell_notes(analysis.model.notes)
-
-
-COMMANDS = [fit]

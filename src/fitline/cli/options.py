@@ -2,35 +2,9 @@
 
 from __future__ import annotations
 
-import inspect
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from fitline.cli.commands import Group
 
-import typer
-
-from fitline.cli.terminal import progress
-from fitline.errors import FitlineError
-from fitline.wording import quoted
-
-if TYPE_CHECKING:
-    from fitline.sources import Source
-
-Command = TypeVar("Command", bound=Callable[..., None])
-Group = Mapping[str, tuple[Any, str, str]]
-"""For each option: its type, the placeholder for its value, and its help."""
-
-Data = Annotated[
-    str,
-    typer.Argument(
-        metavar="DATA", help="A CSV, TSV, xlsx or Parquet file, a glob, or - for stdin."
-    ),
-]
-Formula = Annotated[
-    str, typer.Argument(metavar="FORMULA", help='Such as "y ~ a + b", or "y ~ ." for all columns.')
-]
-Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
-
+JSON: Group = {"json": (bool, "", "Print the result as JSON.")}
 WEIGHTS: Group = {"weights": (str, "COLUMN", "Weight rows by this column of inverse variances.")}
 LEVEL: Group = {"level": (float, "SHARE", "The level of the intervals; 0.95 by default.")}
 INFERENCE: Group = {
@@ -84,62 +58,3 @@ FOLDS: Group = {
     "time": (str, "COLUMN", "Test each fold on a model of the rows before it in this column."),
 }
 FITTING = (WEIGHTS, INFERENCE, CLEANING, DEGREE, METHOD, TESTING, FOLDS, READING)
-
-
-def with_options(*groups: Group) -> Callable[[Command], Command]:
-    """Show Typer a signature in which a command's `**options` are these groups' options."""
-
-    def decorate(command: Command) -> Command:
-        signature = inspect.signature(command, eval_str=True)
-        own = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
-        shared = [
-            inspect.Parameter(
-                name,
-                inspect.Parameter.KEYWORD_ONLY,
-                default=None,
-                annotation=Annotated[
-                    kind | None,
-                    typer.Option(f"--{name.replace('_', '-')}", metavar=value, help=text),
-                ],
-            )
-            for group in groups
-            for name, (kind, value, text) in group.items()
-        ]
-        parameters = [*own, *shared]
-        command.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
-        command.__annotations__ = {p.name: p.annotation for p in parameters}
-        return command
-
-    return decorate
-
-
-@contextmanager
-def opened(
-    data: str, options: dict[str, Any], hint: Mapping[str, str] | None = None
-) -> Iterator[tuple[Source, dict[str, Any]]]:
-    """Open the table with a progress bar; yield it with the other options, as Python has them."""
-    from fitline.reading.options import ReadOptions
-    from fitline.sources import open_source
-
-    given = {name: value for name, value in options.items() if value not in (None, [])}
-    reading = ReadOptions(**{name: given.pop(name) for name in READING if name in given})
-    if "labels" in given:
-        given["labels"] = dict(map(_code_names, given["labels"]))
-    if given.get("test_size", 0) > 1 and given["test_size"].is_integer():
-        given["test_size"] = int(given["test_size"])
-    for name in given.keys() & {"degree", "folds"}:
-        with suppress(ValueError):
-            given[name] = int(given[name])
-    source = open_source(data, reading, hint)
-    with progress() as source.on_progress:
-        yield source, given
-
-
-def _code_names(text: str) -> tuple[str, dict[str, str]]:
-    column, _, listed = text.partition("=")
-    pairs = [pair.partition(":") for pair in listed.split(",")]
-    if not all(code.strip() and name.strip() for code, _, name in pairs):
-        raise FitlineError(
-            f'Cannot read --labels {quoted(text)}. Write it as "origin=1:American,2:European".'
-        )
-    return column, {code: name for code, _, name in pairs}

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
-
-from fitline.cli.options import LEVEL, READING, Data, Json, opened, with_options
+from fitline.cli.commands import command, opened
+from fitline.cli.options import JSON, LEVEL, READING
 from fitline.cli.terminal import tell_notes
 from fitline.errors import FitlineError
 from fitline.output import check_output
@@ -23,24 +22,24 @@ if TYPE_CHECKING:
 _TYPED_FORMATS = (".xlsx", ".parquet", ".json")
 
 
-@with_options(LEVEL, READING)
+@command(
+    {
+        "interval": (str, "KIND", "confidence, for the mean; prediction, for one new row."),
+        "output": (Path, "FILE", "A .csv, .tsv, .parquet or .xlsx file."),
+        "transformed": (bool, "", "For a response like log(y), predict log(y)."),
+    },
+    JSON,
+    LEVEL,
+    READING,
+)
 def predict(
-    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file written by fit --save.")],
-    data: Data,
-    interval: Annotated[
-        str | None,
-        typer.Option(metavar="KIND", help="confidence, for the mean; prediction, for one new row."),
-    ] = None,
-    output: Annotated[
-        Path | None,
-        typer.Option(
-            "--output", "-o", metavar="FILE", help="A .csv, .tsv, .parquet or .xlsx file."
-        ),
-    ] = None,
-    transformed: Annotated[
-        bool, typer.Option("--transformed", help="For a response like log(y), predict log(y).")
-    ] = False,
-    json: Json = False,
+    model: str,
+    data: str,
+    *,
+    interval: str | None = None,
+    output: Path | None = None,
+    transformed: bool = False,
+    json: bool = False,
     **options: Any,
 ) -> None:
     """Predict new rows with a saved model.
@@ -120,6 +119,3 @@ def _frames(blocks: Iterator[Predicted], notes: list[str]) -> Iterator[pl.DataFr
         notes.append(f"No prediction for {count(unanswered, 'row')}: the note column says why.")
     if doubted > unanswered:
         notes.append(f"Take care with {count(doubted - unanswered, 'row')}: see the note column.")
-
-
-COMMANDS = [predict]

@@ -3,26 +3,20 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
-
-from fitline.cli.options import FITTING, READING, Data, Formula, opened, with_options
+from fitline.cli.commands import as_keywords, command, opened
+from fitline.cli.options import FITTING
 from fitline.cli.terminal import tell, tell_notes
 
 
-@with_options(*FITTING)
-def report(
-    data: Data,
-    formula: Formula,
-    output: Annotated[
-        Path,
-        typer.Option(
-            "--output", "-o", metavar="FILE", help="A page (.html) or a workbook (.xlsx)."
-        ),
-    ],
-    **options: Any,
-) -> None:
+@command(
+    {
+        "output": (Path, "FILE", "A page (.html) or a workbook (.xlsx)."),
+    },
+    *FITTING,
+)
+def report(data: str, formula: str, *, output: Path, **options: Any) -> None:
     """Fit a model and write a report to send to someone.
 
     \b
@@ -36,12 +30,8 @@ def report(
     from fitline.reports.writer import check_report
 
     check_report(output, data)
-    with opened(data, options) as (source, keywords):
-        given = {name: options[name] for name in READING} | keywords
-        analysis = run_analysis(Invocation.of(formula, data, given), source)
+    with opened(data, options) as (source, _):
+        analysis = run_analysis(Invocation.of(formula, data, as_keywords(options)), source)
         analysis.report(output)
     tell_notes(analysis.model.notes)
     tell(str(output), "Wrote")
-
-
-COMMANDS = [report]

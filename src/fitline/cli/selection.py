@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
-
+from fitline.cli.commands import command, opened
 from fitline.cli.options import (
     CLEANING,
     DEGREE,
     FOLDS,
     INFERENCE,
+    JSON,
     METHOD,
     PENALTY,
     READING,
@@ -19,11 +19,6 @@ from fitline.cli.options import (
     SEED,
     TESTING,
     WEIGHTS,
-    Data,
-    Formula,
-    Json,
-    opened,
-    with_options,
 )
 from fitline.cli.terminal import show, show_json, tell_notes
 from fitline.output import check_output
@@ -32,8 +27,8 @@ if TYPE_CHECKING:
     from fitline.selection.results import Result
 
 
-@with_options(FOLDS, SEED, DEGREE, METHOD, WEIGHTS, CLEANING, READING)
-def cross_validate(data: Data, formula: Formula, json: Json = False, **options: Any) -> None:
+@command(JSON, FOLDS, SEED, DEGREE, METHOD, WEIGHTS, CLEANING, READING)
+def cross_validate(data: str, formula: str, *, json: bool = False, **options: Any) -> None:
     """Score a model on rows that it was not fitted to.
 
     \b
@@ -49,15 +44,19 @@ def cross_validate(data: Data, formula: Formula, json: Json = False, **options: 
     _show(result, json)
 
 
-@with_options(FOLDS, TESTING, WEIGHTS, CLEANING, READING)
+@command(
+    {
+        "max_degree": (int, "N", "The highest degree; 15 by default."),
+    },
+    JSON,
+    FOLDS,
+    TESTING,
+    WEIGHTS,
+    CLEANING,
+    READING,
+)
 def degrees(
-    data: Data,
-    formula: Formula,
-    max_degree: Annotated[
-        int | None, typer.Option(metavar="N", help="The highest degree; 15 by default.")
-    ] = None,
-    json: Json = False,
-    **options: Any,
+    data: str, formula: str, *, max_degree: int | None = None, json: bool = False, **options: Any
 ) -> None:
     """Line or curve? Cross-validate each polynomial degree.
 
@@ -73,15 +72,8 @@ def degrees(
     _show(result, json)
 
 
-@with_options(FOLDS, SEED, WEIGHTS, CLEANING, READING)
-def compare(
-    data: Data,
-    formulas: Annotated[
-        list[str], typer.Argument(metavar="FORMULA...", help="Formulas with the same left side.")
-    ],
-    json: Json = False,
-    **options: Any,
-) -> None:
+@command(JSON, FOLDS, SEED, WEIGHTS, CLEANING, READING)
+def compare(data: str, formulas: tuple[str, ...], *, json: bool = False, **options: Any) -> None:
     """Compare formulas on the same rows.
 
     \b
@@ -95,20 +87,29 @@ def compare(
     _show(result, json)
 
 
-@with_options(DEGREE, TESTING, WEIGHTS, INFERENCE, CLEANING, SCALE, READING)
+@command(
+    {
+        "criterion": (str, "NAME", "bic, or aic to keep more terms."),
+        "max_terms": (int, "N", "Stop after this many terms."),
+        "save": (Path, "FILE", "Save the model, for fitline predict."),
+    },
+    JSON,
+    DEGREE,
+    TESTING,
+    WEIGHTS,
+    INFERENCE,
+    CLEANING,
+    SCALE,
+    READING,
+)
 def select(
-    data: Data,
-    formula: Formula,
-    criterion: Annotated[
-        str, typer.Option(metavar="NAME", help="bic, or aic to keep more terms.")
-    ] = "bic",
-    max_terms: Annotated[
-        int | None, typer.Option(metavar="N", help="Stop after this many terms.")
-    ] = None,
-    save: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Save the model, for fitline predict.")
-    ] = None,
-    json: Json = False,
+    data: str,
+    formula: str,
+    *,
+    criterion: str = "bic",
+    max_terms: int | None = None,
+    save: Path | None = None,
+    json: bool = False,
     **options: Any,
 ) -> None:
     """Choose predictors by forward selection.
@@ -131,20 +132,28 @@ def select(
     _show(result, json)
 
 
-@with_options(PENALTY, FOLDS, TESTING, WEIGHTS, CLEANING, READING)
+@command(
+    {
+        "method": (str, "NAME", "lasso, ridge or elasticnet."),
+        "alphas": (str, "SIZES", "The penalties to try, as in 0.1,1,10."),
+        "degree": (int, "N", "Fit a polynomial of this degree."),
+    },
+    JSON,
+    PENALTY,
+    FOLDS,
+    TESTING,
+    WEIGHTS,
+    CLEANING,
+    READING,
+)
 def path(
-    data: Data,
-    formula: Formula,
-    method: Annotated[
-        str, typer.Option(metavar="NAME", help="lasso, ridge or elasticnet.")
-    ] = "lasso",
-    alphas: Annotated[
-        str | None, typer.Option(metavar="SIZES", help="The penalties to try, as in 0.1,1,10.")
-    ] = None,
-    degree: Annotated[
-        int | None, typer.Option(metavar="N", help="Fit a polynomial of this degree.")
-    ] = None,
-    json: Json = False,
+    data: str,
+    formula: str,
+    *,
+    method: str = "lasso",
+    alphas: str | None = None,
+    degree: int | None = None,
+    json: bool = False,
     **options: Any,
 ) -> None:
     """Cross-validate a penalty at each strength.
@@ -168,6 +177,3 @@ def _show(result: Result, json: bool) -> None:
     else:
         show(result.body())
     tell_notes(result.notes)
-
-
-COMMANDS = [cross_validate, degrees, compare, select, path]

@@ -4,19 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-import typer
-
-from fitline.cli.options import (
-    CLEANING,
-    READING,
-    SEED,
-    Data,
-    Formula,
-    Group,
-    Json,
-    opened,
-    with_options,
-)
+from fitline.cli.commands import Group, command, opened
+from fitline.cli.options import CLEANING, JSON, READING, SEED
 from fitline.cli.terminal import show, show_json, tell_notes
 
 if TYPE_CHECKING:
@@ -38,8 +27,8 @@ DESCENT: Group = {
 }
 
 
-@with_options(CLEANING, READING)
-def worked_line(data: Data, formula: Formula, json: Json = False, **options: Any) -> None:
+@command(JSON, CLEANING, READING)
+def worked_line(data: str, formula: str, *, json: bool = False, **options: Any) -> None:
     """Work out a line by hand, showing every step.
 
     \b
@@ -54,8 +43,8 @@ def worked_line(data: Data, formula: Formula, json: Json = False, **options: Any
     _present(result, json=json)
 
 
-@with_options(GRID, CLEANING, READING)
-def grid_search(data: Data, formula: Formula, json: Json = False, **options: Any) -> None:
+@command(JSON, GRID, CLEANING, READING)
+def grid_search(data: str, formula: str, *, json: bool = False, **options: Any) -> None:
     """Find a line by trying a grid of slopes and intercepts.
 
     \b
@@ -71,8 +60,8 @@ def grid_search(data: Data, formula: Formula, json: Json = False, **options: Any
     _present(result, json=json)
 
 
-@with_options(DESCENT, CLEANING, READING)
-def gradient_descent(data: Data, formula: Formula, json: Json = False, **options: Any) -> None:
+@command(JSON, DESCENT, CLEANING, READING)
+def gradient_descent(data: str, formula: str, *, json: bool = False, **options: Any) -> None:
     """Fit by gradient descent, showing the path.
 
     The exit code is 1 unless the descent converges.
@@ -89,7 +78,7 @@ def gradient_descent(data: Data, formula: Formula, json: Json = False, **options
         result = teaching.gradient_descent(formula, source, **keywords)
     _present(result, json=json)
     if not result.converged:
-        raise typer.Exit(1)
+        raise SystemExit(1)
 
 
 def _present(result: Lesson, *, json: bool) -> None:
@@ -98,6 +87,3 @@ def _present(result: Lesson, *, json: bool) -> None:
     else:
         show(result.body())
     tell_notes(result.notes)
-
-
-COMMANDS = [worked_line, grid_search, gradient_descent]

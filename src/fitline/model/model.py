@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -12,6 +11,7 @@ import numpy as np
 
 from fitline.blocks import joined_labels
 from fitline.display import Section, Shown
+from fitline.errors import warn_about
 from fitline.model.options import check_level, read_options
 from fitline.model.prediction import Ask, predictions
 from fitline.model.saving import load_state, save_state
@@ -181,7 +181,7 @@ class Model(Shown):
         Parameters
         ----------
         data : path, DataFrame, LazyFrame or dict
-            A dict of single values is one row.
+            A dict of single values or a pandas Series is one row; a list of dicts is several.
         interval : {"confidence", "prediction"}, optional
             For the mean of such rows, or for one new observation.
         level : float, optional
@@ -201,8 +201,6 @@ class Model(Shown):
             options = {"level": level, "transformed": transformed, **reading, "totals": "keep"}
             work: Any = partial(self.predict, interval=interval, **options)
             return data.map_partitions(work, meta=work(data._meta))
-        if isinstance(data, Mapping) and all(np.ndim(value) == 0 for value in data.values()):
-            data = {name: [value] for name, value in data.items()}
         source = open_source(data, read_options(reading), self._state.record.conventions)
         blocks = list(
             predictions(self._state, source, Ask.of(self._state, interval, level, transformed))
@@ -210,6 +208,7 @@ class Model(Shown):
         columns = {
             name: np.concatenate([b.values[name] for b in blocks]) for name in blocks[0].values
         }
+        warn_about(source.notes())
         notes = text_series(joined_labels([block.notes for block in blocks]))
         return source.table({**columns, "note": notes})
 

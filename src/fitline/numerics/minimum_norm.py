@@ -17,6 +17,8 @@ from fitline.numerics.variance import row_lengths
 
 _RANK_RESOLUTION = 1e-13
 _SPARSE_BLOCKS = 4
+_THREADED_ENTRIES = 1_000_000
+_UNSCALED_STEPS = 1000
 
 
 def shortest(solution: Solution, scales: Floats) -> Floats:
@@ -90,7 +92,7 @@ def solve_iteratively(matrix: Any, response: Floats, root: Floats, means: Floats
     """
     from scipy.sparse.linalg import LinearOperator, lsqr
 
-    step = -(-matrix.shape[0] // _SPARSE_BLOCKS)
+    step = -(-matrix.shape[0] // (_SPARSE_BLOCKS if matrix.nnz > _THREADED_ENTRIES else 1))
     spans = [slice(at, min(at + step, len(root))) for at in range(0, len(root), step)]
     blocks = [(span, sparse_rows(matrix, span)) for span in spans]
 
@@ -106,7 +108,10 @@ def solve_iteratively(matrix: Any, response: Floats, root: Floats, means: Floats
     squares = type(matrix)((matrix.data**2, matrix.indices, matrix.indptr), matrix.shape)
     lengths = np.sqrt(root**2 @ squares)
     coef, residual = np.zeros(matrix.shape[1]), response
-    for scales in (np.ones(len(lengths)), 1 / np.where(lengths, lengths, 1)):
+    for scales, steps in [
+        (np.ones(len(lengths)), _UNSCALED_STEPS),
+        (1 / np.where(lengths, lengths, 1), _UNSCALED_STEPS + 4 * min(matrix.shape)),
+    ]:
         scaled = LinearOperator(
             matrix.shape,
             matvec=lambda b, s=scales: times(s * b),
@@ -115,7 +120,6 @@ def solve_iteratively(matrix: Any, response: Floats, root: Floats, means: Floats
         )
         # Where the first run already fits exactly, the second has only rounding to chase.
         slack = 100 * EPSILON * np.linalg.norm(response) / (np.linalg.norm(residual) or 1)
-        steps = 1000 + 4 * min(matrix.shape)
         change, outcome = lsqr(scaled, residual, atol=1e-12, btol=slack, conlim=0, iter_lim=steps)[
             :2
         ]

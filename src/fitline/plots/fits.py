@@ -123,7 +123,7 @@ def plot_line(
     expect(line, Line, "fitline.line")
     state = line._state
     wanted = {name: state.screen.wanted[name] for name in ("x", "y")}
-    source = open_source({"x": as_column(x), "y": as_column(y)}, hint=state.record.conventions)
+    source = open_source({"x": as_column(x), "y": as_column(y)})
     dataset = Dataset(source, replace(state.screen, wanted=wanted, weights=None, fences={}))
     size = source.row_count()
     sheet = Sheet(ax, look)

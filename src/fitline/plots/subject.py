@@ -87,8 +87,6 @@ class Subject:
         is_table = isinstance(new, Mapping) or hasattr(new, "columns") or names_a_file(new)
         if len(names) == 1 and not is_table:
             new = {names[0]: new}
-        if isinstance(new, Mapping) and all(np.ndim(value) == 0 for value in new.values()):
-            new = {name: [value] for name, value in new.items()}
         source = open_source(new, hint=state.record.conventions)
         found = {name: source.column(name) for name in names}
         wanted = {found[name]: state.screen.wanted[name] for name in names}
