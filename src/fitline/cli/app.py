@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import io
+import os
 import sys
 import warnings
 
@@ -56,6 +57,8 @@ def app() -> None:
 def main() -> None:
     # Imports make most of a short run, and collecting among their objects is a tenth of that.
     gc.set_threshold(200_000)
+    # Fits use threads of their own, so those that OpenBLAS starts on import would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
