@@ -94,7 +94,9 @@ def measure(name, call):
         answer = call()
         times = [time.perf_counter() - started]
     peak = call.peak if isinstance(call, Process) else watch.peak - watch.start
-    least_runs = 1 if times[0] > 8 else 2 if times[0] > 1.5 else 4
+    least_runs = (
+        1 if times[0] > 8 else 2 if times[0] > 1.5 else 10 if isinstance(call, Process) else 4
+    )
     while len(times) < least_runs or (sum(times[1:]) < BUDGET_SECONDS and len(times) < 3000):
         started = time.perf_counter()
         call()
