@@ -54,11 +54,18 @@ def app() -> None:
     """
 
 
-def main() -> None:
-    # Imports make most of a short run, and collecting among their objects is a tenth of that.
+def _tune_process() -> None:
+    """Settings that a library must leave alone, but that save a command a fifth of its time."""
+    # Imports make most of a short run, and there is no garbage among their objects.
     gc.set_threshold(200_000)
     # Fits use threads of their own, so those that OpenBLAS starts on import would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Once glibc has freed a block this large, it reuses smaller ones instead of remapping them.
+    bytes(30 << 20)
+
+
+def main() -> None:
+    _tune_process()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

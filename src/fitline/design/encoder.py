@@ -147,11 +147,13 @@ class Encoder:
         places = np.empty((len(block), len(values)), dtype=np.int32)
         start = 0
         for index, slot in enumerate(self.slots.sparse):
-            places[:, index], stride = start, 1
+            cells: Any = start
+            stride = 1
             for category, _ in slot.part.coding:
                 # An unknown level is put in the first cell; prediction then gives it no number.
-                places[:, index] += np.maximum(codes[category.column], 0) * stride
+                cells = cells + np.maximum(codes[category.column], 0) * stride
                 stride *= len(levels[category.column])
+            places[:, index] = cells
             start += stride
         entries = values[0] if len(values) == 1 else np.column_stack(values).ravel()
         pointers = np.arange(0, places.size + 1, len(values), dtype=np.int32)
@@ -169,7 +171,7 @@ def codes_among(labels: Labels, levels: tuple[str, ...]) -> Integers:
         return labels.codes
     places = {level: place for place, level in enumerate(levels)}
     lookup = [places.get(level, -1) for level in labels.levels]
-    return np.array([*lookup, -1], dtype=np.int32)[labels.codes]
+    return np.array([*lookup, -1], dtype=np.int32).take(labels.codes)
 
 
 def _high(values: Any) -> Floats:

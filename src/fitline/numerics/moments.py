@@ -81,7 +81,7 @@ def moments_of(rows: Rows) -> Moments:
                     np.multiply(tile.tail, root[tile.span, None], out=tile.tail)
             _add_products(tile, dense, ones_first=root is None)
             if cross is not None:
-                cross += tile.tail.T @ tile.head.T
+                cross += _sparse_times_dense(tile.tail.T, tile.head)
         sparse = _sparse_products(rows.matrix) if rows.is_sparse else None
     return Moments(len(rows), dense, cross, sparse)
 
@@ -101,6 +101,13 @@ def _add_products(tile: Tile, total: Floats, *, ones_first: bool) -> None:
         total[:height, height:] += across
         total[height:, :height] += across.T
         total[height:, height:] += np.dot(tail.T, tail)
+
+
+def _sparse_times_dense(transposed: Any, head: Floats) -> Floats:
+    if transposed.nnz > 2 * head.shape[1]:
+        return transposed @ head.T
+    # With few entries in a row, transposing the head would cost more than the products.
+    return np.array([transposed @ column for column in head]).T
 
 
 def _sparse_products(matrix: Any) -> Any:
