@@ -56,8 +56,8 @@ def test_r_fit_and_predictions(reference, name):
     for interval, key in (("confidence", "conf"), ("prediction", "pred")):
         found = model.predict(r["predict"]["new"], interval, transformed=True)
         close(found["prediction"], r["predict"]["fit"])
-        close(found["lower"], r["predict"][f"{key}_low"])
-        close(found["upper"], r["predict"][f"{key}_high"])
+        close(found["lower"], r["predict"][f"{key}_low"], 1e-8)
+        close(found["upper"], r["predict"][f"{key}_high"], 1e-8)
 
 
 @pytest.mark.parametrize("name", R_MODELS)

@@ -42,7 +42,7 @@ def test_brackets_that_hold_too_much_are_narrowed_again(seed, monkeypatch):
     monkeypatch.setattr(module, "_SKETCH_POINTS", 32)
     monkeypatch.setattr(module, "_WINDOW_POINTS", 64)
     rng, passes = np.random.default_rng(seed), []
-    values = rng.standard_cauchy(20_000).round(seed + 1).clip(-1 if seed % 2 else None)
+    values = rng.standard_cauchy(20_000).round(seed + 1).clip(-1 if seed % 2 else -np.inf)
     (found,) = quantiles(in_blocks(np.sort(values) if seed % 3 else values, 700, passes), SHARES)
     close(found, np.quantile(values, SHARES), rtol=1e-13)
     assert len(passes) > 2 or seed < 3

@@ -42,6 +42,8 @@ def refitted(formula, table, cv, **options):
     ],
 )
 def test_folds_are_scikit_learns(table, options, cv):
+    # Versions of scikit-learn order groups of equal size differently.
+    table = table.assign(site=np.repeat(np.arange(12), [*range(1, 12), 17]))
     found = fitline.cross_validate("y ~ a + b", table, folds=5, **options)
     table = table.sort_values("day") if "time" in options else table
     more = {"groups": table.site} if "groups" in options else {}
