@@ -115,7 +115,7 @@ def cluster():
     import dask.array as da
     from distributed import Client, LocalCluster, wait
 
-    settings = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
     with LocalCluster(n_workers=2, **settings) as workers, Client(workers):
         rng = da.random.default_rng(0)
         X = rng.standard_normal((8_000_000, 20), chunks=(500_000, 20))
