@@ -63,8 +63,8 @@ class Arrays:
     def spans(self) -> list[slice]:
         """Equal blocks, as many as the size warrants whatever the number of cores."""
         size, width = len(self.rows), self.rows.width
-        # A sparse entry costs as much as many dense ones, and far more once out of the cache.
-        cells = 64 * self.rows.matrix.nnz if self.rows.is_sparse else size * width
+        # A sparse entry costs as much as several dense ones.
+        cells = 4 * self.rows.matrix.nnz if self.rows.is_sparse else size * width
         # A block's summary has width² cells, which its rows must outweigh.
         worth = min(math.isqrt(cells // _LEAST_BLOCK_CELLS * 2), max(2, size // (16 * width)))
         worth = min(worth, _MOST_BLOCKS)
