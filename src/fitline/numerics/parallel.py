@@ -6,7 +6,8 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from functools import cache
 from itertools import chain, islice
 from typing import Any, TypeVar
@@ -16,6 +17,10 @@ Result = TypeVar("Result")
 
 # Past this many, Python threads only queue for the interpreter lock and for memory.
 _MOST_THREADS = 16
+_idle_pools: dict[int, list[ThreadPoolExecutor]] = {}
+if hasattr(os, "register_at_fork"):
+    # A forked child has none of the threads.
+    os.register_at_fork(after_in_child=_idle_pools.clear)
 
 
 @cache
@@ -69,7 +74,7 @@ def map_in_order(
         return
     threads = threads or core_count()
     pending: deque[Future[Result]] = deque()
-    with single_threaded_blas, ThreadPoolExecutor(threads) as pool:
+    with single_threaded_blas, _borrowed_pool(threads) as pool:
         try:
             for item in chain(_drain(first), items):
                 pending.append(pool.submit(work, item))
@@ -78,7 +83,21 @@ def map_in_order(
             while pending:
                 yield pending.popleft().result()
         finally:
-            pool.shutdown(cancel_futures=True)
+            wait([future for future in pending if not future.cancel()])
+
+
+@contextmanager
+def _borrowed_pool(threads: int) -> Iterator[ThreadPoolExecutor]:
+    """Starting threads costs a millisecond, so pools are reused. Nested passes get their own."""
+    idle = _idle_pools.setdefault(threads, [])
+    try:
+        pool = idle.pop()
+    except IndexError:
+        pool = ThreadPoolExecutor(threads, thread_name_prefix="fitline")
+    try:
+        yield pool
+    finally:
+        idle.append(pool)
 
 
 def _drain(items: list[Item]) -> Iterator[Item]:
