@@ -85,8 +85,9 @@ def _collinearity(state: State, space: TermSpace | None, remedies: Remedies) -> 
             "Their effect is credited to the terms they depend on, which the notes name.",
             Remedy("Leave out one of the terms involved, or gather rows that tell them apart."),
         )
-    if space is None or (reason := why_no_inflation(state, space)):
-        return Check.not_run(_NOT_LEAST_SQUARES if space is None else str(reason))
+    if reason := why_no_inflation(state, space):
+        return Check.not_run(reason)
+    assert space is not None
     inflation = space.inflation_by_column()
     if len(inflation) < 2:
         return Check.not_run("it needs at least two predictors")

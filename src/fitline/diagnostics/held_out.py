@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from fitline.blocks import Block, joined_blocks
+from fitline.blocks import Block
 from fitline.design.encoder import Evaluation
 from fitline.diagnostics.residuals import RowFigures, Sample
 from fitline.model.dataset import Dataset
@@ -43,9 +43,7 @@ def _scored(state: State, rate: float, block: Block) -> Sample:
 
 
 def _merged(left: Sample, right: Sample) -> Sample:
-    rows = joined_blocks([left.rows, right.rows])
-    figures = RowFigures.joined([left.figures, right.figures])
-    return _thinned(Sample(rows, figures, np.concatenate([left.random, right.random])))
+    return _thinned(left + right)
 
 
 def _thinned(sample: Sample) -> Sample:

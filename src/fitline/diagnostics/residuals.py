@@ -83,6 +83,13 @@ class Sample:
     def take(self, rows: Integers) -> Sample:
         return Sample(self.rows.take(rows), self.figures.take(rows), self.random[rows])
 
+    def __add__(self, later: Sample) -> Sample:
+        return Sample(
+            joined_blocks([self.rows, later.rows]),
+            RowFigures.joined([self.figures, later.figures]),
+            np.concatenate([self.random, later.random]),
+        )
+
 
 @dataclass(frozen=True)
 class ResidualSums:
@@ -193,12 +200,7 @@ class ResidualPass:
 
     def merge(self, left: ResidualSums, right: ResidualSums) -> ResidualSums:
         step = right.ends[0] - left.ends[-1] if left.ends and right.ends else 0.0
-        ends, samples = left.ends + right.ends, (left.sample, right.sample)
-        sample = Sample(
-            joined_blocks([s.rows for s in samples]),
-            RowFigures.joined([s.figures for s in samples]),
-            np.concatenate([s.random for s in samples]),
-        )
+        ends = left.ends + right.ends
         return ResidualSums(
             left.bends + right.bends,
             left.bends_across + right.bends_across,
@@ -208,7 +210,7 @@ class ResidualPass:
             left.steps + right.steps + step**2,
             ends[:1] + ends[-1:],
             left.isolated + right.isolated,
-            self._thinned(sample),
+            self._thinned(left.sample + right.sample),
             left.figures + right.figures,
         )
 
