@@ -63,7 +63,7 @@ def fit(formula: str, data: Any, **options: Any) -> Model:
         Hold out this share or number of the usable rows, and score the model on them.
     seed : int, default 0
         Picks the same rows as `random_state` does in scikit-learn's `train_test_split`.
-    sheet, separator, decimal, date_order, header, duplicates, totals : optional
+    sheet, separator, decimal, date_order, missing, encoding, skip, header, duplicates, totals
         Settle what a file leaves ambiguous; the error message says which is needed.
     scheduler : str, optional
         The address of a running Dask cluster that reads the files.

@@ -77,8 +77,8 @@ def _option(name: str, kind: Any, placeholder: str, text: str, required: bool) -
         return click.Option([both, name], is_flag=True, default=None, help=text)
     return click.Option(
         [flag, *["-o"] * (name == "output"), name],
-        type={Path: click.Path(path_type=Path), list[str]: str}.get(kind, kind),
-        multiple=kind == list[str],
+        type={Path: click.Path(path_type=Path), list[str]: str, list[int]: int}.get(kind, kind),
+        multiple=kind in (list[str], list[int]),
         metavar=placeholder,
         help=text,
         required=required,

@@ -31,10 +31,13 @@ READING: Group = {
     "sheet": (str, "NAME", "The sheet of a workbook, by name or number."),
     "separator": (str, "MARK", 'What divides the columns: one character, "tab" or "space".'),
     "decimal": (str, "MARK", 'The decimal mark: "." or ",".'),
-    "date_order": (str, "ORDER", "Whether 03/04/2026 is dmy or mdy."),
+    "date_order": (str, "ORDER", "Whether 03/04/26 is dmy, mdy or ymd."),
+    "missing": (list[str], "MARKER", "A code for a missing value, or none. May be repeated."),
+    "encoding": (str, "NAME", "The encoding of a text file, such as cp1251 or gbk."),
+    "skip": (list[int], "LINE", "Leave out a line, counted from 1. May be repeated."),
     "header": (int, "LINE", "The line with the column names; 0 for none."),
     "duplicates": (str, "rename", "Tell columns of the same name apart as x, x_2..."),
-    "totals": (str, "HOW", "A last row that looks like totals: keep or drop."),
+    "totals": (str, "HOW", "Rows that look like totals or subtotals: keep or drop."),
     "scheduler": (str, "ADDRESS", "Run on this Dask cluster, as in tcp://127.0.0.1:8786."),
 }
 DEGREE: Group = {"degree": (str, "N", "Fit a polynomial of this degree; auto chooses it.")}

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import codecs
 import shlex
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any, NoReturn
 
 from fitline.errors import FitlineError
 from fitline.wording import quoted
 
 CHOICES = {
     "decimal": (".", ","),
-    "date_order": ("dmy", "mdy"),
+    "date_order": ("dmy", "mdy", "ymd"),
     "duplicates": ("rename",),
     "totals": ("keep", "drop"),
 }
@@ -29,14 +33,21 @@ class ReadOptions:
         One character, "tab", or "space" for any run of spaces and tabs.
     decimal : {".", ","}
         The decimal mark; the other one then groups thousands.
-    date_order : {"dmy", "mdy"}
-        Whether 03/04/2026 starts with the day or the month.
+    date_order : {"dmy", "mdy", "ymd"}
+        Whether 03/04/26 starts with the day, the month or the year.
+    missing : number, str, or a list of them
+        More codes and markers for a missing value. "none" says that there are no others, so that
+        a code such as -999 is a true value.
+    encoding : str
+        Of a text file, by Python's name for it, such as "cp1251".
+    skip : int or list of int
+        Lines of a text file, or rows of a sheet, to leave out, counted from 1.
     header : int
         The line that holds the column names; 0 for none, which names them x1, x2...
     duplicates : {"rename"}
         Tell columns of one name apart as x, x_2, x_3...
     totals : {"keep", "drop"}
-        Whether a first or last row that looks like totals is data.
+        Whether rows that look like totals or subtotals are data.
     scheduler : str
         The address of a Dask cluster whose workers read the table.
     """
@@ -45,6 +56,9 @@ class ReadOptions:
     separator: str | None = None
     decimal: str | None = None
     date_order: str | None = None
+    missing: Sequence[str | float] = ()
+    encoding: str | None = None
+    skip: Sequence[int] = ()
     header: int | None = None
     duplicates: str | None = None
     totals: str | None = None
@@ -63,9 +77,31 @@ class ReadOptions:
             if len(mark) != 1 or not mark.isascii() or mark.isalnum() or mark in '"\r\n':
                 self._refuse("separator", 'one punctuation character, "tab" or "space"')
             object.__setattr__(self, "separator", mark)
+        if self.encoding is not None and not _is_text_encoding(self.encoding):
+            self._refuse("encoding", 'the name of one, such as "cp1251", "gbk" or "utf-16-le"')
+        missing, skip = _as_tuple(self.missing), _as_tuple(self.skip)
+        if not all(isinstance(marker, str | Real) for marker in missing):
+            self._refuse("missing", 'numbers or pieces of text, such as [-999, "***"]')
+        if not all(isinstance(line, Integral) and int(line) > 0 for line in skip):
+            self._refuse("skip", "line numbers counted from 1, such as [2, 3]")
+        object.__setattr__(self, "missing", missing)
+        object.__setattr__(self, "skip", tuple(sorted(set(map(int, skip)))))
 
-    def _refuse(self, name: str, expected: str) -> None:
+    def _refuse(self, name: str, expected: str) -> NoReturn:
         raise FitlineError(f"{name} must be {expected}, not {quoted(getattr(self, name))}.")
+
+
+def _as_tuple(given: Any) -> tuple[Any, ...]:
+    if given is None:
+        return ()
+    return tuple(given) if isinstance(given, Iterable) and not isinstance(given, str) else (given,)
+
+
+def _is_text_encoding(name: object) -> bool:
+    try:
+        return isinstance(codecs.getincrementaldecoder(str(name))().decode(b""), str)
+    except (LookupError, TypeError, ValueError):
+        return False
 
 
 def option(name: str, value: str | int) -> str:
