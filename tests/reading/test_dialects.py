@@ -15,6 +15,7 @@ TIDY = "town,area,price\nKöln,27,4.5\nDüren,20,3.25\nBonn,21,-1.5\n"
 TABLE = {"town": ["Köln", "Düren", "Bonn"], "area": [27, 20, 21], "price": [4.5, 3.25, -1.5]}
 HEADER, BODY = TIDY.split("\n", 1)
 QUOTED = '"' + TIDY.replace(",", '","').replace("\n", '"\n"')[:-1]
+BOXED = "".join(f"| {line.replace(',', ' | ')} |\n" for line in TIDY.splitlines())
 
 SAME_TABLE = {
     "tidy": TIDY,
@@ -52,6 +53,23 @@ SAME_TABLE = {
     "repeated group names": "Place,Figures,Figures\n" + TIDY,
     "units": HEADER + "\n,m²,EUR\n" + BODY,
     "units in brackets": HEADER + "\n-,[acres],(thousands)\n" + BODY,
+    "comments above spaces": "# Kept as is, and offered as is\n#\n" + TIDY.replace(",", " "),
+    "header among comments": "# Kept as is and so on\n# "
+    + TIDY.replace(",", " ").replace("\n", "\n# and then a longer remark\n", 1),
+    "many comments": "# a remark, 1, 2\n" * 300 + TIDY,
+    "comment with a lone quote": '# the "first one\n' + TIDY.replace(",", " "),
+    "sentence above spaces": "Sales in the three towns\n" + TIDY.replace(",", " "),
+    "short title above spaces": "Sales report\n" + TIDY.replace(",", " "),
+    "rule of dashes": f"Sales\n=====\n\n{HEADER}\n----------\n{BODY}".replace(",", "  "),
+    "rule for each column": f"{HEADER}\n----,----,-----\n{BODY}",
+    "rule with crlf": f"{HEADER}\n----,----,-----\n{BODY}".replace(",", " ").replace("\n", "\r\n"),
+    "markdown": BOXED.replace("\n", "\n|:--|--:|:-:|\n", 1),
+    "psql": f"{HEADER}\n------+------+------\n{BODY}(3 rows)\n\n".replace(",", " | "),
+    "grid": "+----+---+---+\n" + BOXED.replace("\n", "\n+----+---+---+\n"),
+    "labels": HEADER + "\nWhere is it?,How large is it?,What did it cost?\n" + BODY,
+    "labels and codes": HEADER + "\nIts town,Its area,Its price\n" + '"{""ImportId"":""QID1""}",'
+    '"{""ImportId"":""QID2""}","{""ImportId"":""QID3""}"\n' + BODY,
+    "legend": HEADER + "\n,0 = none,\n" + BODY,
     "code fence": "```csv\n" + TIDY + "```\n",
     "footnote": TIDY + "\nFigures are provisional\n",
     "totals and a source": TIDY + "Total,68,6.25\nSource: the land registry\n",
@@ -68,7 +86,13 @@ def test_variants_give_the_tidy_table(read, variant):
 
 @pytest.mark.parametrize(
     ("variant", "note"),
-    [("title", "Sales report"), ("units", "line 2, which holds units"), ("footnote", "line 6")],
+    [
+        ("title", "Sales report"),
+        ("units", "line 2, which holds units"),
+        ("footnote", "line 6"),
+        ("labels and codes", "line 3, which holds labels"),
+        ("windows-1252", "Windows-1252"),
+    ],
 )
 def test_what_is_left_out_is_noted(read, variant, note):
     assert note in read(SAME_TABLE[variant]).notes
@@ -113,7 +137,10 @@ def test_tables_that_resemble_others(read, text, table):
     assert read(text).columns == table
 
 
-@pytest.mark.parametrize("row", ["Bonn,unknown,lost", "Bonn,m,4.5", "Bonn,m,"])
+@pytest.mark.parametrize(
+    "row",
+    ["Bonn,unknown,lost", "Bonn,not known,not known", "Bonn,not known,", "Bonn,m,4.5", "Bonn,m,"],
+)
 def test_a_bad_first_row_is_not_taken_for_units_or_a_header(read, row):
     with pytest.raises(FitlineError, match=r"'area' has text that is not a number in line 2"):
         read(f"{HEADER}\n{row}\n{BODY}")
@@ -193,7 +220,7 @@ def test_what_is_no_table_is_refused(read, content, message):
     "option",
     [
         {"decimal": ";"},
-        {"date_order": "ymd"},
+        {"date_order": "ydm"},
         {"header": -1},
         {"header": True},
         {"separator": "ab"},
@@ -212,6 +239,11 @@ def test_options_are_validated(option):
         '"x","y"\n"1",85,172\n"2",66,136\n"3",55,111\n',
         "    x    y\n0  85  172\n1  66  136\n2  55  111\n",
         "x y\n1 85 172\n2 66 136\n3 55 111\n",
+        "x y\nAl 85 172\nBo 66 136\nCy 55 111\n",
+        "x y\n3 85 172\n7 66 136\n9 55 111\n",
+        "x;y\nAl;85;172\nBo;66;136\nCy;55;111\n",
+        "x,y\nAl,85.0,172\nBo,66.0,136\nCy,55.0,111\n",
+        "# Written by R, on a Monday\nx y\nAl 85 172\nBo 66 136\nCy 55 111\n",
         "x\ty\nA b\t85\t172\nC\t66\t136\nD\t55\t111\n",
     ],
 )
@@ -221,14 +253,66 @@ def test_row_names_as_r_writes_them(read, text):
     assert "one name short" in table.notes
 
 
-def test_an_unquoted_decimal_comma_is_not_taken_for_row_names(read):
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x,y\n1,2,5\n2,3,5\n3,4,5\n",
+        "g,y\na,2,5\nb,3,5\nc,4,5\n",
+        '"g","y"\n"a",2,5\n"b",3,5\n"c",4,5\n',
+        "x,y\n1,1,200.5\n2,3,100.5\n3,4,000.5\n",
+    ],
+)
+def test_a_number_cut_at_its_comma_is_not_taken_for_row_names(read, text):
     with pytest.raises(FitlineError):
-        read("x,y\n1,2,5\n2,3,5\n3,4,5\n")
+        read(text)
+
+
+@pytest.mark.parametrize("title", ["", "Source,Made up\n\n", "Place,Rate,\n"])
+@pytest.mark.parametrize("names", [("2019", "2020"), ("2020", "2015"), ("1/22/20", "1/23/20")])
+def test_years_and_dates_as_names(read, title, names):
+    table = read(f"{title}land,{','.join(names)}\n{BODY}")
+    assert table.columns == dict(zip(["land", *names], TABLE.values(), strict=True))
+
+
+def test_years_as_data_are_not_names(read):
+    with pytest.raises(FitlineError, match="no header"):
+        read("a,1990,1995\nb,1980,1984\nc,2001,2002\n")
+    with pytest.raises(FitlineError, match="no header"):
+        read("2020-01-01,2020-02-01,NA\n2021-01-01,2021-02-01,5\n2022-01-01,2022-02-01,7\n")
+    assert read("g,x,y\n\na,1990,1995\nb,15,12\nc,7,9\n")["x"] == [1990, 15, 7]
+
+
+def test_the_header_that_a_refusal_offers_is_not_the_title(read):
+    text = "Report\n\nland,10,20\n" + BODY
+    with pytest.raises(FitlineError, match="header=3"):
+        read(text)
+    assert read(text, header=3)["10"] == TABLE["area"]
+
+
+def test_tabs_beside_commas(read):
+    rows = "PC,TOT,AA\t9.7 \t22.8 \nPC,TOT,AB\t12.9 \t29.4 \n"
+    table = read("unit,item,geo\t2020 \t2019 \n" + rows)
+    assert table.columns == {
+        "unit,item,geo": ["PC,TOT,AA", "PC,TOT,AB"],
+        "2020": [9.7, 12.9],
+        "2019": [22.8, 29.4],
+    }
+    with pytest.raises(FitlineError, match="no header"):
+        read("unit,item,geo\t2020 \nPC,TOT,AA\t9.7 \nPC,TOT,AB\t12.9 \n")
+
+
+def test_rules_are_no_rows_but_dashes_in_a_plain_table_are(read):
+    assert read(SAME_TABLE["grid"], hint={}).columns == TABLE
+    assert read("x,y\n1,2\n---,---\n3,5\n")["x"] == [1, None, 3]
 
 
 @pytest.mark.parametrize("encoding", ["utf_16_le", "utf_16_be"])
-def test_utf_16_without_a_byte_order_mark(read, encoding):
-    assert read("x,g\n1,é\n2,€\n".encode(encoding)).columns == {"x": [1, 2], "g": ["é", "€"]}
+@pytest.mark.parametrize("label", ["a", "é"])
+def test_utf_16_without_a_byte_order_mark_must_be_named(read, encoding, label):
+    content = f"x,g\n1,{label}\n2,b\n".encode(encoding)
+    with pytest.raises(FitlineError, match="--encoding utf-16"):
+        read(content)
+    assert read(content, encoding=encoding).columns == {"x": [1, 2], "g": [label, "b"]}
 
 
 @pytest.mark.parametrize("mark", ["#", "# "])

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -15,9 +14,10 @@ from fitline.blocks import Integers, Mask
 from fitline.errors import FitlineError
 from fitline.numerics.parallel import core_count, map_in_order
 from fitline.reading.cells import PADDING, style_of
-from fitline.reading.dialect import split_head
+from fitline.reading.dialect import RULE, split_head
 from fitline.reading.files import File
-from fitline.reading.layout import HEAD_ROWS
+from fitline.reading.head import HEAD_ROWS
+from fitline.reading.layout import find_layout
 from fitline.reading.options import ReadOptions, option
 from fitline.reading.records import (
     WHITESPACE,
@@ -29,7 +29,7 @@ from fitline.reading.records import (
     with_strict_quotes,
 )
 from fitline.reading.table import NO_NUMBERS, Run, Table
-from fitline.reading.text import LONGEST_ROW, not_text, whole_lines
+from fitline.reading.text import LONGEST_ROW, Text
 from fitline.wording import count, quoted
 
 SMALLEST_PIECE, LARGEST_PIECE = 1 << 20, 8 << 20
@@ -40,25 +40,31 @@ _MOST_PARSERS = 4
 
 
 class _BadRow(Exception):
-    """The line within its piece, and a message with {} in place of the file's line."""
+    """The line within its piece, and what is wrong with it."""
 
 
 class DelimitedTable(Table):
     row_noun = "line"
     file: File
 
-    def __init__(self, file: File, options: ReadOptions) -> None:
-        self.file = file
-        lines = HEAD_ROWS + (options.header or 0)
-        start = self._start(lines)
-        self.separator, head = split_head(start, options.separator, lines)
+    def __init__(self, text: Text, options: ReadOptions) -> None:
+        self._text, self.file, self._skip = text, text.file, options.skip
+        start = text.start(2 * (HEAD_ROWS + (options.header or 0)))
+        # Binary files have zero bytes from the start, and so has UTF-16 with no byte-order mark.
+        if b"\0" in start.lstrip().partition(b"\n")[0]:
+            raise text.undecodable()
+        self.separator, head = split_head(start, options)
         if not head.rows and b'"' in start:
             raise self._unclosed_quote(start[: start.index(b'"')].count(b"\n") + 1)
-        self._layout = head.layout(options.header, self.row_noun)
+        self._layout = find_layout(head, options.header, self.row_noun, self.file.name)
         if any("\0" in name for name in self._layout.names.values()):
-            raise not_text(file)
+            raise text.undecodable()
         super().__init__(list(self._layout.names.values()))
-        self.notes = self._layout.notes
+        text.notes += self._layout.notes
+        self.notes = text.notes
+        # Without a rule under the header, dashes further down are missing values.
+        under_header = start.split(b"\n", self._layout.lines_above)[-1]
+        self._is_ruled = bool(RULE.match(under_header.lstrip()))
         # Each piece gets a header of its own: Polars judges width and compression by the start.
         self._keys = [f"c{place}" for place in range(self._layout.width)]
         self._header = self.separator.join(self._keys).encode() + b"\n"
@@ -69,17 +75,6 @@ class DelimitedTable(Table):
     def _places(self) -> dict[str, int]:
         return dict(zip(self.names, self._layout.names, strict=True))
 
-    def _start(self, lines: int) -> bytes:
-        """Enough whole lines to find the layout in."""
-        start = b""
-        for parts, _ in whole_lines(self.file, _HEAD_BYTES):
-            start += with_plain_line_ends(b"".join(parts))
-            if found := re.match(rb"(?:\s*+[^\n]++\n){%d}" % (2 * lines), start):
-                return found[0]
-            if len(start) > LARGEST_PIECE:
-                break
-        return start
-
     def _unclosed_quote(self, line: int) -> FitlineError:
         return FitlineError(
             f"A quote opens in line {line} of {self.file.name} and never closes. Remove it."
@@ -88,11 +83,13 @@ class DelimitedTable(Table):
     def _pieces(self, size: int) -> Iterator[tuple[bytes, float]]:
         """Whole rows under the stand-in header."""
         to_skip, unfinished = self._layout.lines_above, b""
-        for parts, done in whole_lines(self.file, size):
+        for parts, done in self._text.pieces(size):
             if to_skip:
                 *skipped, kept = with_plain_line_ends(b"".join(parts)).split(b"\n", to_skip)
                 parts, to_skip = [kept], to_skip - len(skipped)
             piece = with_plain_line_ends(b"".join([self._header, unfinished, *parts]))
+            if self._is_ruled:
+                piece = RULE.sub(b"", piece)
             piece, unfinished = with_strict_quotes(piece, self.separator)
             yield piece, done
             if len(unfinished) > LONGEST_ROW:
@@ -121,6 +118,11 @@ class DelimitedTable(Table):
                 at = run.lines
                 lines = range(line, line + len(at)) if isinstance(at, range) else at + line
                 short, blank = [n + line for n in run.short_lines], np.add(run.blank_lines, line)
+                # Rules and skipped lines were emptied, but are no rows to predict for.
+                if self._is_ruled:
+                    blank = blank[:0]
+                elif self._skip:
+                    blank = np.setdiff1d(blank, self._skip)
                 yield replace(run, lines=lines, short_lines=short, blank_lines=blank)
                 line += line_count
         except _BadRow as row:
@@ -160,7 +162,7 @@ class DelimitedTable(Table):
         if frame is None:
             frame = self._read(text, names or self.names[:1], numeric, decimal, strict=False)
         if frame is None and text.decode(errors="ignore").encode() != text:
-            raise not_text(self.file)
+            raise self._text.undecodable()
         if frame is None or len(frame) != len(records.lines):
             raise _BadRow(0, "or a later one has quotes that do not pair up. Check them.")
         filled = np.ones(len(frame), bool)
@@ -224,7 +226,8 @@ class DelimitedTable(Table):
                     f"has {count(records.fields[row], 'field')}, but the table has {width} "
                     f"({quoted(written.strip())}). Put quotes around values that hold "
                     f"the separator, or name the right separator or header, as in "
-                    f"{option('separator', ';')} or {option('header', 2)}.",
+                    f"{option('separator', ';')} or {option('header', 2)}; or leave the line out "
+                    "with skip.",
                 )
 
     def _refuse_swallowed(self, text: bytes, records: Records) -> None:

@@ -11,7 +11,8 @@ import sys
 import weakref
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from io import BufferedReader
+from functools import cached_property
+from io import BufferedIOBase
 from pathlib import Path
 from typing import BinaryIO
 
@@ -28,23 +29,29 @@ class File:
         self.name = "standard input" if path == "-" else printable(path)
         with self._explaining():
             if path == "-":
-                self._spool(sys.stdin.buffer)
+                self.path = self._copy_of(sys.stdin.buffer)
             elif not stat.S_ISREG(os.stat(path).st_mode):
                 with open(path, "rb") as pipe:
-                    self._spool(pipe)
+                    self.path = self._copy_of(pipe)
             self._stamp = self._current_stamp()
         self.size = self._stamp[0]
         with self.open() as stream:
-            self.magic = stream.read(4)
+            self.magic = stream.read(64)
 
-    def _spool(self, stream: BinaryIO) -> None:
+    @cached_property
+    def content_path(self) -> str:
+        """Where a library that wants a path finds what `open` gives."""
+        return self.path
+
+    def _copy_of(self, stream: BinaryIO | BufferedIOBase) -> str:
         """A pipe can be read only once, so the passes read a copy."""
         import tempfile
 
-        handle, self.path = tempfile.mkstemp(prefix="fitline-")
-        weakref.finalize(self, os.remove, self.path)
+        handle, path = tempfile.mkstemp(prefix="fitline-")
+        weakref.finalize(self, os.remove, path)
         with open(handle, "wb") as copy:
             shutil.copyfileobj(stream, copy, 1 << 20)
+        return path
 
     def _current_stamp(self) -> tuple[int, int, int]:
         status = os.stat(self.path)
@@ -57,9 +64,25 @@ class File:
             )
 
     @contextmanager
-    def open(self) -> Iterator[BufferedReader]:
-        with self._explaining(), open(self.path, "rb") as stream:
+    def open(self) -> Iterator[BufferedIOBase]:
+        with self._explaining(), open(self.path, "rb") as stored, self._content(stored) as stream:
             yield stream
+
+    def blocks(self, size: int) -> Iterator[tuple[bytearray, float]]:
+        """Yield the content, and the fraction of it that is read.
+
+        Each block is overwritten by the next: fresh memory costs as much as the reading does.
+        """
+        block = bytearray(size)
+        with self._explaining(), open(self.path, "rb") as stored, self._content(stored) as stream:
+            while filled := stream.readinto(block):
+                self.check_unchanged()
+                yield (block, stored.tell() / self.size) if filled == size else (block[:filled], 1)
+        self.check_unchanged()
+
+    @contextmanager
+    def _content(self, stored: BufferedIOBase) -> Iterator[BufferedIOBase]:
+        yield stored
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:

@@ -1,4 +1,4 @@
-"""A Polars LazyFrame or a Parquet file, streamed by Polars."""
+"""A Polars LazyFrame, streamed in runs of rows."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from functools import cached_property, partial
 import polars as pl
 
 from fitline.errors import FitlineError
+from fitline.reading.dtypes import with_plain_dtypes
 from fitline.reading.files import File
 from fitline.reading.table import NO_NUMBERS, Run, Table
 from fitline.wording import printable
@@ -18,42 +19,41 @@ _ROWS_PER_RUN = 100_000
 _CELLS_PER_RUN = 4_000_000
 
 
+@contextmanager
+def explaining(file: File | None) -> Iterator[None]:
+    """Turn the errors of reading a file, or with None a LazyFrame, into refusals."""
+    try:
+        yield
+    except FitlineError:
+        raise
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError) as error:
+        if file:
+            file.check_unchanged()
+        reason = printable(str(error).strip().partition("\n")[0])
+        what = file.name if file else "the LazyFrame"
+        raise FitlineError(f"Polars cannot read {what}: {reason}") from None
+
+
+def batches(query: pl.LazyFrame, rows: int) -> Iterator[pl.DataFrame]:
+    """Stream a query. Polars calls this method unstable, so nothing else uses it."""
+    return iter(query.collect_batches(chunk_size=rows))
+
+
 class LazyTable(Table):
-    def __init__(self, data: pl.LazyFrame | File) -> None:
-        self._rows = 0
-        self.file = data if isinstance(data, File) else None
-        with self._explaining():
-            if isinstance(data, File):
-                keys = data.partition
-                data = pl.scan_parquet(data.path, glob=False, hive_partitioning=False)
-                own = data.collect_schema()
-                data = data.with_columns(
-                    pl.lit(value, pl.String).alias(key)
-                    for key, value in keys.items()
-                    if key not in own
-                )
-                self._rows = data.select(pl.len()).collect().item()
-            self._given = data
-            super().__init__(data.collect_schema().names())
+    def __init__(self, data: pl.LazyFrame, rows: int = 0) -> None:
+        """`rows`, where it is known, tells the first pass how far it has come."""
+        self._rows = rows
+        with explaining(self.file):
+            self._given = with_plain_dtypes(data)
+            super().__init__(self._given.collect_schema().names())
 
     @cached_property
     def _query(self) -> pl.LazyFrame:
         names = zip(self._given.collect_schema(), self.names, strict=True)
         return self._given.rename({old: new for old, new in names if old != new})
 
-    @contextmanager
-    def _explaining(self) -> Iterator[None]:
-        try:
-            yield
-        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-            if self.file:
-                self.file.check_unchanged()
-            reason = printable(str(error).strip().partition("\n")[0])
-            what = self.file.name if self.file else "the LazyFrame"
-            raise FitlineError(f"Polars cannot read {what}: {reason}") from None
-
     def _collect(self, query: pl.LazyFrame) -> pl.DataFrame:
-        with self._explaining():
+        with explaining(self.file):
             return query.collect(engine="streaming")
 
     def head(self) -> Run:
@@ -70,8 +70,8 @@ class LazyTable(Table):
         query = self._query.select(pl.selectors.by_name(names or self.names[:1]))
         size = min(_ROWS_PER_RUN, _CELLS_PER_RUN // max(len(names), 1) + 1)
         start = 0
-        with self._explaining():
-            for frame in query.collect_batches(chunk_size=size):
+        with explaining(self.file):
+            for frame in batches(query, size):
                 if self.file:
                     self.file.check_unchanged()
                 rows = range(start, start + len(frame))
