@@ -122,6 +122,12 @@ def test_a_damaged_sheet_is_refused_by_name(book):
         Reading(path)
 
 
+def test_dates_before_1900_as_libreoffice_stores_them(book):
+    dates = [dt.date(1850, 7, 1), dt.date(1950, 7, 1)]
+    path = book(data=[["on"], *([date] for date in dates)])
+    assert Reading(path)["on"] == [day(1850, 7, 1), day(1950, 7, 1)]
+
+
 TIMES = {
     "[h]:mm": [0.25, 59.5, 60, 61.75, 1500, -0.5],
     "hh:mm:ss": [0, 0.125, 0.25, 0.5, 0.75, 0.875],

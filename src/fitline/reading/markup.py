@@ -21,7 +21,7 @@ class Markup(NamedTuple):
     merged: list[tuple[Place, Place]]
     """Only of .ods, since calamine has the others'."""
     negatives: dict[Place, float]
-    """The numbers below zero in .xlsx. Formatted as times, they lose their sign in calamine."""
+    """The numbers below zero in .xlsx. As times or dates, calamine makes them times of day."""
 
 
 def is_oversized(archive: ZipFile) -> bool:
@@ -39,6 +39,10 @@ def is_oversized(archive: ZipFile) -> bool:
 def has_percent_format(archive: ZipFile) -> bool:
     styles = archive.read("xl/styles.xml") if "xl/styles.xml" in archive.namelist() else b""
     return bool(re.search(rb'numFmtId="(?:9|10)"|formatCode="[^"]*[0#] ?%', styles))
+
+
+def counts_from_1904(archive: ZipFile) -> bool:
+    return bool(re.search(rb'date1904="(?:1|true)"', archive.read("xl/workbook.xml")))
 
 
 def is_ods(archive: ZipFile) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import datetime as dt
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 from zipfile import ZipFile
 
@@ -13,7 +13,7 @@ from python_calamine import CalamineWorkbook
 
 from fitline.reading.cells import PADDING
 from fitline.reading.head import Row
-from fitline.reading.markup import Markup, Place, is_ods, markup_of
+from fitline.reading.markup import Markup, Place, counts_from_1904, is_ods, markup_of
 from fitline.reading.stored import column_of, dtype_for, written
 
 _ISO_DURATION = re.compile(r"(-?)PT([0-9]{1,9})H([0-9]{1,2})M([0-9]{1,2}(?:\.[0-9]+)?)S")
@@ -36,9 +36,8 @@ class Sheet:
             has_times = any(dt.time in set(map(type, row)) for row in self._rows)
             markup = markup_of(archive, name, has_times)
         self.hidden_rows = markup.hidden_rows
-        for (row, column), days in markup.negatives.items():
-            if type(self._cell(row, column)) is dt.time:
-                self._rows[row][column] = dt.timedelta(days=days)
+        if archive and markup.negatives:
+            self._restore(markup.negatives, counts_from_1904(archive))
         self.merged_numbers: list[Place] = []
         """The cells that were given the number of a merged cell above them."""
         self._fill(markup.merged if self._is_ods else sheet.merged_cell_ranges)
@@ -47,6 +46,14 @@ class Sheet:
         return (
             self._rows[row][column] if row < self.height and column < len(self._rows[0]) else None
         )
+
+    def _restore(self, negatives: Mapping[Place, float], from_1904: bool) -> None:
+        """Near zero it is a time with a minus sign, and else a date before the calendar starts."""
+        zero = dt.datetime(1904, 1, 1) if from_1904 else dt.datetime(1899, 12, 30)
+        for (row, column), days in negatives.items():
+            if type(self._cell(row, column)) is dt.time:
+                length = dt.timedelta(days=days)
+                self._rows[row][column] = length if -length < _LONGEST_CLOCK else zero + length
 
     def _fill(self, merged: Sequence[tuple[Place, Place]]) -> None:
         """A merged cell counts in each of its rows, but makes no row out of an empty one."""

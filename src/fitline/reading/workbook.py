@@ -27,7 +27,7 @@ from fitline.reading.table import NO_NUMBERS, Run, Table, unmixed
 from fitline.wording import listing, quoted
 
 _ROWS_PER_RUN = 1 << 16
-_DAMAGE = (CalamineError, ParseError, LookupError, *ZIP_ERRORS)
+_DAMAGE = (CalamineError, ParseError, LookupError, OverflowError, *ZIP_ERRORS)
 
 
 class SheetTable(Table):
