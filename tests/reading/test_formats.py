@@ -78,6 +78,8 @@ def test_zipped_text_streams(read, small_pieces):
         (b'{"x": 1}\n\n[2]\n', "line 3 is not a JSON object"),
         (b'{"x": 1}\n{"x": ', "line 2 is not a JSON object"),
         (b'{"x": "\\ud800"}\n', "line 1 is not a JSON object"),
+        (b'// a log\n{"x": 1, "y": 2}\n', "line 1 is not a JSON object.*skip=1"),
+        (saved("to_json", orient="records", indent=2), "JSON is read as JSON Lines"),
         (saved("to_json", orient="records"), "JSON is read as JSON Lines"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -12,6 +12,8 @@ from fitline.reading.text import Text
 
 _ARCHIVES = (b"\x1f\x8b", b"PK\x03\x04", b"PK\x05\x06")
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+# Also under a comment or in an array, where it is refused as JSON rather than split at its commas.
+_JSON = rb'(?:\s*+(?:#|//|```).*\n)*+\s*+(?:\[\s*)?\{\s*["}]'
 _NOT_READ = {
     "a Stata file": rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01",
     "an SPSS file": rb"\$FL[23]@\(#\)|.{40}ASCII SPSS PORT FILE",
@@ -53,7 +55,7 @@ def open_table(file: File, options: ReadOptions) -> Table:
 
 
 def _open_text(text: Text, options: ReadOptions) -> Table:
-    if not options.separator and re.match(rb'\s*(?:\[\s*)?\{\s*["}]', text.start(1)):
+    if not options.separator and re.match(_JSON, text.start(3)):
         from fitline.reading.json_lines import JsonLinesTable
 
         return JsonLinesTable(text)
