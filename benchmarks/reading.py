@@ -60,7 +60,7 @@ WRITERS = {
 
 def read_with_fitline(path):
     source = open_source(path)
-    return sum(source.map(dict(source.kinds), len))
+    return source.run(lambda: sum(source.map(dict(source.kinds), len)))
 
 
 def read_with_polars(path):

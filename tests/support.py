@@ -9,6 +9,7 @@ from fractions import Fraction
 import numpy as np
 
 from fitline.blocks import Block
+from fitline.numerics.parallel import map_in_order
 from fitline.sources import Source, open_source
 
 NIST_SETS = ["Norris", "Pontius", "NoInt1", "NoInt2", "Filip", "Longley"]
@@ -87,15 +88,15 @@ class CutSource(Source):
         self.kinds, self.row_noun = self.inner.kinds, self.inner.row_noun
 
     def _blocks(self, wanted):
-        for load in self.inner.loaders(wanted):
-            whole = load()
+        for whole in self.inner.map(wanted, lambda block: block):
             for start in range(0, max(1, len(whole)), self.size):
                 cut = slice(start, start + self.size)
                 yield Block({n: c[cut] for n, c in whole.columns.items()}, whole.positions[cut])
 
-    def loaders(self, wanted):
+    def map(self, wanted, work):
         self.passes += 1
-        return (lambda block=block: block for block in self._blocks(wanted))
+        with self.naming_rows():
+            yield from map_in_order(work, self._blocks(wanted))
 
     def sample(self, wanted):
         return next(self._blocks(wanted))

@@ -13,7 +13,7 @@ import pytest
 import fitline
 from fitline.blocks import Kind
 from fitline.reading import delimited
-from fitline.sources import open_source, stream
+from fitline.sources import open_source, passes
 from tests.support import close
 
 SIZE = 30_000
@@ -33,12 +33,12 @@ def frame():
 @pytest.fixture
 def path(frame, tmp_path, monkeypatch):
     """A level, a ? and a decimal first appear in the last of many pieces, and nothing is kept."""
-    monkeypatch.setattr(stream, "KEPT_BYTES", 0)
+    monkeypatch.setattr(passes, "KEPT_BYTES", 0)
     monkeypatch.setattr(delimited, "SMALLEST_PIECE", 1 << 16)
     monkeypatch.setattr(delimited, "LARGEST_PIECE", 1 << 18)
     counts = pl.col("count").cast(pl.String).str.strip_suffix(".0")
     frame.with_columns(counts).write_csv(tmp_path / "rows.csv", null_value="?")
-    assert len(list(open_source(tmp_path / "rows.csv").loaders({"a": Kind.NUMBER}))) > 5
+    assert len(list(open_source(tmp_path / "rows.csv").map({"a": Kind.NUMBER}, len))) > 5
     return tmp_path / "rows.csv"
 
 

@@ -20,7 +20,6 @@ from fitline.model.summary import note_sections, summary_sections
 from fitline.numerics.parallel import single_threaded_blas
 from fitline.output import PathLike
 from fitline.reports.text import explanation_sections, finding_sections
-from fitline.sources.memory import MemorySource
 from fitline.tables import keyed_table
 
 # Past this many rows, a file's per-row figures are not kept but read again when asked for.
@@ -193,10 +192,10 @@ def analyze(formula: str, data: Any, **options: Any) -> Analysis:
 
 def run_analysis(invocation: Invocation, data: Any, read_rows: bool | None = True) -> Analysis:
     """With `read_rows=None`, the residual checks run unless the table is large."""
-    fit = fit_study(Study.of(invocation.formula, data, FitOptions.of(invocation.options)))
+    fit = Study.run(invocation.formula, data, FitOptions.of(invocation.options), fit_study)
     rows = fit.state.goodness.n_obs
     if read_rows is None:
         read_rows = rows * len(fit.study.source.kinds) <= _LARGE_CELLS
-    keep_rows = isinstance(fit.study.source, MemorySource) or rows <= _MOST_KEPT_ROWS
+    keep_rows = fit.study.source.in_memory or rows <= _MOST_KEPT_ROWS
     with single_threaded_blas:
         return Analysis(Examination.of(invocation, fit, read_rows=read_rows, keep_rows=keep_rows))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, TypeAlias
 
@@ -67,6 +67,7 @@ class Block:
 
     columns: Mapping[str, Column]
     positions: range | Integers
+    known_ranges: dict[str, tuple[float, float]] = field(default_factory=dict, compare=False)
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -75,6 +76,13 @@ class Block:
         column = self.columns[name]
         assert not isinstance(column, Labels)
         return column
+
+    def range_of(self, name: str) -> tuple[float, float]:
+        """A column's least and greatest value, found once; NaN if a value is missing."""
+        if name not in self.known_ranges:
+            column = self.numbers(name)
+            self.known_ranges[name] = float(column.min()), float(column.max())
+        return self.known_ranges[name]
 
     def labels(self, name: str) -> Labels:
         """A column as categories, also where it was read as numbers for another use."""

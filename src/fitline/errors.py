@@ -19,8 +19,8 @@ class UnusableRows(FitlineError):
     """Values that are present but cannot be used, found where only positions are known.
 
     The source that owns the rows catches this and raises a `FitlineError` that reads
-    "<problem> in lines 5 and 13 (<values>). <remedy>". `stray_in` names the column if the values
-    are text among its numbers or dates.
+    "<problem> in lines 5 and 13 (<values>). <remedy>". `column` is named if it cannot be read as
+    the kind that was asked for, and `is_stray` says that the values are text that does not belong.
     """
 
     def __init__(
@@ -29,12 +29,13 @@ class UnusableRows(FitlineError):
         positions: Sequence[int],
         values: Sequence[str],
         remedy: str,
-        stray_in: str | None = None,
+        column: str | None = None,
+        is_stray: bool = False,
     ) -> None:
         # Every argument goes to the base class, so that the error survives a Dask worker.
-        super().__init__(problem, positions, values, remedy, stray_in)
+        super().__init__(problem, positions, values, remedy, column, is_stray)
         self.problem, self.positions, self.values, self.remedy = problem, positions, values, remedy
-        self.stray_in = stray_in
+        self.column, self.is_stray = column, is_stray
 
 
 OVERFLOW = (

@@ -89,7 +89,7 @@ def fit(formula: str, data: Any, **options: Any) -> Model:
     >>> model.equation
     'y = 2.2 + 0.6 * x'
     """
-    state = fit_study(Study.of(formula, data, FitOptions.of(options))).state
+    state = Study.run(formula, data, FitOptions.of(options), fit_study).state
     warn_about(state.record.notes)
     return Model(state)
 

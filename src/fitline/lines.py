@@ -17,7 +17,7 @@ from fitline.model.model import Model
 from fitline.model.options import FitOptions
 from fitline.model.prediction import Ask, predictions
 from fitline.model.study import Study
-from fitline.sources import open_source
+from fitline.sources import open_sequences
 from fitline.tables import is_pandas
 from fitline.wording import count
 
@@ -58,8 +58,8 @@ class Line(Model):
         single = np.ndim(data) == 0
         table = {"x": [data] if single else as_column(data)}
         if interval is not None:
-            return super().predict(table, interval, **options)
-        source = open_source(table, hint=self._state.record.conventions)
+            return super().predict(table, interval, **{"totals": "keep", **options})
+        source = open_sequences(table, hint=self._state.hint)
         blocks = list(predictions(self._state, source, Ask()))
         values = np.concatenate([block.values["prediction"] for block in blocks])
         if doubted := sum(int(np.count_nonzero(block.notes.codes)) for block in blocks):
@@ -113,10 +113,10 @@ def line(
     table = {"x": as_column(x), "y": as_column(y)}
     if weights is not None:
         table["weights"], options["weights"] = as_column(weights), "weights"
-    source = open_source(table, FitOptions.of(options).reading)
+    source = open_sequences(table, FitOptions.of(options).reading)
     if source.kinds["x"] == Kind.LABEL:
         raise FitlineError("x holds text, and a line needs numbers. For categories, use fit().")
-    state = fit_study(Study.of(formula, source, FitOptions.of(options))).state
+    state = Study.run(formula, source, FitOptions.of(options), fit_study).state
     warn_about(state.record.notes)
     return Line(state)
 

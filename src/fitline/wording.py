@@ -45,3 +45,9 @@ def nearest(name: str, choices: Iterable[str]) -> str | None:
     by_folded = {choice.casefold(): choice for choice in choices}
     matches = difflib.get_close_matches(name.casefold()[:200], by_folded, n=1)
     return by_folded[matches[0]] if matches else None
+
+
+def folded_label(label: str) -> str:
+    """What labels share that differ only in letter case, in width or in a final full stop."""
+    folded = unicodedata.normalize("NFKC", label).casefold()
+    return folded.removesuffix(".") or folded

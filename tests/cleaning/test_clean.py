@@ -171,7 +171,7 @@ def test_naming_merging_and_dropping_are_reported():
     found, notes = cleaned(rows, labels={"o": {1: "US", 2: "EU"}}, label_case="merge", drop="junk")
     assert found.rows() == [("US", "red"), ("EU", "red"), ("9", "red"), ("US", "blue")]
     assert "no name in 1 row: row 2" in notes
-    assert "letter case in 1 row: row 1" in notes
+    assert "spelling in 1 row: row 1" in notes
     assert "1 column: junk" in notes
 
 

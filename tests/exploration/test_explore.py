@@ -109,10 +109,21 @@ def test_stray_cells_are_reported_with_their_lines(tmp_path):
     assert "2026-01-12" in str(found)
 
 
-def test_an_ambiguous_number_is_still_refused(tmp_path):
-    (tmp_path / "t.csv").write_text('x,y\n"1,234",1\n"2,345",2\n"3,456",4\n')
-    with pytest.raises(FitlineError, match="--decimal"):
-        fitline.explore(tmp_path / "t.csv")
+def test_one_odd_column_does_not_stop_the_others():
+    frame = pl.DataFrame(
+        {
+            "either": [f"{n},234" for n in range(1, 9)],
+            "when": [f"0{n}/09/2026" for n in range(1, 9)],
+            "nested": [[n] for n in range(8)],
+            "coded": [3, 1, 4, 1, -999, 9, 2, 6],
+            "y": [2, 7, 1, 8, 2, 8, 1, 3],
+        }
+    )
+    found = fitline.explore(frame, target="y")
+    assert found.columns.filter(column="y")["mean"].item() == 4
+    hints = " ".join(found.hints)
+    for word in ("--decimal", "--date-order", "'nested' holds neither", "--missing -999"):
+        assert word in hints
 
 
 def test_hints_and_undefined_figures():

@@ -84,7 +84,7 @@ def test_the_split_is_that_of_the_complete_rows(table, test_size, seed):
 def test_changing_the_test_rows_changes_nothing_learned(table, impute, formula):
     _, test = train_test_split(table.dropna(subset="y"), test_size=0.25, random_state=0)
     changed = table.copy()
-    changed.loc[test.index, ["a", "b", "flag", "g", "y"]] = [1e6, np.nan, 5.0, "Q", -1e3]
+    changed.loc[test.index, ["a", "b", "flag", "g", "y"]] = [1e6, np.nan, 5.0, "Q", -1234.5]
     changed.loc[test.index[:9], "g"] = "new"
     options = EVERYTHING | {"impute": impute, "label_case": "merge"}
     models = [fitline.fit(formula, rows, **options) for rows in (table, changed)]

@@ -262,8 +262,8 @@ def test_a_fill_value_is_not_taken_for_an_exact_fit():
     a, b, noise = np.random.default_rng(0).normal(size=(3, 30))
     data = {"a": a, "b": b, "y": a + b + noise}
     for column in data.values():
-        column[0] = 1e20
-    with pytest.raises(fitline.FitlineError, match="1e\\+20, which dwarfs"):
+        column[0] = 3e20
+    with pytest.raises(fitline.FitlineError, match="3e\\+20, which dwarfs"):
         fitline.fit("y ~ a + b", data)
 
 

@@ -21,4 +21,4 @@ def small_pieces(monkeypatch):
     monkeypatch.setattr("fitline.reading.delimited.SMALLEST_PIECE", 1024)
     monkeypatch.setattr("fitline.reading.delimited.LARGEST_PIECE", 1024)
     monkeypatch.setattr("fitline.reading.delimited._HEAD_BYTES", 1024)
-    monkeypatch.setattr("fitline.sources.stream.KEPT_BYTES", 0)
+    monkeypatch.setattr("fitline.sources.passes.KEPT_BYTES", 0)

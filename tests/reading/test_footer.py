@@ -116,7 +116,7 @@ def test_totals_at_the_top_are_left_out(table, first):
 def test_totals_at_the_top_of_a_long_table(table, small_pieces):
     result = table([("Total", 2001000, 4002000), *[("a", n, 2 * n) for n in range(1, 2001)]])
     assert result["x"] == list(range(1, 2001))
-    assert result.source.sample({"x": Kind.NUMBER}).numbers("x")[0] == 1
+    assert result.source.sample({"x": Kind.NUMBER}).numbers("x").max() <= 2000
 
 
 def test_a_median_needs_the_users_say_unless_a_mean_vouches_for_it(table):
@@ -135,10 +135,10 @@ def test_a_median_needs_the_users_say_unless_a_mean_vouches_for_it(table):
         [("Total", 18, 80), *ROWS[:3], ("Total", 22, 130), *ROWS[3:]],
     ],
 )
-@pytest.mark.parametrize("totals", [None, "drop"])
-def test_subtotals_are_refused(table, rows, totals):
-    with pytest.raises(FitlineError, match=r"has subtotals.*--totals keep"):
-        table(rows, totals=totals)
+def test_subtotals_need_the_users_say(table, rows):
+    with pytest.raises(FitlineError, match=r"has subtotals.*--totals drop.*--totals keep"):
+        table(rows)
+    assert table(rows, totals="drop")["y"] == [10, 50, 20, 60, 30, 40]
     assert len(table(rows, totals="keep")["y"]) == len(rows)
 
 

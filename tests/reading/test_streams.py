@@ -59,9 +59,11 @@ def test_a_late_fault_is_refused_with_its_line(read):
         read(long_file(1.5, "4;5;b"), X)
 
 
-def test_numbers_after_a_start_of_words_are_not_labels_in_silence(read):
-    text = long_file("unknown", "\n".join(f"{n};a" for n in range(900)))
-    assert "many of its values are numbers" in read(text).notes
+def test_numbers_after_a_start_of_words_are_numbers(read):
+    text = long_file("pending", "\n".join(f"{n};a" for n in range(900)))
+    with pytest.raises(FitlineError, match=r"not a number in lines 2, 3.*--missing pending"):
+        read(text)
+    assert read(text, missing="pending")["x"] == [None] * ROWS + list(range(900))
 
 
 def test_lines_hold_across_pieces_and_before_any_pass(read, tmp_path):
@@ -72,7 +74,7 @@ def test_lines_hold_across_pieces_and_before_any_pass(read, tmp_path):
 
 @pytest.mark.parametrize("kept", [0, 1 << 20])
 def test_a_file_that_changes_between_passes_is_an_error(read, tmp_path, monkeypatch, kept):
-    monkeypatch.setattr("fitline.sources.stream.KEPT_BYTES", kept)
+    monkeypatch.setattr("fitline.sources.passes.KEPT_BYTES", kept)
     source = read(long_file(1, "2;b")).source
     assert sum(source.map(X, len)) == ROWS + 1
     (tmp_path / "table.csv").write_text("x;g\n5;c\n")
@@ -91,7 +93,7 @@ def test_a_file_that_changes_during_a_pass_is_an_error(tmp_path):
 
 
 def test_a_small_file_is_parsed_once(read, monkeypatch):
-    monkeypatch.setattr("fitline.sources.stream.KEPT_BYTES", 1 << 20)
+    monkeypatch.setattr("fitline.sources.passes.KEPT_BYTES", 1 << 20)
     source = read(long_file(1, "2;b")).source
     monkeypatch.delattr(pl, "scan_csv")
     assert sum(source.map(X, lambda block: block.numbers("x").sum())) == ROWS + 2

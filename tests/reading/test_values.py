@@ -220,7 +220,7 @@ def test_labels_stay_as_written(read, cells):
     ("cells", "kind", "expected"),
     [
         (["007", "1.50"], Kind.LABEL, ["007", "1.50"]),
-        (["NA"], Kind.LABEL, ["NA"]),
+        (["NA", "EU"], Kind.LABEL, ["NA", "EU"]),
         (["?", ""], Kind.NUMBER, [None, None]),
         (["?", ""], Kind.DATE, [None, None]),
         (["1", "1.0", "02", "2.50", "?", "3+"], Kind.CODE, ["1", "1", "2", "2.5", None, "3+"]),

@@ -54,8 +54,8 @@ def clean(
         Replace each category, or just these columns, with a 0/1 column per level but the first.
     scale : {"minmax", "standard"}, optional
         Scale the columns of numbers.
-    sheet, separator, decimal, date_order, header, duplicates, totals : optional
-        As in `fitline.fit`.
+    **options
+        The file options, such as `sheet` and `missing`, as in `fitline.fit`.
 
     Returns
     -------
@@ -100,7 +100,8 @@ def _clean_rows(data: Any, target: object, dummies: Any, options: Mapping[str, A
         dummies = bool(dummies)
     else:
         refuse("dummies", "True, False or a list of columns", dummies)
-    plan = make_plan(open_source(data, reading), target, steps, dummies)
+    source = open_source(data, reading)
+    plan = source.run(lambda: make_plan(source, target, steps, dummies))
     is_frame = is_pandas(data) or is_instance(data, "polars", "DataFrame", "LazyFrame")
     return CleanRows(plan, keep_types=is_frame)
 

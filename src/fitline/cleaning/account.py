@@ -36,10 +36,10 @@ def screened(screen: Screen, block: Block) -> tuple[Block, Account]:
     for name, codes in screen.names.items():
         labels = block.labels(name)
         unnamed[name] = _marked(block, labels, [level not in codes for level in labels.levels])
-    for name, spellings in screen.spellings.items():
+    for name in screen.spellings:
         labels = block.labels(name)
         shown = (screen.names.get(name, {}).get(level, level) for level in labels.levels)
-        changed = [spellings.get(level.casefold(), level) != level for level in shown]
+        changed = [screen.respelled(name, level) != level for level in shown]
         respelled[name] = _marked(block, labels, changed)
     kept, tally = screen.apply(block)
     return kept, Account(tally, respelled, unnamed)
@@ -62,9 +62,7 @@ def notes_of(plan: Plan, account: Account, *, imputing: bool) -> Iterator[Note]:
             )
     for name, rows in account.respelled.items():
         if rows.total:
-            yield Note(
-                f"Gave {printable(name)} its commonest letter case in {_where(source, rows)}."
-            )
+            yield Note(f"Gave {printable(name)} its commonest spelling in {_where(source, rows)}.")
     for name in plan.names:
         if name in plan.gaps and name not in screen.fills:
             where = _where(source, plan.gaps[name])

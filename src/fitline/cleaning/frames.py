@@ -29,6 +29,9 @@ class CleanRows:
     def __init__(self, plan: Plan, *, keep_types: bool) -> None:
         self.plan, screen = plan, plan.dataset.screen
         recoded = {n for n, kind in screen.wanted.items() if kind == Kind.CODE}
+        if "missing" in plan.dataset.source.conventions():
+            # A stored column still holds its codes for a missing value.
+            recoded.update(plan.gaps)
         self._recast = {*recoded, *screen.names, *screen.spellings, *plan.scalings, *plan.dummies}
         self.typed = {
             name
@@ -129,7 +132,7 @@ def as_pandas(rows: CleanRows, frame: pl.DataFrame, positions: Integers, data: A
     import pandas as pd
 
     source, screen = rows.plan.dataset.source, rows.plan.dataset.screen
-    data = data.iloc[source.rows_above() :]
+    positions = source.frame_rows(positions)
     places = {name: place for place, name in enumerate(source.kinds)}
     columns = {}
     for column in frame:

@@ -48,7 +48,7 @@ def explore(
         from fitline import plots
 
         plots.check_plot_path(plot, data)
-    with opened(data, options) as (source, keywords):
+    with opened(data, {"duplicates": "rename", **options}) as (source, keywords):
         found = exploration.explore(source, target, **keywords)
     if plot is not None:
         plots.save_plot(plots.plot_exploration(found), plot, data)

@@ -59,7 +59,7 @@ def predict(
     if output is not None:
         check_output(output, data, model)
     state, notes = load_state(model), list[str]()
-    with opened(data, options, state.record.conventions) as (source, keywords):
+    with opened(data, options, state.hint) as (source, keywords):
         ask = Ask.of(state, interval, keywords.get("level"), transformed)
         results = _frames(predictions(state, source, ask), notes)
         suffix = output.suffix.lower() if output else ""

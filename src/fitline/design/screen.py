@@ -10,7 +10,7 @@ import numpy as np
 
 from fitline.blocks import Block, Column, Integers, Kind, Labels, Mask
 from fitline.errors import UnusableRows
-from fitline.wording import MOST_LISTED, quoted
+from fitline.wording import MOST_LISTED, folded_label, quoted
 
 MOST_NAMED = 100
 Event: TypeAlias = Literal["missing", "zero weight", "imputed", "outlier"]
@@ -87,12 +87,16 @@ class Screen:
     def relabeled(self, name: str, column: Column) -> Column:
         if not isinstance(column, Labels) or not (name in self.names or name in self.spellings):
             return column
-        names, spellings = self.names.get(name, {}), self.spellings.get(name, {})
-        shown = [names.get(level, level) for level in column.levels]
-        shown = [spellings.get(level.casefold(), level) for level in shown]
+        names = self.names.get(name, {})
+        shown = [self.respelled(name, names.get(level, level)) for level in column.levels]
         places = {level: place for place, level in enumerate(dict.fromkeys(shown))}
         lookup = np.array([*(places[level] for level in shown), -1], dtype=np.int32)
         return Labels(lookup[column.codes], tuple(places), column.declared)
+
+    def respelled(self, name: str, label: str) -> str:
+        spellings = self.spellings.get(name, {})
+        # A saved model may have "inc" and "inc." as two labels.
+        return spellings.get(label.casefold()) or spellings.get(folded_label(label), label)
 
     def filled(self, name: str, column: Column, missing: Mask) -> Column:
         fill = self.fills[name]
@@ -106,7 +110,7 @@ class Screen:
         """Keep the usable rows. Unless `strict`, those that would be refused are dropped too."""
         columns = {name: self.relabeled(name, column) for name, column in block.columns.items()}
         marks: dict[tuple[Event, str | None], Mask] = {}
-        ranges = _ranges(columns)
+        ranges = _ranges(block)
         for name, column in columns.items():
             if isinstance(column, Labels):
                 missing = column.codes < 0
@@ -137,7 +141,7 @@ class Screen:
         if dropped.any():
             changed = changed.take(~dropped)
         if events:
-            ranges = _ranges(changed.columns)
+            ranges = _ranges(changed)
         return changed, Tally(len(block), len(changed), events, ranges)
 
 
@@ -150,11 +154,11 @@ def label_counts(labels: Labels) -> dict[str, int]:
     )
 
 
-def _ranges(columns: Mapping[str, Column]) -> dict[str, tuple[float, float]]:
+def _ranges(block: Block) -> dict[str, tuple[float, float]]:
     """A NaN or an infinity shows in the range, so finding it costs no further scan."""
     return {
-        name: (float(column.min()), float(column.max()))
-        for name, column in columns.items()
+        name: block.range_of(name)
+        for name, column in block.columns.items()
         if not isinstance(column, Labels) and len(column)
     }
 

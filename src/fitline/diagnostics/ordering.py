@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from fitline.blocks import Block, Kind, Labels
-from fitline.errors import FitlineError
 from fitline.sources import Source
 
 _TIME_WORD = re.compile(
@@ -28,12 +27,8 @@ class Sorting(NamedTuple):
 
 def sortings(source: Source, used: dict[str, Kind]) -> list[Sorting]:
     """Look at a sample of every column, since the cause may be one that the model leaves out."""
-    try:
-        sample = source.sample({**source.kinds, **used})
-    except FitlineError:
-        # A fault in a column that the model does not use is no reason to stop.
-        sample = source.sample(used)
-    found = (_sorting(sample, name, source.kinds[name]) for name in sample.columns)
+    sample, kinds = source.glimpse(used)
+    found = (_sorting(sample, name, kinds[name]) for name in sample.columns)
     return [sorting for sorting in found if sorting is not None]
 
 

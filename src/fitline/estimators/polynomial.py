@@ -139,4 +139,4 @@ def _recommended(data: TrainingArrays) -> int:
     options: dict[str, Any] = {"totals": "keep"}
     if data.weights is not None:
         table["weights"], options["weights"] = data.weights, "weights"
-    return sweep_study(Study.of("y ~ .", table, FitOptions.of(options))).degree
+    return Study.run("y ~ .", table, FitOptions.of(options), sweep_study).degree

@@ -12,7 +12,7 @@ from fitline.exploration.result import Exploration
 from fitline.model.cleaning import kept_columns
 from fitline.model.options import FitOptions, read_options
 from fitline.numerics.parallel import single_threaded_blas
-from fitline.sources import open_source
+from fitline.sources import Source, open_source
 from fitline.tables import is_pandas
 from fitline.wording import quoted
 
@@ -40,8 +40,8 @@ def explore(
         Columns to leave out.
     seed : int, default 0
         For the figures that come from a sample; the notes say which do.
-    sheet, separator, decimal, date_order, header, duplicates, totals : optional
-        As in `fitline.fit`.
+    **reading
+        The file options, such as `sheet` and `missing`, as in `fitline.fit`.
 
     Returns
     -------
@@ -55,8 +55,15 @@ def explore(
     >>> round(found.correlations["pearson"][0], 3)
     0.775
     """
+    reading["duplicates"] = reading.get("duplicates") or "rename"
     source = open_source(data, read_options(reading, beside=("target", "drop", "seed")))
     options = FitOptions.of({"drop": drop, "seed": seed})
+    found = source.run(lambda: _explored(source, target, options, is_pandas(data)))
+    warn_about(source.notes())
+    return found
+
+
+def _explored(source: Source, target: str | None, options: FitOptions, pandas: bool) -> Exploration:
     names, target = kept_columns(source, options, target)
     kinds = {name: source.kinds[name] for name in names}
     if target is not None and kinds[target] == Kind.LABEL:
@@ -69,6 +76,4 @@ def explore(
             "explored together. Leave some out with drop."
         )
     with single_threaded_blas:
-        found = describe(source, kinds, target, options.seed, is_pandas(data))
-    warn_about(source.notes())
-    return found
+        return describe(source, kinds, target, options.seed, pandas)

@@ -51,13 +51,16 @@ class _Ordered(NamedTuple):
 def describe(
     source: Source, kinds: Mapping[str, Kind], target: str | None, seed: int, pandas: bool
 ) -> Exploration:
-    surveys, wanted = survey(source, kinds)
+    surveyed = survey(source, kinds)
+    surveys, kinds, _, objections = surveyed
+    if target in objections and kinds.get(target, Kind.LABEL) is Kind.LABEL:
+        raise FitlineError(objections[target])
     size = source.row_count()
     if not size:
         raise FitlineError("The table has no rows to explore.")
     if target is not None and not surveys[target].count:
         raise FitlineError(f"The target {quoted(target)} has no values. Name another column.")
-    numbers = Numbers(source, wanted, surveys, size)
+    numbers = Numbers(source, surveyed, size)
     names, rows = numbers.names, numbers.held
     extremes = [end[1] for n in names for end in (surveys[n].least, surveys[n].greatest)]
     samples = [np.union1d(_drawn(size, _PLOTTED_ROWS, seed), np.array(extremes, np.int64))]
@@ -82,7 +85,7 @@ def describe(
             f"Shapiro–Wilk tests a random sample of at most {MOST_VALUES:,} values of each column "
             f"(seed {seed})."
         )
-    summaries, hints = {}, list[str]()
+    summaries, hints = {}, list(objections.values())
     for name, found in surveys.items():
         spread = None
         if name in rulers:
@@ -91,7 +94,7 @@ def describe(
             )
         has_ties = name in ordered and ordered[name].has_ties
         identifier = name != target and is_identifier(name, kinds[name], found, has_ties)
-        summaries[name] = _summary(source, name, found, identifier, spread)
+        summaries[name] = _summary(source, name, kinds[name], found, identifier, spread)
         hints += column_hints(source, summaries[name], found, name == target)
     pearson, counts = pearson_matrix(measures.pairs), measures.pairs[0]
     hints += missing_hints(source, surveys)
@@ -142,12 +145,17 @@ def _distribution(
 
 
 def _summary(
-    source: Source, name: str, found: Survey, identifier: bool, spread: Distribution | None
+    source: Source,
+    name: str,
+    kind: Kind,
+    found: Survey,
+    identifier: bool,
+    spread: Distribution | None,
 ) -> ColumnSummary:
     commonest = sorted((found.levels or {}).items(), key=lambda level: (-level[1], level[0]))
     return ColumnSummary(
         name=name,
-        kind=source.kinds[name],
+        kind=kind,
         count=found.count,
         missing=_rows(source, found.missing),
         unusable=_rows(source, found.unusable),

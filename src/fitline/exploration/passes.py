@@ -9,10 +9,9 @@ from typing import TypeVar
 import numpy as np
 
 from fitline.blocks import Block, Floats, Integers, Kind
-from fitline.exploration.survey import Survey, numbers_of
+from fitline.exploration.survey import Surveyed, numbers_of
 from fitline.numerics.parallel import map_in_order, merge_pairwise
 from fitline.sources import Source
-from fitline.sources.memory import MemorySource
 
 Result = TypeVar("Result")
 HELD_CELLS = 25_000_000
@@ -21,14 +20,15 @@ HELD_CELLS = 25_000_000
 class Numbers:
     """Blocks of the columns in `names`, with NaN for whatever is missing or unusable."""
 
-    def __init__(
-        self, source: Source, wanted: Mapping[str, Kind], surveys: Mapping[str, Survey], rows: int
-    ) -> None:
-        self.names = [n for n in wanted if source.kinds[n] != Kind.LABEL and surveys[n].count]
+    def __init__(self, source: Source, surveyed: Surveyed, rows: int) -> None:
+        surveys, kinds, wanted, _ = surveyed
+        self.names = [n for n in wanted if kinds[n] != Kind.LABEL and surveys[n].count]
         self._source, self._wanted = source, {name: wanted[name] for name in self.names}
-        self._faulty = {n: source.kinds[n] for n in self.names if surveys[n].unusable.total}
+        self._faulty = {
+            n: kinds[n] for n in self.names if wanted[n] is Kind.CODE or surveys[n].unusable.total
+        }
         self.held: list[Block] | None = None
-        if isinstance(source, MemorySource) or rows * len(self.names) <= HELD_CELLS:
+        if source.in_memory or rows * len(self.names) <= HELD_CELLS:
             self.held = list(source.map(self._wanted, partial(_repaired, self._faulty)))
 
     def reduce(

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -61,16 +62,34 @@ class Survey:
         )
 
 
-def survey(source: Source, kinds: Mapping[str, Kind]) -> tuple[dict[str, Survey], dict[str, Kind]]:
-    """Also returns how to read each column: one with stray text as codes, which keep that text."""
-    wanted = dict(kinds)
+class Surveyed(NamedTuple):
+    """`wanted` says how each column could be read, and `objections` why some could not."""
+
+    surveys: dict[str, Survey]
+    kinds: dict[str, Kind]
+    wanted: dict[str, Kind]
+    objections: dict[str, str]
+
+
+def survey(source: Source, kinds: Mapping[str, Kind]) -> Surveyed:
+    """A column that a fit would refuse is read as codes, or else as labels, or else left out."""
+    kinds, wanted, objections = dict(kinds), dict(kinds), dict[str, str]()
     while True:
         try:
-            return source.reduce(wanted, partial(_survey_block, kinds), _merge), wanted
+            surveys = source.reduce(wanted, partial(_survey_block, kinds), _merge)
+            return Surveyed(surveys, kinds, wanted, objections)
         except RefusedRows as refusal:
-            if refusal.stray_in is None:
+            if (name := refusal.column) is None:
                 raise
-            wanted[refusal.stray_in] = Kind.CODE
+            # Codes keep stray text, which is then reported with the rest of the column.
+            if not refusal.is_stray:
+                objections.setdefault(name, str(refusal))
+            if wanted[name] in (Kind.NUMBER, Kind.DATE):
+                wanted[name] = Kind.CODE
+            elif wanted[name] is Kind.CODE:
+                wanted[name] = kinds[name] = Kind.LABEL
+            else:
+                del wanted[name], kinds[name]
 
 
 def numbers_of(column: Column, kind: Kind) -> Floats:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
+from collections import ChainMap
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -46,12 +47,12 @@ def bind(parsed: Formula, source: Source, options: FitOptions) -> Binding:
     response, right = (renamed(n, source.column) for n in (parsed.response, parsed.predictors))
     weights, cluster = (n and source.column(n) for n in (options.weights, options.cluster))
     names = code_names(source, options.labels)
-    kinds = {**source.kinds, **dict.fromkeys(names, Kind.LABEL)}
+    kinds = ChainMap(dict.fromkeys(names, Kind.LABEL), source.kinds)  # type: ignore[arg-type]
     _check_response(response)
     responses = column_names(response)
     dropped = {source.column(name) for name in options.drop}
     taken = {*responses, weights, cluster, *dropped}
-    dot = [name for name in kinds if name not in taken]
+    dot = [name for name in source.kinds if name not in taken]
     intercept, terms = expand(right, dot, partial(is_category, kinds=kinds))
     notes: list[Note] = []
     if Dot() in walk(right):

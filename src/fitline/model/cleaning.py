@@ -21,7 +21,7 @@ from fitline.model.options import FitOptions, refuse
 from fitline.numerics.quantiles import Tallied, quantiles
 from fitline.reading.options import option
 from fitline.sources import Source
-from fitline.wording import listing, quoted
+from fitline.wording import folded_label, listing, quoted
 
 Result = TypeVar("Result")
 _FENCE = 1.5
@@ -75,15 +75,22 @@ def check_letter_case(levels: Mapping[str, Iterable[str]], options: FitOptions) 
 def letter_case_doubt(name: str, labels: Iterable[str]) -> str | None:
     twins = defaultdict(list)
     for text in labels:
-        twins[text.casefold()].append(text)
+        twins[folded_label(text)].append(text)
     for spellings in twins.values():
         if len(spellings) > 1:
             return (
                 f"Column {quoted(name)} has the labels {listing(list(map(quoted, spellings)))}, "
-                f"which differ only in letter case. Use {option('label_case', 'merge')} if they "
-                f"mean the same, or {option('label_case', 'keep')} if they do not."
+                f"which differ only in {_difference(spellings)}. Use "
+                f"{option('label_case', 'merge')} if they mean the same, or "
+                f"{option('label_case', 'keep')} if they do not."
             )
     return None
+
+
+def _difference(spellings: list[str]) -> str:
+    if len({text.casefold() for text in spellings}) == 1:
+        return "letter case"
+    return "letter case, width or a final full stop"
 
 
 def kept_columns(
@@ -162,7 +169,7 @@ def _merge_counts(
 def _spellings(counts: Counter[str]) -> dict[str, str]:
     """The commonest spelling of each label."""
     rarest_first = sorted(counts, key=lambda label: (-counts[label], label), reverse=True)
-    return {label.casefold(): label for label in rarest_first}
+    return {folded_label(label): label for label in rarest_first}
 
 
 def _commonest_labels(dataset: Dataset, names: list[str]) -> dict[str, float | str]:

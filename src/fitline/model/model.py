@@ -201,10 +201,9 @@ class Model(Shown):
             options = {"level": level, "transformed": transformed, **reading, "totals": "keep"}
             work: Any = partial(self.predict, interval=interval, **options)
             return data.map_partitions(work, meta=work(data._meta))
-        source = open_source(data, read_options(reading), self._state.record.conventions)
-        blocks = list(
-            predictions(self._state, source, Ask.of(self._state, interval, level, transformed))
-        )
+        source = open_source(data, read_options(reading), self._state.hint)
+        ask = Ask.of(self._state, interval, level, transformed)
+        blocks = source.run(lambda: list(predictions(self._state, source, ask)))
         columns = {
             name: np.concatenate([b.values[name] for b in blocks]) for name in blocks[0].values
         }

@@ -18,7 +18,7 @@ from fitline.model.state import State
 from fitline.numerics.rows import Rows
 from fitline.reading.names import match_name
 from fitline.sources import Source
-from fitline.wording import printable, quoted
+from fitline.wording import folded_label, printable, quoted
 
 INTERVALS = ("confidence", "prediction")
 
@@ -172,10 +172,10 @@ def _check_levels(
     if not len(unseen):
         return
     codes, which = np.unique(labels.codes[unseen], return_inverse=True)
-    by_folded = {level.casefold(): level for level in levels}
+    by_folded = {folded_label(level): level for level in levels}
     texts = []
     for level in map(labels.levels.__getitem__, codes.tolist()):
-        twin = by_folded.get(level.casefold())
+        twin = by_folded.get(folded_label(level))
         hint = "" if twin is None else f", only {quoted(twin)}"
         texts.append(f"{printable(name)} had no level {quoted(level)} in training{hint}")
     notes.add_each(unseen, which, texts)

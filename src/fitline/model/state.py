@@ -16,6 +16,7 @@ from fitline.errors import Note
 from fitline.model.estimate import Estimate
 from fitline.model.statistics import Goodness, Uncertainty, two_sided_p
 from fitline.numerics.variance import QuadraticForm
+from fitline.reading.cells import LABEL_MARKERS
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,15 @@ class State:
     @property
     def design(self) -> Design:
         return self.estimate.design
+
+    @cached_property
+    def hint(self) -> dict[str, str]:
+        """How to read new rows: as the training table was read, NA being a label if it was."""
+        hint = dict(self.record.conventions)
+        for name, levels in self.design.levels.items():
+            labels = LABEL_MARKERS.intersection([*levels, *self.screen.names.get(name, ())])
+            hint[f"labels:{name}"] = " ".join(sorted(labels))
+        return hint
 
     @cached_property
     def variance_form(self) -> QuadraticForm | None:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 from fitline.blocks import Mask
 from fitline.design.request import Request
@@ -20,6 +20,7 @@ from fitline.model.training import Training, train
 from fitline.sources import Source, open_source
 from fitline.tables import is_pandas
 
+Result = TypeVar("Result")
 _WEIGHTS = "(weights)"
 
 
@@ -39,13 +40,18 @@ class Study:
     within: Mask | None = None
 
     @classmethod
-    def of(cls, formula: str, data: object, options: FitOptions) -> Study:
+    def run(
+        cls, formula: str, data: object, options: FitOptions, job: Callable[[Study], Result]
+    ) -> Result:
+        """Do a job with the study; it may be started again, as `Source.run` explains."""
         # A faulty formula is reported before a large file is opened.
+        parse(formula)
+        source, options = open_table(data, options)
+        return source.run(lambda: job(cls.of(formula, source, options, is_pandas(data))))
+
+    @classmethod
+    def of(cls, formula: str, source: Source, options: FitOptions, pandas: bool) -> Study:
         parsed = parse(formula)
-        pandas = is_pandas(data)
-        if not isinstance(options.weights, str | None):
-            data, options = _with_weights(data, options.weights), replace(options, weights=_WEIGHTS)
-        source = open_source(data, options.reading)
         binding = bind(parsed, source, _without_groups(parsed, source, options))
         study = cls(formula.strip(), source, options, binding, pandas)
         if isinstance(options.degree, int):
@@ -97,6 +103,13 @@ class Study:
         training = train(request, dataset)
         check_letter_case(training.design.levels, self.options)
         return training
+
+
+def open_table(data: object, options: FitOptions) -> tuple[Source, FitOptions]:
+    """Weights that are given as a sequence become a column, which the options then name."""
+    if not isinstance(options.weights, str | None):
+        data, options = _with_weights(data, options.weights), replace(options, weights=_WEIGHTS)
+    return open_source(data, options.reading), options
 
 
 def _with_weights(data: Any, weights: object) -> dict[Any, Any]:

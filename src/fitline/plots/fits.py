@@ -20,7 +20,7 @@ from fitline.plots.curves import draw_effect, draw_fit, fit_columns
 from fitline.plots.residuals import ResidualPlots
 from fitline.plots.sheet import LARGE, MEDIUM, Look, Sheet, Where, chosen_columns, expect, grid_size
 from fitline.plots.subject import Subject
-from fitline.sources import open_source
+from fitline.sources import open_sequences
 
 if TYPE_CHECKING:
     from fitline.analysis import Analysis
@@ -123,7 +123,7 @@ def plot_line(
     expect(line, Line, "fitline.line")
     state = line._state
     wanted = {name: state.screen.wanted[name] for name in ("x", "y")}
-    source = open_source({"x": as_column(x), "y": as_column(y)})
+    source = open_sequences({"x": as_column(x), "y": as_column(y)})
     dataset = Dataset(source, replace(state.screen, wanted=wanted, weights=None, fences={}))
     size = source.row_count()
     sheet = Sheet(ax, look)

@@ -87,7 +87,7 @@ class Subject:
         is_table = isinstance(new, Mapping) or hasattr(new, "columns") or names_a_file(new)
         if len(names) == 1 and not is_table:
             new = {names[0]: new}
-        source = open_source(new, hint=state.record.conventions)
+        source = open_source(new, hint=state.hint)
         found = {name: source.column(name) for name in names}
         wanted = {found[name]: state.screen.wanted[name] for name in names}
         read = joined_blocks(list(source.map(wanted, _itself)))

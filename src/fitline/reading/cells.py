@@ -9,10 +9,14 @@ from functools import cache
 
 _MARKERS = (
     "? ?? ??? - -- --- – — . .. ... na n/a n.a. n.a k.a. nan -nan nat null none missing <na> \\n "
-    "(blank) #n/a #na #nv #div/0! #value! #ref! #name? #num! #null!"
+    "(blank) #n/a #na #nv #div/0! #value! #ref! #name? #num! #null! *** **** ***** :"
 )
 MARKERS = frozenset(["", *_MARKERS.split()])
 """In lower case, what people and programs write for a missing number."""
+LABEL_MARKERS = frozenset(
+    ["NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N", "***", ":"]
+)
+"""Those that also mean a missing label, as "None", "?" and "-" need not."""
 
 PADDING = " \t\r\n\0\xa0\u2009\u200b\u202f\u3000\ufeff"
 DIGIT_SPACERS = " \xa0\u2009\u202f'’"
@@ -31,6 +35,7 @@ WRAPPED = r"""^(?:="([^"]*)"|'([^']*)'?)$"""
 """How exports keep a spreadsheet from converting a value."""
 ZONES = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 ZONES |= {"BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9}
+QUARTER = r"(?i)^(?:Q([1-4])[-/ ]?([12][0-9]{3})|([12][0-9]{3})[-/ :]?Q([1-4]))$"
 # Most labels fail these, and then the full patterns need not be compiled.
 _AMOUNT_START = re.compile(r"\W*(?:[A-Z]{1,3}|kr|zł|Kč|Rs)?\W*[0-9]")
 _DATE_START = re.compile(
@@ -116,13 +121,16 @@ def _date_shapes() -> list[re.Pattern[str]]:
         rf"{day}[- /]?{month}\.?,?[- /]?{year}",
         rf"{month}\.?[- ]{day},?[- ]{year}",
     ]
+    unpunctuated = (
+        r"(?P<Y>\d{4})(?P<m>\d\d)(?P<d>\d\d)T(?P<H>\d\d)(?P<M>\d\d)(?P<S>\d\d(?:\.\d+)?)?" + zone
+    )
     months = [
         rf"{month}(?:[- ](?P<Y>\d{{4}})|-(?P<y>\d\d))",
         r"(?P<Y>[12]\d{3})[-/M](?P<m>0[1-9]|1[0-2])",
         r"(?P<m>0?[1-9]|1[0-2])[-/](?P<Y>(?:19|20)\d\d)",
     ]
     ctime = rf"{weekday}{month} +{day} {clock}{zone} (?P<Y>\d{{4}})"
-    shapes = [*(weekday + shape + time for shape in days), *months, ctime]
+    shapes = [*(weekday + shape + time for shape in days), *months, unpunctuated, ctime]
     return [re.compile(shape, re.IGNORECASE | re.ASCII) for shape in shapes]
 
 
@@ -157,4 +165,6 @@ def style_of(cell: str) -> Style:
         return Style.NUMBER
     if re.fullmatch(CLOCK, cell):
         return Style.CLOCK
+    if re.match(QUARTER, cell):
+        return Style.DATE
     return Style.DATE if match_date(cell) and not _is_season(cell) else Style.TEXT

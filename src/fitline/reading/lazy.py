@@ -58,7 +58,7 @@ class LazyTable(Table):
 
     def head(self) -> Run:
         frame = self._collect(self._query.head(_HEAD_ROWS))
-        return Run(frame, range(len(frame)), 0.0, frame.clone)
+        return Run(frame, range(len(frame)), float(len(frame) < _HEAD_ROWS), frame.clone)
 
     def ending(self, last_runs: Sequence[Run], rows: int) -> pl.DataFrame:
         # The streaming engine finds a slice from the top without holding the rows above it.

@@ -104,7 +104,7 @@ def _is_text_encoding(name: object) -> bool:
         return False
 
 
-def option(name: str, value: str | int) -> str:
+def option(name: str, value: str | float) -> str:
     """Write an option for both kinds of user: `decimal="," (--decimal ,)`."""
     in_python = f'"{value}"' if isinstance(value, str) else value
     return f"{name}={in_python} (--{name.replace('_', '-')} {shlex.quote(str(value))})"

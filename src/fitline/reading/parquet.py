@@ -45,11 +45,6 @@ class ParquetTable(LazyTable):
             if (index := "__index_level_0__") in described and schema.get(index) == pl.Int64:
                 data = data.drop(index)
                 notes.append(Note("Left out the row numbers that pandas saved.", changes_fit=False))
-            data = data.with_columns(
-                pl.lit(value, pl.String).alias(key)
-                for key, value in file.partition.items()
-                if key not in schema
-            )
             super().__init__(data, rows=data.select(pl.len()).collect().item())
         self.notes = notes
 

@@ -11,7 +11,7 @@ import polars as pl
 from fitline.blocks import Integers
 from fitline.errors import FitlineError, Note
 from fitline.reading.files import File
-from fitline.reading.names import distinct_names, match_name
+from fitline.reading.names import distinct_names
 from fitline.wording import quoted
 
 NO_NUMBERS: Mapping[str, str] = {}
@@ -64,12 +64,6 @@ class Table(ABC):
 
     def __init__(self, names: Sequence[str]) -> None:
         self.names, self.repeated = distinct_names(names)
-
-    def adopt_names(self, other: Table) -> None:
-        """Call each column what `other` calls it, where they differ only in case or padding."""
-        own = set(self.names)
-        unmatched = [name for name in other.names if name not in own]
-        self.names = [match_name(name, unmatched) or name for name in self.names]
 
     def require(self, names: Sequence[str]) -> None:
         if lacking := set(names).difference(self.names):

@@ -1,8 +1,7 @@
-"""Turning a column of text into numbers, by the spelling that its table uses."""
+"""Turning a column of text into numbers, by its spelling."""
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,24 +11,25 @@ from fitline.blocks import Floats, Integers
 from fitline.reading.cells import (
     ACCOUNTING_ZERO,
     CLOCK,
-    CURRENCY,
     DIGIT_SPACERS,
     FULL_WIDTH,
     MARKERS,
     PADDING,
+    QUARTER,
     WRAPPED,
     ZONES,
     Style,
     digits_pattern,
     match_date,
 )
+from fitline.reading.options import CHOICES
 from fitline.reading.profile import ACCOUNTING_DASH
-from fitline.reading.spelling import Spelling
-from fitline.wording import quoted
+from fitline.reading.spelling import Spelling, needs_its_unit, other_mark
 
 MICROSECONDS_PER_DAY = 86_400e6
 _MARKERS = sorted(MARKERS)
 _MOST_DATE_SHAPES = 500
+_QUARTER_STARTS = {"Q1": "-01-01", "Q2": "-04-01", "Q3": "-07-01", "Q4": "-10-01"}
 _YEAR_1000 = -354_285
 
 
@@ -60,67 +60,57 @@ def _where(condition: pl.Series) -> Integers:
     return condition.arg_true().to_numpy()
 
 
-def read_values(text: pl.Series, name: str, style: Style, spelling: Spelling) -> Values:
+def read_values(text: pl.Series, style: Style, spelling: Spelling) -> Values:
     """Read cells of the given style; dates and clock times come out in days."""
-    unit = spelling.profile(name).unit
-    values = _read(text, name, style, spelling)
+    values = _read(text, style, spelling)
     if not len(values.stray):
         return values
     # Rare spellings get a second try, so that the usual ones do not pay for them.
     rows, cells = values.stray, text[values.stray].str.strip_chars(PADDING)
     plain = cells.str.replace(WRAPPED, "${1}${2}").str.replace_many(FULL_WIDTH)
-    if style is Style.NUMBER and not unit:
-        spelling.adopt_currency(name, plain.filter(plain.str.contains(CURRENCY)).head(99).to_list())
-    if plain.equals(cells) and unit == spelling.profile(name).unit:
-        return values
-    again = _read(plain, name, style, spelling)
+    again = _read(plain.set(plain.is_in(list(spelling.markers)), None), style, spelling)
     values.numbers[rows] = again.numbers
     doubtful = np.union1d(values.doubtful, rows[again.doubtful])
     return Values(values.numbers, rows[again.stray], doubtful)
 
 
-def _read(text: pl.Series, name: str, style: Style, spelling: Spelling) -> Values:
+def _read(text: pl.Series, style: Style, spelling: Spelling) -> Values:
     if style is Style.DATE:
-        return _read_dates(text.str.strip_chars(PADDING), name, spelling)
+        return _read_dates(text.str.strip_chars(PADDING), spelling.date_order)
     if style is Style.BOOLEAN:
         words = text.str.strip_chars(PADDING).str.to_lowercase()
         numbers = _floats(
             words.replace_strict({"true": 1, "false": 0, "1": 1, "0": 0}, default=None)
         )
     elif style is Style.CLOCK:
-        spelling.note(name, "as hours:minutes, and counts in days")
         numbers = _clock_days(text.str.strip_chars(PADDING))
     else:
-        return _read_numbers(text, name, spelling)
+        return _read_numbers(text, spelling)
     return Values(numbers, _unread(text, numbers))
 
 
-def _read_numbers(text: pl.Series, name: str, spelling: Spelling) -> Values:
-    if mark := spelling.known_decimal():
-        in_doubt = spelling.doubt_of(name, mark)
-    else:
-        has_marks = text.str.contains("[.,][0-9]").any()
-        mark, in_doubt = spelling.decimal(name) if has_marks else (".", "")
-    unit = spelling.profile(name).unit
-    if unit:
-        spelling.note(name, f"without its {quoted(unit)}, so that 12 {unit} is 12")
+def _read_numbers(text: pl.Series, spelling: Spelling) -> Values:
+    mark, unit = spelling.decimal, spelling.unit
     numbers = _bare_numbers(_without(unit, text) if unit else text, mark)
-    if spelling.profile(name).accounting and len(dashes := _where(text == ACCOUNTING_DASH)):
-        spelling.note(name, "with '-' as 0, as in Excel's Accounting format", changes_fit=True)
+    dashes = _where(text == ACCOUNTING_DASH)
+    if spelling.accounting:
         numbers[dashes] = 0
     stray = _unread(text, numbers)
     if len(stray):
         numbers[stray] = _dressed_numbers(text[stray], mark, unit)
-    if unit and not re.fullmatch(CURRENCY, unit):
-        # Among percentages, 0.5 may be a half or half of one percent.
+    if spelling.takes_both_marks and len(rest := stray[np.isnan(numbers[stray])]):
+        numbers[rest] = _bare_numbers(_without(unit, text[rest]), other_mark(mark))
+    if needs_its_unit(unit):
         without_unit = _where(~text.str.contains(unit, literal=True))
         numbers[without_unit[numbers[without_unit] != 0]] = np.nan
         stray = np.union1d(stray, without_unit)
     values = Values(numbers, stray[_unread(text[stray], numbers[stray])] if len(stray) else stray)
-    if in_doubt:
-        marked = _where(text.str.contains(f"[{in_doubt}][0-9]"))
+    if spelling.doubtful_marks:
+        marked = _where(text.str.contains(f"[{spelling.doubtful_marks}][0-9]"))
         values.doubtful = np.setdiff1d(marked, values.stray)
-        numbers[values.doubtful] = np.nan
+    if not spelling.is_final:
+        values.doubtful = np.union1d(values.doubtful, dashes)
+    numbers[values.doubtful] = np.nan
     return values
 
 
@@ -144,7 +134,7 @@ def _dressed_numbers(text: pl.Series, mark: str, unit: str) -> Floats:
     valid = text.str.contains(rf"^{gap}(?:[-+−]?{body}|{body}[-−]|\({body}\){gap})$")
     digits = text.str.replace(unit, "", literal=True) if unit else text
     digits = digits.str.strip_chars(PADDING + "-+−()")
-    digits = digits.str.replace_all("," if mark == "." else ".", "", literal=True)
+    digits = digits.str.replace_all(other_mark(mark), "", literal=True)
     if digits.str.contains(f"[{DIGIT_SPACERS}]").any():
         digits = digits.str.replace_many(list(DIGIT_SPACERS), [""] * len(DIGIT_SPACERS))
     numbers = _floats(digits.str.replace(",", ".", literal=True) if mark == "," else digits)
@@ -167,22 +157,25 @@ def _clock_days(text: pl.Series) -> Floats:
     return (hours * 3600 + minutes * 60 + np.nan_to_num(seconds)) / 86_400
 
 
-def _read_dates(text: pl.Series, name: str, spelling: Spelling) -> Values:
+def _read_dates(text: pl.Series, order: str) -> Values:
     if text.str.contains(r"(?i)sept\b").any():
         text = text.str.replace(r"(?i)sept\b", "Sep")
     if text.str.contains("[SDE]T").any():
         text = text.str.replace_many({zone: f"{hours:+03}00" for zone, hours in ZONES.items()})
-    if spelling.profile(name).short_years:
-        spelling.note(name, "with two-digit years taken as 1970 to 2069", changes_fit=True)
-    has_order = text.str.contains(r"(?:^| )[0-9]{1,2}[-/.][0-9]{1,2}[-/.]").any()
-    order = spelling.date_order(name) if has_order else "dmy"
-    days = _days(text, order or "dmy")
-    values = Values(days, _unread(text, days))
-    if not order:
-        other = _days(text, "mdy")
-        values.doubtful = np.flatnonzero((days != other) & ~(np.isnan(days) & np.isnan(other)))
-        days[values.doubtful] = np.nan
-    return values
+    if text.str.contains("[Qq]").any():
+        text = text.str.replace(QUARTER, "${2}${3}Q${1}${4}").str.replace_many(_QUARTER_STARTS)
+    if order or not text.str.contains(r"(?:^| )[0-9]{1,2}[-/.][0-9]{1,2}[-/.]").any():
+        days = _days(text, order or "dmy")
+        return Values(days, _unread(text, days))
+    readings = np.array([_days(text, each) for each in CHOICES["date_order"]])
+    days, latest = np.fmin.reduce(readings), np.fmax.reduce(readings)
+    # A date that only one order can read has not been allowed for either.
+    doubtful = np.flatnonzero(
+        (days < latest) | (np.isnan(readings[:2]).any(axis=0) > np.isnan(days))
+    )
+    stray = _unread(text, days)
+    days[doubtful] = np.nan
+    return Values(days, stray, doubtful)
 
 
 def _days(text: pl.Series, order: str) -> Floats:
@@ -208,7 +201,10 @@ def _date_format(cell: str, order: str) -> str | None:
     if found is None:
         return None
     parts = {group: text for group, text in found.groupdict().items() if text}
+    if order == "ymd" and "first" in parts and "Y" in parts:
+        return None
     special = {
+        "y": "d" if order == "ymd" and "first" in parts else "y",
         "first": order[0],
         "second": order[1],
         "a": "a" if len(parts.get("a", "")) == 3 else "A",

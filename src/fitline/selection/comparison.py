@@ -19,12 +19,12 @@ from fitline.formula.syntax import label
 from fitline.model.least_squares import fit_least_squares
 from fitline.model.model import Model
 from fitline.model.options import INFERENCE_OPTIONS, METHOD_OPTIONS, FitOptions, refuse
-from fitline.model.study import Study
+from fitline.model.study import Study, open_table
 from fitline.numerics.parallel import single_threaded_blas
 from fitline.reading.options import option
 from fitline.selection.cross_validation import held_out_scores
 from fitline.selection.results import Result
-from fitline.sources import open_source
+from fitline.sources import Source
 from fitline.tables import is_pandas
 from fitline.wording import count, listing, quoted
 
@@ -107,13 +107,21 @@ def compare(formulas: Iterable[str], data: Any, **options: Any) -> Comparison:
     Comparison
     """
     unused = ("degree", "scale", "test_size", *METHOD_OPTIONS, *INFERENCE_OPTIONS)
-    studies, notes = _on_shared_rows(_checked(formulas), data, FitOptions.of(options, unused))
+    listed = _checked(formulas)
+    source, checked = open_table(data, FitOptions.of(options, unused))
+    result = source.run(lambda: _compared(listed, source, checked, is_pandas(data)))
+    warn_about(result._notes)
+    return result
+
+
+def _compared(formulas: list[str], source: Source, options: FitOptions, pandas: bool) -> Comparison:
+    studies, notes = _on_shared_rows(formulas, source, options, pandas)
     models, scores = [], []
     for study in studies:
         with _naming(study.formula), single_threaded_blas:
             state = fit_least_squares(study, study.train()).state
             found, folds, _ = held_out_scores(study)
-        models.append(Model(replace(state, record=replace(state.record, pandas=is_pandas(data)))))
+        models.append(Model(state))
         scores.append(found)
         notes += [note for note in state.record.notes if note.changes_fit]
     unscored = reduce(np.union1d, (found.unscored for found in scores))
@@ -131,7 +139,7 @@ def compare(formulas: Iterable[str], data: Any, **options: Any) -> Comparison:
     )
     best = int(rmse.argmin())
     close = np.flatnonzero(rmse <= scores[best].limit(rmse[best], errors[best]))
-    result = Comparison(
+    return Comparison(
         [study.formula for study in studies],
         folds,
         models[0].n_obs,
@@ -145,10 +153,8 @@ def compare(formulas: Iterable[str], data: Any, **options: Any) -> Comparison:
         studies[min(close, key=lambda index: (sizes[index], rmse[index]))].formula,
         models,
         _notes=tuple(dict.fromkeys(notes)),
-        _pandas=is_pandas(data),
+        _pandas=pandas,
     )
-    warn_about(result._notes)
-    return result
 
 
 def _checked(formulas: Any) -> list[str]:
@@ -164,18 +170,17 @@ def _checked(formulas: Any) -> list[str]:
 
 
 def _on_shared_rows(
-    formulas: list[str], data: Any, options: FitOptions
+    formulas: list[str], source: Source, options: FitOptions, pandas: bool
 ) -> tuple[list[Study], list[Note]]:
     if options.outliers and not options.outlier_columns:
         raise FitlineError(
             "Each formula would lose different outliers. Name columns that they all use, with "
             f"{option('outlier_columns', 'COLUMN')}."
         )
-    source = open_source(data, options.reading)
     studies = []
     for formula in formulas:
         with _naming(formula):
-            studies.append(Study.of(formula, source, options))
+            studies.append(Study.of(formula, source, options, pandas))
     responses = list(dict.fromkeys(label(study.binding.request.response) for study in studies))
     if len(responses) > 1:
         raise FitlineError(

@@ -118,7 +118,13 @@ def cross_validate(formula: str, data: Any, **options: Any) -> CrossValidation:
     >>> round(fitline.cross_validate("y ~ x", points, folds="loo").rmse, 4)
     1.2068
     """
-    study = Study.of(formula, data, FitOptions.of(options, ("test_size", *INFERENCE_OPTIONS)))
+    checked = FitOptions.of(options, ("test_size", *INFERENCE_OPTIONS))
+    result = Study.run(formula, data, checked, _cross_validated)
+    warn_about(result._notes)
+    return result
+
+
+def _cross_validated(study: Study) -> CrossValidation:
     scores, folds, notes = held_out_scores(study)
     notes += scores.notes(study.source)
     if not isinstance(response := study.binding.request.response, Name):
@@ -127,7 +133,7 @@ def cross_validate(formula: str, data: Any, **options: Any) -> CrossValidation:
     rows, errors, deviations = scores.rows, scores.fold_rmse[:, 0], scores.deviations
     if folds == LEAVE_ONE_OUT:
         rows, errors, deviations = rows.sum(keepdims=True), scores.rmse, np.array([deviation])
-    result = CrossValidation(
+    return CrossValidation(
         study.formula,
         _describe(study.options),
         folds,
@@ -143,8 +149,6 @@ def cross_validate(formula: str, data: Any, **options: Any) -> CrossValidation:
         _notes=tuple(notes),
         _pandas=study.pandas,
     )
-    warn_about(notes)
-    return result
 
 
 def held_out_scores(study: Study, ignored: Integers = _NO_ROWS) -> tuple[Scores, str, list[Note]]:

@@ -147,7 +147,9 @@ def sweep_degrees(
     if max_degree is not None:
         max_degree = check_whole("max_degree", max_degree, 1, MOST_DEGREE)
     unused = ("degree", "scale", *METHOD_OPTIONS, *INFERENCE_OPTIONS)
-    result = sweep_study(Study.of(formula, data, FitOptions.of(options, unused)), max_degree)
+    result = Study.run(
+        formula, data, FitOptions.of(options, unused), lambda study: sweep_study(study, max_degree)
+    )
     warn_about(result._notes)
     return result
 

@@ -124,7 +124,12 @@ def forward_select(
     checked = FitOptions.of(options, (*METHOD_OPTIONS, *FOLD_OPTIONS))
     if checked.degree == "auto":
         raise FitlineError("Selection chooses among the powers itself. Give the highest degree.")
-    study = Study.of(formula, data, checked)
+    result = Study.run(formula, data, checked, lambda study: _selected(study, criterion, limit))
+    warn_about(result.model._state.record.notes)
+    return result
+
+
+def _selected(study: Study, criterion: str, limit: int) -> ForwardSelection:
     request = study.binding.request
     if request.categories and not request.intercept:
         raise FitlineError("Selection among categories needs an intercept. Take out the 0 or - 1.")
@@ -152,7 +157,6 @@ def forward_select(
     ]
     labels = list(map(request.term_label, range(len(request.terms))))
     selected = [labels[step.term] for step in steps]
-    warn_about(state.record.notes)
     return ForwardSelection(
         study.formula,
         criterion,

@@ -144,8 +144,9 @@ def penalty_path(
     checked = FitOptions.of(options, ("alpha", *INFERENCE_OPTIONS))
     choose("method", checked.method, PENALTIES)
     grid = None if alphas is None else _checked_alphas(alphas)
-    study = Study.of(formula, data, checked)
-    result = path_of(Rounds(study, wide=is_wide(study)), grid)
+    result = Study.run(
+        formula, data, checked, lambda study: path_of(Rounds(study, wide=is_wide(study)), grid)
+    )
     warn_about(result._notes)
     return result
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from fitline.errors import FitlineError
@@ -11,10 +12,12 @@ from fitline.reading.hint import Hint
 from fitline.reading.options import ReadOptions
 from fitline.sources import frames
 from fitline.sources.base import Source
-from fitline.sources.memory import MemorySource
+from fitline.sources.container import Container
+from fitline.sources.memory import Memory
 from fitline.sources.objects import is_instance
+from fitline.sources.table import TableSource
 
-__all__ = ["Source", "open_source"]
+__all__ = ["Source", "open_sequences", "open_source"]
 
 _DEFAULTS = ReadOptions()
 
@@ -30,47 +33,63 @@ def open_source(
     """
     if isinstance(data, Source):
         return data
-    return _open(data, options or _DEFAULTS, Hint(hint or {}, predicting=hint is not None))
+    options, predicting = options or _DEFAULTS, hint is not None
+    return TableSource(_container(data, options, predicting), options, Hint(hint or {}, predicting))
 
 
-def _open(data: Any, options: ReadOptions, hint: Hint) -> Source:
-    is_file = isinstance(data, str | os.PathLike)
-    if is_instance(data, "dask.dataframe", "DataFrame") or (is_file and options.scheduler):
-        from fitline.sources.dask import DaskSource
+def open_sequences(
+    columns: Mapping[str, Any],
+    options: ReadOptions | None = None,
+    hint: Mapping[str, str] | None = None,
+) -> Source:
+    """Open plain sequences, which are no table that someone has added totals to."""
+    options = options or _DEFAULTS
+    return open_source(columns, replace(options, totals=options.totals or "keep"), hint)
 
-        return DaskSource(data, options, hint, _open)
+
+def _container(data: Any, options: ReadOptions, predicting: bool) -> Container:
+    if isinstance(data, str | os.PathLike):
+        return _files(os.fsdecode(data), options, predicting)
+    if options.skip:
+        raise FitlineError("skip names lines of a file. Take the rows out of this frame yourself.")
+    if is_instance(data, "dask.dataframe", "DataFrame"):
+        from fitline.sources.dask import DaskFrame
+
+        return DaskFrame(data, options.scheduler)
     if options.scheduler:
         raise FitlineError("A scheduler needs files or a Dask frame. Leave it out for this table.")
-    if is_file:
-        return _open_files(os.fsdecode(data), options, hint)
-    if isinstance(data, Mapping):
-        columns = frames.from_mapping(data)
-    elif is_instance(data, "pandas", "DataFrame"):
-        columns = frames.from_pandas(data)
-    elif is_instance(data, "polars", "DataFrame"):
-        columns = frames.from_polars(data)
-    elif is_instance(data, "pandas", "Series") or is_instance(data, "polars", "Series"):
-        columns = frames.from_series(data)
-    elif isinstance(data, list | tuple) and data and all(isinstance(r, Mapping) for r in data):
-        columns = frames.from_records(data)
-    elif is_instance(data, "polars", "LazyFrame"):
+    if is_instance(data, "polars", "LazyFrame"):
         from fitline.reading.lazy import LazyTable
-        from fitline.sources.stream import StreamSource
+        from fitline.sources.stream import Stream
 
-        return StreamSource([LazyTable(data)], options, hint)
-    else:
-        raise FitlineError(
-            "The data must be a path, a pandas or Polars frame, or a dict of columns such as "
-            f'{{"x": [1, 2, 3], "y": [2, 4, 5]}}, not {type(data).__name__}.'
-        )
-    if not columns.names:
-        raise FitlineError("The table has no columns.")
-    return MemorySource(*columns, options, hint)
+        return Stream([LazyTable(data)], options, predicting)
+    return Memory(_columns(data))
 
 
-def _open_files(pattern: str, options: ReadOptions, hint: Hint) -> Source:
+def _files(pattern: str, options: ReadOptions, predicting: bool) -> Container:
+    if options.scheduler:
+        from fitline.sources.dask import DaskFiles
+
+        return DaskFiles(pattern, options, predicting)
     from fitline.reading.files import find_files
     from fitline.reading.formats import open_table
-    from fitline.sources.stream import StreamSource
+    from fitline.sources.stream import Stream
 
-    return StreamSource([open_table(file, options) for file in find_files(pattern)], options, hint)
+    return Stream([open_table(file, options) for file in find_files(pattern)], options, predicting)
+
+
+def _columns(data: Any) -> frames.Columns:
+    if isinstance(data, Mapping):
+        return frames.from_mapping(data)
+    if is_instance(data, "pandas", "DataFrame"):
+        return frames.from_pandas(data)
+    if is_instance(data, "polars", "DataFrame"):
+        return frames.from_polars(data)
+    if is_instance(data, "pandas", "Series") or is_instance(data, "polars", "Series"):
+        return frames.from_series(data)
+    if isinstance(data, list | tuple) and data and all(isinstance(r, Mapping) for r in data):
+        return frames.from_records(data)
+    raise FitlineError(
+        "The data must be a path, a pandas or Polars frame, or a dict of columns such as "
+        f'{{"x": [1, 2, 3], "y": [2, 4, 5]}}, not {type(data).__name__}.'
+    )

@@ -5,11 +5,11 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias, TypeVar
 
 from fitline.blocks import Block, Integers, Kind
 from fitline.errors import FitlineError, Note, UnusableRows
-from fitline.numerics.parallel import map_in_order, merge_pairwise
+from fitline.numerics.parallel import merge_pairwise
 from fitline.reading.names import match_name
 from fitline.wording import MOST_LISTED, listing, nearest, quoted
 
@@ -24,7 +24,8 @@ Wanted: TypeAlias = Mapping[str, Kind]
 class RefusedRows(FitlineError):
     """An `UnusableRows` whose rows have been named."""
 
-    stray_in: str | None = None
+    column: str | None = None
+    is_stray = False
 
 
 class Source(ABC):
@@ -42,11 +43,12 @@ class Source(ABC):
 
     kinds: Mapping[str, Kind]
     row_noun: str = "row"
+    in_memory: bool = False
     on_progress: Callable[[float], None] | None = None
 
     @abstractmethod
-    def loaders(self, wanted: Wanted) -> Iterator[Callable[[], Block]]:
-        """Yield, in order, one call per block; the calls run on threads. There is at least one."""
+    def map(self, wanted: Wanted, work: Callable[[Block], Result]) -> Iterator[Result]:
+        """One pass: yield `work(block)` for each block, in order. There is at least one."""
 
     @abstractmethod
     def sample(self, wanted: Wanted) -> Block:
@@ -64,17 +66,29 @@ class Source(ABC):
     def originals(self) -> Iterator[pl.DataFrame]:
         """Every column as the user wrote it, in runs of rows, to pass through to an output."""
 
+    def run(self, job: Callable[[], Result]) -> Result:
+        """Do a job that has no effect but its result, in as few passes as can be.
+
+        How a table is read depends on all of it, which takes a pass to learn. Within a job, its
+        own passes serve for that, and it starts again if they show the first rows to have misled.
+        """
+        return job()
+
+    def glimpse(self, used: Wanted) -> tuple[Block, Mapping[str, Kind]]:
+        """A sample of every column, and what each seems to hold; a faulty cell is only missing."""
+        return self.sample({**self.kinds, **used}), self.kinds
+
     def notes(self) -> list[Note]:
         """What reading left out or decided; complete once a pass has ended."""
         return []
 
     def kept_totals(self) -> Sequence[int]:
-        """In a table for prediction, the positions so far of rows that look like totals."""
+        """In a table for prediction, the positions of rows that look like totals."""
         return ()
 
-    def rows_above(self) -> int:
-        """How many rows of a frame, being totals, come before position 0."""
-        return 0
+    def frame_rows(self, positions: Integers) -> Integers:
+        """Where these rows lie in the user's frame, which may also have totals."""
+        return positions
 
     def report_progress(self, fraction: float) -> None:
         if self.on_progress is not None:
@@ -87,8 +101,11 @@ class Source(ABC):
     def column(self, name: str) -> str:
         """The source's own name for the column that the user calls `name`."""
         found = name if name in self.kinds else match_name(name, self.kinds)
-        if found is not None:
-            return found
+        if found is None:
+            self._refuse_name(name)
+        return found
+
+    def _refuse_name(self, name: str) -> NoReturn:
         guess = nearest(name, self.kinds)
         suggestion = "" if guess is None else f" Did you mean {quoted(guess)}?"
         columns = listing([quoted(column) for column in self.kinds])
@@ -101,11 +118,6 @@ class Source(ABC):
         import polars as pl
 
         return pl.DataFrame(dict(columns), nan_to_null=True)
-
-    def map(self, wanted: Wanted, work: Callable[[Block], Result]) -> Iterator[Result]:
-        """One pass: yield `work(block)` for each block, in order."""
-        with self.naming_rows():
-            yield from map_in_order(lambda load: work(load()), self.loaders(wanted))
 
     def reduce(
         self,
@@ -133,5 +145,5 @@ class Source(ABC):
             values = f" ({', '.join(rows.values[:MOST_LISTED])})" if rows.values else ""
             where = self.name_rows(rows.positions)
             refusal = RefusedRows(f"{rows.problem} in {where}{values}. {rows.remedy}")
-            refusal.stray_in = rows.stray_in
+            refusal.column, refusal.is_stray = rows.column, rows.is_stray
             raise refusal from None

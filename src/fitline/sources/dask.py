@@ -2,267 +2,267 @@
 
 from __future__ import annotations
 
+import copy
 import os
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from abc import abstractmethod
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from fitline.blocks import Block, Integers, Labels, Mask
-from fitline.errors import FitlineError, Note, UnusableRows
+from fitline.blocks import Integers
+from fitline.errors import FitlineError, Note
 from fitline.numerics.cluster import compute, connect, merged, tasks
 from fitline.numerics.parallel import merge_pairwise
 from fitline.reading.files import File, find_files
-from fitline.reading.hint import Hint
+from fitline.reading.formats import open_table
+from fitline.reading.margins import END_ROWS, End, Section, section_of
 from fitline.reading.options import ReadOptions
-from fitline.sources.base import Source, Wanted
-from fitline.sources.columns import SAMPLE_ROWS
-from fitline.sources.order import RowOrder
+from fitline.sources.container import HEAD_ROWS, Chunk, Container, Progress, Request, Result
+from fitline.sources.frames import from_pandas
+from fitline.sources.memory import Memory
+from fitline.sources.part import Outline
+from fitline.sources.stream import Stream
 
 if TYPE_CHECKING:
     import polars as pl
 
-Result = TypeVar("Result")
-Opener: TypeAlias = Callable[[Any, ReadOptions, Hint], Source]
-
 # Until a pass has counted the rows, partition i numbers its own from i times this.
 _UNCOUNTED_STRIDE = 1 << 40
 _PARTITIONS_AT_ONCE = 16
-_LATE_CELLS = 100
 
 
-class _Outcome(NamedTuple):
-    """A result with what reading found: each partition's row count, and its notes."""
+class _Layout(NamedTuple):
+    """Of some partitions: their sizes, and each file's outline or the two ends of a frame."""
 
-    result: Any
-    counts: tuple[int, ...]
-    notes: tuple[Note, ...]
+    sizes: tuple[int, ...]
+    outlines: tuple[Outline, ...] = ()
+    ends: tuple[End, End] | None = None
 
-
-@dataclass(frozen=True)
-class _Reader:
-    """Opens a partition on a worker, as any table is opened."""
-
-    open: Opener
-    options: ReadOptions
-    hint: Hint
-    names_files: bool
-    undeclared: frozenset[str]
-    """Categoricals for which each partition finds its own categories."""
-
-    def settled(self, block: Block) -> Block:
-        """Categories that merely came out sorted declare no order between partitions."""
-        columns = dict(block.columns)
-        for name in self.undeclared.intersection(columns):
-            column = columns[name]
-            if isinstance(column, Labels) and list(column.levels) == sorted(column.levels):
-                columns[name] = replace(column, declared=False)
-        return Block(columns, block.positions)
-
-    def source(self, partition: Any, is_last: bool) -> Source:
-        # Each file may end in totals, but of a frame only the last partition can.
-        keep = not (isinstance(partition, str) or is_last)
-        options = replace(self.options, totals="keep") if keep else self.options
-        return self.open(partition, options, self.hint)
-
-    def run(
-        self,
-        wanted: Wanted,
-        work: Callable[[Block], Any],
-        gather: Callable[[Iterator[Any]], Any],
-        partition: Any,
-        start: int,
-        is_last: bool,
-    ) -> _Outcome:
-        source = self.source(partition, is_last)
-        names = {name: source.column(name) for name in wanted}
-
-        def results() -> Iterator[Any]:
-            for load in source.loaders({names[name]: kind for name, kind in wanted.items()}):
-                try:
-                    block = load()
-                except UnusableRows as rows:
-                    moved = [start + position for position in rows.positions]
-                    stray_in = next((n for n, own in names.items() if own == rows.stray_in), None)
-                    raise UnusableRows(
-                        rows.problem, moved, rows.values, rows.remedy, stray_in
-                    ) from None
-                first = start + (block.positions[0] if len(block) else 0)
-                columns = {name: block.columns[own] for name, own in names.items()}
-                yield work(self.settled(Block(columns, range(first, first + len(block)))))
-
-        result = gather(results())
-        prefix = f"{os.path.basename(partition)}: " if self.names_files else ""
-        notes = tuple(replace(note, text=prefix + note.text) for note in source.notes())
-        return _Outcome(result, (source.row_count(),), notes)
+    def then(self, later: _Layout) -> _Layout:
+        ends = None
+        if self.ends and later.ends:
+            first = _joined(self.ends[0], later.ends[0], slice(END_ROWS))
+            ends = first, _joined(self.ends[1], later.ends[1], slice(-END_ROWS, None))
+        return _Layout(self.sizes + later.sizes, self.outlines + later.outlines, ends)
 
 
-class DaskSource(Source):
-    """The reducers run on the workers. Only summaries and a sample of first rows come back."""
+def _joined(upper: End, lower: End, cut: slice) -> End:
+    cells = {name: [*cells, *lower.cells[name]][cut] for name, cells in upper.cells.items()}
+    return End(cells, [*upper.labels, *lower.labels][cut])
 
-    def __init__(self, data: Any, options: ReadOptions, hint: Hint, open_table: Opener) -> None:
-        scheduler, options = options.scheduler, replace(options, scheduler=None)
-        self._files: list[File] = []
-        self._counts: tuple[int, ...] | None = None
-        self._notes: tuple[Note, ...] = ()
-        self._order = RowOrder("call persist()")
-        undeclared: frozenset[str] = frozenset()
-        if isinstance(data, str | os.PathLike):
-            if os.fspath(data) == "-":
-                raise FitlineError("Workers cannot read standard input. Name a file.")
-            self._files = find_files(os.fspath(data))
+
+class _Partitioned(Container):
+    """The work runs on the workers. Only its results, and the table's two ends, come back."""
+
+    _partitions: Sequence[Any]
+    _open: Callable[[Any], Memory | Stream]
+
+    def __init__(self, scheduler: str | None) -> None:
         self._client = None if scheduler is None else connect(scheduler, self)
-        if self._files:
-            self._partitions = [os.path.abspath(file.path) for file in self._files]
-            self._local = self._first = open_table(data, options, hint)
-        else:
-            self._partitions = data.to_delayed()
-            head, keep = self._head(), replace(options, totals="keep")
-            self._local = open_table(head, keep, hint)
-            hint = hint._replace(conventions={**hint.conventions, **self._local.conventions()})
-            self._first = open_table(head[:SAMPLE_ROWS], keep, hint)
-            categorical = (name for name, dtype in data.dtypes.items() if dtype == "category")
-            undeclared = frozenset(str(name) for name in categorical if not data[name].cat.known)
-        self.kinds, self.row_noun = self._local.kinds, self._local.row_noun
-        hint = hint._replace(conventions={**hint.conventions, **self._local.conventions()})
-        self._reader = _Reader(open_table, options, hint, len(self._files) > 1, undeclared)
+        self._layout: _Layout | None = None
 
-    def _head(self) -> Any:
-        """The first rows, then some of each column that they leave blank."""
-        start, head = 0, None
-        while start < len(self._partitions) and (head is None or _says_too_little(head)):
-            chosen = self._partitions[start : min(2 * start + 1, start + _PARTITIONS_AT_ONCE)]
-            start += len(chosen)
-            for rows in compute(tasks(_first_rows, chosen), self._client):
-                if head is None or head.empty:
-                    head = rows
-                elif len(rows) and (len(head) < SAMPLE_ROWS or (_blank(head) > _blank(rows)).any()):
-                    head = _joined(head, rows)
-        return head
+    @abstractmethod
+    def _take_layout(self, layout: _Layout) -> None:
+        """Keep what the first pass has found."""
 
     def _tasks(
-        self, wanted: Wanted, work: Callable[[Block], Any], gather: Callable[[Iterator[Any]], Any]
+        self, request: Request, work: Callable[[Chunk], Any], gather: Callable[[Any], Any]
     ) -> list[Any]:
-        self._check_unchanged()
-        size = len(self._partitions)
-        starts = [0, *accumulate(self._counts or [_UNCOUNTED_STRIDE] * size)][:-1]
-        run = partial(self._reader.run, dict(wanted), work, gather)
-        return tasks(run, self._partitions, starts, [False] * (size - 1) + [True])
+        self.check(())
+        known = self._layout
+        sizes = known.sizes if known else [_UNCOUNTED_STRIDE] * len(self._partitions)
+        run = partial(_run, self._open, request, work, gather, known is None)
+        return tasks(run, self._partitions, [0, *accumulate(sizes)][:-1])
 
-    def _finish(self, counts: tuple[int, ...], notes: tuple[Note, ...]) -> None:
-        self._check_unchanged()
-        if self._counts not in (None, counts):
+    def _finish(self, layout: _Layout) -> None:
+        self.check(())
+        if self._layout is None:
+            self._layout = layout
+            self._take_layout(layout)
+        elif self._layout.sizes != layout.sizes:
             raise FitlineError("The table has other rows on each pass. Persist it first.")
-        self._counts, self._notes = counts, tuple(dict.fromkeys(self._notes + notes))
-
-    def _check_unchanged(self) -> None:
-        for file in self._files:
-            file.check_unchanged()
 
     def reduce(
         self,
-        wanted: Wanted,
-        summarize: Callable[[Block], Result],
+        request: Request,
+        summarize: Callable[[Chunk], Result],
         merge: Callable[[Result, Result], Result],
+        progress: Progress | None,
     ) -> Result:
-        return self._order.reduce(self._reduce, wanted, summarize, merge)
-
-    def map(self, wanted: Wanted, work: Callable[[Block], Result]) -> Iterator[Result]:
-        return self._order.map(self._map, wanted, work)
-
-    def _reduce(
-        self,
-        wanted: Wanted,
-        summarize: Callable[[Block], Result],
-        merge: Callable[[Result, Result], Result],
-    ) -> Result:
-        parts = self._tasks(wanted, summarize, partial(merge_pairwise, merge=merge))
+        parts = self._tasks(request, summarize, partial(merge_pairwise, merge=merge))
         total = merged(parts, partial(_merge_outcomes, merge))
-        with self.naming_rows():
-            (outcome,) = compute([total], self._client, tasks(len, parts), self.on_progress)
-        self._finish(outcome.counts, outcome.notes)
-        return outcome.result
+        ((result, layout),) = compute([total], self._client, tasks(len, parts), progress)
+        self._finish(layout)
+        return result
 
-    def _map(self, wanted: Wanted, work: Callable[[Block], Result]) -> Iterator[Result]:
-        parts, read = self._tasks(wanted, work, list), _Outcome(None, (), ())
+    def map(
+        self, request: Request, work: Callable[[Chunk], Result], progress: Progress
+    ) -> Iterator[Result]:
+        parts, read = self._tasks(request, work, list), None
         for start in range(0, len(parts), _PARTITIONS_AT_ONCE):
-            with self.naming_rows():
-                outcomes = compute(parts[start : start + _PARTITIONS_AT_ONCE], self._client)
-            for results, counts, notes in outcomes:
-                read = _Outcome(None, read.counts + counts, read.notes + notes)
+            for results, layout in compute(parts[start:][:_PARTITIONS_AT_ONCE], self._client):
+                read = layout if read is None else read.then(layout)
                 yield from results
-            self.report_progress(len(read.counts) / len(parts))
-        self._finish(read.counts, read.notes)
+            progress(min((start + _PARTITIONS_AT_ONCE) / len(parts), 1.0))
+        assert read is not None
+        self._finish(read)
 
-    def loaders(self, wanted: Wanted) -> Iterator[Callable[[], Block]]:
-        return (partial(_itself, block) for block in self.map(wanted, _itself))
+    def chunks(self, request: Request) -> Iterator[Chunk]:
+        return self.map(request, copy.copy, lambda _: None)
 
-    def sample(self, wanted: Wanted) -> Block:
-        return self._reader.settled(self._first.sample(wanted))
+    def _sizes(self) -> tuple[int, ...]:
+        if self._layout is None:
+            self.reduce(Request([]), len, max, None)
+        assert self._layout is not None
+        return self._layout.sizes
 
-    def row_count(self) -> int:
-        self._order.matters = not self._files
-        return sum(self._partition_sizes())
+    def size(self) -> int:
+        return sum(self._sizes())
 
-    def _partition_sizes(self) -> tuple[int, ...]:
-        if self._counts is None:
-            self._reduce({}, len, max)
-        return self._counts or ()
+    def _counted(self, rows: Integers) -> Integers:
+        at = np.asarray(rows, dtype=np.int64)
+        if not (at >= _UNCOUNTED_STRIDE).any():
+            return at
+        return np.cumsum([0, *self._sizes()])[at // _UNCOUNTED_STRIDE] + at % _UNCOUNTED_STRIDE
 
-    def row_ids(self, positions: Integers | Sequence[int]) -> Sequence[Any]:
-        at = np.asarray(positions, dtype=np.int64)
-        if (at >= _UNCOUNTED_STRIDE).any():
-            starts = np.cumsum([0, *self._partition_sizes()])
-            at = starts[at // _UNCOUNTED_STRIDE] + at % _UNCOUNTED_STRIDE
-        return self._local.row_ids(at) if self._files else at.tolist()
+
+class DaskFrame(_Partitioned):
+    order_remedy = "call persist()"
+
+    def __init__(self, frame: Any, scheduler: str | None) -> None:
+        super().__init__(scheduler)
+        self._partitions = frame.to_delayed()
+        categorical = (name for name, dtype in frame.dtypes.items() if dtype == "category")
+        self._open = partial(_open_frame, [n for n in categorical if not frame[n].cat.known])
+        self._heads = self._first_partitions()
+        self.names, self.repeated = self._heads[0].names, self._heads[0].repeated
+
+    def _first_partitions(self) -> list[Container]:
+        heads, start, needed = list[Container](), 0, HEAD_ROWS
+        while needed and start < len(self._partitions):
+            chosen = self._partitions[start : min(2 * start + 1, start + _PARTITIONS_AT_ONCE)]
+            start += len(chosen)
+            for rows in compute(tasks(_first_rows, chosen), self._client):
+                heads.append(self._open(rows.iloc[:needed]))
+                needed -= heads[-1].size()
+        return [head for head in heads if head.size()] or heads[:1]
+
+    def head(self, names: Sequence[str]) -> list[Chunk]:
+        starts = accumulate((head.size() for head in self._heads), initial=0)
+        heads = zip(self._heads, starts, strict=False)
+        return [_moved(head.head(names)[0], start) for head, start in heads]
+
+    def _take_layout(self, layout: _Layout) -> None:
+        assert layout.ends is not None
+        self._section = section_of(*layout.ends, sum(layout.sizes))
+
+    def sections(self) -> list[Section]:
+        self._sizes()
+        return [self._section]
+
+    def row_ids(self, rows: Integers) -> Sequence[Any]:
+        return self._counted(rows).tolist()
 
     def originals(self) -> Iterator[pl.DataFrame]:
-        if self._files:
-            yield from self._local.originals()
-            return
-        for index, partition in enumerate(self._partitions, start=1):
-            (frame,) = compute([partition], self._client)
-            yield from self._reader.source(frame, index == len(self._partitions)).originals()
-
-    def notes(self) -> list[Note]:
-        return list(self._notes)
-
-    def conventions(self) -> dict[str, str]:
-        return self._local.conventions()
+        for partition in self._partitions:
+            yield from self._open(*compute([partition], self._client)).originals()
 
 
-def _itself(value: Result) -> Result:
-    return value
+class DaskFiles(_Partitioned):
+    """Each file is one task. What takes no pass is done here, as for any glob."""
+
+    def __init__(self, pattern: str, options: ReadOptions, predicting: bool) -> None:
+        if pattern == "-":
+            raise FitlineError("Workers cannot read standard input. Name a file.")
+        files = find_files(pattern)
+        super().__init__(options.scheduler)
+        local = self._local = Stream([open_table(f, options) for f in files], options, predicting)
+        self.names, self.repeated, self.row_noun = local.names, local.repeated, local.row_noun
+        self.separator, self.hides_percents = local.separator, local.hides_percents
+        self._partitions = [copy.copy(file) for file in files]
+        for file in self._partitions:
+            file.path = os.path.abspath(file.path)
+        self._open = partial(_open_file, options, predicting, local.names)
+
+    def _take_layout(self, layout: _Layout) -> None:
+        for part, outline in zip(self._local.parts, layout.outlines, strict=True):
+            part.outline = outline
+
+    def head(self, names: Sequence[str]) -> list[Chunk]:
+        return self._local.head(names)
+
+    def sections(self) -> list[Section]:
+        self._sizes()
+        return self._local.sections()
+
+    def row_ids(self, rows: Integers) -> Sequence[Any]:
+        return self._local.row_ids(self._counted(rows))
+
+    def originals(self) -> Iterator[pl.DataFrame]:
+        return self._local.originals()
+
+    def check(self, names: Collection[str]) -> None:
+        self._local.check(names)
+
+    def notes(self, names: Collection[str], left_out: Collection[int]) -> list[Note]:
+        self._sizes()
+        return self._local.notes(names, left_out)
+
+
+def _open_frame(undeclared: Sequence[Any], frame: Any) -> Memory:
+    """Where each partition finds its own categories, those that came out sorted have no order."""
+    given = from_pandas(frame)
+    for place, name in enumerate(frame.columns):
+        if name in undeclared and given.columns[place].categories.is_monotonic_increasing:
+            given.columns[place] = _without_order(given.columns[place])
+    return Memory(given)
+
+
+def _without_order(categorical: Any) -> Any:
+    import polars as pl
+
+    from fitline.sources.objects import stored
+
+    column = stored(categorical)
+    assert isinstance(column, pl.Series)
+    return column.cast(pl.String).cast(pl.Categorical)
+
+
+def _open_file(options: ReadOptions, predicting: bool, names: Sequence[str], file: File) -> Stream:
+    return Stream([open_table(file, options)], options, predicting, names)
 
 
 def _first_rows(frame: Any) -> Any:
-    rows = np.arange(len(frame)) < SAMPLE_ROWS
-    for place in np.flatnonzero(_blank(frame.head(SAMPLE_ROWS))):
-        rows[np.flatnonzero(frame.iloc[:, place].notna())[:_LATE_CELLS]] = True
-    return frame.iloc[np.flatnonzero(rows)]
+    return frame.iloc[:HEAD_ROWS]
 
 
-def _blank(frame: Any) -> Mask:
-    """The columns of text with no cell to tell their kind by."""
-    is_text = [dtype.kind in "OU" for dtype in frame.dtypes]
-    return frame.isna().all().to_numpy(bool) & np.array(is_text, bool)
+def _moved(chunk: Chunk, start: int) -> Chunk:
+    return chunk._replace(rows=range(start + chunk.rows.start, start + chunk.rows.stop))
 
 
-def _says_too_little(head: Any) -> bool:
-    return len(head) < SAMPLE_ROWS or bool(_blank(head).any())
+def _run(
+    open_partition: Callable[[Any], Memory | Stream],
+    request: Request,
+    work: Callable[[Chunk], Any],
+    gather: Callable[[Iterator[Any]], Any],
+    is_first_pass: bool,
+    partition: Any,
+    start: int,
+) -> tuple[Any, _Layout]:
+    container = open_partition(partition)
+    result = gather(work(_moved(chunk, start)) for chunk in container.chunks(request))
+    sizes = (container.size(),)
+    if not is_first_pass:
+        return result, _Layout(sizes)
+    if isinstance(container, Stream):
+        return result, _Layout(sizes, outlines=tuple(container.outlines()))
+    return result, _Layout(sizes, ends=container.ends())
 
 
-def _joined(head: Any, rows: Any) -> Any:
-    """pandas would turn categoricals that differ in their categories into plain columns."""
-    from dask.dataframe.dispatch import concat
-
-    return concat([head, rows], ignore_order=True)
-
-
-def _merge_outcomes(merge: Callable[[Any, Any], Any], left: _Outcome, right: _Outcome) -> _Outcome:
-    return _Outcome(
-        merge(left.result, right.result), left.counts + right.counts, left.notes + right.notes
-    )
+def _merge_outcomes(
+    merge: Callable[[Any, Any], Any], left: tuple[Any, _Layout], right: tuple[Any, _Layout]
+) -> tuple[Any, _Layout]:
+    return merge(left[0], right[0]), left[1].then(right[1])

@@ -1,16 +1,17 @@
-"""Polars columns: the typed ones as arrays, and text as codes and samples."""
+"""Polars columns: the typed ones as arrays, and text as codes and counts."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Mapping
 
 import numpy as np
 import polars as pl
 
 from fitline.blocks import Integers, Kind, Labels
-from fitline.reading.spelling import Cells
+from fitline.reading.census import ANY_WORD, EXAMPLES, Census, census_of, census_of_numbers
 from fitline.reading.table import MIXED, unmixed
-from fitline.reading.values import MICROSECONDS_PER_DAY, is_marker
+from fitline.reading.values import MICROSECONDS_PER_DAY
 from fitline.sources.arrays import Array, floats_of, labels_of, merged
 
 
@@ -60,19 +61,6 @@ def factorized(column: pl.Series) -> tuple[Integers, pl.Series]:
     return (codes.fill_null(-1) if codes.has_nulls() else codes).to_numpy(), levels
 
 
-def sample_cells(column: pl.Series, size: int) -> Cells:
-    """Cells from all over the column, with a float for each that is stored as a number."""
-    column = column.alias("")
-    if len(column) > size:
-        # Steps by the golden ratio fall in with no period that the rows may have.
-        column = column.drop_nulls()
-        steps = np.arange(size) * 0.6180339887498949 % 1
-        column = (
-            column[(steps * len(column)).astype(int).tolist()] if len(column) > size else column
-        )
-    return [cell for cell in python_cells(column) if cell is not None]
-
-
 def python_cells(column: pl.Series) -> list[str | float | None]:
     """The cells of a column of text or numbers; None for any other."""
     text, numbers = unmixed(column)
@@ -82,22 +70,26 @@ def python_cells(column: pl.Series) -> list[str | float | None]:
     return text.to_list() if plain else [None] * len(text)
 
 
-def matching_cells(
-    runs: Iterable[Mapping[str, Array | pl.Series]], pattern: str, distinct: bool
-) -> Iterator[tuple[str, Cells]]:
-    """Serve `TextColumns.search` from runs of named columns."""
-    for columns in runs:
-        for name, column in columns.items():
-            if isinstance(column, pl.Series) and holds_text(column):
-                column = column.alias("")
-                text, numbers = unmixed(column)
-                if pattern and numbers is not None:
-                    column = text = text.filter(numbers.is_null())
-                found = column.filter(text.str.contains(pattern))
-                found = found.filter(~is_marker(unmixed(found)[0]))
-                if len(found):
-                    found = found.unique(maintain_order=True) if distinct else found
-                    yield name, sample_cells(found, len(found) if distinct else 1000)
+def census_of_series(column: pl.Series) -> Census:
+    """Of any column but one of stored numbers or dates."""
+    if not holds_text(column):
+        return Counter({ANY_WORD: len(column) or 1})
+    text, stored = unmixed(column.alias(""))
+    numbers: Census = Counter()
+    if stored is not None:
+        text, stored = text.filter(stored.is_null()), stored.drop_nulls()
+        numbers = census_of_numbers(stored.unique().bottom_k(EXAMPLES), len(stored))
+    cells, counts = text.drop_nulls().value_counts(name="times").get_columns()
+    return census_of(cells, counts) + numbers
+
+
+def matching_cells(column: pl.Series, pattern: str) -> dict[int, str]:
+    """The text that matches, by row."""
+    text = unmixed(column.alias(""))[0]
+    if text.dtype not in (pl.String, pl.Categorical, pl.Enum):
+        return {}
+    rows = text.cast(pl.String).str.contains(pattern).arg_true()
+    return dict(zip(rows, text[rows], strict=True))
 
 
 def as_written(columns: Mapping[str, Array | pl.Series]) -> pl.DataFrame:

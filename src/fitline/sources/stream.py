@@ -1,227 +1,163 @@
-"""Files and LazyFrames, read anew for each pass unless they are small enough to keep."""
+"""Files and LazyFrames, read anew for each pass."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import partial
-from itertools import accumulate, chain
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from fitline.blocks import Block, Integers, Kind
+from fitline.blocks import Integers
 from fitline.errors import FitlineError, Note
-from fitline.reading.ending import FOOTER_ROWS
-from fitline.reading.hint import Hint
-from fitline.reading.names import refuse_repeated
+from fitline.reading.margins import Section
+from fitline.reading.names import match_name
 from fitline.reading.options import ReadOptions, option
-from fitline.reading.spelling import Cells, Spelling
-from fitline.reading.table import NO_NUMBERS, Run, Table
-from fitline.sources.base import Result, Source, Wanted
-from fitline.sources.columns import SAMPLE_ROWS, Kinds, glance_size, kind_of, read_block
-from fitline.sources.order import RowOrder, Sums, checksums
-from fitline.sources.part import Part
-from fitline.sources.series import as_written, holds_text, matching_cells, sample_cells
-from fitline.wording import quoted
-
-KEPT_BYTES = 64 << 20
-"""A pass whose blocks take no more than this is kept for the next."""
+from fitline.reading.table import Run, Table
+from fitline.sources.container import HEAD_ROWS, Chunk, Container, Request
+from fitline.sources.part import Outline, Part
+from fitline.sources.series import as_written
+from fitline.wording import listing, quoted
 
 
-@dataclass
-class _KeptPass:
-    wanted: Wanted
-    blocks: dict[int, Block] = field(default_factory=dict)
-    size: int | None = None
+class Stream(Container):
+    """The rows of one table, or of several end to end.
 
-    def serves(self, wanted: Wanted) -> bool:
-        return len(self.blocks) == self.size and wanted.items() <= self.wanted.items()
+    Each must have the first one's columns. Those that only later ones have are missing elsewhere.
+    `names` are those of the whole, where this is one file of a glob that a worker reads.
+    """
 
+    is_streamed = True
 
-class StreamSource(Source):
-    """The rows of one table, or of several that have the first one's columns."""
-
-    def __init__(self, tables: Sequence[Table], options: ReadOptions, hint: Hint) -> None:
+    def __init__(
+        self,
+        tables: Sequence[Table],
+        options: ReadOptions,
+        predicting: bool,
+        names: Sequence[str] = (),
+    ) -> None:
         first = tables[0]
         for table in tables[1:]:
-            table.adopt_names(first)
-            marks = {first.separator, table.separator}
-            if {";"} < marks and all(marks) and first.file and table.file and not options.decimal:
-                raise FitlineError(
-                    f"Only one of {first.file.name} and {table.file.name} has semicolons, so "
-                    "their decimal marks may differ. Save them alike, or name the mark that both "
-                    f"use: {option('decimal', '.')} or {option('decimal', ',')}."
-                )
-        self._names = first.names
-        head = first.head()
-        self._head = head.frame
-        for table in tables[1:]:
-            if self._head.is_empty() and set(table.names) >= set(first.names):
-                self._head = table.head().frame
-        self._texts = {c.name: c for c in self._head.get_columns() if holds_text(c)}
-        self._options = options
-        self._spelling = Spelling(self, options, hint, first.separator)
-        self._parts = [
-            Part(table, self._spelling, options.totals, head if table is first else None)
-            for table in tables
-        ]
-        self._read = self._spelling.used
-        self._kept = _KeptPass({})
-        self._order = RowOrder("call collect()")
-        self.row_noun = first.row_noun
-        self.kinds = Kinds(first.names, lambda n: kind_of(n, self._head[n], self._spelling))
+            _refuse_mixed_dialects(first, table, options)
+        self.names = _shared_names(tables, names)
+        self.repeated = {own: name for table in tables for own, name in table.repeated.items()}
+        self.row_noun, self.separator = first.row_noun, first.separator
+        self.hides_percents = any(table.hides_percents for table in tables)
+        self.order_remedy = "" if first.file else "call collect()"
+        self.parts = [Part(table, predicting) for table in tables]
 
-    def text_names(self) -> list[str]:
-        return [name for name in self._names if name in self._texts]
+    def _chunk(self, part: Part, run: Run, names: Sequence[str], start: int) -> Chunk:
+        folders = _folder_columns(part.table)
+        columns = run.frame.to_dict()
+        for name in names:
+            if name in folders:
+                columns[name] = pl.repeat(folders[name], len(run), dtype=pl.String, eager=True)
+            elif name not in columns:
+                columns[name] = self._no_cells(name).clear(len(run))
+        return Chunk({name: columns[name] for name in names}, range(start, start + len(run)))
 
-    def glance(self, name: str) -> Cells:
-        if name not in self._texts:
-            return []
-        return sample_cells(self._texts[name], glance_size(len(self._names)))
+    def _no_cells(self, name: str) -> pl.Series:
+        """An empty column of the type that it has in the first file that has it."""
+        owners = (part for part in self.parts if name in part.table.names)
+        return next(
+            (part.head().frame[name] for part in owners), pl.Series(dtype=pl.String)
+        ).clear()
 
-    def search(
-        self, names: Sequence[str], pattern: str, distinct: bool = False
-    ) -> Iterator[tuple[str, Cells]]:
-        for part in self._parts:
-            if shared := [name for name in names if name in part.table.names]:
-                runs = (
-                    run.frame.select(pl.selectors.by_name(shared))
-                    for run in part.table.runs(shared)
-                )
-                yield from matching_cells((frame.to_dict() for frame in runs), pattern, distinct)
+    def head(self, names: Sequence[str]) -> list[Chunk]:
+        chunks, start = [], 0
+        for part in self.parts:
+            run = part.head()
+            if len(run):
+                chunks.append(self._chunk(part, run.cut(0, HEAD_ROWS - start), names, start))
+                start = chunks[-1].rows.stop
+            if start == HEAD_ROWS or (len(run) and run.done < 1):
+                break
+        return chunks or [self._chunk(self.parts[0], self.parts[0].head(), names, 0)]
 
-    def _prepare(self, wanted: Wanted) -> None:
-        for part in self._parts:
-            if part.table.file:
-                part.table.file.check_unchanged()
-            refuse_repeated(wanted, {} if self._options.duplicates else part.table.repeated)
-        for name in wanted if any(part.table.hides_percents for part in self._parts) else ():
-            if (
-                self._spelling.hint.about("unit", name) == "%"
-                and not self._spelling.glanced(name).unit
-            ):
-                raise FitlineError(
-                    f"In training, column {quoted(name)} was in '%', with 12% read as 12, but a "
-                    "workbook stores 12% as 0.12. Save the sheet as CSV."
-                )
-        self._read.update(wanted)
-
-    def _runs(self, names: Sequence[str], numeric: Mapping[str, str] = NO_NUMBERS) -> Iterator[Run]:
-        """The rows of every table, with the fraction done of all of them."""
-        sizes = [part.table.file.size if part.table.file else 1 for part in self._parts]
-        before, total = 0, sum(sizes)
-        for part, size in zip(self._parts, sizes, strict=True):
-            part.table.require(names)
-            for run in part.runs(names, numeric):
-                yield replace(run, done=(before + run.done * size) / total)
+    def chunks(self, request: Request) -> Iterator[Chunk]:
+        sizes = [part.table.file.size if part.table.file else 1 for part in self.parts]
+        start = before = 0
+        for part, size in zip(self.parts, sizes, strict=True):
+            own = set(part.table.names)
+            for run in part.runs(request._replace(names=[n for n in request.names if n in own])):
+                chunk = self._chunk(part, run, request.names, start)
+                yield chunk._replace(done=(before + run.done * size) / sum(sizes))
+                start += len(run)
             before += size
+        if not start:
+            yield from self.head(request.names)
 
-    def _numeric(self, wanted: Wanted) -> Mapping[str, str]:
-        bare = self._spelling.bare_numbers(n for n, kind in wanted.items() if kind is Kind.NUMBER)
-        # Any search for the decimal mark is better made here, where Ctrl-C can stop it.
-        marked = [name for name in bare if self._spelling.glanced(name).votes]
-        doubted = {name for name in marked if self._spelling.decimal(name) == (",", ".,")}
-        return {name: marker for name, marker in bare.items() if name not in doubted}
+    def outlines(self) -> list[Outline]:
+        for part in self.parts:
+            if part.outline is None:
+                part.index_rows()
+        return [part.outline for part in self.parts if part.outline]
 
-    def _block(self, frame: pl.DataFrame, wanted: Wanted, start: int) -> Block:
-        return read_block(frame.to_dict(), wanted, range(start, start + len(frame)), self._spelling)
+    def size(self) -> int:
+        return sum(len(outline.section.rows) for outline in self.outlines())
 
-    def map(self, wanted: Wanted, work: Callable[[Block], Result]) -> Iterator[Result]:
-        return self._order.map(super().map, wanted, work)
+    def sections(self) -> list[Section]:
+        sections = [outline.section for outline in self.outlines()]
+        starts = accumulate((len(section.rows) for section in sections), initial=0)
+        return [section.moved(start) for section, start in zip(sections, starts, strict=False)]
 
-    def loaders(self, wanted: Wanted) -> Iterator[Callable[[], Block]]:
-        self._prepare(wanted)
-        if self._kept.serves(wanted):
-            for _, block in sorted(self._kept.blocks.items()):
-                yield partial(
-                    Block, {name: block.columns[name] for name in wanted}, block.positions
-                )
-        else:
-            yield from self._fresh_loaders(wanted)
-        self.report_progress(1.0)
-
-    def _fresh_loaders(self, wanted: Wanted) -> Iterator[Callable[[], Block]]:
-        kept: _KeptPass | None = _KeptPass(dict(wanted))
-
-        def load(frame: pl.DataFrame, start: int) -> Block:
-            block = self._block(frame, wanted, start)
-            if keeping := kept:
-                keeping.blocks[start] = block
-            return block
-
-        start = blocks = 0
-        for run in self._runs(list(wanted), self._numeric(wanted)):
-            if 8 * len(wanted) * (start + len(run)) > KEPT_BYTES * (run.done or 1):
-                kept = None
-            yield partial(load, run.frame, start)
-            start, blocks = start + len(run), blocks + 1
-            self.report_progress(run.done)
-        if not blocks:
-            yield partial(load, self._head.clear(), 0)
-        elif kept and wanted:
-            kept.size, self._kept = blocks, kept
-
-    def sample(self, wanted: Wanted) -> Block:
-        self._prepare(wanted)
-        frame = self._head
-        if len(frame) >= SAMPLE_ROWS + 2 * FOOTER_ROWS:
-            frame = frame.slice(self._parts[0].top_rows())
-        else:
-            frame = next((run.frame for run in self._runs(list(wanted))), frame.clear())
-        with self.naming_rows():
-            return self._block(frame.head(SAMPLE_ROWS), wanted, 0)
-
-    def row_count(self) -> int:
-        self._order.matters = self._parts[0].table.file is None
-        for part in self._parts:
-            part.index_rows()
-        return sum(part.lines.rows for part in self._parts)
-
-    def row_ids(self, positions: Integers | Sequence[int]) -> Sequence[Any]:
-        at = np.array(positions, dtype=np.int64)
+    def row_ids(self, rows: Integers) -> Sequence[Any]:
+        at = np.array(rows, dtype=np.int64)
         ids = np.empty(len(at), object)
-        for part in self._parts:
+        for part in self.parts:
             if not (at >= 0).any():
                 break
             part.index_rows(int(at.max()) + 1)
             here = (at >= 0) & (at < part.lines.rows)
             lines = part.lines[at[here]].tolist()
-            ids[here] = [f"{n} of {part.name}" for n in lines] if len(self._parts) > 1 else lines
+            ids[here] = [f"{n} of {part.name}" for n in lines] if len(self.parts) > 1 else lines
             at -= part.lines.rows
         return ids.tolist()
 
     def originals(self) -> Iterator[pl.DataFrame]:
-        self._prepare({})
-        frames = (run.frame for run in self._runs(self._names))
-        first = next(frames, self._head.clear())
-        witnesses = self._order.witnesses if self._order.matters else {}
-        sums, start = Sums(), 0
-        for frame in chain([first], frames):
-            if witnesses:
-                sums.update(checksums(self._block(frame, witnesses, start), witnesses))
-                start += len(frame)
-                if start == self.row_count():
-                    self._order.check(sums)
-            yield as_written({name: frame[name] for name in self._names})
+        return (as_written(chunk.columns) for chunk in self.chunks(Request(self.names)))
 
-    def notes(self) -> list[Note]:
-        several = len(self._parts) > 1
-        notes = [
-            replace(note, text=f"{part.name}: {note.text}") if several else note
-            for part in self._parts
-            for note in part.notes()
-        ]
-        return notes + self._spelling.notes(self._read)
+    def check(self, names: Collection[str]) -> None:
+        required = [name for name in self.parts[0].table.names if name in names]
+        for part in self.parts:
+            if part.table.file:
+                part.table.file.check_unchanged()
+            part.table.require(required)
 
-    def conventions(self) -> dict[str, str]:
-        return self._spelling.conventions(self._read or self._names)
+    def notes(self, names: Collection[str], left_out: Collection[int]) -> list[Note]:
+        notes = []
+        for part, section in zip(self.parts, self.sections(), strict=True):
+            own = part.notes({row - section.rows.start for row in left_out if row in section.rows})
+            has = {*part.table.names, *_folder_columns(part.table)}
+            if lacking := [quoted(name) for name in names if name not in has]:
+                own.append(Note(f"It has no column {listing(lacking, last='or')}: that is empty."))
+            prefix = f"{part.name}: " if len(self.parts) > 1 else ""
+            notes += [replace(note, text=prefix + note.text) for note in own]
+        return notes
 
-    def kept_totals(self) -> list[int]:
-        starts = accumulate((part.lines.rows for part in self._parts), initial=0)
-        return [
-            start + at
-            for part, start in zip(self._parts, starts, strict=False)
-            for at in part.kept_totals
-        ]
+
+def _shared_names(tables: Sequence[Table], known: Sequence[str]) -> list[str]:
+    """Each column keeps its first name, where files differ only in letter case or padding."""
+    names = dict.fromkeys(known)
+    for table in tables:
+        unmatched = names.keys() - set(table.names)
+        table.names = [n if n in names else match_name(n, unmatched) or n for n in table.names]
+        names |= dict.fromkeys([*table.names, *_folder_columns(table)])
+    return list(names)
+
+
+def _folder_columns(table: Table) -> Mapping[str, str | None]:
+    folders = table.file.partition if table.file else {}
+    return {key: value for key, value in folders.items() if key not in table.names}
+
+
+def _refuse_mixed_dialects(first: Table, other: Table, options: ReadOptions) -> None:
+    marks = {first.separator, other.separator}
+    if {";"} < marks and all(marks) and first.file and other.file and not options.decimal:
+        raise FitlineError(
+            f"Only one of {first.file.name} and {other.file.name} has semicolons, so their "
+            "decimal marks may differ. Save them alike, or name the mark that both use: "
+            f"{option('decimal', '.')} or {option('decimal', ',')}."
+        )

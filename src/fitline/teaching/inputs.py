@@ -18,11 +18,12 @@ from fitline.errors import OVERFLOW, FitlineError
 from fitline.formula.syntax import Name, label, spell
 from fitline.model.least_squares import Fit, fit_least_squares
 from fitline.model.options import FitOptions, read_options
-from fitline.model.study import Study
+from fitline.model.study import Study, open_table
 from fitline.numerics.moments import Moments, moments_of
 from fitline.numerics.parallel import single_threaded_blas
 from fitline.numerics.rows import Origin, Rows
-from fitline.sources import open_source
+from fitline.sources import open_sequences
+from fitline.tables import is_pandas
 from fitline.wording import listing, quoted
 
 _CLEANING = ("drop", "labels", "label_case", "impute", "outliers", "outlier_columns")
@@ -33,7 +34,7 @@ def study_of(x: Any, y: Any, options: Mapping[str, Any], own: Sequence[str]) -> 
     """`own` names the caller's other options, so that a misspelt one gets the right hint."""
     reading = read_options(options, beside=[*own, *_CLEANING])
     if isinstance(x, str):
-        return Study.of(x, y, FitOptions.of(options))
+        return Study.of(x, *open_table(y, FitOptions.of(options)), is_pandas(y))
     if isinstance(y, str | os.PathLike | Mapping):
         raise FitlineError('Give x and y as sequences, or a formula such as "y ~ x" and a table.')
     predictors, responses = _columns(x, "x"), _columns(y, "y")
@@ -42,14 +43,14 @@ def study_of(x: Any, y: Any, options: Mapping[str, Any], own: Sequence[str]) -> 
     response = "y"
     while response in predictors:
         response += "_"
-    source = open_source({**predictors, response: responses.popitem()[1]}, reading)
+    source = open_sequences({**predictors, response: responses.popitem()[1]}, reading)
     for name in predictors:
         if source.kinds.get(name) == Kind.LABEL:
             raise FitlineError(
                 f"{quoted(name)} holds text where numbers are needed. For categories, give a "
                 "formula and a table."
             )
-    return Study.of(f"{spell(Name(response))} ~ .", source, FitOptions.of(options))
+    return Study.of(f"{spell(Name(response))} ~ .", source, FitOptions.of(options), False)
 
 
 def exact_fit(study: Study) -> Fit:

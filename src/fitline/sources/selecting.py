@@ -1,0 +1,70 @@
+"""From a parsed chunk to the block that a pass works on, on whichever thread or worker has it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fitline.blocks import Block, Integers, Kind
+from fitline.sources.evidence import Evidence, Questions
+from fitline.sources.faults import Fault
+from fitline.sources.parsing import Parsed
+
+
+class Selection(NamedTuple):
+    """The columns and rows that are data. In a `flagged` row, a faulty cell is only missing."""
+
+    wanted: Mapping[str, Kind]
+    left_out: Integers
+    flagged: Integers
+
+    def block(self, parsed: Parsed) -> Block:
+        """Its positions count the data rows alone."""
+        whole = parsed.block
+        columns = {name: whole.columns[name] for name in self.wanted}
+        if not len(self.left_out):
+            return Block(columns, whole.positions, whole.known_ranges)
+        rows = whole.position_array()
+        block = Block(columns, self.positions(rows))
+        if (is_out := np.isin(rows, self.left_out)).any():
+            block = block.take(~is_out)
+        at = block.positions
+        if len(at) and at[-1] - at[0] == len(at) - 1:
+            return Block(block.columns, range(at[0], at[-1] + 1))
+        return block
+
+    def positions(self, rows: Integers) -> Integers:
+        return rows - np.searchsorted(self.left_out, rows)
+
+    def faults(self, parsed: Parsed) -> list[Fault]:
+        found = [fault for name in self.wanted for fault in parsed.readings[name].faults]
+        excused = np.concatenate([self.left_out, self.flagged])
+        if found and len(excused):
+            rows = parsed.block.position_array()
+            found = [f.only(np.flatnonzero(~np.isin(rows[f.rows], excused))) for f in found]
+        return [fault for fault in found if len(fault.rows)]
+
+    def work_on(self, work: Callable[[Block], Any], parsed: Parsed) -> Any:
+        """Refuse the first fault, if there is one."""
+        for fault in self.faults(parsed):
+            raise fault.refusal(self.positions(parsed.block.position_array()[fault.rows]))
+        return work(self.block(parsed))
+
+    def examine(
+        self, questions: Questions, work: Callable[[Block], Any] | None, parsed: Parsed
+    ) -> tuple[Evidence, list[Any]]:
+        """Gather the evidence; and do the work too, unless a fault makes that pointless."""
+        block, faults = self.block(parsed), self.faults(parsed)
+        evidence = Evidence.of(questions, parsed, block, faults)
+        return evidence, [] if work is None or faults else [work(block)]
+
+
+def merge_examined(
+    merge: Callable[[Any, Any], Any] | None,
+    left: tuple[Evidence, list[Any]],
+    right: tuple[Evidence, list[Any]],
+) -> tuple[Evidence, list[Any]]:
+    results = [merge(*left[1], *right[1])] if merge and left[1] and right[1] else []
+    return left[0].merged(right[0]), results
