@@ -19,6 +19,7 @@ from fitline.model.state import State
 from fitline.model.statistics import FTest
 from fitline.model.summary import equation_text, note_sections, summary_dict, summary_sections
 from fitline.numerics.cluster import is_dask
+from fitline.numerics.parallel import single_threaded_blas
 from fitline.output import PathLike
 from fitline.sources import open_source
 from fitline.tables import keyed_table, text_series
@@ -203,7 +204,8 @@ class Model(Shown):
             return data.map_partitions(work, meta=work(data._meta))
         source = open_source(data, read_options(reading), self._state.hint)
         ask = Ask.of(self._state, interval, level, transformed)
-        blocks = source.run(lambda: list(predictions(self._state, source, ask)))
+        with single_threaded_blas:
+            blocks = source.run(lambda: list(predictions(self._state, source, ask)))
         columns = {
             name: np.concatenate([b.values[name] for b in blocks]) for name in blocks[0].values
         }

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import os
-import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from functools import cache
 from itertools import chain, islice
-from typing import Any, TypeVar
+from typing import TypeVar
+
+from fitline.numerics.blas import single_threaded_blas
+
+__all__ = ["core_count", "map_in_order", "merge_pairwise", "single_threaded_blas"]
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -21,41 +23,6 @@ _idle_pools: dict[int, list[ThreadPoolExecutor]] = {}
 if hasattr(os, "register_at_fork"):
     # A forked child has none of the threads.
     os.register_at_fork(after_in_child=_idle_pools.clear)
-
-
-@cache
-def _blas_libraries() -> list[Any]:
-    import scipy.linalg  # noqa: F401  (SciPy's BLAS must be loaded to be found.)
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController().select(user_api="blas").lib_controllers
-
-
-class _SingleThreadedBlas:
-    """Holds BLAS to one thread from the first entry to the last exit, across all threads."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._holders = 0
-        self._callers_threads: list[int] = []
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if self._holders == 0:
-                self._callers_threads = [blas.get_num_threads() for blas in _blas_libraries()]
-                for blas in _blas_libraries():
-                    blas.set_num_threads(1)
-            self._holders += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._holders -= 1
-            if self._holders == 0:
-                for blas, threads in zip(_blas_libraries(), self._callers_threads, strict=True):
-                    blas.set_num_threads(threads)
-
-
-single_threaded_blas = _SingleThreadedBlas()
 
 
 def core_count() -> int:
@@ -73,17 +40,27 @@ def map_in_order(
         yield from map(work, first)
         return
     threads = threads or core_count()
+    items = chain(_drain(first), items)
     pending: deque[Future[Result]] = deque()
-    with single_threaded_blas, _borrowed_pool(threads) as pool:
+    with _borrowed_pool(threads) as pool:
         try:
-            for item in chain(_drain(first), items):
-                pending.append(pool.submit(work, item))
-                if len(pending) > threads + 1:
-                    yield pending.popleft().result()
-            while pending:
+            while True:
+                # Not held across the yield: a traceback can keep this generator suspended for good.
+                with single_threaded_blas:
+                    more = islice(items, threads + 2 - len(pending))
+                    pending.extend(pool.submit(_in_worker, work, item) for item in more)
+                    if not pending:
+                        return
+                    # The waiting is done here, while BLAS is held.
+                    pending[0].result()
                 yield pending.popleft().result()
         finally:
             wait([future for future in pending if not future.cancel()])
+
+
+def _in_worker(work: Callable[[Item], Result], item: Item) -> Result:
+    with single_threaded_blas.in_worker():
+        return work(item)
 
 
 @contextmanager
