@@ -210,7 +210,7 @@ def _field_value(given: Input) -> str:
     text = Kind.DATE.show(given.start)
     if given.kind == "date":
         return text[:10]
-    return text.replace(" ", "T") if " " in text else f"{text}T00:00:00"
+    return text if " " in text else f"{text} 00:00:00"
 
 
 def _for_script(recipe: Recipe) -> dict[str, Any]:

@@ -60,27 +60,34 @@
     if (input.kind === "category") {
       return { level: field.selectedIndex, number: input.numbers[field.selectedIndex] };
     }
-    if (field.validity.badInput) {
-      const wanted = input.kind === "number" ? "a number" : "a whole date";
-      return { number: NaN, fault: `No prediction: ${input.name} is not ${wanted}.` };
-    }
-    if (field.value === "") {
+    if (field.value.trim() === "") {
       if (input.optional) return { number: NaN };
       if (input.fill === null) return { number: NaN, fault: `No prediction: ${input.name} is empty.` };
       const fill = show(input.fill, input.kind, 6);
       return { number: input.fill, warning: `${input.name} is empty, so it is taken as ${fill}.` };
     }
-    const number = field.valueAsNumber / (input.kind === "number" ? 1 : DAY);
-    if (input.optional || (number >= input.low && number <= input.high)) return { number };
+    const { number, problem } = (input.kind === "number" ? typed.number : typed.moment)(field.value);
+    if (problem) return { number: NaN, asRead: "Not read", fault: `No prediction: ${input.name} ${problem}.` };
+    const asRead = `Read as ${input.kind === "number" ? number : inWords(number, input.kind)}`;
+    if (input.optional || (number >= input.low && number <= input.high)) return { number, asRead };
     const warning = `${input.name} is outside the training range (${input.span}), so this is an extrapolation.`;
-    return { number, warning };
+    return { number, asRead, warning };
+  }
+
+  // The month is named, so that a day and a month in the wrong order are noticed.
+  function inWords(days, kind) {
+    const moment = new Date(Math.round(days * DAY));
+    const day = moment.toLocaleDateString("en-GB", { dateStyle: "medium", timeZone: "UTC" });
+    if (kind === "date" && Number.isInteger(days)) return day;
+    return `${day}, ${moment.toISOString().slice(-13, -1).replace(".000", "")} UTC`;
   }
 
   function show(value, kind, digits) {
     if (Number.isNaN(value)) return "–";
     if (kind !== "number" && Math.abs(value) < 7e5) {
       const text = new Date(Math.round(kind === "date" ? value : value * 86400) * (kind === "date" ? DAY : 1000));
-      return text.toISOString().slice(0, kind === "date" ? 10 : 19).replace("T", " ");
+      const [day, time] = text.toISOString().split("T");
+      return kind === "date" ? day : `${day} ${time.slice(0, 8)} UTC`;
     }
     const size = Math.abs(value);
     const notation = size && (size < 1e-5 || size >= 1e15) ? "scientific" : "standard";
@@ -109,7 +116,13 @@
       put(`${key}-lower`, values[lower]);
       put(`${key}-upper`, values[upper]);
     }
-    given.forEach(({ fault, warning }, place) => fields[place].classList.toggle("doubted", Boolean(fault || warning)));
+    given.forEach(({ fault, warning, asRead = "" }, place) => {
+      const field = fields[place];
+      field.classList.toggle("doubted", Boolean(fault || warning));
+      field.setAttribute("aria-invalid", Boolean(fault));
+      const echo = document.getElementById(`read-${place}`);
+      if (echo) echo.textContent = field.value === field.defaultValue ? "" : asRead;
+    });
     const notes = [...faults, refusal?.[1], ...given.map(({ warning }) => warning)].filter(Boolean);
     const items = notes.map((note) => Object.assign(document.createElement("li"), { textContent: note }));
     document.getElementById("calculator-notes").replaceChildren(...items);
