@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeAlias
+from typing import BinaryIO, TypeAlias
 
 from fitline.errors import FitlineError
 from fitline.wording import printable
@@ -38,7 +40,7 @@ def check_output(path: PathLike, *inputs: object) -> Path:
 def atomic_path(path: PathLike, *inputs: object) -> Iterator[Path]:
     """Yield a scratch path with the same suffix, which replaces `path` if all goes well."""
     target = check_output(path, *inputs)
-    try:
+    with _explaining(printable(str(path))):
         if target.exists() and not target.is_file():
             # A device or a pipe, such as /dev/stdout, must be written to and not replaced.
             yield target
@@ -52,6 +54,41 @@ def atomic_path(path: PathLike, *inputs: object) -> Iterator[Path]:
             scratch.replace(target)
         finally:
             scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """Yield a temporary folder. It may be on another disk than the output, so errors name it."""
+    import tempfile
+
+    with (
+        _explaining("temporary files", " Set TMPDIR to a folder with room for them."),
+        tempfile.TemporaryDirectory(prefix="fitline-", ignore_cleanup_errors=True) as folder,
+    ):
+        yield Path(folder)
+
+
+@contextmanager
+def standard_output() -> Iterator[None]:
+    """Print inside this, so that a failure shows at once and not as Python exits."""
+    with _explaining("standard output"):
+        yield
+        sys.stdout.flush()
+
+
+def copy_into(complete: Path, file: BinaryIO) -> None:
+    with complete.open("rb") as content:
+        shutil.copyfileobj(content, file)
+
+
+@contextmanager
+def _explaining(what: str, remedy: str = "") -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        # The reader has seen enough, as `head` does. The command ends without a word.
+        raise
     except OSError as error:
-        reason = error.strerror or error
-        raise FitlineError(f"Cannot write {printable(str(path))}: {reason}.") from error
+        # Polars' errors have only their text.
+        reason = re.sub(r" \(os error \d+\).*", "", error.strerror or str(error))
+        raise FitlineError(f"Cannot write {what}: {reason}.{remedy}") from error

@@ -25,7 +25,7 @@ def results(book):
 
 def fill_in(book, row):
     for name, cell in book["Predict"].iter_rows(min_row=10, max_col=2):
-        value = row[name.value.removesuffix(" (weight)")]
+        value = row[name.value.removesuffix(" (weight)").removesuffix(" (UTC)")]
         cell.value = value
         if isinstance(value, str):
             cell.data_type = "s"
@@ -144,3 +144,22 @@ def test_rows_past_excels_limit_are_left_out_with_a_note(tmp_path, monkeypatch):
     assert [row[0] for row in book["Rows"].values][1:] == list(range(100))
     assert any("first 100 of 400 rows" in str(row[0]) for row in book["Summary"].values)
     assert "Worked line" not in book
+
+
+def test_a_label_too_long_for_a_cell_says_that_it_is_cut_short(tmp_path):
+    data = {"g": ["a" * 40_000, "b"] * 3, "y": [1, 2, 3, 5, 4, 9]}
+    _, label, y, *_ = written(fitline.analyze("y ~ g", data), tmp_path)["Rows"][2]
+    assert label.value.endswith("a… [cut short: 40,000 characters in all]")
+    assert y.value == 1
+
+
+def test_a_time_to_type_in_says_that_it_is_utc(tmp_path):
+    sheet = written(fitline.analyze("y ~ day + moment", table()), tmp_path)["Predict"]
+    assert [sheet["A10"].value, sheet["A11"].value] == ["day", "moment (UTC)"]
+
+
+def test_more_columns_than_a_sheet_has_are_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("fitline.writing.excel.EXCEL_COLUMNS", 5)
+    with pytest.raises(fitline.FitlineError, match="5 columns"):
+        written(fitline.analyze("y ~ x", LINE), tmp_path)
+    assert not list(tmp_path.iterdir())

@@ -85,8 +85,8 @@ def write_clean(
 ) -> list[Note]:
     """Like `clean`, but write the rows as they come, and return the notes."""
     rows = _clean_rows(data, target, dummies, options)
-    write_table((frame for frame, _ in rows), output)
-    return _notes(rows, options)
+    written = write_table((frame for frame, _ in rows), output)
+    return [*_notes(rows, options), *map(Note, written)]
 
 
 def _clean_rows(data: Any, target: object, dummies: Any, options: Mapping[str, Any]) -> CleanRows:

@@ -66,7 +66,7 @@ def predict(
         # Beside predictions with decimal points, decimal commas would suit no program.
         typed = json or suffix in _TYPED_FORMATS or source.conventions().get("decimal") == ","
         inputs = _with_types(source) if typed else source.originals()
-        write_table(side_by_side(inputs, results, notes), output, json=json)
+        notes += write_table(side_by_side(inputs, results, notes), output, json=json)
     design = state.design
     meaning = what_is_predicted(design.request.response, design.encoder.learned.standardizations)
     notes += [meaning] if meaning and not transformed else []

@@ -29,26 +29,25 @@ def write_report(examination: Examination, path: PathLike) -> None:
     from fitline.numerics.parallel import single_threaded_blas
 
     check_report(path, examination.invocation.path)
-    name = Path(path).name
-    with atomic_path(path) as scratch, single_threaded_blas:
+    with single_threaded_blas:
         if Path(path).suffix.lower() in PAGES:
             from fitline.reports.page import model_page
 
-            _write_page(model_page(examination, name), scratch)
+            _write_page(model_page(examination, Path(path).name), path)
         else:
             from fitline.reports.workbook import write_workbook
 
-            write_workbook(examination, scratch, name)
+            write_workbook(examination, path)
 
 
 def write_exploration(found: Exploration, invocation: Invocation, path: PathLike) -> None:
     from fitline.reports.page import data_page
 
     check_report(path, invocation.path, PAGES)
+    _write_page(data_page(found, invocation, Path(path).name), path)
+
+
+def _write_page(text: str, path: PathLike) -> None:
     with atomic_path(path) as scratch:
-        _write_page(data_page(found, invocation, Path(path).name), scratch)
-
-
-def _write_page(text: str, path: Path) -> None:
-    # A file's name may hold bytes that are not UTF-8.
-    path.write_text(text, encoding="utf-8", errors="replace", newline="\n")
+        # A file's name may hold bytes that are not UTF-8.
+        scratch.write_text(text, encoding="utf-8", errors="replace", newline="\n")

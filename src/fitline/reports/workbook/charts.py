@@ -15,7 +15,6 @@ from fitline.model.prediction import Ask, predict_block
 from fitline.reports.content import lone_number, sample_of
 from fitline.reports.workbook.sheets import (
     BLUE,
-    EPOCH,
     GREY,
     ORANGE,
     Book,
@@ -24,6 +23,7 @@ from fitline.reports.workbook.sheets import (
     date_style,
     width_for,
 )
+from fitline.writing.excel import EPOCH
 
 _CURVE_POINTS = 100
 _SIZE = {"width": 560, "height": 360}

@@ -14,7 +14,6 @@ from fitline.model.state import State
 from fitline.reports.recipe import Input, Recipe, row_labels
 from fitline.reports.tape import LEAVES
 from fitline.reports.workbook.sheets import (
-    EPOCH,
     Book,
     Cell,
     Formula,
@@ -24,6 +23,7 @@ from fitline.reports.workbook.sheets import (
     fitted_style,
     width_for,
 )
+from fitline.writing.excel import EPOCH
 
 _FIRST_INPUT, _FIRST_STEP, _FIRST_TERM = 10, 2, 3
 _OPERATIONS = {
@@ -87,7 +87,8 @@ def _write_answer(sheet: Sheet, state: State, recipe: Recipe, values: list[float
         value = values[place] + offset if math.isfinite(values[place]) else UNDEFINED
         return Cell(Formula(text, value), f"{style} right {look}")
 
-    sheet.add(f"Predict {column_title(state, recipe.response)}", style="title")
+    zone = " (UTC)" if recipe.response_kind == "moment" else ""
+    sheet.add(f"Predict {column_title(state, recipe.response)}{zone}", style="title")
     sheet.add("Change the yellow cells, and the formulas work out the rest.", style="quiet")
     sheet.add()
     sheet.add(Cell("Prediction", "answer"), result("prediction", recipe.prediction, "B", "answer"))
@@ -122,6 +123,8 @@ def _note(recipe: Recipe, values: list[float]) -> Formula:
 
 def _write_input(sheet: Sheet, state: State, given: Input, levels: range | None) -> None:
     at, name = f"B{sheet.rows + 1}", column_title(state, given.name)
+    if given.kind == "moment":
+        name += " (UTC)"
     rule: dict[str, object]
     if levels is not None:
         known = _level_column("B", levels)

@@ -14,7 +14,6 @@ from fitline.diagnostics.listing import Listed, listed_rows, observed
 from fitline.formula.syntax import Name, column_names, label
 from fitline.model.state import State
 from fitline.reports.workbook.sheets import (
-    EPOCH,
     Cell,
     Sheet,
     column_title,
@@ -22,7 +21,7 @@ from fitline.reports.workbook.sheets import (
     fitted_style,
     width_for,
 )
-from fitline.writing import EXCEL_ROWS
+from fitline.writing.excel import EPOCH, EXCEL_ROWS, Exact, check_sheet_size
 
 _FIGURES = {
     "standardized": ("Standardized residual", "0.00"),
@@ -64,7 +63,7 @@ def write_rows(sheet: Sheet, examination: Examination) -> None:
                 if isinstance(value, str):
                     sheet.write_text(sheet.rows, place, value, looks[place])
                 elif math.isfinite(value):
-                    sheet.grid.write_number(sheet.rows, place, value, looks[place])
+                    sheet.grid.write_number(sheet.rows, place, Exact(value), looks[place])
             sheet.rows += 1
         if sheet.rows == EXCEL_ROWS:
             break
@@ -72,6 +71,7 @@ def write_rows(sheet: Sheet, examination: Examination) -> None:
 
 
 def _write_header(sheet: Sheet, columns: list[_Column], note: str) -> None:
+    check_sheet_size(0, len(columns), "Write the report as .html.")
     widths = []
     for title, values, style, is_text in columns:
         texts = [f"{title}  ", *(values[:1000] if is_text else [])]

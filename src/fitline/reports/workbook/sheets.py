@@ -9,12 +9,9 @@ from typing import Any, NamedTuple
 from fitline.blocks import Kind
 from fitline.display import UNDEFINED
 from fitline.model.state import State
+from fitline.writing.excel import DATE_FORMAT, FIRST_DAY, MOMENT_FORMAT, Exact, write_text
 
 BLUE, ORANGE, GREY = "#0072B2", "#D55E00", "#5B6470"
-EPOCH = 25_569
-"""Excel's number for 1970-01-01."""
-# Excel has no dates before 1900, and miscounts those before March of that year.
-_FIRST_DAY = 61 - EPOCH
 _STYLES: dict[str, dict[str, Any]] = {
     "title": {"bold": True, "font_size": 16},
     "heading": {"bold": True, "font_size": 12, "font_color": BLUE},
@@ -33,8 +30,8 @@ _STYLES: dict[str, dict[str, Any]] = {
     "answer": {"bold": True, "font_size": 14, "font_color": BLUE},
     "input": {"bg_color": "#FFF8DC", "border": 1, "border_color": "#C9CED6", "align": "right"},
     "text": {"num_format": "@"},
-    "date": {"num_format": "yyyy-mm-dd"},
-    "moment": {"num_format": "yyyy-mm-dd hh:mm:ss"},
+    "date": {"num_format": DATE_FORMAT},
+    "moment": {"num_format": MOMENT_FORMAT},
     "number": {},
 }
 
@@ -51,13 +48,6 @@ class Cell(NamedTuple):
 
     content: float | str | Formula | None
     style: str = ""
-
-
-class _Exact(float):
-    """XlsxWriter would keep 16 digits, and a float needs 17."""
-
-    def __format__(self, _: str) -> str:
-        return float.__repr__(self).upper().removesuffix(".0")
 
 
 class Book:
@@ -108,20 +98,16 @@ class Sheet:
                     value = float(value) if math.isfinite(value) else "#N/A"
                 self.grid.write_formula(*at, f"={content.text}", look, value)
             else:
-                self.grid.write_number(*at, _Exact(content), look)
+                self.grid.write_number(*at, Exact(content), look)
         self.rows += 1
 
     def write_text(self, row: int, column: int, text: str, look: Any = None) -> None:
-        if text.startswith("<r>") and text.endswith("</r>"):
-            # XlsxWriter would copy this into the file as markup, but it escapes it in pieces.
-            self.grid.write_rich_string(row, column, "<", "r", text[2:], *filter(None, [look]))
-        else:
-            self.grid.write_string(row, column, text, look)
+        write_text(self.grid, row, column, text, look)
 
 
 def date_style(state: State, name: str) -> str | None:
     """The style of a column that Excel can show as dates."""
-    if state.screen.wanted.get(name) != Kind.DATE or state.extents[name].low < _FIRST_DAY:
+    if state.screen.wanted.get(name) != Kind.DATE or state.extents[name].low < FIRST_DAY:
         return None
     extent = state.extents[name]
     return "date" if extent.low % 1 == extent.high % 1 == 0 else "moment"

@@ -10,7 +10,8 @@ from fitline.blocks import Block, Floats
 from fitline.diagnostics.examination import Examination
 from fitline.formula.syntax import Name, label
 from fitline.reports.content import lone_number
-from fitline.reports.workbook.sheets import EPOCH, Cell, Formula, Sheet, date_style
+from fitline.reports.workbook.sheets import Cell, Formula, Sheet, date_style
+from fitline.writing.excel import EPOCH
 
 # A longer table would not be read, so the sums then refer to the sheet of rows.
 _MOST_TABULATED = 5000
