@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import gc
 import io
 import os
@@ -12,7 +13,8 @@ import click
 
 from fitline import __version__
 from fitline.cli import clean, explore, fit, predict, report, selection, teaching
-from fitline.cli.terminal import tell
+from fitline.cli.signals import unwind_when_stopped
+from fitline.cli.terminal import discard_unwritten, tell
 from fitline.errors import FitlineError, FitlineWarning
 
 _INTERRUPTED = 130
@@ -66,6 +68,7 @@ def _tune_process() -> None:
 
 def main() -> None:
     _tune_process()
+    unwind_when_stopped()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
@@ -82,9 +85,14 @@ def main() -> None:
     except FitlineError as refusal:
         tell(str(refusal), "Error")
         sys.exit(1)
+    except OSError as error:
+        # Such as Click's own help, printed to a full disk.
+        tell(f"{error.strerror}." if error.errno == errno.ENOSPC else str(error), "Error")
+        sys.exit(1)
     except MemoryError:
         tell("There is not enough memory. Use fewer columns or fewer levels.", "Error")
         sys.exit(1)
     finally:
+        discard_unwritten()
         # Spares the interpreter a last search of every object as it exits.
         gc.freeze()

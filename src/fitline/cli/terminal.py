@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import shutil
 import sys
 import textwrap
@@ -12,6 +13,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any, TextIO
 
 from fitline.display import Section, styled_lines
+from fitline.output import standard_output
 from fitline.wording import printable
 
 _QUIET_SECONDS = 0.5
@@ -19,16 +21,26 @@ _COLOURS = {"Error": "bold red", "Note": "yellow"}
 
 
 def show(sections: Sequence[Section]) -> None:
-    if sys.stdout.isatty():
-        _styled(
-            sys.stdout, [(f"{line}\n", style) for line, style in styled_lines(sections, _width())]
-        )
-    else:
-        print("\n".join(line for line, _ in styled_lines(sections)), flush=True)
+    with standard_output():
+        if sys.stdout.isatty():
+            lines = styled_lines(sections, _width())
+            _styled(sys.stdout, [(f"{line}\n", style) for line, style in lines])
+        else:
+            print("\n".join(line for line, _ in styled_lines(sections)))
 
 
 def show_json(content: Any) -> None:
-    print(json.dumps(content, indent=2, allow_nan=False), flush=True)
+    with standard_output():
+        print(json.dumps(content, indent=2, allow_nan=False))
+
+
+def discard_unwritten() -> None:
+    """Python would try again as it exits, and answer a second failure with a traceback."""
+    try:
+        if sys.stdout is not None:
+            sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def tell(text: str, kind: str = "Note") -> None:
