@@ -24,7 +24,10 @@ def keyed_table(columns: Mapping[str, Any], *, pandas: bool) -> Any:
         return pd.DataFrame(dict(columns)).set_index(next(iter(columns)))
     import polars as pl
 
-    return pl.DataFrame(dict(columns), strict=False).fill_nan(None)
+    # `fill_nan` would wait for Polars' threads, which a forked child may not have.
+    typed = pl.DataFrame(dict(columns), strict=False)
+    arrays = {c.name: c.to_numpy() if c.dtype.is_float() else c for c in typed}
+    return pl.DataFrame(arrays, nan_to_null=True)
 
 
 def text_series(labels: Labels) -> Any:

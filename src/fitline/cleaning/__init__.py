@@ -12,6 +12,7 @@ from fitline.cleaning.account import notes_of
 from fitline.cleaning.frames import CleanRows, as_pandas
 from fitline.cleaning.plan import make_plan
 from fitline.errors import Note, warn_about
+from fitline.forking import check_fork
 from fitline.model.options import FitOptions, read_options, refuse
 from fitline.output import PathLike
 from fitline.sources import open_source
@@ -100,6 +101,7 @@ def _clean_rows(data: Any, target: object, dummies: Any, options: Mapping[str, A
         dummies = bool(dummies)
     else:
         refuse("dummies", "True, False or a list of columns", dummies)
+    check_fork()
     source = open_source(data, reading)
     plan = source.run(lambda: make_plan(source, target, steps, dummies))
     is_frame = is_pandas(data) or is_instance(data, "polars", "DataFrame", "LazyFrame")

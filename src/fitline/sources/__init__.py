@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from fitline.errors import FitlineError
+from fitline.forking import check_fork
 from fitline.reading.hint import Hint
 from fitline.reading.options import ReadOptions
 from fitline.sources import frames
@@ -33,6 +34,7 @@ def open_source(
     """
     if isinstance(data, Source):
         return data
+    check_fork(data)
     options, predicting = options or _DEFAULTS, hint is not None
     return TableSource(_container(data, options, predicting), options, Hint(hint or {}, predicting))
 
