@@ -20,6 +20,7 @@ from fitline.model.summary import note_sections, summary_sections
 from fitline.numerics.parallel import single_threaded_blas
 from fitline.output import PathLike
 from fitline.reports.text import explanation_sections, finding_sections
+from fitline.sources import Source
 from fitline.tables import keyed_table
 
 # Past this many rows, a file's per-row figures are not kept but read again when asked for.
@@ -132,6 +133,11 @@ class Analysis(Shown):
         ----------
         path : str or path
             Ending in `.html` or `.xlsx`.
+
+        Raises
+        ------
+        FitlineError
+            If a column that the model uses has changed since `analyze`.
         """
         from fitline.reports.writer import write_report
 
@@ -197,5 +203,10 @@ def run_analysis(invocation: Invocation, data: Any, read_rows: bool | None = Tru
     if read_rows is None:
         read_rows = rows * len(fit.study.source.kinds) <= _LARGE_CELLS
     keep_rows = fit.study.source.in_memory or rows <= _MOST_KEPT_ROWS
+    # Files, and sources that come ready opened, notice a change themselves.
+    editable = invocation.path is None and not isinstance(data, Source)
     with single_threaded_blas:
-        return Analysis(Examination.of(invocation, fit, read_rows=read_rows, keep_rows=keep_rows))
+        examination = Examination.of(
+            invocation, fit, read_rows=read_rows, keep_rows=keep_rows, editable=editable
+        )
+    return Analysis(examination)

@@ -10,6 +10,7 @@ import numpy as np
 from fitline.diagnostics.checks import run_checks
 from fitline.diagnostics.explanation import Explanation, explain
 from fitline.diagnostics.findings import Check, Finding
+from fitline.diagnostics.fingerprint import Fingerprint
 from fitline.diagnostics.held_out import held_out_sample
 from fitline.diagnostics.remedies import Remedies
 from fitline.diagnostics.residuals import ResidualPass, ResidualSums, RowFigures, Sample
@@ -24,6 +25,7 @@ class Examination:
     """`space` is None unless the fit is least squares, and `sums` unless the rows were read again.
 
     `sums.sample` holds all the rows used, or about 4,500 at random and the extreme ones.
+    Whatever reads the table again calls `check_unchanged` first.
     """
 
     invocation: Invocation
@@ -34,17 +36,25 @@ class Examination:
     checks: dict[str, Check]
     explanation: Explanation
     held_out: Sample | None
+    fingerprint: Fingerprint | None
 
     @classmethod
     def of(
-        cls, invocation: Invocation, fit: Fit, *, read_rows: bool, keep_rows: bool
+        cls, invocation: Invocation, fit: Fit, *, read_rows: bool, keep_rows: bool, editable: bool
     ) -> Examination:
+        """`editable` says that the caller holds the table, and may change it afterwards."""
         space = None if fit.solution is None else TermSpace(fit.state, fit.solution)
         shared = ResidualPass.of(fit)
         sums = shared.run(fit, keep_rows=keep_rows) if read_rows else None
         checks = run_checks(fit, space, shared, sums, Remedies(fit.state, invocation))
         held_out = held_out_sample(fit) if read_rows else None
-        return cls(invocation, fit, space, shared, sums, checks, explain(fit, space), held_out)
+        fingerprint = Fingerprint.of(fit) if editable else None
+        explanation = explain(fit, space)
+        return cls(invocation, fit, space, shared, sums, checks, explanation, held_out, fingerprint)
+
+    def check_unchanged(self) -> None:
+        if self.fingerprint is not None:
+            self.fingerprint.check()
 
     @property
     def findings(self) -> list[Finding]:
@@ -53,8 +63,10 @@ class Examination:
 
     def all_rows(self) -> RowFigures:
         """Every row's figures: those kept from the shared pass, or read again from the file."""
-        kept = [] if self.sums is None else self.sums.figures
-        return RowFigures.joined(kept or list(self.fit.training.dataset.map(self.shared.figures)))
+        if self.sums is not None and self.sums.figures:
+            return RowFigures.joined(self.sums.figures)
+        self.check_unchanged()
+        return RowFigures.joined(list(self.fit.training.dataset.map(self.shared.figures)))
 
     def row_columns(self, figures: RowFigures) -> dict[str, Any]:
         """The per-row table, less the rows' names."""

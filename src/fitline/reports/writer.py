@@ -29,6 +29,7 @@ def write_report(examination: Examination, path: PathLike) -> None:
     from fitline.numerics.parallel import single_threaded_blas
 
     check_report(path, examination.invocation.path)
+    examination.check_unchanged()
     with single_threaded_blas:
         if Path(path).suffix.lower() in PAGES:
             from fitline.reports.page import model_page
