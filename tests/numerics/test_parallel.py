@@ -52,3 +52,20 @@ os.wait()
 """
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert run.stdout == "10\n"
+
+
+def test_a_pass_that_is_collected_as_garbage_leaves_its_threads_working():
+    script = """
+import gc, threading, time
+from fitline.numerics.parallel import map_in_order
+cycle = [map_in_order(time.sleep, [0.01] * 9, threads=2)]
+cycle.append(cycle)
+next(cycle[0])
+del cycle
+gc.collect()
+for thread in set(threading.enumerate()) - {threading.current_thread()}:
+    thread.join(0.2)
+print(sum(map_in_order(abs, range(5), threads=2)))
+"""
+    line = [sys.executable, "-c", script]
+    assert subprocess.run(line, capture_output=True, text=True, timeout=60).stdout == "10\n"

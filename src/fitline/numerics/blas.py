@@ -105,16 +105,13 @@ class _SingleThreadedBlas:
     @contextmanager
     def in_worker(self) -> Iterator[None]:
         """Hold the per-thread limits alone: work that reads ahead may outlast its caller."""
-        libraries = _libraries()
-        with self._lock:
-            lowered = _lower(libraries.per_thread)
+        lowered = _lower(_libraries().per_thread)
         self._here.depth += 1
         try:
             yield
         finally:
             self._here.depth -= 1
-            with self._lock:
-                _restore(lowered)
+            _restore(lowered)
 
     def forget_other_threads(self) -> None:
         """A forked child has none of them, so they would never let go."""

@@ -20,6 +20,8 @@ Result = TypeVar("Result")
 # Past this many, Python threads only queue for the interpreter lock and for memory.
 _MOST_THREADS = 16
 _idle_pools: dict[int, list[ThreadPoolExecutor]] = {}
+# A pool that only a garbage pass refers to would be shut down, and then be put back as idle.
+_all_pools: list[ThreadPoolExecutor] = []
 if hasattr(os, "register_at_fork"):
     # A forked child has none of the threads.
     os.register_at_fork(after_in_child=_idle_pools.clear)
@@ -71,6 +73,7 @@ def _borrowed_pool(threads: int) -> Iterator[ThreadPoolExecutor]:
         pool = idle.pop()
     except IndexError:
         pool = ThreadPoolExecutor(threads, thread_name_prefix="fitline")
+        _all_pools.append(pool)
     try:
         yield pool
     finally:
