@@ -37,3 +37,13 @@ def test_what_cannot_be_paired_or_used_is_refused(tables):
         fitline.LinearRegression().fit(lazy[["x"]], table["y"])
     with pytest.raises(fitline.FitlineError, match="Column 'q' is not numeric"):
         fitline.LinearRegression().fit(lazy[["q"]], lazy["y"])
+
+
+@pytest.mark.parametrize("constant", [3, 0.1])
+@pytest.mark.parametrize(("error", "expected"), [(0, 1), (1, 0)])
+def test_a_constant_target_scores_one_if_it_is_met_and_otherwise_zero(constant, error, expected):
+    """The convention of scikit-learn's `r2_score`. A mean of tenths is not exactly a tenth."""
+    table = pd.DataFrame({"x": np.arange(50.0), "y": constant, "w": np.linspace(0.3, 2, 50)})
+    fit = fitline.LinearRegression().fit(table[["x"]], table["y"] + error)
+    lazy = dd.from_pandas(table, 3)
+    assert fit.score(lazy[["x"]], lazy["y"], lazy["w"]) == expected

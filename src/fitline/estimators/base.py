@@ -5,15 +5,16 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from fitline.blocks import Floats
 from fitline.errors import OVERFLOW, FitlineError
+from fitline.estimators.dask import DaskArrays, by_rows, explained_share, in_memory, without_rows
 from fitline.estimators.validation import (
     as_numeric,
     check_alignment,
@@ -24,9 +25,6 @@ from fitline.estimators.validation import (
 )
 from fitline.numerics.cluster import is_dask
 from fitline.numerics.rows import Origin, Rows
-
-if TYPE_CHECKING:
-    from fitline.estimators.dask import DaskArrays
 
 
 class TrainingArrays(NamedTuple):
@@ -42,6 +40,14 @@ class TrainingArrays(NamedTuple):
         check_finite(self.X, "X")
         check_finite(self.Y, "y")
         raise FitlineError(OVERFLOW)
+
+    def single_target(self, estimator: str) -> TrainingArrays:
+        """For an estimator of one target; a y of one column is flattened, with a warning."""
+        if self.Y.shape[1] > 1:
+            raise FitlineError(f"{estimator} fits one target. Fit each column of y by itself.")
+        if not self.flat:
+            column_or_1d(self.Y, warn=True)
+        return self._replace(flat=True)
 
     def centred(self, *, intercept: bool) -> tuple[Floats, Floats, Floats, Floats]:
         """Dense copies of X and Y, centred and times the root of the weights, and their means."""
@@ -62,7 +68,10 @@ class TrainingArrays(NamedTuple):
 
 
 class LinearEstimator(RegressorMixin, BaseEstimator):  # type: ignore[misc]
-    """What the linear estimators share: their input, and predicting from `coef_`."""
+    """What the linear estimators share: their input, and predicting from `coef_`.
+
+    It comes before scikit-learn's class among an estimator's bases, so that these methods win.
+    """
 
     coef_: Any
     intercept_: Any
@@ -98,13 +107,9 @@ class LinearEstimator(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         """R² of the predictions, as in scikit-learn; for Dask input it is summed on the workers."""
         if not is_dask(X):
             return float(super().score(X, y, sample_weight))
-        from fitline.estimators.dask import explained_share
-
         return explained_share(self._chunk_predictor(X), X, y, sample_weight)
 
     def _predict_lazily(self, X: Any) -> Any:
-        from fitline.estimators.dask import by_rows
-
         predict = self._chunk_predictor(X)
         X, targets = by_rows(X), np.shape(self.coef_)[:-1]
         layout = {"chunks": (X.chunks[0], targets)} if targets else {"drop_axis": 1}
@@ -112,17 +117,15 @@ class LinearEstimator(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def _chunk_predictor(self, X: Any) -> Callable[[Any], Any]:
         check_is_fitted(self, "coef_")
-        validate_data(self, _stand_in(X), reset=False, skip_check_array=True)
+        validate_data(self, without_rows(X), reset=False, skip_check_array=True)
         # A later fit must not change what is computed afterwards, and chunks have no names.
         frozen = copy.deepcopy(self)
         frozen.__dict__.pop("feature_names_in_", None)
         return partial(_predict_chunk, frozen)
 
     def _dask_arrays(self, X: Any, y: Any, weights: Any, *, intercept: bool) -> DaskArrays:
-        from fitline.estimators.dask import DaskArrays
-
         arrays = DaskArrays.of(X, y, weights, intercept=intercept)
-        validate_data(self, _stand_in(X), skip_check_array=True)
+        validate_data(self, without_rows(X), skip_check_array=True)
         return arrays
 
     def _training_arrays(
@@ -133,7 +136,7 @@ class LinearEstimator(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             self.__dict__.pop("feature_names_in_", None)
         else:
             if is_dask(X) and y is not None:
-                X, y, weights = self._computed(X, y, weights)
+                X, y, weights = in_memory(X, y, weights)
             check_alignment(X, y=y, sample_weight=weights)
             X = self._validated(X, reset=reset)
             if y is None:
@@ -150,17 +153,6 @@ class LinearEstimator(RegressorMixin, BaseEstimator):  # type: ignore[misc]
                 f"rows and y has {len(y)}."
             )
         return TrainingArrays(X, y.reshape(len(y), -1), check_weights(weights, len(y)), y.ndim == 1)
-
-    def _computed(self, X: Any, y: Any, weights: Any) -> tuple[Any, Any, Any]:
-        """Dask input in memory, for the estimators that need it there; computed as one."""
-        import dask
-
-        from fitline.estimators.dask import in_step
-
-        values, y, kept = dask.compute(*in_step(X, y, weights))
-        if hasattr(X, "columns"):
-            values = type(X._meta)(values, columns=X.columns)
-        return values, y, weights if kept is None else kept
 
     def _new_rows(self, X: Any) -> Any:
         state = vars(self)
@@ -184,11 +176,6 @@ class LinearEstimator(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     def _store(self, slopes: Floats, intercepts: Floats, *, flat: bool, intercept: bool) -> None:
         self.coef_ = slopes[:, 0].copy() if flat else slopes.T.copy()
         self.intercept_ = (intercepts[0] if flat else intercepts) if intercept else 0.0
-
-
-def _stand_in(X: Any) -> Any:
-    """Something with the columns of a Dask array or frame and none of its rows."""
-    return X._meta if hasattr(X, "columns") else np.empty((0, X.shape[-1]))
 
 
 def _predict_chunk(estimator: LinearEstimator, chunk: Any) -> Any:

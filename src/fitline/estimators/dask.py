@@ -10,7 +10,9 @@ from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 
+from fitline.blocks import Floats
 from fitline.errors import OVERFLOW, FitlineError
+from fitline.estimators.scoring import r_squared
 from fitline.estimators.validation import check_finite, check_weights
 from fitline.numerics.arrays import Arrays
 from fitline.numerics.cluster import compute, is_dask, merged, tasks
@@ -88,6 +90,26 @@ def in_step(X: Any, y: Any, weights: Any) -> list[Any]:
     return [whole[:, : len(X.columns)], *parts]
 
 
+def in_memory(X: Any, y: Any, weights: Any) -> tuple[Any, Any, Any]:
+    """Dask input in memory, for the estimators that need it there; computed as one."""
+    values, y, kept = compute(in_step(X, y, weights))
+    return _named_as(X, values), y, weights if kept is None else kept
+
+
+def without_rows(X: Any) -> Any:
+    """Something with the columns of a Dask array or frame and none of its rows."""
+    return _named_as(X, np.empty((0, X.shape[-1])))
+
+
+def _named_as(X: Any, values: Floats) -> Any:
+    """The values with the column names of X, if it is a frame."""
+    if not hasattr(X, "columns"):
+        return values
+    import pandas as pd
+
+    return pd.DataFrame(values, columns=X.columns)
+
+
 def explained_share(predict: Callable[[Any], Any], X: Any, y: Any, weights: Any) -> float:
     """R², averaged over the targets as scikit-learn's `score` does."""
     X, *others = in_step(X, y, weights)
@@ -95,8 +117,8 @@ def explained_share(predict: Callable[[Any], Any], X: Any, y: Any, weights: Any)
     chunks = [list(array.to_delayed().ravel()) for array in (X, y, *rest)]
     parts = compute(tasks(partial(_score_sums, predict), *chunks))
     weight, means, spreads, errors = map(np.array, zip(*filter(None, parts), strict=True))
-    between = weight @ (means - weight @ means / weight.sum()) ** 2
-    return float(np.mean(1 - errors.sum(axis=0) / (spreads.sum(axis=0) + between)))
+    between = weight @ (means - _mean(means, weight)) ** 2
+    return float(np.mean(r_squared(errors.sum(axis=0), spreads.sum(axis=0) + between)))
 
 
 def _score_sums(predict: Callable[[Any], Any], X: Any, y: Any, weights: Any = None) -> Any:
@@ -104,8 +126,14 @@ def _score_sums(predict: Callable[[Any], Any], X: Any, y: Any, weights: Any = No
     if not weights.sum():
         return None
     y = y.reshape(len(X), -1)
-    mean, errors = weights @ y / weights.sum(), y - predict(X).reshape(y.shape)
+    mean, errors = _mean(y, weights), y - predict(X).reshape(y.shape)
     return weights.sum(), mean, weights @ (y - mean) ** 2, weights @ errors**2
+
+
+def _mean(values: Floats, weights: Floats) -> Floats:
+    """Taken about one of the rows, so that a constant is its own mean exactly."""
+    origin = values[weights.argmax()].astype(np.float64)
+    return origin + weights @ (values - origin) / weights.sum()
 
 
 def by_rows(values: Any) -> Any:
@@ -117,6 +145,7 @@ def by_rows(values: Any) -> Any:
                     f"Column {quoted(name)} is not numeric. For text, use fitline.fit."
                 )
         values = values.astype(np.float64).to_dask_array()
+    # Dask has no public way to tell the type of a chunk without computing one.
     if not isinstance(values._meta, np.ndarray):
         raise FitlineError("The chunks of a Dask array must be dense NumPy arrays.")
     return values.rechunk({1: -1}) if values.ndim == 2 and values.numblocks[1] > 1 else values

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_random_state, column_or_1d
+from sklearn.utils import check_random_state
 
 from fitline.errors import FitlineError, FitlineWarning
 from fitline.estimators.base import LinearEstimator, TrainingArrays
@@ -96,11 +96,7 @@ class GradientDescentRegressor(LinearEstimator):
         self
         """
         settings = self._settings()
-        data = self._training_arrays(X, y, sample_weight)
-        if not data.flat:
-            if data.Y.shape[1] > 1:
-                raise FitlineError(f"y should be a 1d array, not one of shape {data.Y.shape}.")
-            column_or_1d(data.Y, warn=True)
+        data = self._training_arrays(X, y, sample_weight).single_target("GradientDescentRegressor")
         check_width(data.X.shape[1])
         run, shortfall = descend(self._regression(data), settings)
         path, lead = run.land.in_own_units(run.path), int(self.fit_intercept)

@@ -9,12 +9,10 @@ from math import prod
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils.validation import column_or_1d
 
 from fitline.blocks import Floats
 from fitline.design.design import as_float
 from fitline.design.polynomials import Recurrence
-from fitline.errors import FitlineError
 from fitline.estimators.base import LinearEstimator, TrainingArrays
 from fitline.estimators.least_squares import LinearRegression
 from fitline.estimators.validation import check_finite
@@ -59,10 +57,7 @@ class PolynomialRegression(LinearEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit the model to one target. The parameters are those of `LinearRegression.fit`."""
         asked = FitOptions(degree="" if self.degree is None else self.degree).degree
-        data = self._training_arrays(X, y, sample_weight)
-        if data.Y.shape[1] > 1:
-            raise FitlineError("PolynomialRegression fits one target. Fit each column by itself.")
-        response = data.Y[:, 0] if data.flat else column_or_1d(data.Y, warn=True)
+        data = self._training_arrays(X, y, sample_weight).single_target("PolynomialRegression")
         check_finite(data.X, "X")
         check_finite(data.Y, "y")
         degree, width = asked if isinstance(asked, int) else _recommended(data), data.X.shape[1]
@@ -76,7 +71,7 @@ class PolynomialRegression(LinearEstimator):
         self._bases = [_basis(column, degree) for column in used.T]
         # A column with k different values has no polynomial of degree k: a flag has no square.
         self._terms = [t for t in terms if all(k <= len(self._bases[c].drags) for c, k in t)]
-        self._linear = LinearRegression().fit(self._working(data.X), response, data.weights)
+        self._linear = LinearRegression().fit(self._working(data.X), data.Y[:, 0], data.weights)
         raw = self._raw_coefficients()
         self.degree_, self.intercept_ = degree, as_float(raw[()])
         self.coef_ = np.array([as_float(raw[term]) for term in terms])
