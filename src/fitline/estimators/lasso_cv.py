@@ -6,21 +6,21 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils.validation import column_or_1d
+from sklearn import linear_model
 
 from fitline.blocks import Floats
-from fitline.errors import FitlineError
-from fitline.estimators.penalized import (
-    SparseEstimator,
-    slopes_of,
-)
+from fitline.estimators.parameters import check_parameters, checked_alphas
+from fitline.estimators.penalized import SparseEstimator, slopes_of
+from fitline.estimators.routing import route
 from fitline.estimators.shrinkage import Sample
-from fitline.estimators.validation import check_flags, check_number, checked_alphas, is_large_sparse
+from fitline.estimators.validation import is_large_sparse
 from fitline.numerics.lasso import largest_alpha
 from fitline.numerics.parallel import single_threaded_blas
 
+_DEFAULT_ALPHAS = 100
 
-class LassoCV(SparseEstimator):
+
+class LassoCV(SparseEstimator, linear_model.LassoCV):  # type: ignore[misc]
     """The lasso with the alpha that cross-validates best, as scikit-learn's `LassoCV`.
 
     Parameters
@@ -44,53 +44,28 @@ class LassoCV(SparseEstimator):
     coef_, intercept_, dual_gap_, n_iter_, n_features_in_, feature_names_in_
     """
 
-    def __init__(
-        self,
-        *,
-        eps: float = 1e-3,
-        alphas: Any = 100,
-        fit_intercept: bool = True,
-        precompute: Any = "auto",
-        max_iter: int = 1000,
-        tol: float = 1e-4,
-        copy_X: bool = True,
-        cv: Any = None,
-        verbose: bool | int = False,
-        n_jobs: int | None = None,
-        positive: bool = False,
-        random_state: Any = None,
-        selection: str = "cyclic",
-    ) -> None:
-        self.eps = eps
-        self.alphas = alphas
-        self.fit_intercept = fit_intercept
-        self.precompute = precompute
-        self.max_iter = max_iter
-        self.tol = tol
-        self.copy_X = copy_X
-        self.cv = cv
-        self.verbose = verbose
-        self.n_jobs = n_jobs
-        self.positive = positive
-        self.random_state = random_state
-        self.selection = selection
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, **params: Any) -> Self:
+        """Fit the model to one target.
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Fit the model to one target. The parameters are those of `LinearRegression.fit`."""
-        check_flags(self, "fit_intercept", "positive")
-        check_number("eps", self.eps)
-        if not self.eps or (isinstance(self.alphas, Integral) and self.alphas < 1):
-            raise FitlineError("eps must be above 0, and alphas at least 1.")
-        data = self._training_arrays(X, y, sample_weight)
-        if data.Y.shape[1] > 1:
-            raise FitlineError("LassoCV fits one target. Fit each column of y by itself.")
-        if not data.flat:
-            data = data._replace(Y=column_or_1d(data.Y, warn=True)[:, None], flat=True)
+        Parameters
+        ----------
+        X, y, sample_weight
+            As in `LinearRegression.fit`.
+        **params
+            For the splitter, such as `groups`, if scikit-learn's metadata routing is on.
+
+        Returns
+        -------
+        self
+        """
+        check_parameters(self)
+        data = self._training_arrays(X, y, sample_weight).single_target("LassoCV")
+        metadata = route(self, data.weights, params)
         if is_large_sparse(data.X):
-            self._fit_large_sparse("LassoCV", data)
-            return self
+            return self._fit_large_sparse(data, **params)
+        sample = Sample.of(data, intercept=self.fit_intercept)
         with single_threaded_blas:
-            whole, folds = Sample.of(data, intercept=self.fit_intercept).folds(self.cv)
+            whole, folds = sample.folds(self.cv, metadata.splitter)
             alphas, errors = self._grid(whole), []
             for train, test in folds:
                 l1 = alphas * train.squares.weight
@@ -101,15 +76,17 @@ class LassoCV(SparseEstimator):
             self._fit_at(whole, self.alpha_, 1.0)
         return self
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.multi_output = False
-        return tags
-
     def _grid(self, whole: Sample) -> Floats:
-        if not isinstance(self.alphas, Integral):
-            return np.sort(checked_alphas("alphas", self.alphas))[::-1]
+        asked = self._asked_alphas()
+        if not isinstance(asked, Integral):
+            return np.sort(checked_alphas("alphas", asked))[::-1]
         largest = largest_alpha(whole.squares, 1.0, positive=self.positive)
         if not largest:
-            return np.full(int(self.alphas), np.finfo(np.float64).resolution)
-        return np.geomspace(largest, largest * self.eps, int(self.alphas))
+            return np.full(int(asked), np.finfo(np.float64).resolution)
+        return np.geomspace(largest, largest * self.eps, int(asked))
+
+    def _asked_alphas(self) -> Any:
+        """Before scikit-learn 1.9, `alphas` may be a placeholder, and `n_alphas` the count."""
+        if self.alphas is not None and not isinstance(self.alphas, str):
+            return self.alphas
+        return self.n_alphas if isinstance(self.n_alphas, Integral) else _DEFAULT_ALPHAS

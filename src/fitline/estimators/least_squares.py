@@ -6,17 +6,18 @@ import operator
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
+from sklearn import linear_model
 
 from fitline.blocks import Floats
 from fitline.errors import FitlineError
 from fitline.estimators.base import LinearEstimator, TrainingArrays
 from fitline.estimators.dask import DaskArrays
-from fitline.estimators.validation import check_finite, check_flags, check_number, is_large_sparse
+from fitline.estimators.parameters import check_parameters
+from fitline.estimators.validation import check_finite, is_large_sparse
 from fitline.numerics.arrays import Arrays, column_scales, in_own_units
 from fitline.numerics.cluster import is_dask
 from fitline.numerics.factors import merge_triangles, triangle_of
@@ -39,7 +40,7 @@ class _History:
     total_weight: float
 
 
-class LinearRegression(LinearEstimator):
+class LinearRegression(LinearEstimator, linear_model.LinearRegression):  # type: ignore[misc]
     """Least squares, as a drop-in replacement for scikit-learn's `LinearRegression`.
 
     The rank is decided on centred, scaled columns, so units do not matter. Where many solutions
@@ -83,21 +84,6 @@ class LinearRegression(LinearEstimator):
     _singular_factor: Any
     _row_count: int
 
-    def __init__(
-        self,
-        *,
-        fit_intercept: bool = True,
-        copy_X: bool = True,
-        tol: float = 1e-6,
-        n_jobs: int | None = None,
-        positive: bool = False,
-    ) -> None:
-        self.fit_intercept = fit_intercept
-        self.copy_X = copy_X
-        self.tol = tol
-        self.n_jobs = n_jobs
-        self.positive = positive
-
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit the model.
 
@@ -111,7 +97,7 @@ class LinearRegression(LinearEstimator):
         -------
         self
         """
-        self._check_parameters()
+        check_parameters(self)
         if is_dask(X):
             arrays = self._dask_arrays(X, y, sample_weight, intercept=self.fit_intercept)
             self._fit_tall(arrays, arrays)
@@ -139,7 +125,7 @@ class LinearRegression(LinearEstimator):
         -------
         self
         """
-        self._check_parameters()
+        check_parameters(self)
         first = not hasattr(self, "coef_")
         if _adds_nothing(X, sample_weight):
             return self
@@ -186,18 +172,6 @@ class LinearRegression(LinearEstimator):
             raise AttributeError("singular_ is only available after a fit to a dense X")
         values = np.linalg.svd(self._singular_factor, compute_uv=False)
         return np.pad(values, (0, min(self._row_count, self.n_features_in_) - len(values)))
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = not self.positive
-        tags.target_tags.multi_output = True
-        return tags
-
-    def _check_parameters(self) -> None:
-        check_flags(self, "fit_intercept", "copy_X", "positive")
-        check_number("tol", self.tol)
-        if self.n_jobs is not None and not isinstance(self.n_jobs, Integral):
-            raise FitlineError(f"n_jobs must be a whole number or None, not {self.n_jobs!r}.")
 
     def _arrays(self, data: TrainingArrays, origin: Origin | None = None) -> Arrays:
         jobs, intercept = self.n_jobs, bool(self.fit_intercept)

@@ -2,32 +2,32 @@
 
 from __future__ import annotations
 
-from typing import Any, Self
+from numbers import Real
+from typing import Any, ClassVar, Self
 
 import numpy as np
+from sklearn import linear_model
 
 from fitline.blocks import Floats
 from fitline.errors import FitlineError
 from fitline.estimators.base import LinearEstimator, TrainingArrays
 from fitline.estimators.least_squares import LinearRegression
+from fitline.estimators.parameters import check_parameters, checked_alphas
 from fitline.estimators.shrinkage import Sample
-from fitline.estimators.validation import (
-    check_finite,
-    check_flags,
-    check_number,
-    checked_alphas,
-    is_large_sparse,
-)
+from fitline.estimators.validation import check_finite, is_large_sparse, refusing
 from fitline.numerics.lasso import duality_gap, elastic_path
 from fitline.numerics.parallel import single_threaded_blas
 
 
 class PenalizedEstimator(LinearEstimator):
+    """A penalty in front of the scikit-learn class that has the same objective."""
+
     fit_intercept: bool
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = tags.target_tags.multi_output = True
+        # Whatever `solver` says, our solvers take sparse matrices, and work in NumPy alone.
+        tags.input_tags.sparse, tags.array_api_support = True, False
         return tags
 
     def _keep(self, sample: Sample, slopes: Floats) -> None:
@@ -41,15 +41,17 @@ class PenalizedEstimator(LinearEstimator):
         if slopes.shape[1] == 1:
             self.coef_ = self.coef_.ravel()
 
-    def _fit_large_sparse(self, name: str, data: TrainingArrays) -> None:
+    def _fit_large_sparse(self, data: TrainingArrays, **params: Any) -> Self:
         """No summary of such a matrix is small, so scikit-learn's iterative solvers fit it."""
-        from sklearn import linear_model
-
         check_finite(data.X, "X")
         check_finite(data.Y, "y")
-        peer = getattr(linear_model, name)(**self.get_params())
-        peer.fit(data.X, data.Y[:, 0] if data.flat else data.Y, sample_weight=data.weights)
-        self.__dict__.update({key: value for key, value in vars(peer).items() if key.endswith("_")})
+        names = getattr(self, "feature_names_in_", None)
+        with refusing():
+            super().fit(data.X, data.Y[:, 0] if data.flat else data.Y, data.weights, **params)
+        if names is not None:
+            # They came from a sparse frame, of which scikit-learn saw only the matrix.
+            self.feature_names_in_ = names
+        return self
 
 
 def slopes_of(
@@ -81,7 +83,7 @@ def ridge_slopes(sample: Sample, alphas: Floats, *, positive: bool = False) -> F
     return np.hstack([slopes_of(sample, 0 * a, a, i, positive=positive)[0] for i, a in each])
 
 
-class Ridge(PenalizedEstimator):
+class Ridge(PenalizedEstimator, linear_model.Ridge):  # type: ignore[misc]
     """Minimise `|y - Xb|² + alpha |b|²`, as scikit-learn's `Ridge` does.
 
     The penalty acts on the columns as they are given.
@@ -110,39 +112,21 @@ class Ridge(PenalizedEstimator):
     array([1.])
     """
 
-    def __init__(
-        self,
-        alpha: Any = 1.0,
-        *,
-        fit_intercept: bool = True,
-        copy_X: bool = True,
-        max_iter: int | None = None,
-        tol: float = 1e-4,
-        solver: str = "auto",
-        positive: bool = False,
-        random_state: Any = None,
-    ) -> None:
-        self.alpha = alpha
-        self.fit_intercept = fit_intercept
-        self.copy_X = copy_X
-        self.max_iter = max_iter
-        self.tol = tol
-        self.solver = solver
-        self.positive = positive
-        self.random_state = random_state
+    # Before 1.9, scikit-learn takes an array of alphas but not a list.
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **linear_model.Ridge._parameter_constraints,
+        "alpha": [Real, "array-like"],
+    }
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit the model. The parameters are those of `LinearRegression.fit`."""
-        check_flags(self, "fit_intercept", "positive")
-        alphas, data = (
-            checked_alphas("alpha", self.alpha),
-            self._training_arrays(X, y, sample_weight),
-        )
+        check_parameters(self)
+        alphas = checked_alphas("alpha", self.alpha)
+        data = self._training_arrays(X, y, sample_weight)
         if len(alphas) not in (1, data.Y.shape[1]):
             raise FitlineError(f"There are {len(alphas)} alphas for {data.Y.shape[1]} targets.")
         if is_large_sparse(data.X):
-            self._fit_large_sparse("Ridge", data)
-            return self
+            return self._fit_large_sparse(data)
         sample = Sample.of(data, intercept=self.fit_intercept)
         with single_threaded_blas:
             self._keep(sample, ridge_slopes(sample, alphas, positive=self.positive))
@@ -154,12 +138,6 @@ class SparseEstimator(PenalizedEstimator):
     """An estimator whose penalty can set coefficients to zero."""
 
     positive: bool
-
-    @property
-    def sparse_coef_(self) -> Any:
-        from scipy.sparse import csr_array
-
-        return csr_array(np.atleast_2d(self.coef_))
 
     def _fit_at(self, sample: Sample, alpha: float, l1_ratio: float) -> None:
         squares, found, steps, gaps = sample.squares, [], [], []
@@ -175,7 +153,7 @@ class SparseEstimator(PenalizedEstimator):
         self.dual_gap_ = gaps[0] if len(gaps) == 1 else np.array(gaps)
 
 
-class ElasticNet(SparseEstimator):
+class ElasticNet(SparseEstimator, linear_model.ElasticNet):  # type: ignore[misc]
     """Minimise `|y - Xb|²/2n + alpha (l1_ratio |b|₁ + (1 - l1_ratio) |b|²/2)`.
 
     As in scikit-learn's `ElasticNet`, the penalty acts on the columns as they are given.
@@ -199,48 +177,30 @@ class ElasticNet(SparseEstimator):
     n_features_in_, feature_names_in_
     """
 
-    def __init__(
-        self,
-        alpha: float = 1.0,
-        *,
-        l1_ratio: float = 0.5,
-        fit_intercept: bool = True,
-        precompute: Any = False,
-        max_iter: int = 1000,
-        copy_X: bool = True,
-        tol: float = 1e-4,
-        warm_start: bool = False,
-        positive: bool = False,
-        random_state: Any = None,
-        selection: str = "cyclic",
-    ) -> None:
-        self.alpha = alpha
-        self.l1_ratio = l1_ratio
-        self.fit_intercept = fit_intercept
-        self.precompute = precompute
-        self.max_iter = max_iter
-        self.copy_X = copy_X
-        self.tol = tol
-        self.warm_start = warm_start
-        self.positive = positive
-        self.random_state = random_state
-        self.selection = selection
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, check_input: bool = True) -> Self:
+        """Fit the model.
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Fit the model. The parameters are those of `LinearRegression.fit`."""
-        check_flags(self, "fit_intercept", "positive")
-        check_number("alpha", self.alpha)
-        check_number("l1_ratio", self.l1_ratio, 1)
+        Parameters
+        ----------
+        X, y, sample_weight
+            As in `LinearRegression.fit`.
+        check_input : bool, default True
+            Has no effect: the input is always checked, which takes no pass of its own.
+
+        Returns
+        -------
+        self
+        """
+        check_parameters(self)
         data = self._training_arrays(X, y, sample_weight)
         if is_large_sparse(data.X):
-            self._fit_large_sparse("Lasso" if isinstance(self, Lasso) else "ElasticNet", data)
-            return self
+            return self._fit_large_sparse(data)
         with single_threaded_blas:
             self._fit_at(Sample.of(data, intercept=self.fit_intercept), self.alpha, self.l1_ratio)
         return self
 
 
-class Lasso(ElasticNet):
+class Lasso(ElasticNet, linear_model.Lasso):  # type: ignore[misc]
     """Minimise `|y - Xb|²/2n + alpha |b|₁`, as scikit-learn's `Lasso` does.
 
     The parameters and attributes are those of `ElasticNet`, without `l1_ratio`.
@@ -251,31 +211,3 @@ class Lasso(ElasticNet):
     >>> Lasso(alpha=1).fit([[1, 0], [2, 1], [3, 0]], [3, 5, 7]).coef_.round(6)
     array([0.5, 0. ])
     """
-
-    def __init__(
-        self,
-        alpha: float = 1.0,
-        *,
-        fit_intercept: bool = True,
-        precompute: Any = False,
-        copy_X: bool = True,
-        max_iter: int = 1000,
-        tol: float = 1e-4,
-        warm_start: bool = False,
-        positive: bool = False,
-        random_state: Any = None,
-        selection: str = "cyclic",
-    ) -> None:
-        super().__init__(
-            alpha,
-            l1_ratio=1.0,
-            fit_intercept=fit_intercept,
-            precompute=precompute,
-            max_iter=max_iter,
-            copy_X=copy_X,
-            tol=tol,
-            warm_start=warm_start,
-            positive=positive,
-            random_state=random_state,
-            selection=selection,
-        )

@@ -8,26 +8,31 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
+from sklearn import linear_model
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.metrics import check_scoring
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, LeaveOneOut
 
 from fitline.blocks import Floats
 from fitline.errors import FitlineError
-from fitline.estimators.penalized import (
-    PenalizedEstimator,
-    Ridge,
-    ridge_slopes,
-)
+from fitline.estimators.parameters import check_parameters, checked_alphas
+from fitline.estimators.penalized import PenalizedEstimator, Ridge, ridge_slopes
+from fitline.estimators.routing import Metadata, is_routing, route
+from fitline.estimators.scoring import r_squared
 from fitline.estimators.shrinkage import Sample
-from fitline.estimators.validation import check_flags, checked_alphas, is_large_sparse
+from fitline.estimators.validation import is_large_sparse
 from fitline.numerics.parallel import single_threaded_blas
 from fitline.numerics.ridge import Wide
 from fitline.numerics.rows import Origin, Rows
 from fitline.numerics.sandwich import LEVERAGE_SLACK
 
+_UNDEFINED_SCORE = (
+    "The score is undefined for every alpha, as R² is where a fold has only one row. Use cv=None "
+    'for exact leave-one-out, or scoring="neg_mean_squared_error".'
+)
 
-class RidgeCV(PenalizedEstimator):
+
+class RidgeCV(PenalizedEstimator, linear_model.RidgeCV):  # type: ignore[misc]
     """Ridge regression with the alpha that cross-validates best, as scikit-learn's `RidgeCV`.
 
     Parameters
@@ -37,7 +42,7 @@ class RidgeCV(PenalizedEstimator):
     scoring : str or callable, optional
         By default the negative mean squared error for leave-one-out, and R² with `cv`.
     cv : int, splitter or iterable, optional
-        By default, exact leave-one-out.
+        By default, exact leave-one-out. A fold of one row has no R², so it needs `scoring`.
     gcv_mode : str, optional
         Has no effect on the result.
     store_cv_results, alpha_per_target : bool, default False
@@ -51,52 +56,60 @@ class RidgeCV(PenalizedEstimator):
     coef_, intercept_, n_features_in_, feature_names_in_
     """
 
-    def __init__(
-        self,
-        alphas: Any = (0.1, 1.0, 10.0),
-        *,
-        fit_intercept: bool = True,
-        scoring: Any = None,
-        cv: Any = None,
-        gcv_mode: str | None = None,
-        store_cv_results: bool = False,
-        alpha_per_target: bool = False,
-    ) -> None:
-        self.alphas = alphas
-        self.fit_intercept = fit_intercept
-        self.scoring = scoring
-        self.cv = cv
-        self.gcv_mode = gcv_mode
-        self.store_cv_results = store_cv_results
-        self.alpha_per_target = alpha_per_target
+    best_score_: Any
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Fit the model. The parameters are those of `LinearRegression.fit`."""
-        check_flags(self, "fit_intercept", "store_cv_results", "alpha_per_target")
-        alphas = checked_alphas("alphas", self.alphas)
-        if self.cv is None and not alphas.all():
-            raise FitlineError("Leave-one-out needs alphas above 0. Take out the 0, or set cv.")
-        if self.cv is not None and (self.store_cv_results or self.alpha_per_target):
-            raise FitlineError("store_cv_results and alpha_per_target need cv=None.")
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, **params: Any) -> Self:
+        """Fit the model.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As in `LinearRegression.fit`.
+        **params
+            For the splitter or scorer, such as `groups`, if scikit-learn's metadata routing is on.
+
+        Returns
+        -------
+        self
+        """
+        check_parameters(self)
+        alphas = self._checked_alphas()
         data = self._training_arrays(X, y, sample_weight)
         if len(data.Y) < 2:
             raise FitlineError("Cross-validation needs more than 1 sample.")
+        metadata = route(self, data.weights, params)
         if is_large_sparse(data.X):
-            self._fit_large_sparse("RidgeCV", data)
+            self._fit_large_sparse(data, **params)
+            _check_scores(self.best_score_)
             return self
         sample = Sample.of(data, intercept=self.fit_intercept)
         with single_threaded_blas:
             if self.cv is None:
-                scores = self._leave_one_out(sample, alphas)
+                scores = self._leave_one_out(sample, alphas, metadata)
+            elif self.scoring is None and alphas.all():
+                sample, scores = self._in_folds(sample, alphas, metadata)
             else:
-                sample, scores = self._in_folds(sample, alphas)
+                scores = self._grid_search(sample, alphas, metadata)
+            _check_scores(scores)
             best = np.nan_to_num(scores, nan=-np.inf).argmax(axis=1)
             self._keep(sample, ridge_slopes(sample, alphas[best]))
         chosen = np.array([alphas[best], scores[np.arange(len(best)), best]])
         self.alpha_, self.best_score_ = chosen if len(best) > 1 else chosen[:, 0].tolist()
         return self
 
-    def _leave_one_out(self, sample: Sample, alphas: Floats) -> Floats:
+    def _checked_alphas(self) -> Floats:
+        """The alphas, once the parameters are known to agree with each other."""
+        alphas = checked_alphas("alphas", self.alphas)
+        if self.cv is None and not alphas.all():
+            raise FitlineError("Leave-one-out needs alphas above 0. Take out the 0, or set cv.")
+        if self.cv is not None and (self.store_cv_results or self.alpha_per_target):
+            raise FitlineError("store_cv_results and alpha_per_target need cv=None.")
+        # The scores would tell as much, but only after a fit for every row.
+        if self.scoring is None and type(self.cv) is LeaveOneOut:
+            raise FitlineError(_UNDEFINED_SCORE)
+        return alphas
+
+    def _leave_one_out(self, sample: Sample, alphas: Floats, metadata: Metadata) -> Floats:
         """Scores with a column for each alpha, in one row or in one per target."""
         data, keep = sample.data, self.store_cv_results or self.scoring is not None
         errors = _left_out_errors(sample, alphas, keep=keep)
@@ -110,8 +123,7 @@ class RidgeCV(PenalizedEstimator):
         if self.scoring is None:
             scores = -errors / len(data.Y)
             return scores if self.alpha_per_target else scores.mean(axis=0, keepdims=True)
-        extra = {} if data.weights is None else {"sample_weight": data.weights}
-        scorer = partial(check_scoring(self, self.scoring), _Echo(), **extra)
+        scorer = partial(check_scoring(self, self.scoring), _Echo(), **metadata.scorer)
         targets: Any = (
             range(data.Y.shape[1]) if self.alpha_per_target or data.flat else [slice(None)]
         )
@@ -122,24 +134,36 @@ class RidgeCV(PenalizedEstimator):
             ]
         )
 
-    def _in_folds(self, sample: Sample, alphas: Floats) -> tuple[Sample, Floats]:
-        data = sample.data
-        if self.scoring is not None or not alphas.all():
-            ridge = Ridge(fit_intercept=self.fit_intercept)
-            search = GridSearchCV(
-                ridge, {"alpha": alphas}, cv=self.cv, scoring=self.scoring, refit=False
-            )
-            extra = {} if data.weights is None else {"sample_weight": data.weights}
-            search.fit(data.X, data.Y[:, 0] if data.flat else data.Y, **extra)
-            return sample, search.cv_results_["mean_test_score"][None]
-        whole, folds = sample.folds(self.cv)
-        shares = []
+    def _in_folds(
+        self, sample: Sample, alphas: Floats, metadata: Metadata
+    ) -> tuple[Sample, Floats]:
+        """The whole sample, and each alpha's mean R², with every alpha solved at once."""
+        whole, folds = sample.folds(self.cv, metadata.splitter)
+        scores = []
         for train, test in folds:
+            if len(test.arrays.rows) < 2:
+                raise FitlineError(_UNDEFINED_SCORE)
             errors = test.mean_squares(train.residuals(train.squares.ridge(alphas)))
             errors, spread = errors.reshape(-1, len(alphas)), test.response_variances()[:, None]
-            # As in scikit-learn, R² of a constant is 1 if it is met exactly and otherwise 0.
-            shares.append(np.where(spread > 0, errors / np.where(spread, spread, 1), errors > 0))
-        return whole, 1 - np.mean(shares, axis=(0, 1))[None]
+            scores.append(r_squared(errors, spread))
+        return whole, np.mean(scores, axis=(0, 1))[None]
+
+    def _grid_search(self, sample: Sample, alphas: Floats, metadata: Metadata) -> Floats:
+        """Each alpha's mean score, from a fit for each alpha and fold."""
+        data, ridge = sample.data, Ridge(fit_intercept=self.fit_intercept)
+        if is_routing():
+            ridge.set_fit_request(sample_weight=True).set_score_request(sample_weight=True)
+        search = GridSearchCV(
+            ridge, {"alpha": alphas}, cv=self.cv, scoring=self.scoring, refit=False
+        )
+        search.fit(data.X, data.Y[:, 0] if data.flat else data.Y, **metadata.given)
+        return search.cv_results_["mean_test_score"][None]
+
+
+def _check_scores(scores: Floats) -> None:
+    """With no score to go by, the first alpha would win."""
+    if np.isnan(scores).all():
+        raise FitlineError(_UNDEFINED_SCORE)
 
 
 class _Echo(RegressorMixin, BaseEstimator):  # type: ignore[misc]

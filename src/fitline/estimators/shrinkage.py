@@ -113,8 +113,13 @@ class Sample:
         moved = [np.subtract(y, y[0], dtype=np.float64) for y in rows.columns]
         return np.array([np.cov(y, aweights=rows.weights, bias=True) for y in moved])
 
-    def folds(self, cv: Any) -> tuple[Sample, Iterator[tuple[Sample, Sample]]]:
-        """The whole, and each fold's training and test rows, from one pass where they partition."""
+    def folds(
+        self, cv: Any, metadata: dict[str, Any]
+    ) -> tuple[Sample, Iterator[tuple[Sample, Sample]]]:
+        """The whole, and each fold's training and test rows, from one pass where they partition.
+
+        `metadata` goes to the splitter, such as the `groups` of a `GroupKFold`.
+        """
         size, splitter = len(self.data.Y), check_cv(cv)
         if type(splitter) is KFold and not splitter.shuffle and splitter.n_splits <= size:
             parts = splitter.n_splits
@@ -123,7 +128,8 @@ class Sample:
             trains: Any = (np.r_[: test.start, test.stop : size] for test in tests)
             partition = True
         else:
-            trains, tests = zip(*splitter.split(self.data.X, self.data.Y[:, 0]), strict=True)  # type: ignore[assignment]
+            splits = splitter.split(self.data.X, self.data.Y[:, 0], **metadata)
+            trains, tests = zip(*splits, strict=True)  # type: ignore[assignment]
             trains, tests = ([np.arange(size)[rows] for rows in side] for side in (trains, tests))
             partition = _each_once(size, *tests) and all(
                 map(partial(_each_once, size), trains, tests)

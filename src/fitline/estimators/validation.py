@@ -1,12 +1,11 @@
-"""Checks of the estimators' parameters and input."""
+"""Checks of the estimators' input."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import pairwise
-from numbers import Number, Real
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -18,31 +17,6 @@ from fitline.errors import FitlineError
 # Sparse input with more columns than this stays sparse, unless it is small when dense.
 _MOST_SPARSE_COLUMNS = 3000
 MOST_DENSIFIED_CELLS = 2**22
-
-
-def check_number(name: str, value: Any, most: float = math.inf) -> None:
-    if (
-        isinstance(value, bool)
-        or not isinstance(value, float | Real)
-        or not 0 <= float(value) <= most
-    ):
-        bounds = "from 0" if most == math.inf else f"from 0 to {most:g}"
-        raise FitlineError(f"{name} must be a number {bounds}, not {value!r}.")
-    if math.isinf(value):
-        raise FitlineError(f"{name} must be finite.")
-
-
-def check_flags(estimator: Any, *names: str) -> None:
-    for name in names:
-        if not isinstance(value := getattr(estimator, name), bool | np.bool_):
-            raise FitlineError(f"{name} must be True or False, not {value!r}.")
-
-
-def checked_alphas(name: str, alphas: Any) -> Floats:
-    listed = np.ravel(np.asarray(alphas, dtype=object)).tolist()
-    for alpha in listed or [alphas]:
-        check_number(name, alpha)
-    return np.array(listed, dtype=np.float64)
 
 
 def is_large_sparse(matrix: Any) -> bool:
