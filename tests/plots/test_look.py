@@ -15,7 +15,7 @@ from matplotlib.text import Text
 
 import fitline
 from fitline import plots
-from fitline.plots.ticks import marks_for
+from fitline.plots.ticks import ticks_for
 
 NAMES = ["$x^$", "_hidden", "</script><b>", "[red]", "=1+1", "価格"]
 
@@ -28,7 +28,8 @@ def table(names):
 
 
 def svg_texts(figure):
-    return [text.text for text in ElementTree.fromstring(plots.inline_svg(figure, "p", '"<'))]
+    svg = ElementTree.fromstring(plots.inline_svg(figure, "p", '"<'))
+    return [text.text for text in svg.iter("text")]
 
 
 def test_names_appear_as_typed(caplog):
@@ -84,7 +85,49 @@ def test_dates_show_as_dates():
     ],
 )
 def test_ticks_are_round_and_written_in_full(low, high, scale, expected):
-    assert list(marks_for(low, high, 120, scale, True).values()) == expected
+    locator, formatter = ticks_for(scale, low, high, 120, horizontal=True)
+    values = locator.tick_values(low, high)
+    labels = zip(values, formatter.format_ticks(values), strict=True)
+    assert [label for value, label in labels if low <= value <= high] == expected
+
+
+@pytest.mark.parametrize("days", np.geomspace(1e-4, 1e5, 40))
+def test_date_labels_name_the_moments_they_stand_at(days):
+    locator, formatter = ticks_for("date", 19_000.3, 19_000.3 + days, 200, horizontal=True)
+    values = locator.tick_values(19_000.3, 19_000.3 + days)
+    named = np.array([t.replace("\n", "T") for t in formatter.format_ticks(values)], "M8[s]")
+    assert len(values) >= 2
+    np.testing.assert_allclose(named.astype(float), values * 86_400, atol=0.01, rtol=0)
+
+
+def test_the_callers_settings_do_not_reach_a_report(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", "")  # So that a call of LaTeX fails wherever it is installed.
+    data = {"day": pd.date_range("2024-01-01", periods=30, freq="5D"), "y": np.arange(30) % 7}
+    analysis = fitline.analyze("y ~ day", data)
+    analysis.report(tmp_path / "report.html")
+    usual = (tmp_path / "report.html").read_text("utf-8")
+    settings = {
+        "text.usetex": True,
+        "font.size": 30,
+        "savefig.bbox": "tight",
+        "savefig.facecolor": "black",
+        "svg.fonttype": "path",
+        "figure.autolayout": True,
+        "timezone": "Asia/Tokyo",
+    }
+    with mpl.rc_context(settings):
+        before = dict(mpl.rcParams)
+        analysis.report(tmp_path / "report.html")
+        assert dict(mpl.rcParams) == before
+    page = (tmp_path / "report.html").read_text("utf-8")
+    for pattern in (r"<text.*?>(.*?)</text>", r'viewBox="(.*?)"'):
+        assert re.findall(pattern, page) == re.findall(pattern, usual)
+
+
+def test_many_points_make_a_small_svg():
+    x, y = np.random.default_rng(0).normal(size=(2, 100_000))
+    figure = fitline.analyze("y ~ x", {"x": x, "y": y}).plot("residuals")
+    assert len(plots.inline_svg(figure, "p", "A plot")) < 100_000
 
 
 def test_figures_leave_pyplot_alone_unless_given_its_axes():
@@ -105,4 +148,14 @@ def test_inline_svg_keeps_its_ids_to_itself():
     ids = re.findall(r' id="(.*?)"', svg)
     assert len(set(ids)) == len(ids)
     assert all(id_.startswith("one-") for id_ in ids)
-    assert set(re.findall(r"url\(#(.*?)\)", svg)) == set(ids)
+    assert set(re.findall(r'(?:url\(|href=")#(.*?)[)"]', svg)) <= set(ids)
+    selectors = re.findall(r"(.*?){.*?} ?", ElementTree.fromstring(svg).findtext(".//style"))
+    assert all(selector.startswith("[id='one-") for selector in selectors)
+
+
+def test_inline_svg_does_not_take_text_for_markup():
+    name = 'url(#a) id="b"'
+    figure = plots.plot_line(fitline.line([1, 2, 3], [1, 3, 2]), title=name)
+    svg = ElementTree.fromstring(plots.inline_svg(figure, "p", name))
+    assert svg.get("aria-label") == name
+    assert name in svg_texts(figure)

@@ -14,20 +14,22 @@ from fitline.plots.subject import Subject, mark_predictions
 
 def draw_actual(sheet: Sheet, panel: Panel, subject: Subject, new: Any = None) -> None:
     """On the scale that was fitted, as R² is."""
-    name, state = subject.response, subject.state
-    scale, metrics = subject.scale(name), state.record.metrics
+    name = subject.response
+    scale = subject.scale(name)
     panel.describe("Predicted against actual", f"Actual {name}", f"Predicted {name}", scale, scale)
-    series = [(subject.train, BLUE, "o", "Rows fitted", state.goodness.explained(centered=True))]
-    if subject.test is not None:
+    if subject.test is None:
+        series = [(subject.train, BLUE, "o", "Rows fitted", subject.r_squared("train"))]
+    else:
         series = [
-            (subject.train, BLUE, "o", "Training", metrics["train"]["r_squared"]),
-            (subject.test, ORANGE, "^", "Test", metrics["test"]["r_squared"]),
+            (subject.train, BLUE, "o", "Training", subject.r_squared("train")),
+            (subject.test, ORANGE, "^", "Test", subject.r_squared("test")),
         ]
     shown = []
-    for sample, color, marker, key, share in series:
+    for sample, color, marker, label, r_squared in series:
         fitted, actual = sample.figures.fitted, sample.figures.fitted + sample.figures.residual
-        key += "" if math.isnan(share) else f", R² {share:.3f}".replace("-", "−")
-        panel.dots(actual, fitted, color, key, marker=marker)
+        if not math.isnan(r_squared):
+            label += f", R² {r_squared:.3f}".replace("-", "−")
+        panel.points(actual, fitted, color, label, marker=marker)
         shown += [actual, fitted]
     if new is not None:
         # With no actual value yet, a prediction stands on the diagonal.

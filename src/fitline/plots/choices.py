@@ -31,7 +31,9 @@ def plot_degrees(sweep: DegreeSweep, ax: Where = None, **look: Unpack[Look]) -> 
     expect(sweep, DegreeSweep, "fitline.sweep_degrees")
     sheet = Sheet(ax, look)
     _draw_errors(sheet.panel, sweep, sweep.degrees, "Error against degree", "Degree", "whole")
-    sheet.panel.rule(x=sweep.degree, key=f"Recommended: {sweep.degree}", linestyle="--", color=INK)
+    sheet.panel.rule(
+        x=sweep.degree, label=f"Recommended: {sweep.degree}", linestyle="--", color=INK
+    )
     return sheet.finish()
 
 
@@ -47,7 +49,8 @@ def plot_penalty_path(path: PenaltyPath, ax: Where = None, **look: Unpack[Look])
     """
     expect(path, PenaltyPath, "fitline.penalty_path")
     sheet, coef = Sheet(ax, look), path.scaled_coef
-    panel, unit = sheet.panel, "Coefficient" + " of the scaled column" * (path.scale != "none")
+    panel = sheet.panel
+    unit = "Coefficient" if path.scale == "none" else "Coefficient of the scaled column"
     panel.describe("Coefficients against the penalty", _ALPHA, unit, _alpha_scale(path))
     panel.rule(y=0)
     chosen = coef[np.abs(path.alphas - path.alpha).argmin()]
@@ -57,8 +60,8 @@ def plot_penalty_path(path: PenaltyPath, ax: Where = None, **look: Unpack[Look])
     if len(rest := order[len(COLORS) :]):
         x = np.tile(np.append(path.alphas, np.nan), len(rest))
         y = np.vstack([coef[:, rest], np.full(len(rest), np.nan)]).T.ravel()
-        key = path.terms[rest[0]] if len(rest) == 1 else f"{len(rest):,} others"
-        panel.line(x, y, RULE, key, linewidth=0.8)
+        label = path.terms[rest[0]] if len(rest) == 1 else f"{len(rest):,} others"
+        panel.line(x, y, RULE, label, linewidth=0.8)
     _mark_alphas(panel, path)
     return sheet.finish()
 
@@ -83,9 +86,10 @@ def _draw_errors(
     train, held, error = result.train_rmse, result.cv_rmse, result.cv_rmse_se
     least, most = np.nanmin([train, held]), np.nanmax([train, held])
     # An overfitted polynomial's error can be thousands of times the best.
-    steep = least > 0 and most > 20 * least
-    y_label = "Root mean squared error" + ", log scale" * bool(steep)
-    panel.describe(title, name, y_label, scale, "log" if steep else "number")
+    if least > 0 and most > 20 * least:
+        panel.describe(title, name, "Root mean squared error, log scale", scale, "log")
+    else:
+        panel.describe(title, name, "Root mean squared error", scale)
     few = len(x) <= 30
     panel.line(x, train, BLUE, "Training", marker="o" if few else "none", markersize=4)
     panel.line(x, held, ORANGE, "Held out", marker="^" if few else "none", markersize=4.5)
@@ -101,4 +105,4 @@ def _mark_alphas(panel: Panel, path: PenaltyPath) -> None:
         (path.alpha, "Least error", "--"),
         (path.alpha_1se, "Within 1 std. error", ":"),
     ):
-        panel.rule(x=alpha, key=f"{what}: {plain_number(alpha)}", linestyle=dashes, color=INK)
+        panel.rule(x=alpha, label=f"{what}: {plain_number(alpha)}", linestyle=dashes, color=INK)

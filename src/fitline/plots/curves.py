@@ -9,24 +9,14 @@ import numpy as np
 from fitline.blocks import Block, Floats
 from fitline.diagnostics.effects import Places
 from fitline.diagnostics.residuals import Sample
-from fitline.model.state import State
-from fitline.plots.lettering import SMALL, fitted, width
 from fitline.plots.panel import BLUE, COLORS, GREY, INK, ORANGE, Panel, padded
 from fitline.plots.sheet import Sheet
-from fitline.plots.subject import Subject, mark_predictions
+from fitline.plots.subject import Subject, can_color, fit_columns, mark_predictions
+from fitline.plots.text import width, wrap
 
 _POINTS = 160
 _MOST_DROPS = 100
 _MOST_LEVELS = 30
-
-
-def fit_columns(state: State) -> tuple[str, str | None] | None:
-    """The predictor along the axis and the one that colours, if two can show the whole model."""
-    levels = state.design.levels
-    names = sorted(state.design.request.predictor_columns, key=lambda name: name in levels)
-    if len(names) == 2 and names[0] not in levels and _can_color(state, names[1]):
-        return names[0], names[1]
-    return (names[0], None) if len(names) == 1 else None
 
 
 def draw_fit(
@@ -39,10 +29,11 @@ def draw_fit(
     at = np.empty(0) if rows is None else view.across(rows)
     view.draw_model(f"{subject.inverse.column} against {view.name}", at, whole=True)
     if drops is None:
-        drops = len(subject.train.rows) <= _MOST_DROPS and not subject.state.goodness.exact
-    split = subject.test is not None
-    view.draw_rows(subject.train, BLUE, "Training rows" * split, drops=drops)
-    if subject.test is not None:
+        drops = len(subject.train.rows) <= _MOST_DROPS and not subject.exact
+    if subject.test is None:
+        view.draw_rows(subject.train, BLUE, "", drops=drops)
+    else:
+        view.draw_rows(subject.train, BLUE, "Training rows", drops=drops)
         view.draw_rows(subject.test, ORANGE, "Test rows", marker="^")
     if rows is not None:
         values = {name: subject.inverse(column) for name, column in predicted.items()}
@@ -53,9 +44,8 @@ def draw_fit(
 
 
 def draw_effect(sheet: Sheet, panel: Panel, subject: Subject, name: str) -> None:
-    state = subject.state
-    partners = [] if name in state.design.levels else subject.effects.partners(name)
-    by = next((other for other in partners if _can_color(state, other)), None)
+    partners = [] if name in subject.levels else subject.effects.partners(name)
+    by = next((other for other in partners if can_color(subject.state, other)), None)
     view = _View(sheet, panel, subject, name, by)
     if not view.draw_model(f"Effect of {name}", np.empty(0), whole=False):
         panel.blank("Not estimable: the data cannot separate this effect from the others.")
@@ -65,10 +55,6 @@ def draw_effect(sheet: Sheet, panel: Panel, subject: Subject, name: str) -> None
     subject.note_sample(sheet)
 
 
-def _can_color(state: State, name: str) -> bool:
-    return 0 < len(state.design.levels.get(name, ())) <= len(COLORS)
-
-
 class _View:
     """`name` runs along the axis, with one curve for each level of `by`."""
 
@@ -76,7 +62,7 @@ class _View:
         self, sheet: Sheet, panel: Panel, subject: Subject, name: str, by: str | None
     ) -> None:
         self.sheet, self.panel, self.subject, self.name, self.by = sheet, panel, subject, name, by
-        levels = subject.state.design.levels
+        levels = subject.levels
         self.levels, self.groups = levels.get(name), levels[by] if by else ("",)
         self.shown: list[Floats] = []
         self.modelled: list[Floats] = []
@@ -95,17 +81,21 @@ class _View:
         return np.where(np.isin(places, self.chosen), self.chosen.searchsorted(places), np.nan)
 
     def draw_model(self, title: str, reach: Floats, *, whole: bool) -> bool:
-        """Draw the curves out to `reach`, and say whether any could be estimated."""
+        """Draw the curves out to `reach`, and say whether any could be estimated.
+
+        `whole` is true where they are the whole model, and not one effect.
+        """
         subject, y_name = self.subject, self.subject.inverse.column
         self.panel.describe(
             title, self.name, y_name, subject.scale(self.name), subject.scale(y_name)
         )
         if self.levels is not None:
             return self._draw_levels(self.levels, whole)
-        return sum(self._draw_curve(group, reach, whole) for group in range(len(self.groups))) > 0
+        drawn = [self._draw_curve(group, reach, whole) for group in range(len(self.groups))]
+        return any(drawn)
 
     def draw_rows(
-        self, sample: Sample, color: str, key: str, *, drops: bool = False, marker: str = "o"
+        self, sample: Sample, color: str, label: str, *, drops: bool = False, marker: str = "o"
     ) -> None:
         """Each row's residual about the curve: the row itself, if nothing else is in the model."""
         effects, inverse = self.subject.effects, self.subject.inverse
@@ -115,15 +105,15 @@ class _View:
         if self.levels is not None:
             x = x + np.random.default_rng(0).uniform(-0.22, 0.22, len(x))
         elif drops and len(x):
-            self.panel.strokes((x, x), (inverse(curve), y), GREY, "Residual", linewidth=0.7)
+            self.panel.segments((x, x), (inverse(curve), y), GREY, "Residual", linewidth=0.7)
         self.shown.append(y)
         style: dict[str, Any] = {"among": len(self.subject.train.rows), "marker": marker}
         if self.by is None:
-            self.panel.dots(x, y, color, key, **style)
+            self.panel.points(x, y, color, label, **style)
             return
-        self.panel.dots([], [], GREY, key, **style)
+        self.panel.points([], [], GREY, label, **style)
         for group, own in enumerate(COLORS[: len(self.groups)]):
-            self.panel.dots(x[moved[self.by] == group], y[moved[self.by] == group], own, **style)
+            self.panel.points(x[moved[self.by] == group], y[moved[self.by] == group], own, **style)
 
     def frame(self) -> None:
         """A curve or a band that swings far from the data may leave the picture."""
@@ -139,32 +129,37 @@ class _View:
         return values
 
     def _draw_curve(self, group: int, reach: Floats, whole: bool) -> bool:
-        subject, panel, extent = self.subject, self.panel, self.subject.state.extents[self.name]
-        low, high, rows = extent.low, extent.high, subject.train.rows
+        subject, panel, rows = self.subject, self.panel, self.subject.train.rows
+        low, high = subject.extent(self.name)
         if self.by is not None:
             own = rows.numbers(self.name)[subject.effects.places(rows, self.by) == group]
-            low, high = (own.min(), own.max()) if len(np.unique(own)) > 1 else (low, high)
+            if len(np.unique(own)) > 1:
+                low, high = own.min(), own.max()
             reach = reach[:0]
         ends = np.append(reach[np.isfinite(reach)], [low, high])
         x = np.union1d(np.linspace(ends.min(), ends.max(), _POINTS), [low, high])
-        moved = {self.name: x} | ({self.by: np.full(len(x), float(group))} if self.by else {})
+        moved = {self.name: x}
+        if self.by:
+            moved[self.by] = np.full(len(x), float(group))
         mean = self._predict(moved, "confidence")
         if np.isfinite(mean["prediction"]).sum() <= 2:
             return False
         color, inside = COLORS[group], (low <= x) & (x <= high)
-        key = f"{self.by} = {self.groups[group]}" if self.by else "Fit" * whole
         curve = np.where(inside, mean["prediction"], np.nan)
-        panel.line(x, curve, color if self.by else INK, key, zorder=3)
+        if self.by:
+            panel.line(x, curve, color, f"{self.by} = {self.groups[group]}", zorder=3)
+        else:
+            panel.line(x, curve, INK, "Fit" if whole else "", zorder=3)
         if not inside.all():
             beyond = np.where((low < x) & (x < high), np.nan, mean["prediction"])
             panel.line(x, beyond, INK, "Extrapolation", linestyle=":", zorder=3)
-        keyed = whole and self.by is None
-        key = f"{subject.level} confidence" * keyed
-        panel.band(x, mean["lower"], mean["upper"], color, 0.25, key)
-        if keyed and subject.single_interval:
+        labelled = whole and self.by is None
+        label = f"{subject.level} confidence" if labelled else ""
+        panel.band(x, mean["lower"], mean["upper"], color, 0.25, label)
+        if labelled and subject.single_interval:
             single = self._predict(moved, "prediction")
-            key = f"{subject.level} prediction"
-            panel.band(x, single["lower"], single["upper"], color, 0.09, key)
+            label = f"{subject.level} prediction"
+            panel.band(x, single["lower"], single["upper"], color, 0.09, label)
         elif whole and self.by and np.isfinite(mean["lower"]).any():
             self.sheet.note(f"Bands are {subject.level} confidence intervals.")
         return True
@@ -174,16 +169,16 @@ class _View:
         mean = self._predict({self.name: self.chosen.astype(np.float64)}, "confidence")
         if np.isfinite(mean["prediction"]).sum() < min(2, len(at)):
             return False
-        y, style = mean["prediction"], {"zorder": 3}
-        panel.strokes((at - 0.3, at + 0.3), (y, y), INK, "Fit" * whole, **style)
-        key = f"{self.subject.level} confidence" * whole
+        y = mean["prediction"]
+        panel.segments((at - 0.3, at + 0.3), (y, y), INK, "Fit" if whole else "", zorder=3)
+        label = f"{self.subject.level} confidence" if whole else ""
         low, high = (np.repeat(mean[end], 3) for end in ("lower", "upper"))
-        panel.band((at[:, None] + [-0.3, 0.3, np.nan]).ravel(), low, high, BLUE, 0.25, key)
+        panel.band((at[:, None] + [-0.3, 0.3, np.nan]).ravel(), low, high, BLUE, 0.25, label)
         room, names = (self.sheet.cell[0] - 70) / len(at), [levels[i] for i in self.chosen]
-        upright = room < 44 and max(width(name, SMALL) for name in names) > room - 4
+        upright = room < 44 and max(width(name) for name in names) > room - 4
         stride = int(np.ceil(10 / room)) if upright else 1
         room = self.sheet.cell[1] / 3 if upright else room - 4
-        names = [fitted(name, room, 2 - upright, SMALL) for name in names]
+        names = [wrap(name, room, 1 if upright else 2) for name in names]
         panel.name_ticks(panel.ax.xaxis, at[::stride], names[::stride], upright=upright)
         panel.ax.set_xlim(-0.6, len(at) - 0.4)
         return True

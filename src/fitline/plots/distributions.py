@@ -13,9 +13,9 @@ from fitline.blocks import Kind
 from fitline.display import p_statement
 from fitline.exploration.columns import ColumnSummary
 from fitline.exploration.result import Exploration
-from fitline.plots.lettering import SMALL, fitted
 from fitline.plots.panel import BLUE, GREY, INK, ORANGE, Panel, padded
 from fitline.plots.sheet import Look, Sheet, Where, chosen_columns, expect, grid_size
+from fitline.plots.text import wrap
 from fitline.plots.ticks import Scale
 from fitline.wording import count
 
@@ -65,7 +65,9 @@ def countable(exploration: Exploration) -> list[str]:
 
 
 def scale_of(summary: ColumnSummary) -> Scale:
-    return "date" if summary.kind == Kind.DATE else "whole" if summary.is_whole else "number"
+    if summary.kind == Kind.DATE:
+        return "date"
+    return "whole" if summary.is_whole else "number"
 
 
 def draw_histogram(sheet: Sheet, panel: Panel, summary: ColumnSummary) -> None:
@@ -78,7 +80,7 @@ def draw_histogram(sheet: Sheet, panel: Panel, summary: ColumnSummary) -> None:
     x = np.column_stack([edges[:-1] + gap, edges[1:] - gap]).repeat(2, axis=1)
     panel.ax.fill(x.ravel(), np.outer(counts, [0, 1, 1, 0]).ravel(), BLUE, alpha=0.75, linewidth=0)
     panel.ax.set(xlim=padded(edges, 0.03), ylim=(0, 1.05 * counts.max()))
-    panel.ax.xaxis.set_tick_params(gridOn=False)
+    panel.ax.xaxis.grid(False)
 
 
 def _each(
@@ -109,8 +111,9 @@ def _draw_levels(sheet: Sheet, panel: Panel, summary: ColumnSummary) -> None:
     x = np.outer([rows for _, rows in levels], [0, 1, 1, 0])
     y = at[:, None] + [-0.36, -0.36, 0.36, 0.36]
     panel.ax.fill(x.ravel(), y.ravel(), BLUE, alpha=0.75, linewidth=0)
-    names = [fitted(level, 0.33 * sheet.cell[0], size=SMALL) for level, _ in levels]
+    names = [wrap(level, 0.33 * sheet.cell[0]) for level, _ in levels]
     panel.name_ticks(panel.ax.yaxis, at, names)
+    sheet.unalign(panel)
     panel.ax.set(xlim=(0, 1.05 * x.max()), ylim=(len(at) - 0.4, -0.6))
 
 
@@ -126,9 +129,9 @@ def _draw_box(sheet: Sheet, panel: Panel, summary: ColumnSummary) -> None:
     panel.ax.spines["left"].set_visible(False)
     panel.band(np.array([spread.q1, spread.q3]), np.full(2, -0.5), np.full(2, 0.5), BLUE, 0.4)
     whiskers = ([low, spread.q3, low, high], [spread.q1, high, low, high])
-    panel.strokes(whiskers, ([0, 0, -0.2, -0.2], [0, 0, 0.2, 0.2]), GREY, linewidth=1)
-    panel.strokes((spread.median, spread.median), (-0.5, 0.5), INK)
-    panel.dots(beyond, np.zeros(len(beyond)), ORANGE, among=100)
+    panel.segments(whiskers, ([0, 0, -0.2, -0.2], [0, 0, 0.2, 0.2]), GREY, linewidth=1)
+    panel.segments((spread.median, spread.median), (-0.5, 0.5), INK)
+    panel.points(beyond, np.zeros(len(beyond)), ORANGE, among=100)
     panel.ax.set(xlim=padded(np.array([spread.min, spread.max])), ylim=(-1, 1))
     if len(beyond) < spread.outliers.total:
         sheet.note("Of many outliers, the fifty furthest on each side are shown.")
@@ -143,7 +146,7 @@ def _draw_normal(sheet: Sheet, panel: Panel, summary: ColumnSummary) -> None:
     slope = (spread.q3 - spread.q1) / (2 * NormalDist().inv_cdf(0.75))
     line = (spread.q1 + spread.q3) / 2 + slope * scores[[0, -1]]
     panel.line(scores[[0, -1]], line, GREY, linewidth=0.9, linestyle="--")
-    panel.dots(scores, values)
+    panel.points(scores, values)
     panel.ax.set_ylim(padded(values))
     if len(values) < summary.count:
         sheet.note("Long columns are drawn as up to 200 of their quantiles.")

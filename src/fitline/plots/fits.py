@@ -2,25 +2,28 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Unpack
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from fitline.diagnostics.examination import Examination
-from fitline.diagnostics.held_out import scored_sample
 from fitline.errors import FitlineError
-from fitline.lines import Line, as_column
-from fitline.model.dataset import Dataset
+from fitline.lines import Line
 from fitline.model.options import choose
 from fitline.plots.accuracy import draw_actual
-from fitline.plots.coefficients import coefficients_height, columns_by_strength, draw_coefficients
-from fitline.plots.curves import draw_effect, draw_fit, fit_columns
+from fitline.plots.coefficients import coefficients_height, draw_coefficients
+from fitline.plots.curves import draw_effect, draw_fit
 from fitline.plots.residuals import ResidualPlots
 from fitline.plots.sheet import LARGE, MEDIUM, Look, Sheet, Where, chosen_columns, expect, grid_size
-from fitline.plots.subject import Subject
-from fitline.sources import open_sequences
+from fitline.plots.subject import (
+    Coefficients,
+    Subject,
+    columns_by_strength,
+    fit_columns,
+    predictors_of,
+    slope_count,
+)
 
 if TYPE_CHECKING:
     from fitline.analysis import Analysis
@@ -73,7 +76,7 @@ def plot_analysis(
     examination, kind = _examination_of(analysis), choose("kind", kind, _KINDS)
     if reason := _why_not(examination, kind):
         raise FitlineError(f"There is no {kind!r} plot of this model: {reason}.")
-    fit, kinds = examination.fit, _panels(examination, kind)
+    kinds = _panels(examination, kind)
     if new is not None and not {"fit", "actual"} & {*kinds}:
         raise FitlineError("New predictions are marked in the kinds overview, fit and actual.")
     if kind == "effects":
@@ -84,7 +87,7 @@ def plot_analysis(
         kinds = kinds[:1]
     size = MEDIUM if len(kinds) > 1 else LARGE
     if kind == "coefficients":
-        size = size[0], coefficients_height(fit)
+        size = size[0], coefficients_height(slope_count(examination.fit.state))
     sheet, subject = Sheet(ax, look, size, len(kinds)), Subject.of(examination)
     residual_plots = ResidualPlots(sheet, subject, examination)
     for panel, each in zip(sheet.panels, kinds, strict=True):
@@ -93,7 +96,7 @@ def plot_analysis(
         elif each == "actual":
             draw_actual(sheet, panel, subject, None if "fit" in kinds else new)
         elif each == "coefficients":
-            draw_coefficients(sheet, panel, fit, standardized)
+            draw_coefficients(sheet, panel, subject, Coefficients.of(examination, standardized))
         else:
             getattr(residual_plots, each)(panel)
     return sheet.finish()
@@ -121,13 +124,7 @@ def plot_line(
         As in `plot_analysis`.
     """
     expect(line, Line, "fitline.line")
-    state = line._state
-    wanted = {name: state.screen.wanted[name] for name in ("x", "y")}
-    source = open_sequences({"x": as_column(x), "y": as_column(y)})
-    dataset = Dataset(source, replace(state.screen, wanted=wanted, weights=None, fences={}))
-    size = source.row_count()
-    sheet = Sheet(ax, look)
-    subject = Subject(state, scored_sample(state, dataset, size), size)
+    subject, sheet = Subject.of_line(line, x, y), Sheet(ax, look)
     draw_fit(sheet, sheet.panel, subject, new, drops)
     return sheet.finish()
 
@@ -139,7 +136,7 @@ def kinds_of(analysis: Analysis | Examination) -> list[str]:
 
 def strongest_predictors(analysis: Analysis | Examination) -> list[str]:
     """The predictor columns, in order of their largest standardised coefficient."""
-    return columns_by_strength(_examination_of(analysis).fit)
+    return columns_by_strength(_examination_of(analysis))
 
 
 def _examination_of(analysis: Any) -> Examination:
@@ -150,7 +147,7 @@ def _examination_of(analysis: Any) -> Examination:
 
 def _why_not(examination: Examination, kind: str) -> str | None:
     state = examination.fit.state
-    if kind in ("fit", "coefficients", "effects") and not (state.design.term_of >= 0).any():
+    if kind in ("fit", "coefficients", "effects") and not slope_count(state):
         return "it has no predictor"
     if kind == "fit" and fit_columns(state) is None:
         return 'it has too many predictors for one picture. Ask for "effects" or "actual"'
@@ -167,25 +164,26 @@ def _panels(examination: Examination, kind: str) -> list[str]:
         wanted = _DIAGNOSTICS if kind == "diagnostics" else (kind,)
     elif _why_not(examination, "fit"):
         wanted = ("actual", "coefficients", *_DIAGNOSTICS)
+    elif examination.fit.study.held_out is None:
+        wanted = ("fit", "residuals", "qq", "leverage", "scale_location")
     else:
-        split = examination.fit.study.held_out is not None
-        wanted = ("fit", *["actual"] * split, "residuals", "qq", "leverage", "scale_location")
+        wanted = ("fit", "actual", "residuals", "qq", "leverage", "scale_location")
     return [each for each in wanted if not _why_not(examination, each)][:4]
 
 
 def _plot_effects(
     examination: Examination, columns: str | list[str] | None, ax: Where, look: Look
 ) -> Figure:
-    fit, subject = examination.fit, Subject.of(examination)
-    predictors = fit.state.design.request.predictor_columns
+    subject = Subject.of(examination)
+    predictors = predictors_of(subject.state)
     if columns is None:
-        names = columns_by_strength(fit)[:_MOST_EFFECTS]
+        names = columns_by_strength(examination)[:_MOST_EFFECTS]
     else:
         names = chosen_columns(columns, predictors, "predictor")
     sheet = Sheet(ax, look, grid_size(len(names)), len(names))
     if columns is None and len(predictors) > 1:
         sheet.note("Other predictors are held at typical values; dots are partial residuals.")
-        if fit.state.variance_form is not None:
+        if subject.has_intervals:
             sheet.note(f"Bands are {subject.level} confidence intervals.")
         if len(names) < len(predictors):
             sheet.note(f"Shows the {len(names)} strongest of {len(predictors):,} predictors.")

@@ -51,12 +51,14 @@ def plot_loss_surface(
         y, x = descent.path.T
         marker = "o" if len(x) <= _MOST_DOTS else "none"
         panel.line(x, y, ORANGE, "Gradient descent", linewidth=1.2, marker=marker, markersize=3)
-        panel.dots(x[0], y[0], ORANGE, "Start", markersize=7, markerfacecolor="white", **top)
+        panel.points(x[0], y[0], ORANGE, "Start", markersize=7, markerfacecolor="white", **top)
     if grid is not None:
-        key = "Best on the grid" + f" by {grid.metric.upper()}" * (grid.metric != metric)
+        label = "Best on the grid"
+        if grid.metric != metric:
+            label += f" by {grid.metric.upper()}"
         style: dict[str, Any] = {"marker": "s", "markersize": 9, "markerfacecolor": "none"}
-        panel.dots(grid.slope, grid.intercept, INK, key, **style, **top)
-    panel.dots(exact[0], exact[1], INK, "Least squares", marker="+", markersize=8, **top)
+        panel.points(grid.slope, grid.intercept, INK, label, **style, **top)
+    panel.points(exact[0], exact[1], INK, "Least squares", marker="+", markersize=8, **top)
     return sheet.finish()
 
 
@@ -73,14 +75,18 @@ def plot_loss_curve(descent: GradientDescent, ax: Where = None, **look: Unpack[L
     expect(descent, GradientDescent, "fitline.teaching.gradient_descent")
     sheet, losses = Sheet(ax, look), descent.losses
     panel, steep = sheet.panel, bool(losses.min() > 0 and losses.max() > 30 * losses.min())
-    title = "Loss during gradient descent" + ", not converged" * (not descent.converged)
-    y_label = "Mean squared error" + ", log scale" * steep
-    panel.describe(title, "Epoch", y_label, "whole", "log" if steep else "number")
+    title = "Loss during gradient descent"
+    if not descent.converged:
+        title += ", not converged"
+    if steep:
+        panel.describe(title, "Epoch", "Mean squared error, log scale", "whole", "log")
+    else:
+        panel.describe(title, "Epoch", "Mean squared error", "whole")
     marker = "o" if len(losses) <= 60 else "none"
     panel.line(np.arange(len(losses)), losses, BLUE, "Descent", marker=marker, markersize=3.5)
     if descent.exact_loss > 0 or not steep:
-        key = f"Least squares: {plain_number(descent.exact_loss, 4)}"
-        panel.rule(y=descent.exact_loss, key=key, linestyle="--", color=INK)
+        label = f"Least squares: {plain_number(descent.exact_loss, 4)}"
+        panel.rule(y=descent.exact_loss, label=label, linestyle="--", color=INK)
     return sheet.finish()
 
 

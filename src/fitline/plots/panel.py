@@ -1,4 +1,4 @@
-"""One set of axes in fitline's look."""
+"""One set of axes in fitline's look. Lengths are in points."""
 
 from __future__ import annotations
 
@@ -10,11 +10,11 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator
-from matplotlib.transforms import Bbox, Transform, offset_copy
+from matplotlib.transforms import Bbox
 
 from fitline.blocks import Floats
-from fitline.plots.lettering import LINE, SMALL, fitted, font, height, width
-from fitline.plots.ticks import Scale, TickLabels, Ticks
+from fitline.plots.text import LABEL, SMALL, TITLE, font, width, wrap
+from fitline.plots.ticks import Scale, ticks_for
 
 # Okabe and Ito's colours, which stay apart under every common kind of colour blindness.
 COLORS = BLUE, ORANGE, GREEN, PINK, SKY, AMBER = (
@@ -26,73 +26,62 @@ COLORS = BLUE, ORANGE, GREEN, PINK, SKY, AMBER = (
     "#e69f00",
 )
 INK, GREY, RULE, GRID = "#222b33", "#5f6b76", "#a9b2ba", "#e9ecef"
-TITLE_SIZE = 10.5
 Style = dict[str, Any]
-_KEY_HANDLE = 3.4 * SMALL
-_WAYS = ((-1, 0), (1, 0), (0, 1), (0, -1), (-1, 1), (1, 1), (1, -1), (-1, -1))
+PAD = 7  # Around each panel.
+_LEGEND_HANDLE = 3.4 * SMALL
+_DIRECTIONS = ((-1, 0), (1, 0), (0, 1), (0, -1), (-1, 1), (1, 1), (1, -1), (-1, -1))
 
 
 class Panel:
-    """Collects the words, which are set once the room for them is known."""
+    """Draws the data at once, and keeps the text until `Sheet` knows how much room there is."""
 
     def __init__(self, ax: Axes, *, own: bool) -> None:
-        self.ax, self.title, self.x_label, self.y_label = ax, "", "", ""
-        self.figure: Any = ax.figure.figure
-        self.right = 0.0
+        self.ax, self.title, self._x_label, self._y_label = ax, "", "", ""
+        self.scales: dict[Axis, Scale] = {}
+        self.point_names: list[tuple[float, float, str]] = []
+        self._legend: dict[str, Artist] = {}
         # A user's axes keep their text colours, which may be those of a dark theme.
-        self._ink: dict[str, Any] = {"color": INK} if own else {}
-        self._keys: dict[str, Artist] = {}
-        self._tags: list[tuple[float, float, str]] = []
-        self._tick_style: dict[str, Any] = {"labelcolor": GREY} if own else {}
-        self._names: dict[Axis, tuple[float, float]] = {}
+        self._ink: Style = {"color": INK} if own else {}
+        if own:
+            ax.tick_params(labelcolor=GREY)
+        ax.tick_params(length=0, pad=4, labelsize=SMALL)
+        ax.tick_params(bottom=False, left=False, top=False, right=False)
+        ax.grid(color=GRID, linewidth=0.7)
+        ax.set(axisbelow=True, facecolor="white")
         for side, spine in ax.spines.items():
             spine.set(visible=side in ("left", "bottom"), edgecolor=RULE, linewidth=0.8)
-        ax.set(axisbelow=True, facecolor="white")
+
+    @property
+    def box(self) -> Bbox:
+        """Where the axes are now."""
+        return Bbox(self._in_points(self.ax.bbox.get_points()))
 
     def describe(
         self, title: str, x: str, y: str, x_scale: Scale = "number", y_scale: Scale = "number"
     ) -> None:
-        self.title, self.x_label, self.y_label = title, x, y
+        self.title, self._x_label, self._y_label = title, x, y
+        self.scales = {self.ax.xaxis: x_scale, self.ax.yaxis: y_scale}
         if x_scale == "log":
             self.ax.set_xscale("log")
         if y_scale == "log":
             self.ax.set_yscale("log")
-        for axis, scale in ((self.ax.xaxis, x_scale), (self.ax.yaxis, y_scale)):
-            ticks = Ticks(scale)
-            axis.set_major_locator(ticks)
-            axis.set_major_formatter(TickLabels(ticks))
-            axis.set_minor_locator(NullLocator())
-            axis.set_tick_params(
-                tick1On=False,
-                tick2On=False,
-                gridOn=True,
-                grid_color=GRID,
-                grid_linewidth=0.7,
-                **{"length": 0, "pad": 4, "labelsize": SMALL, **self._tick_style},
-            )
 
     def name_ticks(self, axis: Axis, at: Any, names: list[str], *, upright: bool = False) -> None:
-        """Put names, already fitted to their room, in place of an axis's numbers."""
-        axis.set_tick_params(gridOn=False)
-        turned: Style = {"rotation": 90, "ha": "right", "va": "center", "rotation_mode": "anchor"}
-        axis.set_ticks(at, names, **font("".join(names), SMALL), **(turned if upright else {}))
-        size = max((width(n, SMALL) for n in names), default=0), max(map(height, names), default=0)
-        self._names[axis] = size[::-1] if upright else size
+        """Put names, already wrapped to their room, in place of an axis's numbers."""
+        style = font("".join(names))
+        if upright:
+            style |= {"rotation": 90, "ha": "right", "va": "center", "rotation_mode": "anchor"}
+        axis.grid(False)
+        axis.set_ticks(at, names, **style)
+        axis.set_minor_locator(NullLocator())
+        self.scales.pop(axis, None)
 
-    def tick_size(self, axis: Axis) -> tuple[float, float]:
-        """The width and height of the largest tick label."""
-        ticks = axis.get_major_locator()
-        if not isinstance(ticks, Ticks):
-            return self._names[axis]
-        texts = ticks.marks().values()
-        return max(width(text, SMALL) for text in texts), max(map(height, texts))
-
-    def line(self, x: Any, y: Any, color: str, key: str = "", **style: Any) -> None:
+    def line(self, x: Any, y: Any, color: str, label: str = "", **style: Any) -> None:
         plain: Style = {"linewidth": 1.7, "linestyle": "-", "marker": "none"}
-        self.key(self.ax.plot(x, y, color=color, **plain | style)[0], key)
+        self.add_to_legend(self.ax.plot(x, y, color=color, **plain | style)[0], label)
 
-    def dots(
-        self, x: Any, y: Any, color: str = BLUE, key: str = "", *, among: int = 0, **style: Any
+    def points(
+        self, x: Any, y: Any, color: str = BLUE, label: str = "", *, among: int = 0, **style: Any
     ) -> None:
         """Smaller and fainter the more there are, here or `among` those of the whole panel."""
         crowd = np.log10(max(among, np.size(x), 1))
@@ -102,100 +91,81 @@ class Panel:
         }
         shape: Style = {"marker": "o", "markeredgewidth": 0, "linestyle": "none", "color": color}
         self.ax.plot(x, y, **shape | look | style)
-        if key:
-            solid: Style = {"markersize": 5.5, "alpha": 1}
-            self.key(Line2D([], [], **shape | style | solid), key)
+        solid: Style = {"markersize": 5.5, "alpha": 1}
+        self.add_to_legend(Line2D([], [], **shape | style | solid), label)
 
-    def strokes(self, x: Any, y: Any, color: str, key: str = "", **style: Any) -> None:
+    def segments(self, x: Any, y: Any, color: str, label: str = "", **style: Any) -> None:
         """Many separate lines as one artist: x and y each hold the starts, then the ends."""
         x0, x1, y0, y1, gap = np.broadcast_arrays(*x, *y, np.nan)
-        x, y = (np.column_stack([a, b, gap]).ravel() for a, b in ((x0, x1), (y0, y1)))
-        self.line(x, y, color, key, solid_capstyle="butt", **style)
+        x, y = np.column_stack([x0, x1, gap]).ravel(), np.column_stack([y0, y1, gap]).ravel()
+        self.line(x, y, color, label, solid_capstyle="butt", **style)
 
-    def band(self, x: Any, low: Any, high: Any, color: str, alpha: float, key: str = "") -> None:
+    def band(self, x: Any, low: Any, high: Any, color: str, alpha: float, label: str = "") -> None:
         if np.isfinite(high - low).any():
-            self.key(
-                self.ax.fill_between(x, low, high, facecolor=color, alpha=alpha, linewidth=0), key
-            )
+            area = self.ax.fill_between(x, low, high, facecolor=color, alpha=alpha, linewidth=0)
+            self.add_to_legend(area, label)
 
-    def rule(self, *, x: float | None = None, y: float = 0, key: str = "", **style: Any) -> None:
-        plain: Style = {"color": GREY, "linewidth": 0.8, "zorder": 1.5}
-        style = plain | style
-        self.key(self.ax.axhline(y, **style) if x is None else self.ax.axvline(x, **style), key)
+    def rule(self, *, x: float | None = None, y: float = 0, label: str = "", **style: Any) -> None:
+        """A vertical line at `x`, or else a horizontal one at `y`."""
+        style = {"color": GREY, "linewidth": 0.8, "zorder": 1.5, **style}
+        line = self.ax.axhline(y, **style) if x is None else self.ax.axvline(x, **style)
+        self.add_to_legend(line, label)
 
-    def key(self, artist: Artist, text: str) -> None:
-        if text:
-            self._keys.setdefault(text, artist)
-
-    def tag(self, x: float, y: float, text: str) -> None:
-        """Name a point, if there turns out to be room beside it."""
-        self._tags.append((x, y, fitted(text, 80, size=SMALL)))
-
-    def write(self, x: float, y: float, text: str, **style: Any) -> None:
-        plain: Style = {"ha": "center", "va": "center", "color": GREY}
-        self.ax.text(x, y, text, **font(text, SMALL) | plain | style)
+    def text(self, x: float, y: float, text: str, offset: Any = (0, 0), **style: Any) -> None:
+        style = font(text) | {"ha": "center", "va": "center", "color": GREY} | style
+        self.ax.annotate(
+            text, (x, y), offset, textcoords="offset points", annotation_clip=False, **style
+        )
 
     def blank(self, reason: str) -> None:
         """Say why there is nothing to see."""
         for axis in (self.ax.xaxis, self.ax.yaxis):
             self.name_ticks(axis, [], [])
-        self.write(0.5, 0.5, fitted(reason, 140, 5, SMALL), transform=self.ax.transAxes)
+        self.text(0.5, 0.5, wrap(reason, 140, 5), xycoords="axes fraction")
 
-    def set_words(self, across: float, down: float, key_height: float) -> float:
-        """Set the title and labels for axes of about this size; return the room needed above."""
-        above = key_height + 5
+    def add_to_legend(self, artist: Artist, label: str) -> None:
+        if label:
+            self._legend.setdefault(label, artist)
+
+    def set_ticks(self) -> None:
+        ax = self.ax
+        for axis, scale in self.scales.items():
+            horizontal = axis is ax.xaxis
+            low, high = sorted(ax.get_xlim() if horizontal else ax.get_ylim())
+            length = self.box.width if horizontal else self.box.height
+            locator, formatter = ticks_for(scale, low, high, length, horizontal=horizontal)
+            axis.set_major_locator(locator)
+            axis.set_major_formatter(formatter)
+            axis.set_minor_locator(NullLocator())
+            for tick in axis.get_major_ticks():
+                tick.label1.set(**font(""))
+
+    def set_labels(self) -> None:
+        # A label may reach into the padding at each end of its axis.
+        x_label = wrap(self._x_label, self.box.width + 2 * PAD, 2, LABEL)
+        y_label = wrap(self._y_label, self.box.height + 2 * PAD, 2, LABEL)
+        self.ax.set_xlabel(x_label, **font(x_label, LABEL) | self._ink)
+        self.ax.set_ylabel(y_label, **font(y_label, LABEL) | self._ink)
+
+    def set_title(self, legend_height: float) -> None:
         if self.title:
-            text = fitted(self.title, across, 2, TITLE_SIZE)
-            style = font(text, TITLE_SIZE) | self._ink
-            self.ax.set_title(text, loc="left", y=1, pad=above + 3, **style)
-            above += height(text) * 1.2 + 3
-        self.x_label = fitted(self.x_label, across, 2)
-        self.y_label = fitted(self.y_label, down - above, 2)
-        self.ax.set_xlabel(self.x_label, **font(self.x_label) | self._ink)
-        self.ax.set_ylabel(self.y_label, **font(self.y_label) | self._ink)
-        return above
+            text = wrap(self.title, self.box.width, 2, TITLE)
+            style = font(text, TITLE) | self._ink
+            self.ax.set_title(text, loc="left", y=1, pad=legend_height + 9, **style)
 
-    def set_tags(self) -> None:
-        if not self._tags:
-            return
-        ax, figure = self.ax, self.figure
-        ax.get_xlim()  # Settles the automatic limits.
-        room = Bbox(ax.bbox.get_points() * 72 / figure.dpi)
-        points = ax.transData.transform([tag[:2] for tag in self._tags]) * 72 / figure.dpi
-        taken = [Bbox([point - 2, point + 2]) for point in points]
-        drawn = ax.transData.transform(np.vstack([line.get_xydata() for line in ax.lines]))
-        drawn *= 72 / figure.dpi
-        for (x, y, text), point in zip(self._tags, points, strict=True):
-            half = np.array([width(text, SMALL) / 2 + 1, LINE / 2])
-            boxes = (Bbox(point + (half + 3) * way + [-half, half]) for way in _WAYS)
-            free = [
-                box
-                for box in boxes
-                if room.contains(*box.p0) and room.contains(*box.p1)
-                if not box.count_overlaps(taken)
-            ]
-            if free:
-                taken.append(min(free, key=lambda box: box.padded(1).count_contains(drawn)))
-                right, up = taken[-1].p0 + half - point
-                self.write(x, y, text, transform=self.moved(ax.transData, right, up), color=INK)
-
-    def moved(self, transform: Transform, right: float, up: float) -> Transform:
-        return offset_copy(transform, self.figure, right, up, "points")
-
-    def set_key(self, across: float) -> float:
-        """Set the key above the axes, where it hides no data; return its height."""
-        if not self._keys:
+    def set_legend(self) -> float:
+        """Put the legend above the axes, where it hides no data; return its height."""
+        if not self._legend:
             return 0
-        texts = [fitted(text, min(across - _KEY_HANDLE, 170), size=SMALL) for text in self._keys]
-        widths = np.array([width(text, SMALL) + _KEY_HANDLE for text in texts])
-        columns = next(
-            n
-            for n in range(len(texts), 0, -1)
-            if n == 1 or sum(part.max() for part in np.array_split(widths, n)) <= across + 12
-        )
+        room = self.box.width
+        labels = [wrap(label, min(room - _LEGEND_HANDLE, 170)) for label in self._legend]
+        widths = np.array([width(label) + _LEGEND_HANDLE for label in labels])
+        columns = len(labels)
+        while columns > 1 and sum(map(max, np.array_split(widths, columns))) > room:
+            columns -= 1
         legend = self.ax.legend(
-            list(self._keys.values()),
-            ["key"] * len(texts),
+            list(self._legend.values()),
+            ["label"] * len(labels),
             loc="lower left",
             bbox_to_anchor=(0, 1),
             ncols=columns,
@@ -209,14 +179,40 @@ class Panel:
             columnspacing=1.3,
         )
         # Set afterwards, because a legend skips labels that start with an underscore.
-        for label, text in zip(legend.get_texts(), texts, strict=True):
-            label.set(text=text, **font(text, SMALL) | self._ink)
-        return -(-len(texts) // columns) * (LINE - 1) + 2
+        for text, label in zip(legend.get_texts(), labels, strict=True):
+            text.set(text=label, **font(label) | self._ink)
+        return self._in_points(legend.get_window_extent().height) + 2
+
+    def set_point_names(self) -> None:
+        """Name each point on the side that hides the fewest others, if any side is free."""
+        room, to_pixels = self.box, self.ax.transData.transform
+        drawn = self._in_points(to_pixels(np.vstack([line.get_xydata() for line in self.ax.lines])))
+        points = self._in_points(to_pixels([(x, y) for x, y, _ in self.point_names]))
+        taken = [Bbox([point - 2, point + 2]) for point in points]
+        for (x, y, name), point in zip(self.point_names, points, strict=True):
+            name = wrap(name, 80)
+            half = np.array([width(name) / 2 + 1, 0.75 * SMALL])
+            free = []
+            for direction in _DIRECTIONS:
+                box = Bbox(point + (half + 3) * direction + [-half, half])
+                if room.count_contains(box.corners()) == 4 and not box.count_overlaps(taken):
+                    free.append(box)
+            if free:
+                best = min(free, key=lambda box: box.padded(1).count_contains(drawn))
+                taken.append(best)
+                self.text(x, y, name, best.p0 + half - point, color=INK, in_layout=False)
+
+    def _in_points(self, pixels: Any) -> Any:
+        return pixels * 72 / self.ax.figure.dpi
 
 
 def padded(values: Floats, share: float = 0.05) -> tuple[float, float]:
     """Limits that hold the finite values with a margin."""
     values = values[np.isfinite(values)]
-    low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 0.0)
-    margin = (high - low) * share if high - low > 1e-13 * abs(high) else abs(high) / 10 or 1
+    if not len(values):
+        return -1, 1
+    low, high = float(values.min()), float(values.max())
+    margin = (high - low) * share
+    if high - low <= 1e-13 * abs(high):
+        margin = abs(high) / 10 or 1
     return low - margin, high + margin

@@ -13,10 +13,10 @@ from fitline.blocks import Floats
 from fitline.errors import FitlineError
 from fitline.exploration.result import Exploration
 from fitline.plots.distributions import Columns, countable, draw_histogram, scale_of
-from fitline.plots.lettering import SMALL, fitted, width
 from fitline.plots.panel import BLUE, GRID, INK, ORANGE, Panel, padded
 from fitline.plots.sheet import Look, Sheet, Where, chosen_columns, expect, grid_size
-from fitline.plots.ticks import marks_for
+from fitline.plots.text import width, wrap
+from fitline.plots.ticks import Scale, ticks_for
 
 _SHADES = LinearSegmentedColormap.from_list("correlation", [ORANGE, "#f7f7f7", BLUE], 255)
 _MOST_PAIRED, _MOST_CORRELATED, _MOST_IN_OVERVIEW = 6, 50, 12
@@ -52,7 +52,7 @@ def plot_exploration(exploration: Exploration, ax: Where = None, **look: Unpack[
         r = _correlations(exploration, [name, target])[0, 1]
         scales = scale_of(summaries[name]), scale_of(summaries[target])
         panel.describe("" if np.isnan(r) else f"r = {_written(r)}", name, target, *scales)
-        panel.dots(exploration.sample[name], exploration.sample[target])
+        panel.points(exploration.sample[name], exploration.sample[target])
         _note_sample(sheet, exploration)
     return sheet.finish()
 
@@ -76,7 +76,8 @@ def plot_pairs(
     panel, pearson = sheet.panel, _correlations(exploration, names)
     panel.describe("Pairs of columns", "", "")
     cell, places = (min(sheet.cell) - 70) / size, []
-    ticks: tuple[dict[float, str], dict[float, str]] = {}, {}
+    x_ticks: dict[float, str] = {}
+    y_ticks: dict[float, str] = {}
     for index, name in enumerate(names):
         summary, bottom = exploration.summaries[name], size - 1 - index
         assert summary.distribution is not None
@@ -86,27 +87,22 @@ def plot_pairs(
         x = index + (edges.repeat(2) - low) / (high - low)
         y = bottom + 0.04 + np.r_[0, counts.repeat(2), 0] * 0.6 / counts.max()
         panel.ax.fill(x, y, BLUE, alpha=0.55, linewidth=0)
-        text = fitted(name, cell - 6, 2, SMALL)
-        panel.write(index + 0.5, bottom + 0.96, text, va="top", color=INK)
-        for across, start in ((True, index), (False, bottom)):
-            marks = marks_for(low, high, round(cell), scale_of(summary), across)
-            for value, text in marks.items():
-                share = (value - low) / (high - low)
-                clear = min(share, 1 - share) * cell > (width(text, SMALL) / 2 + 1 if across else 5)
-                if clear and (across or index):
-                    ticks[not across][start + share] = text
+        panel.text(index + 0.5, bottom + 0.96, wrap(name, cell - 6, 2), va="top", color=INK)
+        x_ticks |= _cell_ticks(scale_of(summary), low, high, index, cell, horizontal=True)
+        if index > 0:  # The top row has only a histogram.
+            y_ticks |= _cell_ticks(scale_of(summary), low, high, bottom, cell, horizontal=False)
     pairs = [(row, column) for row in range(size) for column in range(row)]
     x = np.concatenate([column + places[column] for _, column in pairs])
     y = np.concatenate([size - 1 - row + places[row] for row, _ in pairs])
-    panel.dots(x, y, among=len(places[0]) * min(size * 2, 12))
+    panel.points(x, y, among=len(places[0]) * min(size * 2, 12))
     for row, column in pairs:
         r = pearson[row, column]
-        panel.write(row + 0.5, size - column - 0.5, f"r = {_written(r)}", color=INK, fontsize=9)
+        panel.text(row + 0.5, size - column - 0.5, f"r = {_written(r)}", color=INK, fontsize=9)
     lines = np.arange(size + 1)
-    panel.strokes((lines, lines), (0, size), GRID, linewidth=1, zorder=1)
-    panel.strokes((0, size), (lines, lines), GRID, linewidth=1, zorder=1)
-    for axis, marks in zip((panel.ax.xaxis, panel.ax.yaxis), ticks, strict=True):
-        panel.name_ticks(axis, list(marks), list(marks.values()))
+    panel.segments((lines, lines), (0, size), GRID, linewidth=1, zorder=1)
+    panel.segments((0, size), (lines, lines), GRID, linewidth=1, zorder=1)
+    panel.name_ticks(panel.ax.xaxis, list(x_ticks), list(x_ticks.values()))
+    panel.name_ticks(panel.ax.yaxis, list(y_ticks), list(y_ticks.values()))
     panel.ax.set(xlim=(0, size), ylim=(0, size))
     _note_choice(sheet, exploration, columns, size)
     _note_sample(sheet, exploration)
@@ -130,8 +126,13 @@ def plot_correlations(
     if columns is None:
         names.sort(key=exploration.numeric.index)
     size, pearson = len(names), _correlations(exploration, names)
-    room = min(_NAME_ROOM, max(width(name, SMALL) for name in names))
-    inner = max(190, size * (40 if size <= 10 else 30 if size <= 20 else 13))
+    room = min(_NAME_ROOM, max(width(name) for name in names))
+    if size <= 10:
+        inner = max(190, 40 * size)
+    elif size <= 20:
+        inner = 30 * size
+    else:
+        inner = 13 * size  # Too small for the figures.
     sheet = Sheet(ax, look, ((inner + room + 40) / 72, (inner + room + 60) / 72))
     panel, room = sheet.panel, min(room, min(sheet.cell) / 3) + 0.1
     panel.describe("Correlations", "", "")
@@ -140,7 +141,7 @@ def plot_correlations(
     style: dict[str, Any] = {"cmap": shades, "vmin": -1, "vmax": 1, "edgecolors": "white"}
     panel.ax.pcolormesh(edges, edges, pearson, linewidth=0.6, **style)
     _annotate(panel, pearson, cell)
-    stride, texts = int(np.ceil(9.5 / cell)), [fitted(name, room, size=SMALL) for name in names]
+    stride, texts = int(np.ceil(9.5 / cell)), [wrap(name, room) for name in names]
     at, texts = np.arange(size)[::stride], texts[::stride]
     panel.name_ticks(panel.ax.xaxis, at, texts, upright=room > cell - 4)
     panel.name_ticks(panel.ax.yaxis, at, texts)
@@ -150,13 +151,28 @@ def plot_correlations(
     return sheet.finish()
 
 
+def _cell_ticks(
+    scale: Scale, low: float, high: float, start: int, length: float, *, horizontal: bool
+) -> dict[float, str]:
+    """The labels for one cell of the pair plot, by place, that keep clear of the next cell's."""
+    locator, formatter = ticks_for(scale, low, high, length, horizontal=horizontal)
+    values = list(locator.tick_values(low, high))
+    ticks = {}
+    for value, label in zip(values, formatter.format_ticks(values), strict=True):
+        share = (value - low) / (high - low)
+        reach = width(label) / 2 + 1 if horizontal else 5 * len(label.splitlines())
+        if min(share, 1 - share) * length > reach:
+            ticks[start + share] = label
+    return ticks
+
+
 def _annotate(panel: Panel, pearson: Floats, cell: float) -> None:
     if cell < 26:
         for r in (-1, -0.5, 0, 0.5, 1):
-            panel.key(Patch(facecolor=_SHADES((r + 1) / 2)), f"{r:g}".replace("-", "−"))
+            panel.add_to_legend(Patch(facecolor=_SHADES((r + 1) / 2)), f"{r:g}".replace("-", "−"))
         return
     for (row, column), r in np.ndenumerate(pearson):
-        panel.write(column, row, _written(r), color="white" if r > 0.8 else "black")
+        panel.text(column, row, _written(r), color="white" if r > 0.8 else "black")
 
 
 def _written(r: float) -> str:

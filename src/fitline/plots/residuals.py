@@ -10,7 +10,7 @@ from fitline.blocks import Floats, Integers
 from fitline.diagnostics.examination import Examination
 from fitline.plots.panel import BLUE, GREY, INK, ORANGE, Panel, padded
 from fitline.plots.sheet import Sheet
-from fitline.plots.subject import Subject
+from fitline.plots.subject import Residuals, Subject, row_names
 
 _NAMED = 3
 _KNOWN_EXTREMES = 20
@@ -25,13 +25,12 @@ class ResidualPlots:
         self._fitted_scale = subject.scale(subject.response)
 
     def residuals(self, panel: Panel) -> None:
-        exact = self._subject.state.goodness.exact
-        x, y = self._figures.fitted, self._figures.residual * (not exact)
+        x, y = self._figures.fitted, self._figures.residual
         title = "Residuals against fitted values"
         panel.describe(title, self._fitted_label, "Residual", self._fitted_scale)
         panel.rule(y=0)
-        if exact:
-            panel.dots(x, y)
+        if self._subject.exact:
+            panel.points(x, np.zeros(len(x)))
             panel.ax.set_ylim(-1, 1)
             self._sheet.note("The fit is exact, so every residual is zero.")
             self._subject.note_sample(self._sheet)
@@ -43,9 +42,9 @@ class ResidualPlots:
     def qq(self, panel: Panel) -> None:
         from scipy.special import ndtri
 
-        y = self._standardized
+        y = self._residuals.standardized
         panel.describe("Normal Q–Q plot of the residuals", "Normal quantile", self._residual_label)
-        x = ndtri(self._shares_below(y))
+        x = ndtri(self._plotting_positions(y))
         quartiles = np.nanquantile(y[self._random], [0.25, 0.75])
         ends = np.array([np.nanmin(x), np.nanmax(x)])
         line = quartiles.mean() + ends * np.diff(quartiles) / (2 * ndtri(0.75))
@@ -56,74 +55,61 @@ class ResidualPlots:
     def scale_location(self, panel: Panel) -> None:
         title, y_label = "Spread of the residuals", f"√|{self._residual_label.lower()}|"
         panel.describe(title, self._fitted_label, y_label, self._fitted_scale)
-        y = np.sqrt(np.abs(self._standardized))
+        y = np.sqrt(np.abs(self._residuals.standardized))
         self._scatter(panel, self._figures.fitted, y, smooth=True)
         panel.ax.set(xlim=padded(self._figures.fitted), ylim=(0, 1.14 * np.nanmax(y) or 1))
 
     def leverage(self, panel: Panel) -> None:
-        x, y = self._figures.leverage, self._standardized
+        x, y = self._figures.leverage, self._residuals.standardized
         panel.describe("Residuals against leverage", "Leverage", self._residual_label)
         panel.rule(y=0)
         self._scatter(panel, x, y)
         right, (low, high) = 1.08 * x[~np.isnan(y)].max() or 1, padded(y, 0.1)
         h = np.linspace(right / 200, min(right, 1), 120)
         for distance, dashes in ((0.5, "--"), (1, ":")):
-            edge = np.sqrt(distance * self._rank * (1 - h) / h)
+            edge = np.sqrt(distance * self._residuals.rank * (1 - h) / h)
             if edge[-1] < max(-low, high):
                 both = np.r_[h, np.nan, h], np.r_[edge, np.nan, -edge]
-                key = f"Cook's distance {distance}"
-                panel.line(*both, GREY, key, linewidth=0.9, linestyle=dashes)
+                label = f"Cook's distance {distance}"
+                panel.line(*both, GREY, label, linewidth=0.9, linestyle=dashes)
         panel.ax.set(xlim=(0, right), ylim=(low, high))
 
     def _scatter(self, panel: Panel, x: Floats, y: Floats, *, smooth: bool = False) -> None:
         named, names = self._named
-        panel.dots(x, y, BLUE)
-        panel.dots(x[named], y[named], ORANGE, among=min(len(x), 200), alpha=1)
+        panel.points(x, y, BLUE)
+        panel.points(x[named], y[named], ORANGE, among=min(len(x), 200), alpha=1)
         for at, name in zip(named, names, strict=True):
             if np.isfinite(x[at] + y[at]):
-                panel.tag(x[at], y[at], name)
+                panel.point_names.append((x[at], y[at], name))
         usable = self._random & np.isfinite(y)
         if smooth and usable.sum() >= _FEWEST_TO_SMOOTH:
-            panel.line(*_trend(x[usable], y[usable]), INK, linewidth=1.3)
+            panel.line(*_loess(x[usable], y[usable]), INK, linewidth=1.3)
         if lost := int(np.isnan(y).sum()):
             self._sheet.note(f"Rows with leverage 1 have no standardised residual: {lost:,} here.")
         self._subject.note_sample(self._sheet)
 
-    @property
-    def _rank(self) -> int:
-        return len(self._subject.state.estimate.kept)
+    @cached_property
+    def _residuals(self) -> Residuals:
+        return Residuals.of(self._examination, self._subject.train)
 
     @property
     def _residual_label(self) -> str:
-        return "Standardised residual" if self._examination.shared.has_sigma else "Scaled residual"
-
-    @cached_property
-    def _standardized(self) -> Floats:
-        """A fit with no leverages has its residuals over its own scale, or else their RMS."""
-        if self._examination.shared.has_sigma:
-            return self._figures.standardized
-        if not np.isnan(self._figures.scaled).all():
-            return self._figures.scaled
-        state, scaled = self._subject.state, self._figures.residual
-        if state.screen.weights is not None:
-            scaled = scaled * np.sqrt(self._subject.train.rows.numbers(state.screen.weights))
-        return scaled / (state.goodness.residual / np.sqrt(state.goodness.n_obs) or 1)
+        if self._residuals.cooks_distance is None:
+            return "Scaled residual"
+        return "Standardised residual"
 
     @cached_property
     def _named(self) -> tuple[Integers, list[str]]:
         """The same rows in every panel: the most influential, and the furthest from the fit."""
-        size = np.nan_to_num(np.abs(self._standardized))
+        size = np.nan_to_num(np.abs(self._residuals.standardized))
         rows = np.argsort(-size, kind="stable")[:_NAMED]
-        if self._examination.shared.has_sigma:
-            cooks = np.nan_to_num(self._figures.cooks_distance(self._rank))
+        if self._residuals.cooks_distance is not None:
+            cooks = np.nan_to_num(self._residuals.cooks_distance)
             rows = np.array([*dict.fromkeys([*np.argsort(-cooks)[: _NAMED - 1], *rows])])
         rows = rows[: np.clip(len(size) // 4, 1, _NAMED)]
-        source = self._examination.fit.study.source
-        ids = source.row_ids(self._figures.positions[rows])
-        names = [str(id_).removesuffix(" 00:00:00") for id_ in ids]
-        return rows, [f"{source.row_noun} {name}" if name.isdigit() else name for name in names]
+        return rows, row_names(self._examination, self._figures.positions[rows])
 
-    def _shares_below(self, values: Floats) -> Floats:
+    def _plotting_positions(self, values: Floats) -> Floats:
         """Each row's plotting position among all the rows; NaN if that is not known."""
         shares, known = np.full(len(values), np.nan), ~np.isnan(values)
         order = np.flatnonzero(known & self._random)
@@ -138,7 +124,7 @@ class ResidualPlots:
         return shares
 
 
-def _trend(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+def _loess(x: Floats, y: Floats) -> tuple[Floats, Floats]:
     """Local straight lines, each through the nearest two thirds of the points."""
     at = np.unique(np.quantile(x, np.linspace(0.01, 0.99, 30), method="nearest"))
     if len(at) > 12:

@@ -1,4 +1,4 @@
-"""Where panels go: on a new figure, laid out in one step, or on the user's own axes."""
+"""Where panels go: on a new figure with constrained layout, or on the user's own axes."""
 
 from __future__ import annotations
 
@@ -10,16 +10,16 @@ from typing import Any, TypeAlias, TypedDict
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from fitline.errors import FitlineError
-from fitline.plots.lettering import SMALL, fitted, font, height
-from fitline.plots.panel import GREY, Panel
+from fitline.plots.panel import GREY, PAD, Panel
+from fitline.plots.text import SMALL, font, missing_glyphs_ignored, wrap
 from fitline.reading.names import match_name
 from fitline.wording import count, listing, quoted
 
 Where: TypeAlias = Axes | Sequence[Axes] | np.ndarray | None
 LARGE, MEDIUM, LITTLE = (6.4, 4.2), (4.8, 3.4), (3.3, 2.5)
-_EDGE = 8.0
 
 
 class Look(TypedDict, total=False):
@@ -50,7 +50,7 @@ class Plot(Figure):
 
 
 class Sheet:
-    """matplotlib's layout engines draw a figure again to measure it, which doubles its cost."""
+    """The panels of one plot. `cell` is the room for each with its labels, in points."""
 
     def __init__(
         self, ax: Where, look: Look, size: tuple[float, float] = LARGE, panels: int = 1
@@ -61,14 +61,16 @@ class Sheet:
             raise FitlineError("size takes a width and a height in inches, such as (6, 4).")
         self._own, self._title = ax is None, look.get("title", True)
         self._notes: dict[str, str] = {}
-        self._across = panels if panels <= 3 else min(math.ceil(math.sqrt(panels)), 4)
-        self._down = math.ceil(panels / self._across)
+        self._columns = panels if panels <= 3 else min(math.ceil(math.sqrt(panels)), 4)
         if ax is None:
             wide, high = look.get("size", size)
-            self.cell = 72 * (wide or size[0]), 72 * (high or size[1])
-            self.figure: Figure = Plot(facecolor="white")
-            self.figure.set_layout_engine("none")
-            grid = self.figure.add_gridspec(self._down, self._across)
+            wide, high, rows = wide or size[0], high or size[1], math.ceil(panels / self._columns)
+            self.cell = 72 * wide, 72 * high
+            layout = ConstrainedLayoutEngine(w_pad=PAD / 72, h_pad=PAD / 72, wspace=0, hspace=0)
+            self.figure: Figure = Plot(
+                figsize=(wide * self._columns, high * rows), facecolor="white", layout=layout
+            )
+            grid = self.figure.add_gridspec(rows, self._columns)
             axes = [self.figure.add_subplot(grid[at]) for at in range(panels)]
         else:
             axes = _given_axes(ax, panels)
@@ -85,70 +87,74 @@ class Sheet:
         """Say something in small print below the panels, unless its topic has been covered."""
         self._notes.setdefault(topic or text, text)
 
+    def unalign(self, panel: Panel) -> None:
+        """Give a panel margins of its own, so that its long names do not squeeze its column."""
+        if self._own and len(self.panels) > self._columns and (cell := panel.ax.get_subplotspec()):
+            panel.ax.set_subplotspec(cell.subgridspec(1, 1)[0])
+
     def finish(self) -> Figure:
-        for panel in self.panels:
-            if not self._title or (panel is self.panel and isinstance(self._title, str)):
-                panel.title = self._title or ""
-        if self._own:
-            self._arrange()
-        else:
-            self._annotate_given_axes()
-        for panel in self.panels:
-            panel.set_tags()
+        """Set the text. It is wrapped to the axes, whose size depends on it in turn."""
+        with missing_glyphs_ignored():
+            self._set_notes()
+            for panel in self.panels:
+                panel.set_ticks()
+                panel.set_labels()
+            self._lay_out()
+            self._set_titles()
+            self._lay_out()
+            for panel in self.panels:
+                panel.set_ticks()
+                panel.set_labels()
+                if panel.point_names:
+                    panel.set_point_names()
         return self.figure
 
-    def _annotate_given_axes(self) -> None:
-        for panel in self.panels:
-            panel.set_words(self.cell[0] - 60, self.cell[1] - 40, panel.set_key(self.cell[0] - 60))
-        if self._notes:
-            text = fitted(" ".join(self._notes.values()), self.cell[0] - 70, 6, SMALL)
+    def _lay_out(self) -> None:
+        """The layout of a user's figure is the user's."""
+        if self._own and (layout := self.figure.get_layout_engine()):
+            layout.execute(self.figure)
+
+    def _set_titles(self) -> None:
+        if not self._title:
+            for panel in self.panels:
+                panel.title = ""
+        elif isinstance(self._title, str):
+            self.panel.title = self._title
+        # Titles stand above the legends, and level with each other in a row of our own.
+        step = self._columns if self._own else 1
+        for start in range(0, len(self.panels), step):
+            row = self.panels[start : start + step]
+            tallest = max(panel.set_legend() for panel in row)
+            for panel in row:
+                panel.set_title(tallest)
+
+    def _set_notes(self) -> None:
+        if not self._notes:
+            return
+        text, figure = " ".join(self._notes.values()), self.figure
+        if self._own:
+            room = 72 * figure.get_figwidth()
+            text = wrap(text, room - 2 * PAD, 6)
+            figure.supxlabel(text, x=PAD / room, ha="left", color=GREY, **font(text))
+            # The panels keep the size that was asked for.
+            added = 1.2 * SMALL * len(text.splitlines()) + 2 * PAD
+            figure.set_figheight(figure.get_figheight() + added / 72)
+        else:
+            text = wrap(text, self.panel.box.width - 10, 6)
             backing = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1.5}
-            corner = {"ha": "right", "va": "bottom", "transform": self.panel.ax.transAxes}
-            self.panel.write(0.99, 0.015, text, bbox=backing, **corner)
-
-    def _arrange(self) -> None:
-        (wide, high), figure = self.cell, self.figure
-        note = fitted(" ".join(self._notes.values()), wide * self._across - 2 * _EDGE, 6, SMALL)
-        footer = height(note) + 4 * bool(note)
-        total = np.array([wide * self._across, high * self._down + footer])
-        figure.set_size_inches(total / 72)
-        if note:
-            x, y = (_EDGE, 5) / total
-            figure.text(x, y, note, color=GREY, va="bottom", **font(note, SMALL))
-
-        def place(margins: Any) -> None:
-            for index, panel in enumerate(self.panels):
-                row, column = divmod(index, self._across)
-                # Panels line up, unless that would squeeze one for the long names of another.
-                sides = margins[column :: self._across, :2]
-                left, right = np.where(sides < margins[index, :2] + 16, sides, 0).max(axis=0)
-                below, above = margins[row * self._across :][: self._across, 2:].max(axis=0)
-                corner = column * wide + left, total[1] - (row + 1) * high + below
-                size = max(wide - left - right, 20), max(high - below - above, 20)
-                panel.ax.set_position((*corner / total, *size / total))
-                panel.ax.set_in_layout(True)
-
-        # Ticks depend on the axes' size and margins on the ticks, so start from a guess.
-        margins = np.tile([50.0, 12.0, 40.0, 30.0], (len(self.panels), 1))
-        place(margins)
-        rooms = [wide - max(p.tick_size(p.ax.yaxis)[0], 20) - 36 - _EDGE for p in self.panels]
-        keys = [p.set_key(room - p.right) for p, room in zip(self.panels, rooms, strict=True)]
-        for index, panel in enumerate(self.panels):
-            tallest = max(keys[index - index % self._across :][: self._across])
-            margins[index, 3] = panel.set_words(rooms[index], high - 36, tallest) + _EDGE
-        for _ in range(2):
-            for panel, margin in zip(self.panels, margins, strict=True):
-                margin[:3] = _fix_labels(panel)
-            place(margins)
+            corner = {"ha": "right", "va": "bottom", "xycoords": "axes fraction"}
+            self.panel.text(0.99, 0.015, text, bbox=backing, **corner)
 
 
 def grid_size(panels: int) -> tuple[float, float]:
-    return LARGE if panels == 1 else MEDIUM if panels in (2, 4) else LITTLE
+    return {1: LARGE, 2: MEDIUM, 4: MEDIUM}.get(panels, LITTLE)
 
 
 def chosen_columns(wanted: str | Sequence[str], known: list[str], noun: str) -> list[str]:
+    if isinstance(wanted, str):
+        wanted = [wanted]
     names = []
-    for name in [wanted] if isinstance(wanted, str) else map(str, wanted):
+    for name in map(str, wanted):
         found = name if name in known else match_name(name, known)
         if found is None:
             choices = listing([quoted(each) for each in known])
@@ -162,18 +168,6 @@ def chosen_columns(wanted: str | Sequence[str], known: list[str], noun: str) -> 
 def expect(given: object, kind: type, maker: str) -> None:
     if not isinstance(given, kind):
         raise FitlineError(f"This plot takes the result of {maker}, not {type(given).__name__}.")
-
-
-def _fix_labels(panel: Panel) -> tuple[float, float, float]:
-    """Put the axis labels clear of the ticks; return the room needed left, right and below."""
-    ax = panel.ax
-    left = panel.tick_size(ax.yaxis)[0] + 9
-    overhang, below = panel.tick_size(ax.xaxis)
-    ax.yaxis.set_label_coords(0, 0.5, panel.moved(ax.transAxes, -left, 0))
-    ax.xaxis.set_label_coords(0.5, 0, panel.moved(ax.transAxes, 0, -below - 6))
-    right = max(panel.right, min(overhang / 2, 30) - 4, 4)
-    left += height(panel.y_label)
-    return max(left, right - panel.right) + _EDGE, right + _EDGE, below + height(panel.x_label) + 12
 
 
 def _given_axes(ax: Any, panels: int) -> list[Axes]:

@@ -1,26 +1,28 @@
-"""What the plots of a model are drawn from."""
+"""What the plots of a model are drawn from. No other plot module looks inside a model."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from fitline.blocks import Block, Floats, Kind, joined_blocks
+from fitline.blocks import Block, Floats, Integers, Kind, joined_blocks
 from fitline.diagnostics.effects import Effects
 from fitline.diagnostics.examination import Examination
-from fitline.diagnostics.held_out import held_out_sample
+from fitline.diagnostics.held_out import held_out_sample, scored_sample
 from fitline.diagnostics.residuals import Sample
 from fitline.display import percent
-from fitline.formula.syntax import label
-from fitline.lines import names_a_file
+from fitline.formula.syntax import column_names, label
+from fitline.lines import Line, as_column, names_a_file
+from fitline.model.dataset import Dataset
 from fitline.model.prediction import Ask, predict_block
 from fitline.model.response import Inverse, inverse_of
+from fitline.model.scaling import column_means_and_deviations
 from fitline.model.state import State
-from fitline.plots.panel import Panel
+from fitline.plots.panel import COLORS, Panel
 from fitline.plots.sheet import Sheet
 from fitline.plots.ticks import Scale
 from fitline.sources import open_source
@@ -42,6 +44,15 @@ class Subject:
         test = examination.held_out or held_out_sample(fit)
         return cls(fit.state, sums.sample, fit.state.goodness.n_obs, test)
 
+    @classmethod
+    def of_line(cls, line: Line, x: Any, y: Any) -> Subject:
+        state = line._state
+        wanted = {name: state.screen.wanted[name] for name in ("x", "y")}
+        source = open_source({"x": as_column(x), "y": as_column(y)})
+        dataset = Dataset(source, replace(state.screen, wanted=wanted, weights=None, fences={}))
+        size = source.row_count()
+        return cls(state, scored_sample(state, dataset, size), size)
+
     @cached_property
     def effects(self) -> Effects:
         return Effects.of(self.state, self.train.rows)
@@ -58,6 +69,19 @@ class Subject:
         return label(self.state.design.request.response)
 
     @property
+    def levels(self) -> Mapping[str, tuple[str, ...]]:
+        """Those of each categorical predictor."""
+        return self.state.design.levels
+
+    @property
+    def exact(self) -> bool:
+        return self.state.goodness.exact
+
+    @property
+    def has_intervals(self) -> bool:
+        return self.state.variance_form is not None
+
+    @property
     def level(self) -> str:
         return percent(self.state.record.level)
 
@@ -68,6 +92,16 @@ class Subject:
 
     def scale(self, name: str) -> Scale:
         return "date" if self.state.screen.wanted.get(name) == Kind.DATE else "number"
+
+    def extent(self, name: str) -> tuple[float, float]:
+        """A numeric predictor's range in training."""
+        return self.state.extents[name].low, self.state.extents[name].high
+
+    def r_squared(self, part: str) -> float:
+        """Of the "train" or the "test" rows."""
+        if self.test is None:
+            return self.state.goodness.explained(centered=True)
+        return self.state.record.metrics[part]["r_squared"]
 
     def note_sample(self, sheet: Sheet, *, test: bool = False) -> None:
         samples = {"rows" if self.test is None else "training rows": (self.train, self.size)}
@@ -83,7 +117,7 @@ class Subject:
 
     def predict(self, new: Any) -> tuple[Block, dict[str, Floats]]:
         """New rows as read, and their predictions on the scale that was fitted."""
-        state, names = self.state, self.state.design.request.predictor_columns
+        state, names = self.state, predictors_of(self.state)
         is_table = isinstance(new, Mapping) or hasattr(new, "columns") or names_a_file(new)
         if len(names) == 1 and not is_table:
             new = {names[0]: new}
@@ -96,12 +130,104 @@ class Subject:
         return rows, predict_block(state, rows, ask).values
 
 
+class Coefficients(NamedTuple):
+    """All but the intercept. `per_unit` is in the data's own units, standardised or not."""
+
+    names: list[str]
+    estimate: Floats
+    lower: Floats
+    upper: Floats
+    per_unit: Floats
+    standardized: bool
+
+    @classmethod
+    def of(cls, examination: Examination, standardized: bool) -> Coefficients:
+        state = examination.fit.state
+        standardized = standardized and not state.goodness.constant_response
+        factor = _standardizing(examination) if standardized else 1.0
+        columns = state.coefficient_columns(state.record.level)
+        terms = np.flatnonzero(state.design.term_of >= 0)
+        names = [state.design.names[term] for term in terms]
+        estimate, lower, upper = ((columns[c] * factor)[terms] for c in ("coef", "lower", "upper"))
+        return cls(names, estimate, lower, upper, state.coef[terms], standardized)
+
+
+class Residuals(NamedTuple):
+    """For the rows of a `Subject`. Only least squares has `cooks_distance`."""
+
+    standardized: Floats
+    cooks_distance: Floats | None
+    rank: int
+
+    @classmethod
+    def of(cls, examination: Examination, sample: Sample) -> Residuals:
+        """A fit with no leverages has its residuals over its own scale, or else their RMS."""
+        state, figures = examination.fit.state, sample.figures
+        rank = len(state.estimate.kept)
+        if examination.shared.has_sigma:
+            return cls(figures.standardized, figures.cooks_distance(rank), rank)
+        if not np.isnan(figures.scaled).all():
+            return cls(figures.scaled, None, rank)
+        scaled = figures.residual
+        if state.screen.weights is not None:
+            scaled = scaled * np.sqrt(sample.rows.numbers(state.screen.weights))
+        rms = state.goodness.residual / np.sqrt(state.goodness.n_obs)
+        return cls(scaled / (rms or 1), None, rank)
+
+
+def row_names(examination: Examination, positions: Integers) -> list[str]:
+    source = examination.fit.study.source
+    names = [str(id_).removesuffix(" 00:00:00") for id_ in source.row_ids(positions)]
+    return [f"{source.row_noun} {name}" if name.isdigit() else name for name in names]
+
+
+def predictors_of(state: State) -> list[str]:
+    return state.design.request.predictor_columns
+
+
+def slope_count(state: State) -> int:
+    """How many coefficients there are besides the intercept."""
+    return int(np.sum(state.design.term_of >= 0))
+
+
+def fit_columns(state: State) -> tuple[str, str | None] | None:
+    """The predictor along the axis and the one that colours, if two can show the whole model."""
+    levels = state.design.levels
+    names = sorted(predictors_of(state), key=lambda name: name in levels)
+    if len(names) == 2 and names[0] not in levels and can_color(state, names[1]):
+        return names[0], names[1]
+    return (names[0], None) if len(names) == 1 else None
+
+
+def can_color(state: State, name: str) -> bool:
+    return 0 < len(state.design.levels.get(name, ())) <= len(COLORS)
+
+
+def columns_by_strength(examination: Examination) -> list[str]:
+    state = examination.fit.state
+    strength = dict.fromkeys(predictors_of(state), 0.0)
+    sizes = np.nan_to_num(np.abs(state.coef * _standardizing(examination)))
+    for term, size in zip(state.design.term_of, sizes, strict=True):
+        if term >= 0:
+            for name in column_names(*state.design.request.terms[term]):
+                strength[name] = max(strength[name], size)
+    return sorted(strength, key=lambda name: -strength[name])
+
+
+def _standardizing(examination: Examination) -> Floats:
+    goodness = examination.fit.state.goodness
+    deviation = goodness.centered / np.sqrt(goodness.total_weight)
+    return column_means_and_deviations(examination.fit.training)[1] / (deviation or 1)
+
+
 def mark_predictions(sheet: Sheet, panel: Panel, x: Floats, values: dict[str, Floats]) -> None:
     style: dict[str, Any] = {"zorder": 4}
     if "lower" in values:
-        panel.strokes((x, x), (values["lower"], values["upper"]), "black", linewidth=1.2, **style)
+        panel.segments((x, x), (values["lower"], values["upper"]), "black", linewidth=1.2, **style)
     style |= {"marker": "D", "markersize": 6.5, "alpha": 1, "markeredgewidth": 1.3}
-    panel.dots(x, values["prediction"], "black", "New prediction", markerfacecolor="white", **style)
+    panel.points(
+        x, values["prediction"], "black", "New prediction", markerfacecolor="white", **style
+    )
     if lost := int(np.isnan(x + values["prediction"]).sum()):
         sheet.note(f"Not marked: {lost:,} of the new rows, for a missing value or an unseen level.")
 

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from fitline import plots
 from fitline.diagnostics.examination import Examination
+from fitline.plots.subject import slope_count
 
 WIDE, SMALL = (4.6, 3.3), (3.7, 2.6)
 _MOST_EFFECTS = 12
@@ -63,7 +64,7 @@ def pictures_of(examination: Examination) -> dict[str, Picture]:
     """By kind, those that apply."""
     found, state = {}, examination.fit.state
     for kind in plots.kinds_of(examination):
-        lone = kind == "coefficients" and (state.design.term_of >= 0).sum() < 2
+        lone = kind == "coefficients" and slope_count(state) < 2
         if kind in _GUIDES and not lone:
             size = (WIDE[0], None if kind == "coefficients" else WIDE[1])
             figure = plots.plot_analysis(examination, kind, size=size, title=False)

@@ -13,7 +13,6 @@ from fitline.diagnostics.curving import degree_of, sweep_of
 from fitline.diagnostics.examination import Examination
 from fitline.diagnostics.listing import observed
 from fitline.display import number
-from fitline.formula.syntax import label
 from fitline.plots import plot_degrees
 from fitline.plots.panel import padded
 from fitline.plots.sheet import Sheet
@@ -59,16 +58,16 @@ def slider_of(examination: Examination) -> Slider | None:
     name = lone_number(state)
     if name is None or (sweep := sweep_of(examination.fit)) is None or len(sweep.degrees) < 2:
         return None
-    response, sheet = label(state.design.request.response), Sheet(None, {"size": WIDE})
     subject = Subject(state, sample, state.goodness.n_obs)
+    response, sheet = subject.response, Sheet(None, {"size": WIDE})
     x, y = sample.rows.numbers(name), observed(state, sample.rows)
     sheet.panel.describe("", name, response, subject.scale(name), subject.scale(response))
-    sheet.panel.dots(x, y)
+    sheet.panel.points(x, y)
     x_limits, y_limits = padded(x, 0.03), padded(y, 0.2)
     sheet.panel.ax.set(xlim=x_limits, ylim=y_limits)
     subject.note_sample(sheet)
     errors = plot_degrees(sweep, size=WIDE, title=False)
-    grid = np.linspace(state.extents[name].low, state.extents[name].high, _POINTS)
+    grid = np.linspace(*subject.extent(name), _POINTS)
     across = _framed(sweep.degrees.astype(float), errors.axes[0].get_xlim())
     degrees = [
         Degree(
@@ -105,9 +104,11 @@ def _verdict(sweep: DegreeSweep, degree: int) -> str:
 
 
 def _frame(figure: Figure, name: str, title: str) -> Framed:
+    # Drawing settles the layout, so the axes are measured afterwards.
+    picture = Picture.of(figure, name, title)
     box = figure.axes[0].get_position()
     frame = [round(100 * float(share), 2) for share in (box.x0, 1 - box.y1, box.width, box.height)]
-    return Framed(Picture.of(figure, name, title), frame)
+    return Framed(picture, frame)
 
 
 def _framed(values: Floats, limits: tuple[float, float]) -> Floats:
