@@ -25,7 +25,7 @@ from fitline.model.state import State
 from fitline.plots.panel import COLORS, Panel
 from fitline.plots.sheet import Sheet
 from fitline.plots.ticks import Scale
-from fitline.sources import open_source
+from fitline.sources import open_sequences, open_source
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Subject:
     def of_line(cls, line: Line, x: Any, y: Any) -> Subject:
         state = line._state
         wanted = {name: state.screen.wanted[name] for name in ("x", "y")}
-        source = open_source({"x": as_column(x), "y": as_column(y)})
+        source = open_sequences({"x": as_column(x), "y": as_column(y)})
         dataset = Dataset(source, replace(state.screen, wanted=wanted, weights=None, fences={}))
         size = source.row_count()
         return cls(state, scored_sample(state, dataset, size), size)

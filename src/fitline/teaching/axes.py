@@ -25,9 +25,10 @@ def read_axis(name: str, given: Any) -> Floats | None:
     expected = f'1 to {_MOST_VALUES:,} numbers, as a list or as "first:last:step"'
     try:
         if isinstance(given, str) and ":" in given:
-            first, last, step = map(
-                Decimal, [*given.split(":"), "1"][: max(3, given.count(":") + 1)]
-            )
+            parts = given.split(":")
+            if len(parts) == 2:
+                parts.append("1")
+            first, last, step = map(Decimal, parts)
             size = min(math.floor((last - first) / step) + 1, _MOST_VALUES + 1)
             values = np.array([first + step * index for index in range(size)], dtype=float)
         else:

@@ -2,24 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from fitline.blocks import Block, Floats
-from fitline.display import Code, Heading, Paragraph, Section, Table, json_ready
+from fitline.blocks import Floats
+from fitline.display import Code, Heading, Paragraph, Section, Table
 from fitline.errors import FitlineError, Note, warn_about
-from fitline.formula.syntax import label
-from fitline.model.estimate import reported_factor
-from fitline.model.least_squares import Fit
 from fitline.model.model import Model
-from fitline.numerics.rows import Rows
-from fitline.teaching.inputs import exact_fit, notes_of, study_of
-from fitline.teaching.landscape import Landscape, Regression, check_width
-from fitline.teaching.printing import Lesson, aligned, elided, figure
+from fitline.teaching.inputs import exact_fit, notes_of, regression_of, response_of, study_of
+from fitline.teaching.landscape import Landscape
+from fitline.teaching.printing import Lesson, aligned, comparison, elided, figure
 from fitline.teaching.running import Settings, descend
 from fitline.wording import count
 
@@ -75,12 +69,18 @@ class GradientDescent(Lesson):
     exact: Model
     notes: list[str]
     _land: Landscape
+    _DERIVED = ("converged", "n_iter", "coef", "exact_coef", "loss")
 
     @property
     def coef(self) -> dict[str, float]:
         """Where the descent ended; NaN for a term that the data cannot identify."""
         reached = dict(zip(self.terms, self.path[-1].tolist(), strict=True))
         return {term: reached.get(term, np.nan) for term in self.exact.coef}
+
+    @property
+    def exact_coef(self) -> dict[str, float]:
+        """The coefficients of the least-squares fit."""
+        return self.exact.coef
 
     @property
     def intercept(self) -> float:
@@ -118,19 +118,11 @@ class GradientDescent(Lesson):
             raise FitlineError(f"Give one coefficient for each of {', '.join(self.terms)}.")
         return land.losses(land.gaps(land.from_own_units(coef)))
 
-    def to_dict(self) -> dict[str, Any]:
-        """The attributes as plain data, with `coef`, `exact_coef`, `loss` and `n_iter`."""
-        own = {name: value for name, value in vars(self).items() if name not in ("exact", "_land")}
-        ends = {"coef": self.coef, "exact_coef": self.exact.coef, "loss": self.loss}
-        return json_ready({"converged": self.converged, "n_iter": self.n_iter, **ends, **own})
-
     def body(self) -> list[Section]:
         verdict = "converged in" if self.converged else "NOT converged after"
-        exact, epochs = self.exact.coef, count(self.n_iter, "epoch")
-        pairs = {term: (value, exact[term]) for term, value in self.coef.items()}
-        labelled = [*pairs.items(), ("mean squared error", (self.loss, self.exact_loss))]
-        figures = aligned([*map(figure, pair)] for _, pair in labelled)
-        rows = [[name, *row] for (name, _), row in zip(labelled, figures, strict=True)]
+        epochs, exact = count(self.n_iter, "epoch"), self.exact_coef
+        rows = {term: [figure(value), figure(exact[term])] for term, value in self.coef.items()}
+        rows["mean squared error"] = [figure(self.loss), figure(self.exact_loss)]
         return [
             Heading(f"{self.mode.capitalize()} gradient descent: {verdict} {epochs}"),
             *self._method(),
@@ -141,17 +133,16 @@ class GradientDescent(Lesson):
                 f"of the spread of {self.y_name}. The descent stops at a gap of {self.tol:g}."
             ),
             Heading("Where it ended"),
-            Table(["", "gradient descent", "least squares"], rows),
+            comparison(["gradient descent", "least squares"], rows),
         ]
 
     def _method(self) -> list[Section]:
         land, rows = self._land, count(self.n, "row")
+        shuffles = f"Each epoch shuffles the {rows} (seed {self.seed}) and takes one step"
         batches = {
             "batch": f"Each epoch is one step, which averages over all {rows}.",
-            "mini-batch": f"Each epoch shuffles the {rows} (seed {self.seed}) and takes one step "
-            f"for every {self.batch_size:,} of them.",
-            "stochastic": f"Each epoch shuffles the {rows} (seed {self.seed}) and takes one step "
-            "for each.",
+            "mini-batch": f"{shuffles} for every {self.batch_size:,} of them.",
+            "stochastic": f"{shuffles} for each.",
         }
         start = "Every coefficient starts at zero."
         if self.scale == "standard" and self.terms[0] == "Intercept":
@@ -171,11 +162,11 @@ class GradientDescent(Lesson):
         ]
         if self.scale == "standard" and len(self.terms) <= _MOST_PATH_COLUMNS:
             for term, centre, spread in zip(self.terms, land.centres, land.spreads, strict=True):
-                moved = f"({term} {'−' if centre > 0 else '+'} {figure(abs(centre), 10)})"
-                if term != "Intercept":
-                    lines.append(
-                        f"column      = {moved if centre else term} / {figure(spread, 10)}"
-                    )
+                if term == "Intercept":
+                    continue
+                if centre:
+                    term = f"({term} {'−' if centre > 0 else '+'} {figure(abs(centre), 10)})"
+                lines.append(f"column      = {term} / {figure(spread, 10)}")
         return [Paragraph(f"{start} {batches[self.mode]}"), Code(lines)]
 
     def _history(self) -> Table:
@@ -260,17 +251,14 @@ def gradient_descent(
         seed=seed,
     )
     fit = exact_fit(study_of(x, y, options, own=list(vars(settings))))
+    terms, regression = regression_of(fit)
+    run, shortfall = descend(regression, settings)
     state = fit.state
-    kept = np.flatnonzero(~np.isnan(state.coef))
-    if not len(kept):
-        raise FitlineError("Every column is zero, so there is no coefficient to find.")
-    check_width(len(kept))
-    run, shortfall = descend(_regression(fit, kept), settings)
     own = [] if shortfall is None else [shortfall]
     warn_about([*state.record.notes, *map(Note, own)])
     return GradientDescent(
         converged=run.converged,
-        terms=[state.design.names[index] for index in kept],
+        terms=terms,
         path=run.land.in_own_units(run.path),
         losses=run.land.losses(run.gaps),
         gaps=run.gaps,
@@ -282,33 +270,9 @@ def gradient_descent(
         tol=settings.tol,
         scale=settings.scale,
         seed=settings.seed,
-        y_name=label(state.design.request.response),
+        y_name=response_of(fit),
         n=state.goodness.n_obs,
         exact=Model(state),
         notes=notes_of(fit) + own,
         _land=run.land,
     )
-
-
-def _regression(fit: Fit, kept: Any) -> Regression:
-    training, design = fit.training, fit.training.design
-    assert fit.solution is not None
-    columns, origin = reported_factor(design, np.eye(len(design.names))), design.encoder.origin
-    y_scale = float(origin.scales()[-1])
-    return Regression(
-        problem=training.problem,
-        solution=fit.solution,
-        columns=columns[:, kept],
-        lift=columns[:, list(design.constant)].sum(axis=1) * origin.shift[-1] * y_scale,
-        y_scale=y_scale,
-        intercept=design.request.intercept,
-        row_count=training.tally.used,
-        total_weight=training.total_weight,
-        map_rows=lambda work: training.dataset.map(partial(_encoded, training.encoding(), work)),
-    )
-
-
-def _encoded(
-    encode: Callable[[Block], Rows], work: Callable[[Rows], Floats], block: Block
-) -> Floats:
-    return work(encode(block))

@@ -3,27 +3,25 @@
 from __future__ import annotations
 
 import math
-import operator
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from fitline.blocks import Block, Floats
-from fitline.display import Code, Heading, Paragraph, Section, Table, json_ready, number
+from fitline.blocks import Floats
+from fitline.display import Code, Heading, Paragraph, Section, Table, number
 from fitline.errors import FitlineError, Note, warn_about
 from fitline.model.model import Model
 from fitline.model.options import choose
 from fitline.teaching.axes import GRID_OVERFLOW, intercepts_for, read_axis, round_axis
 from fitline.teaching.inputs import Points, notes_of, study_of
-from fitline.teaching.printing import GAP, Lesson, aligned, figure, straight_line
+from fitline.teaching.printing import GAP, Lesson, comparison, figure, straight_line
 from fitline.wording import count
 
 _METRICS = {"mae": "mean absolute error", "mse": "mean squared error"}
 _MOST_LINES = 25_000_000
-_TILE_ROWS = 2**15
+_CACHED_ERRORS = 2**16
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,6 +61,7 @@ class GridSearch(Lesson):
     n: int
     exact: Model
     notes: list[str]
+    _DERIVED = ("distance", "from_exact")
 
     @property
     def distance(self) -> float:
@@ -78,11 +77,6 @@ class GridSearch(Lesson):
             "loss": self.loss - self.exact_loss,
         }
 
-    def to_dict(self) -> dict[str, Any]:
-        """The attributes but `exact` as plain data, with `distance` and `from_exact`."""
-        own = {name: value for name, value in vars(self).items() if name != "exact"}
-        return json_ready({"distance": self.distance, "from_exact": self.from_exact, **own})
-
     def body(self) -> list[Section]:
         metric = _METRICS[self.metric]
         tried = (
@@ -90,44 +84,33 @@ class GridSearch(Lesson):
             f"{count(self.surface.size, 'line')}, each scored by its {metric} over "
             f"{count(self.n, 'point')}. The best is"
         )
-        lines = {
-            "best on the grid": [_value(self.slope), _value(self.intercept), figure(self.loss)],
-            "least squares": map(figure, (self.exact_slope, self.exact_intercept, self.exact_loss)),
-            "difference": map(figure, self.from_exact.values()),
+        slope, intercept = _value(self.slope), _value(self.intercept)
+        exact = self.exact_slope, self.exact_intercept, self.exact_loss
+        rows = {
+            "best on the grid": [slope, intercept, figure(self.loss)],
+            "least squares": [figure(value) for value in exact],
+            "difference": [figure(value) for value in self.from_exact.values()],
         }
-        rows = [
-            [name, *row]
-            for name, row in zip(lines, aligned(map(list, lines.values())), strict=True)
-        ]
         return [
             Heading("Grid search"),
             Paragraph(tried),
-            Code(
-                [
-                    straight_line(
-                        self.y_name, _value(self.intercept), _value(self.slope), self.x_name
-                    )
-                ]
-            ),
-            Table(["", "slope", "intercept", metric], rows),
+            Code([straight_line(self.y_name, intercept, slope, self.x_name)]),
+            comparison(["slope", "intercept", metric], rows),
             Heading(f"The {metric} around the best line (*)"),
             self._surroundings(),
         ]
 
     def _surroundings(self) -> Table:
-        best = (
-            int(self.slopes.searchsorted(self.slope)),
-            int(self.intercepts.searchsorted(self.intercept)),
-        )
-        down, across = (
-            _window(best[0], len(self.slopes), 9),
-            _window(best[1], len(self.intercepts), 5),
-        )
+        row = int(self.slopes.searchsorted(self.slope))
+        column = int(self.intercepts.searchsorted(self.intercept))
+        down, across = _window(row, len(self.slopes), 9), _window(column, len(self.intercepts), 5)
 
         def cell(i: int | None, j: int | None) -> str:
-            if i is None or j is None:
-                return f"{GAP} " if j is not None else "…" * (i is not None)
-            return number(self.surface[i, j], 5) + ("*" if (i, j) == best else "\xa0")
+            if i is None:
+                return "" if j is None else f"{GAP} "
+            if j is None:
+                return "…"
+            return number(self.surface[i, j], 5) + ("*" if (i, j) == (row, column) else "\xa0")
 
         header = ["…" if j is None else f"{_value(self.intercepts[j])}\xa0" for j in across]
         rows = [
@@ -229,50 +212,38 @@ def _losses(
     """The surface, and the exact fit's loss."""
     state, (x_mean, y_mean) = points.fit.state, map(float, points.means)
     with np.errstate(all="ignore"):
-        # How far each line passes above the centre of the points.
-        heights = intercepts + (slopes * x_mean - y_mean)[:, None]
-        if metric == "mse":
-            exact = state.goodness.residual**2 / points.n
-            surface = (
-                exact + ((slopes - state.coef[1]) * points.spread(0))[:, None] ** 2 + heights**2
-            )
-        else:
-            slopes = np.append(slopes, state.coef[1])
-            heights = np.vstack([heights, np.zeros(len(intercepts))])
-            work = partial(_block_errors, points.read, (x_mean, y_mean), slopes, heights)
-            means = points.fit.training.dataset.reduce(work, operator.add) / points.n
-            surface, exact = means[:-1], 0.0 if state.goodness.exact else means[-1, 0]
-    if not np.isfinite(surface).all():
+        # Each line's intercept with the origin at the means, where no digits cancel.
+        centred = intercepts + (slopes * x_mean - y_mean)[:, None]
+    # The exact line, which passes through the means, is scored in the same pass as a last row.
+    slopes = np.append(slopes, state.coef[1])
+    centred = np.vstack([centred, np.zeros(len(intercepts))])
+    loss = np.abs if metric == "mae" else np.square
+    means = points.total(partial(_total_losses, loss, slopes, centred, x_mean, y_mean)) / points.n
+    if not np.isfinite(means).all():
         raise FitlineError(GRID_OVERFLOW)
-    return surface, float(exact)
+    return means[:-1], 0.0 if state.goodness.exact else float(means[-1, 0])
 
 
-def _block_errors(
-    read: Callable[[Block], tuple[Floats, Floats]],
-    means: tuple[float, float],
+def _total_losses(
+    loss: np.ufunc,
     slopes: Floats,
-    heights: Floats,
-    block: Block,
+    intercepts: Floats,
+    x_mean: float,
+    y_mean: float,
+    x: Floats,
+    y: Floats,
 ) -> Floats:
-    x, y = read(block)
-    totals = np.zeros_like(heights)
-    for start in range(0, len(x), _TILE_ROWS):
-        tile = slice(start, start + _TILE_ROWS)
-        with np.errstate(all="ignore"):
-            totals += _absolute_errors(x[tile] - means[0], y[tile] - means[1], slopes, heights)
-    return totals
-
-
-def _absolute_errors(x: Floats, y: Floats, slopes: Floats, heights: Floats) -> Floats:
-    """Sorting one slope's residuals gives the sum for all its intercepts from running totals."""
-    totals, running = np.empty_like(heights), np.zeros(len(x) + 1)
-    for slope, levels, total in zip(slopes, heights, totals, strict=True):
+    """Try every line on one block of points. `intercepts` has a row for each slope."""
+    x, y = x - x_mean, y - y_mean
+    totals = np.zeros_like(intercepts)
+    # NumPy tries several intercepts at once: as many as keep their errors in the cache.
+    step = max(1, _CACHED_ERRORS // max(len(x), 1))
+    for i, slope in enumerate(slopes):
         residuals = y - slope * x
-        residuals.sort()
-        np.cumsum(residuals, out=running[1:])
-        below = residuals.searchsorted(levels)
-        total[:] = running[-1] - 2 * running[below] + levels * (2 * below - len(x))
-    return np.maximum(totals, 0)
+        for j in range(0, intercepts.shape[1], step):
+            errors = residuals - intercepts[i, j : j + step, None]
+            totals[i, j : j + step] = loss(errors, out=errors).sum(axis=1)
+    return totals
 
 
 def _edge_notes(**axes: tuple[Floats, int]) -> list[Note]:
@@ -300,4 +271,9 @@ def _window(centre: int, size: int, width: int) -> list[int | None]:
     """The places near `centre`, with None for each run that is left out."""
     start = max(0, min(centre - width // 2, size - width))
     stop = min(size, start + width)
-    return [*[None] * (start > 0), *range(start, stop), *[None] * (stop < size)]
+    places: list[int | None] = list(range(start, stop))
+    if start > 0:
+        places.insert(0, None)
+    if stop < size:
+        places.append(None)
+    return places

@@ -1,8 +1,12 @@
-"""From sequences, a matrix, or a formula and a table, to the exact fit that a lesson explains."""
+"""From sequences, a matrix, or a formula and a table, to the exact fit that a lesson explains.
+
+No other lesson module looks inside a fit's design or its rows.
+"""
 
 from __future__ import annotations
 
 import math
+import operator
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,18 +20,20 @@ from fitline.blocks import Block, Floats, Kind
 from fitline.design.encoder import Evaluation
 from fitline.errors import OVERFLOW, FitlineError
 from fitline.formula.syntax import Name, label, spell
+from fitline.model.estimate import reported_factor
 from fitline.model.least_squares import Fit, fit_least_squares
 from fitline.model.options import FitOptions, read_options
 from fitline.model.study import Study, open_table
-from fitline.numerics.moments import Moments, moments_of
 from fitline.numerics.parallel import single_threaded_blas
-from fitline.numerics.rows import Origin, Rows
+from fitline.numerics.rows import Rows
 from fitline.sources import open_sequences
 from fitline.tables import is_pandas
+from fitline.teaching.landscape import Regression, check_width
 from fitline.wording import listing, quoted
 
 _CLEANING = ("drop", "labels", "label_case", "impute", "outliers", "outlier_columns")
 _KEPT_AT_EACH_END = 50_000
+Reader = Callable[[Block], tuple[Floats, Floats]]
 
 
 def study_of(x: Any, y: Any, options: Mapping[str, Any], own: Sequence[str]) -> Study:
@@ -64,6 +70,39 @@ def notes_of(fit: Fit) -> list[str]:
     return [n.text for n in notes if n.changes_fit or n.text.startswith("Dates")]
 
 
+def response_of(fit: Fit) -> str:
+    return label(fit.state.design.request.response)
+
+
+def regression_of(fit: Fit) -> tuple[list[str], Regression]:
+    """The terms that the data identify, and the problem of finding their coefficients."""
+    kept = np.flatnonzero(~np.isnan(fit.state.coef))
+    if not len(kept):
+        raise FitlineError("Every column is zero, so there is no coefficient to find.")
+    check_width(len(kept))
+    training, design = fit.training, fit.training.design
+    assert fit.solution is not None
+    columns, origin = reported_factor(design, np.eye(len(design.names))), design.encoder.origin
+    y_scale = float(origin.scales()[-1])
+    return [design.names[index] for index in kept], Regression(
+        problem=training.problem,
+        solution=fit.solution,
+        columns=columns[:, kept],
+        lift=columns[:, list(design.constant)].sum(axis=1) * origin.shift[-1] * y_scale,
+        y_scale=y_scale,
+        intercept=design.request.intercept,
+        row_count=training.tally.used,
+        total_weight=training.total_weight,
+        map_rows=lambda work: training.dataset.map(partial(_encoded, training.encoding(), work)),
+    )
+
+
+def _encoded(
+    encode: Callable[[Block], Rows], work: Callable[[Rows], Floats], block: Block
+) -> Floats:
+    return work(encode(block))
+
+
 def _columns(values: Any, name: str) -> dict[str, Any]:
     if isinstance(values, Mapping):
         return dict(values)
@@ -84,26 +123,28 @@ def _columns(values: Any, name: str) -> dict[str, Any]:
     return {f"{name}{place}": column for place, column in enumerate(columns, start=1)}
 
 
-class _Gathered(NamedTuple):
-    moments: Moments
+class _Sums(NamedTuple):
+    """`products` is the 3 × 3 table of the sums of products of 1, x and y, each less a shift."""
+
+    products: Floats
     ends: Floats
     least: Floats
 
 
 @dataclass(frozen=True)
 class Points:
-    """The points of a straight-line fit, summed. Pairs and 2 × 2 tables are in the order x, y.
+    """The points of a straight-line fit, summed. Pairs are in the order x, y.
 
-    `means` and `scatter` (sums of products about the means) are fractions, so that moving them to
+    `means` and `centred_sums` (of products about the means) are fractions, so that moving them to
     another origin loses nothing. `ends` holds every point, or just the first and last of very many.
     """
 
     fit: Fit
     names: tuple[str, str]
-    read: Callable[[Block], tuple[Floats, Floats]]
+    read: Reader
     n: int
     means: tuple[Fraction, Fraction]
-    scatter: list[list[Fraction]]
+    centred_sums: dict[str, Fraction]
     least: Floats
     ends: Floats
 
@@ -117,33 +158,43 @@ class Points:
             )
         fit = exact_fit(study)
         design, dataset = fit.state.design, fit.training.dataset
-        names = design.names[1], label(request.response)
+        names = design.names[1], response_of(fit)
         if np.isnan(fit.state.coef).any():
             raise FitlineError(
                 f"{quoted(names[0])} is the same in every row, so no slope can be found. A line "
                 "needs at least two different values."
             )
         powers = design.coefficients[1].slot.powers
-        read = partial(_pair, design.encoder.learned, powers, request.response)
+        read = partial(_read_points, design.encoder.learned, powers, request.response)
+        # Sums about a typical point keep their digits, however far the points are from zero.
         with np.errstate(all="ignore"):
-            sample = np.column_stack(read(dataset.sample))
-        shift = Origin.of_sample(sample, shifted=True).shift
-        moments, ends, least = dataset.reduce(partial(_gather, read, shift), _merge)
-        if not moments.is_finite():
+            shift = [float(np.sort(values)[len(values) // 2]) for values in read(dataset.sample)]
+        products, ends, least = dataset.reduce(partial(_sum_block, read, shift), _merge)
+        if not np.isfinite(products).all():
             raise FitlineError(OVERFLOW)
         varies = [True, not fit.state.goodness.constant_response]
-        if tiny := [names[i] for i in (0, 1) if varies[i] and moments.dense[1 + i, 1 + i] < 1e-280]:
+        if tiny := [names[i] for i in (0, 1) if varies[i] and products[1 + i, 1 + i] < 1e-280]:
             raise FitlineError(
                 f"The values of {listing(tiny)} are too small to square. Change the units."
             )
-        n, (totals, *products) = moments.count, [[*map(Fraction, r[1:])] for r in moments.dense]
-        scatter = [[products[i][j] - totals[i] * totals[j] / n for j in (0, 1)] for i in (0, 1)]
-        x_mean, y_mean = (Fraction(shift[i]) + totals[i] / n for i in (0, 1))
-        return cls(fit, names, read, n, (x_mean, y_mean), scatter, least, ends)
+        n = int(products[0, 0])
+        sum_x, sum_y = Fraction(products[0, 1]), Fraction(products[0, 2])
+        means = Fraction(shift[0]) + sum_x / n, Fraction(shift[1]) + sum_y / n
+        centred_sums = {
+            "xx": Fraction(products[1, 1]) - sum_x * sum_x / n,
+            "yy": Fraction(products[2, 2]) - sum_y * sum_y / n,
+            "xy": Fraction(products[1, 2]) - sum_x * sum_y / n,
+        }
+        return cls(fit, names, read, n, means, centred_sums, least, ends)
+
+    def total(self, function: Callable[[Floats, Floats], Floats]) -> Floats:
+        """Add up a function of x and y over the blocks of points."""
+        return self.fit.training.dataset.reduce(partial(_apply, self.read, function), operator.add)
 
     def spread(self, column: int) -> float:
         """The root mean square distance of x (0) or y (1) from its mean."""
-        return math.sqrt(max(self.scatter[column][column], Fraction(0)) / self.n)
+        squares = self.centred_sums[("xx", "yy")[column]]
+        return math.sqrt(max(squares, Fraction(0)) / self.n)
 
     def is_date(self, column: int) -> bool:
         return self.fit.study.source.kinds.get(self.names[column]) == Kind.DATE
@@ -153,27 +204,30 @@ def _width(study: Study) -> int:
     return sum(part.width({}) for part in study.binding.request.parts)
 
 
-def _pair(learned: Any, powers: Any, response: Any, block: Block) -> tuple[Floats, Floats]:
+def _read_points(learned: Any, powers: Any, response: Any, block: Block) -> tuple[Floats, Floats]:
+    """x may be a product of powers, as in `y ~ a:b`."""
     evaluation = Evaluation(block, learned)
-    first, *rest = (
-        evaluation.variable(v) ** k if k > 1 else evaluation.variable(v) for v, k in powers
-    )
-    return math.prod(rest, start=first), evaluation.variable(response)
+    x = np.prod([evaluation.variable(name) ** power for name, power in powers], axis=0)
+    return x, evaluation.variable(response)
 
 
-def _gather(
-    read: Callable[[Block], tuple[Floats, Floats]], shift: Floats, block: Block
-) -> _Gathered:
+def _apply(read: Reader, function: Callable[[Floats, Floats], Floats], block: Block) -> Floats:
     with np.errstate(all="ignore"):
-        pair = read(block)
-    least = np.array([values.min(initial=np.inf) for values in pair])
-    ends = np.stack([_ends(values) for values in pair])
-    return _Gathered(moments_of(Rows(pair, Origin(shift))), ends, least)
+        return function(*read(block))
 
 
-def _merge(left: _Gathered, right: _Gathered) -> _Gathered:
+def _sum_block(read: Reader, shift: list[float], block: Block) -> _Sums:
+    with np.errstate(all="ignore"):
+        x, y = read(block)
+        columns = np.stack([np.ones(len(x)), x - shift[0], y - shift[1]])
+        least = np.array([x.min(initial=np.inf), y.min(initial=np.inf)])
+        return _Sums(columns @ columns.T, np.stack([_ends(x), _ends(y)]), least)
+
+
+def _merge(left: _Sums, right: _Sums) -> _Sums:
     ends = _ends(np.concatenate([left.ends, right.ends], axis=1))
-    return _Gathered(left.moments + right.moments, ends, np.minimum(left.least, right.least))
+    with np.errstate(all="ignore"):
+        return _Sums(left.products + right.products, ends, np.minimum(left.least, right.least))
 
 
 def _ends(values: Floats) -> Floats:

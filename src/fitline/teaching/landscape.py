@@ -46,7 +46,9 @@ class Regression:
 
 @dataclass(frozen=True)
 class Landscape:
-    """With θ the coefficients of the descent's columns, the loss is `floor + |factor θ − aim|²`.
+    """The loss, mean((Xθ − y)²) = `least_loss` + |`factor` θ − `target`|², without the rows.
+
+    X and y are the descent's columns and response. `factor` is a square root of XᵀX / n.
 
     Attributes
     ----------
@@ -56,20 +58,20 @@ class Landscape:
         Its response is `(y − y_centre) * y_scale`.
     y_spread : float
         That response's root mean square about its mean, which tolerances are measured in.
-    mixing : array of shape (working columns, coefficients + 1)
+    transform : array of shape (working columns, coefficients + 1)
         From the working predictors and response, at `places`, to the descent's.
     """
 
     factor: Floats
-    aim: Floats
-    floor: float
+    target: Floats
+    least_loss: float
     start: Floats
     centres: Floats
     spreads: Floats
     y_centre: float
     y_scale: float
     y_spread: float
-    mixing: Floats
+    transform: Floats
     places: Integers
 
     @classmethod
@@ -79,41 +81,41 @@ class Landscape:
         root = solution.factor.projected[:, :size] / np.sqrt(regression.total_weight)
         fitted = np.zeros(size)
         fitted[solution.factor.kept] = solution.coef.high[:, 0]
-        floor = float(solution.rss[0] / regression.total_weight)
-        mixing = np.zeros((size + 1, width + 1))
-        mixing[:-1, :-1], mixing[:-1, -1], mixing[-1, -1] = columns, regression.lift, 1
+        least_loss = float(solution.rss[0] / regression.total_weight)
+        transform = np.zeros((size + 1, width + 1))
+        transform[:-1, :-1], transform[:-1, -1], transform[-1, -1] = columns, regression.lift, 1
         centres, spreads, start, y_centre = np.zeros(width), np.ones(width), np.zeros(width), 0.0
         if regression.intercept:
             # The means come off in the working columns, where no digits cancel.
             means = root[0] / root[0, 0]
             y_centre = float(means @ fitted + regression.lift[0])
-            mixing[0, -1] = -means @ fitted
+            transform[0, -1] = -means @ fitted
             if scaled:
                 centres[1:] = means @ columns[:, 1:]
-                mixing[0, 1:-1] = -means[1:] @ columns[1:, 1:]
+                transform[0, 1:-1] = -means[1:] @ columns[1:, 1:]
             else:
                 start[0] = -y_centre
-        factor, aim = root @ mixing[:-1, :-1], root @ (fitted + mixing[:-1, -1])
+        factor, target = root @ transform[:-1, :-1], root @ (fitted + transform[:-1, -1])
         if scaled:
             spreads = row_lengths(factor.T)
             spreads[spreads == 0] = 1
             factor /= spreads
-            mixing[:, :-1] /= spreads
+            transform[:, :-1] /= spreads
         elif factor.any() and not 1e-100 < np.abs(factor).max() < 1e100:
             raise FitlineError(
                 'These columns are too extreme to use unscaled. Use scale="standard".'
             )
         return cls(
             factor=factor,
-            aim=aim,
-            floor=floor,
+            target=target,
+            least_loss=least_loss,
             start=start,
             centres=centres,
             spreads=spreads,
             y_centre=y_centre / regression.y_scale,
             y_scale=regression.y_scale,
-            y_spread=float(np.sqrt(floor + aim @ aim)) or abs(y_centre) or 1.0,
-            mixing=mixing,
+            y_spread=float(np.sqrt(least_loss + target @ target)) or abs(y_centre) or 1.0,
+            transform=transform,
             places=regression.problem.columns,
         )
 
@@ -122,21 +124,23 @@ class Landscape:
         return self.factor.T @ self.factor
 
     @cached_property
-    def curvatures(self) -> tuple[float, float]:
+    def extreme_eigenvalues(self) -> tuple[float, float]:
         """The least and greatest eigenvalues of `gram`, ignoring directions that are flat."""
         values = np.linalg.eigvalsh(self.gram)
         values = values[len(values) - min(self.factor.shape) :]
-        return (float(max(values[0], 0)), float(values[-1])) if len(values) else (1.0, 1.0)
+        if not len(values):
+            return 1.0, 1.0
+        return float(max(values[0], 0)), float(values[-1])
 
     def gaps(self, path: Floats) -> Floats:
         """The root mean square distance of fitted values from the exact fit's, in `y_spread`."""
-        misses = (path @ self.factor.T - self.aim) / self.y_spread
-        return np.sqrt(np.einsum("...i,...i", misses, misses))
+        differences = (path @ self.factor.T - self.target) / self.y_spread
+        return np.sqrt((differences**2).sum(axis=-1))
 
     def losses(self, gaps: Floats) -> Floats:
         """The mean squared error, in the data's own units."""
         with np.errstate(all="ignore"):
-            return (self.floor + (gaps * self.y_spread) ** 2) / self.y_scale / self.y_scale
+            return (self.least_loss + (gaps * self.y_spread) ** 2) / self.y_scale / self.y_scale
 
     def in_own_units(self, path: Floats) -> Floats:
         coef = path / self.spreads / self.y_scale
@@ -149,10 +153,10 @@ class Landscape:
         return moved * self.spreads * self.y_scale
 
     def table(self, rows: Rows, mean_weight: float) -> Floats:
-        """Rows as the descent sees them: its columns and then its response."""
-        mixing = np.zeros((rows.width, self.mixing.shape[1]))
-        mixing[self.places] = self.mixing
-        table = rows.times(mixing)
+        """Rows as the descent sees them: X, and then y."""
+        transform = np.zeros((rows.width, self.transform.shape[1]))
+        transform[self.places] = self.transform
+        table = rows.times(transform)
         if rows.weights is not None:
             table *= np.sqrt(rows.weights / mean_weight)[:, None]
         return table

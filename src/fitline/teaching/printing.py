@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
-from typing import Any
+from typing import Any, ClassVar
 
-from fitline.display import UNDEFINED, Bullets, Heading, Section, Shown
+from fitline.display import UNDEFINED, Bullets, Heading, Section, Shown, Table, json_ready
 
 DIGITS = 6
 GAP = "⋮"
@@ -18,16 +18,21 @@ class Lesson(Shown):
     """A result whose notes the command line sends to standard error."""
 
     notes: list[str]
+    _DERIVED: ClassVar[tuple[str, ...]] = ()
+    """The properties that `to_dict` includes."""
 
     def sections(self) -> list[Section]:
-        notes: list[Section] = [Heading("Notes"), Bullets(self.notes)] if self.notes else []
-        return self.body() + notes
+        if not self.notes:
+            return self.body()
+        return [*self.body(), Heading("Notes"), Bullets(self.notes)]
 
     @abstractmethod
     def body(self) -> list[Section]: ...
 
-    @abstractmethod
-    def to_dict(self) -> dict[str, Any]: ...
+    def to_dict(self) -> dict[str, Any]:
+        """The attributes but `exact` as plain data, with None where a figure is undefined."""
+        names = [name for name in vars(self) if name != "exact" and not name.startswith("_")]
+        return json_ready({name: getattr(self, name) for name in [*self._DERIVED, *names]})
 
 
 def figure(value: float, digits: int = DIGITS) -> str:
@@ -60,6 +65,12 @@ def elided(
         return [row(index) for index in range(total)]
     head, tail = map(row, range(first)), [row(index) for index in range(total - last, total)]
     return [*head, [GAP] * len(tail[0]), *tail]
+
+
+def comparison(header: list[str], rows: Mapping[str, Sequence[str]]) -> Table:
+    """A table of figures with a name for each row."""
+    figures = aligned(rows.values())
+    return Table(["", *header], [[name, *row] for name, row in zip(rows, figures, strict=True)])
 
 
 def aligned(rows: Iterable[Sequence[str]]) -> list[list[str]]:

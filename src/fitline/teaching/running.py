@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -18,7 +19,7 @@ from fitline.model.options import check_whole, choose, refuse
 from fitline.numerics.parallel import single_threaded_blas
 from fitline.teaching.landscape import Landscape, Regression
 from fitline.teaching.printing import figure
-from fitline.teaching.steps import batch_epochs, rate_decay, shuffled_epochs
+from fitline.teaching.steps import Epochs, batch_descent, mini_batch_descent, stochastic_descent
 from fitline.wording import count
 
 _MOST_HISTORY_CELLS = 50_000_000
@@ -114,79 +115,84 @@ class _Descent:
     def __init__(self, regression: Regression, settings: Settings) -> None:
         self.regression, self.settings = regression, settings
         self.land = Landscape.of(regression, scaled=settings.scale == "standard")
-        rows, width = regression.row_count, len(self.land.start)
-        # Small tables still get several batches, and large ones a few thousand at most.
-        usual = min(-(-rows // 4), max(32, min(rows // 1000, 1024)))
-        sizes = {"batch": rows, "mini-batch": settings.batch_size or usual, "stochastic": 1}
-        self.batch_size, self.exact_steps = (
-            min(rows, sizes[settings.mode]),
-            settings.mode == "batch",
-        )
-        most = _MOST_HISTORY_CELLS // width
-        ample = 200_000 if self.exact_steps else min(max(_DEFAULT_ROW_VISITS // rows, 30), 10_000)
-        self.max_iter = settings.max_iter or min(ample, most // 4)
-        if self.max_iter > most:
-            refuse("max_iter", f"at most {most:,}, to keep this history in memory", self.max_iter)
+        self.batch_size = _batch_size(settings, regression.row_count)
+        self.max_iter = _max_iter(settings, regression.row_count, len(self.land.start))
 
-    def tables(self) -> Iterable[Floats]:
-        """All rows as one table where they fit in memory, and otherwise block by block."""
-        if self.regression.row_count * len(self.land.start) > _MOST_HELD_CELLS:
-            return self._read()
-        return self._held
+    def run(self, rate: float | None) -> Run:
+        land, rate = self.land, rate or self.safe_rate
+        path, gaps = np.empty((self.max_iter + 1, len(land.start))), np.empty(self.max_iter + 1)
+        path[0], gaps[0] = land.start, land.gaps(land.start)
+        first_gap = max(gaps[0], 1)
+        for epoch, theta in enumerate(self._epochs(rate), start=1):
+            path[epoch], gaps[epoch] = theta, land.gaps(theta)
+            converged = gaps[epoch] <= self.settings.tol
+            diverged = not gaps[epoch] < _BLOWN_UP * first_gap  # NaN too.
+            if converged or diverged or epoch == self.max_iter:
+                break
+        if not (converged or diverged):
+            # Too few epochs may have passed for a rate that is too large to blow up.
+            if self.settings.mode == "batch":
+                diverged = rate * land.extreme_eigenvalues[1] >= 1 - 1e-12
+            else:
+                diverged = gaps[epoch] > 2 * first_gap and rate > self.safe_rate
+        return Run(
+            land=land,
+            path=path[: epoch + 1].copy(),
+            gaps=gaps[: epoch + 1].copy(),
+            rate=rate,
+            decay=self._decay(rate),
+            batch_size=self.batch_size,
+            converged=bool(converged),
+            diverged=bool(diverged),
+        )
+
+    def _epochs(self, rate: float) -> Epochs:
+        land, decay = self.land, self._decay(rate)
+        if self.settings.mode == "batch":
+            return batch_descent(land.gram, land.target @ land.factor, land.start, rate)
+        rates = (rate / (1 + decay * step) for step in itertools.count())
+        rng = np.random.default_rng(self.settings.seed)
+        if self.batch_size == 1:
+            return stochastic_descent(self._blocks, land.start, rates, rng)
+        return mini_batch_descent(self._blocks, land.start, rates, self.batch_size, rng)
+
+    def _decay(self, rate: float) -> float:
+        """A falling rate lets the noise of sampling die away. Batch descent has no such noise."""
+        if self.settings.mode == "batch":
+            return 0.0
+        least, greatest = self.land.extreme_eigenvalues
+        return min(rate, 0.5 / greatest) * max(least, greatest / 1000)
+
+    def _blocks(self) -> Iterable[tuple[Floats, Floats]]:
+        """All rows as one block where they fit in memory, and otherwise read again."""
+        fits = self.regression.row_count * len(self.land.start) <= _MOST_HELD_CELLS
+        tables = [self._held] if fits else self._read()
+        return ((table[:, :-1], table[:, -1]) for table in tables)
 
     def _read(self) -> Iterable[Floats]:
         mean_weight = self.regression.total_weight / self.regression.row_count
         return self.regression.map_rows(partial(self.land.table, mean_weight=mean_weight))
 
     @cached_property
-    def _held(self) -> list[Floats]:
+    def _held(self) -> Floats:
+        # Filled in place, since joining the blocks would hold every row twice.
         whole, filled = np.empty((self.regression.row_count, len(self.land.start) + 1)), 0
         for table in self._read():
             whole[filled : filled + len(table)] = table
             filled += len(table)
-        return [whole]
+        return whole
 
     @cached_property
     def safe_rate(self) -> float:
         """Half the rate at which the steepest direction would diverge, as a round number."""
-        least, greatest = self.land.curvatures
-        if not self.exact_steps:
+        least, greatest = self.land.extreme_eigenvalues
+        if self.settings.mode != "batch":
             # One unusual row makes its batch steeper than the whole.
-            lengths = (np.einsum("ij,ij->i", t[:, :-1], t[:, :-1]) for t in self.tables())
-            greatest += max(squares.max(initial=0) for squares in lengths) / self.batch_size
+            squared_norms = (np.einsum("ij,ij->i", X, X) for X, _ in self._blocks())
+            greatest += max(each.max(initial=0) for each in squared_norms) / self.batch_size
         # In a round bowl that rate would arrive in one step, and leave no path to look at.
         rate = 0.5 / max(greatest, 2 * least) * (1 + 1e-9)
         return float(Context(2, ROUND_DOWN).create_decimal(rate))
-
-    def run(self, rate: float | None) -> Run:
-        land, tol, rate = self.land, self.settings.tol, rate or self.safe_rate
-        paths, gaps, taken = [land.start[None]], [land.gaps(land.start[None])], 0
-        if self.exact_steps:
-            epochs, decay = batch_epochs(land, rate), 0.0
-        else:
-            epochs = shuffled_epochs(land, self.tables, rate, self.batch_size, self.settings.seed)
-            decay = rate_decay(land, rate)
-        worst = max(gaps[0][0], 1)
-        converged, diverged = False, False
-        while not (converged or diverged or taken == self.max_iter):
-            path = next(epochs)[: self.max_iter - taken]
-            found = land.gaps(path)
-            ends = np.flatnonzero((found <= tol) | ~(found < _BLOWN_UP * worst))
-            if len(ends):
-                path, found = path[: ends[0] + 1], found[: ends[0] + 1]
-                converged = bool(found[-1] <= tol)
-                diverged = not converged
-            paths.append(path)
-            gaps.append(found)
-            taken += len(path)
-        if not (converged or diverged):
-            # Too few epochs may have passed for a rate that is too large to blow up.
-            unstable = rate * land.curvatures[1] >= 1 - 1e-12
-            diverged = (
-                unstable if self.exact_steps else gaps[-1][-1] > 2 * worst and rate > self.safe_rate
-            )
-        whole = np.concatenate(paths), np.concatenate(gaps)
-        return Run(land, *whole, rate, decay, self.batch_size, converged, bool(diverged))
 
     def remedy(self) -> str:
         """Name a rate only after trying it."""
@@ -208,7 +214,7 @@ class _Descent:
         return f"A {stable}"
 
     def shortfall(self, run: Run) -> str:
-        least, greatest = self.land.curvatures
+        least, greatest = self.land.extreme_eigenvalues
         if self.settings.scale == "none" and greatest > 1000 * least:
             advice = 'Unscaled columns make the loss a long, narrow valley: use scale="standard".'
         elif self.settings.learning_rate is not None and run.rate < self.safe_rate / 2:
@@ -224,3 +230,26 @@ class _Descent:
             f"Gradient descent did not converge in {count(run.epochs, 'epoch')}: its gap from the "
             f"exact fit is {figure(run.gaps[-1], 3)}, and tol is {self.settings.tol:g}. {advice}"
         )
+
+
+def _batch_size(settings: Settings, rows: int) -> int:
+    if settings.mode == "batch":
+        return rows
+    if settings.mode == "stochastic":
+        return 1
+    # Small tables still get several batches, and large ones a few thousand at most.
+    usual = min(math.ceil(rows / 4), max(32, min(rows // 1000, 1024)))
+    return min(settings.batch_size or usual, rows)
+
+
+def _max_iter(settings: Settings, rows: int, width: int) -> int:
+    most = _MOST_HISTORY_CELLS // width
+    if settings.max_iter is not None:
+        if settings.max_iter > most:
+            refuse(
+                "max_iter", f"at most {most:,}, to keep this history in memory", settings.max_iter
+            )
+        return settings.max_iter
+    if settings.mode == "batch":
+        return min(200_000, most // 4)
+    return min(max(_DEFAULT_ROW_VISITS // rows, 30), 10_000, most // 4)

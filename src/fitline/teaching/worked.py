@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import Any
 
 from fitline.blocks import Floats
-from fitline.display import Section, json_ready
+from fitline.display import Section
 from fitline.errors import warn_about
 from fitline.model.model import Model
 from fitline.teaching.inputs import Points, notes_of, study_of
@@ -76,10 +76,6 @@ class WorkedLine(Lesson):
         x, y = self.x - self.x_origin, self.y - self.y_origin
         return {"x": x, "y": y, "xx": x * x, "yy": y * y, "xy": x * y}
 
-    def to_dict(self) -> dict[str, Any]:
-        """The attributes but `exact` as plain data, with None where a figure is undefined."""
-        return json_ready({name: value for name, value in vars(self).items() if name != "exact"})
-
     def body(self) -> list[Section]:
         return Working(self).sections()
 
@@ -106,13 +102,17 @@ def worked_line(x: Any, y: Any, **options: Any) -> WorkedLine:
     (66.0, 0.6, 2.2)
     """
     points = Points.of(study_of(x, y, options, own=()))
-    state, n, scatter = points.fit.state, points.n, points.scatter
+    state, n, centred = points.fit.state, points.n, points.centred_sums
     intercept, slope = state.coef.tolist()
-    origins = [_origin(points, column) for column in (0, 1)]
-    means = [mean - Fraction(origin) for mean, origin in zip(points.means, origins, strict=True)]
-    pairs = {"xx": (0, 0), "yy": (1, 1), "xy": (0, 1)}
-    sums = {"x": n * means[0], "y": n * means[1]}
-    sums |= {name: scatter[i][j] + n * means[i] * means[j] for name, (i, j) in pairs.items()}
+    origins = _origin(points, 0), _origin(points, 1)
+    x_mean, y_mean = points.means[0] - Fraction(origins[0]), points.means[1] - Fraction(origins[1])
+    sums = {
+        "x": n * x_mean,
+        "y": n * y_mean,
+        "xx": centred["xx"] + n * x_mean * x_mean,
+        "yy": centred["yy"] + n * y_mean * y_mean,
+        "xy": centred["xy"] + n * x_mean * y_mean,
+    }
     x_sd, y_sd = (points.spread(column) * math.sqrt(n / (n - 1)) for column in (0, 1))
     r = math.nan if state.goodness.constant_response else slope * x_sd / y_sd
     warn_about(state.record.notes)
@@ -129,7 +129,7 @@ def worked_line(x: Any, y: Any, **options: Any) -> WorkedLine:
         x_is_date=points.is_date(0),
         y_is_date=points.is_date(1),
         sums={name: float(total) for name, total in sums.items()},
-        centred_sums={name: float(scatter[i][j]) for name, (i, j) in pairs.items()},
+        centred_sums={name: float(total) for name, total in centred.items()},
         x_mean=float(points.means[0]),
         y_mean=float(points.means[1]),
         x_sd=x_sd,

@@ -7,9 +7,9 @@ import re
 from collections.abc import Callable
 from decimal import Decimal
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from fitline.blocks import Kind
+from fitline.blocks import Floats, Kind
 from fitline.display import Code, Heading, Paragraph, Section, Table
 from fitline.teaching.printing import DIGITS, aligned, elided, figure, operand, straight_line
 from fitline.wording import count
@@ -23,39 +23,69 @@ _LINE_WIDTH = 90
 _OPENING_NEGATIVE = re.compile(r"^\((-[\d.e+-]+)\)")
 
 
+class _Variable(NamedTuple):
+    """x or y. The working calls it `symbol`: its `letter`, or u or v if it has a new origin."""
+
+    letter: str
+    symbol: str
+    name: str
+    values: Floats
+    origin: float
+    is_date: bool
+
+    def as_given(self, index: int) -> str:
+        return Kind.DATE.show(self.values[index]) if self.is_date else _in_full(self.values[index])
+
+    def from_origin(self, index: int) -> float:
+        if self.is_date:
+            return float(self.values[index] - self.origin)
+        return _decimal_difference(self.values[index], self.origin)
+
+    def in_equation(self) -> str:
+        if self.is_date:
+            return f"(days from {Kind.DATE.show(self.origin)} to {self.name})"
+        return f"({_less(self.name, self.origin)})" if self.origin else self.name
+
+
 class Working:
     """The figures of the working, each as it is printed."""
 
     def __init__(self, line: WorkedLine) -> None:
         self.line, self.n = line, line.n
         self.x, self.y = "u" if line.x_origin else "x", "v" if line.y_origin else "y"
+        self.variables = (
+            _Variable("x", self.x, line.x_name, line.x, line.x_origin, line.x_is_date),
+            _Variable("y", self.y, line.y_name, line.y, line.y_origin, line.y_is_date),
+        )
+        self.moved = [variable for variable in self.variables if variable.origin]
         sums, centred = line.sums, line.centred_sums
         self.means = sums["x"] / line.n, sums["y"] / line.n
-        moved = line.x_origin or line.y_origin
         exact = {
             **{f"Σ{name}": total for name, total in sums.items()},
             **{f"S{name}": total for name, total in centred.items()},
-            "above": line.n * centred["xy"],
-            "below": line.n * centred["xx"],
+            "numerator": line.n * centred["xy"],
+            "denominator": line.n * centred["xx"],
             "x_mean": self.means[0],
             "y_mean": self.means[1],
             "x_sd": line.x_sd,
             "y_sd": line.y_sd,
             "r": line.r,
             "b": line.slope,
-            "a": self.means[1] - line.slope * self.means[0] if moved else line.intercept,
+            "a": self.means[1] - line.slope * self.means[0] if self.moved else line.intercept,
         }
         # A sum that cancels to nothing but rounding is zero.
         x_size, y_size = (math.sqrt(sums[name] / line.n) for name in ("xx", "yy"))
         sizes = {"x_mean": x_size, "Σx": line.n * x_size, "y_mean": y_size, "Σy": line.n * y_size}
         sizes |= {"a": y_size, "Σxy": line.n * x_size * y_size}
         noise = [name for name, size in sizes.items() if abs(exact[name]) < 1e-14 * size]
-        noise += ["Sxy", "above", "r", "b"] if abs(line.r) < 1e-14 else []
+        if abs(line.r) < 1e-14:
+            noise += ["Sxy", "numerator", "r", "b"]
         self.exact = exact | dict.fromkeys(noise, 0.0)
         self.answers = {name: figure(self.exact[name]) for name in "ab"}
         # The leading digits of a mean such as 2021.67 cancel when it is taken from each value.
         extra = {f"{c}_mean": _cancelling(exact[f"{c}_mean"], exact[f"{c}_sd"]) for c in "xy"}
-        for self.digits in range(DIGITS, _MOST_DIGITS + 1):
+        for digits in range(DIGITS, _MOST_DIGITS + 1):
+            self.digits = digits
             self.shown = {k: self._text(v, extra.get(k, 0)) for k, v in self.exact.items()}
             if self._can_be_redone():
                 break
@@ -77,20 +107,23 @@ class Working:
 
     def _can_be_redone(self) -> bool:
         v, n = {k: float(t) for k, t in self.shown.items() if math.isfinite(self.exact[k])}, self.n
-        below = n * v["Σxx"] - v["Σx"] ** 2
-        if not below > 0:
+        denominator = n * v["Σxx"] - v["Σx"] ** 2
+        if not denominator > 0:
             return False
-        slopes = [(n * v["Σxy"] - v["Σx"] * v["Σy"]) / below, v["above"] / v["below"]]
+        slopes = [
+            (n * v["Σxy"] - v["Σx"] * v["Σy"]) / denominator,
+            v["numerator"] / v["denominator"],
+        ]
         slopes += [v["Sxy"] / v["Sxx"], v.get("r", 0) * v["y_sd"] / v["x_sd"]]
         intercepts = [(v["Σy"] - v["b"] * v["Σx"]) / n, v["y_mean"] - v["b"] * v["x_mean"]]
         scales = {"a": self.line.y_sd, "b": self.line.y_sd / self.line.x_sd}
-        return all(
-            figure(value) == self.answers[name]
-            if self.exact[name]
-            else abs(value) <= 1e-6 * scales[name]
-            for name, found in (("b", slopes), ("a", intercepts))
-            for value in found
-        )
+        for name, values in (("b", slopes), ("a", intercepts)):
+            for value in values:
+                # An answer of zero has no digits to match, so nearly zero will do.
+                nearly_zero = self.exact[name] == 0 and abs(value) <= 1e-6 * scales[name]
+                if not nearly_zero and figure(value) != self.answers[name]:
+                    return False
+        return True
 
     def _step(self, name: str, formula: str, *filled: str) -> list[str]:
         """One calculation: on a line if it fits, or else with its equals signs in a column."""
@@ -104,24 +137,18 @@ class Working:
         return [f"{' ' * len(name) if i else name} = {part}" for i, part in enumerate(parts)]
 
     def _introduction(self) -> list[Section]:
-        line = self.line
-        named = [
-            f"{s} is {name}" for s, name in (("x", line.x_name), ("y", line.y_name)) if s != name
-        ]
         text = f"The line {self.y} = a + b × {self.x} has intercept a and slope b."
-        text += f" Here {' and '.join(named)}." if named else ""
-        for new, old, origin, is_date in (
-            ("u", "x", line.x_origin, line.x_is_date),
-            ("v", "y", line.y_origin, line.y_is_date),
-        ):
-            if origin and is_date:
+        if named := [f"{v.letter} is {v.name}" for v in self.variables if v.letter != v.name]:
+            text += f" Here {' and '.join(named)}."
+        for v in self.moved:
+            if v.is_date:
+                since = Kind.DATE.show(v.origin)
+                text += f" {v.letter} is a date, so {v.symbol} counts the days since {since}."
+            else:
                 text += (
-                    f" {old} is a date, so {new} counts the days since {Kind.DATE.show(origin)}."
-                )
-            elif origin:
-                text += (
-                    f" {old} is far from zero and its squares would be very long, so the working "
-                    f"uses {new} = {_less(old, origin)}, which leaves the slope as it is."
+                    f" {v.letter} is far from zero and its squares would be very long, so the "
+                    f"working uses {v.symbol} = {_less(v.letter, v.origin)}, which leaves the "
+                    "slope as it is."
                 )
         if self.digits > DIGITS:
             text += (
@@ -131,12 +158,8 @@ class Working:
         title = f"The least-squares line through {count(self.n, 'point')}"
         return [Heading(title), Paragraph(text)]
 
-    def _point(self, index: int) -> tuple[float, float]:
-        line = self.line
-        return (
-            _moved(line.x[index], line.x_origin, typed=not line.x_is_date),
-            _moved(line.y[index], line.y_origin, typed=not line.y_is_date),
-        )
+    def _point(self, index: int) -> list[float]:
+        return [variable.from_origin(index) for variable in self.variables]
 
     def _table(
         self, header: list[str], cells: Callable[[int], list[str]], totals: list[str]
@@ -154,26 +177,18 @@ class Working:
         return [self._text(value) for value in (x, y, x * x, y * y, x * y)]
 
     def _by_sums(self) -> list[Section]:
-        line, x, y = self.line, self.x, self.y
-        columns = (
-            ("x", line.x, line.x_origin, line.x_is_date),
-            ("y", line.y, line.y_origin, line.y_is_date),
-        )
-        moved = {name: (values, is_date) for name, values, origin, is_date in columns if origin}
+        x, y, given = self.x, self.y, [variable.letter for variable in self.moved]
 
         def cells(index: int) -> list[str]:
-            given = [
-                Kind.DATE.show(values[index]) if is_date else _in_full(values[index])
-                for values, is_date in moved.values()
-            ]
-            return [*given, *self._products(*self._point(index))]
+            as_given = [variable.as_given(index) for variable in self.moved]
+            return as_given + self._products(*self._point(index))
 
-        totals = [""] * len(moved) + [self.shown[f"Σ{name}"] for name in line.sums]
+        totals = [""] * len(given) + [self.shown[f"Σ{name}"] for name in self.line.sums]
         slope = self._step(
             "b",
             "(n Σ{x}{y} − Σ{x} Σ{y}) / (n Σ{x}² − (Σ{x})²)",
             "({n} × {Σxy} − {Σx} × {Σy}) / ({n} × {Σxx} − {Σx}²)",
-            "{above} / {below}",
+            "{numerator} / {denominator}",
             "{b}",
         )
         intercept = self._step(
@@ -181,7 +196,7 @@ class Working:
         )
         return [
             Heading("1. By the sums"),
-            self._table([*moved, x, y, f"{x}²", f"{y}²", f"{x}{y}"], cells, totals),
+            self._table([*given, x, y, f"{x}²", f"{y}²", f"{x}{y}"], cells, totals),
             Code([*slope, *intercept]),
         ]
 
@@ -194,7 +209,7 @@ class Working:
         def cells(index: int) -> list[str]:
             point = self._point(index)
             read = [float(self._text(value)) for value in point]
-            dx, dy = (_moved(v, mean, typed=True) for v, mean in zip(read, printed, strict=True))
+            dx, dy = map(_decimal_difference, read, printed)
             if not all(map(unrounded, [*read, *printed], [*point, *self.means])):
                 return [figure(v, self.digits) for v in (dx, dy, dx * dx, dy * dy, dx * dy)]
             return self._products(dx, dy)
@@ -242,20 +257,10 @@ class Working:
         size = max(abs(self.exact["a"]), abs(line.slope * self.means[0]))
         extra = _cancelling(size, line.y_sd)
         a, b = (figure(self.exact[name], min(DIGITS + extra, _MOST_DIGITS)) for name in "ab")
-        if not (line.x_origin or line.y_origin):
+        if not self.moved:
             return [Heading("The line"), Code([straight_line(line.y_name, a, b, line.x_name)])]
-        x, y = (
-            f"(days from {Kind.DATE.show(origin)} to {name})"
-            if is_date
-            else f"({_less(name, origin)})"
-            if origin
-            else name
-            for name, origin, is_date in (
-                (line.x_name, line.x_origin, line.x_is_date),
-                (line.y_name, line.y_origin, line.y_is_date),
-            )
-        )
-        since = ", with dates as days since 1970-01-01" * (line.x_is_date or line.y_is_date)
+        x, y = (variable.in_equation() for variable in self.variables)
+        since = ", with dates as days since 1970-01-01" if line.x_is_date or line.y_is_date else ""
         return [
             Heading("The line"),
             Code([straight_line(y, a, b, x)]),
@@ -277,8 +282,6 @@ def _less(name: str, origin: float) -> str:
     return f"{name} {'−' if origin > 0 else '+'} {_in_full(abs(origin))}"
 
 
-def _moved(value: float, origin: float, *, typed: bool) -> float:
+def _decimal_difference(value: float, origin: float) -> float:
     """Subtracting the decimals that were typed keeps 1700000000.1 − 1700000000 at 0.1."""
-    if not typed:
-        return float(value - origin)
     return float(Decimal(repr(float(value))) - Decimal(repr(origin)))
