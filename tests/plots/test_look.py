@@ -69,7 +69,9 @@ def test_no_text_overlaps_or_leaves_the_figure(size, monkeypatch):
         assert not [text for text, box in boxes if figure.bbox.count_contains(box.corners()) < 4]
 
 
-def test_dates_show_as_dates():
+@pytest.mark.parametrize("epoch", ["1970-01-01", "0000-12-31"])
+def test_dates_show_as_dates(epoch, monkeypatch):
+    monkeypatch.setattr("matplotlib.dates.get_epoch", lambda: epoch)
     data = {"day": pd.date_range("2024-01-01", periods=30, freq="5D"), "y": np.arange(30) % 7}
     assert "2024-03" in svg_texts(fitline.analyze("y ~ day", data).plot("fit"))
 

@@ -44,7 +44,7 @@ def draw_coefficients(sheet: Sheet, panel: Panel, subject: Subject, table: Coeff
             panel.segments((low[rows], high[rows]), (at[rows], at[rows]), color, linewidth=1.5)
             panel.points(x[rows], at[rows], color, label, markerfacecolor=face, **style)
     lines = 2 if (sheet.cell[1] - _MARGINS) / len(at) > 22 else 1
-    names = [wrap(table.names[term], 0.36 * sheet.cell[0], lines) for term in terms]
+    names = [wrap(table.names[term], 0.38 * sheet.cell[0], lines) for term in terms]
     panel.name_ticks(panel.ax.yaxis, at, names)
     panel.ax.yaxis.grid(True)
     panel.ax.set_ylim(len(at) - 0.4, -0.6)

@@ -58,9 +58,11 @@ def missing_glyphs_ignored() -> Iterator[None]:
 
 def _wrap(text: str, most: int, lines: int) -> str:
     """With at most `most` characters on a line."""
-    done = textwrap.wrap(text, most)[: lines - 1]
-    for line in done:
-        text = text.removeprefix(line).lstrip()
+    done = []
+    # textwrap breaks after a hyphen, and an underscore is as good a place.
+    for line in textwrap.wrap(text.replace("_", "-"), most)[: lines - 1]:
+        done.append(text[: len(line)])
+        text = text[len(line) :].lstrip()
     if len(text) > most:
         half = (most - 1) // 2
         text = f"{text[:half]}…{text[-half:]}"

@@ -17,7 +17,9 @@ from fitline.plots.text import width
 
 Scale: TypeAlias = Literal["number", "whole", "date", "log"]
 
-_DATE_FORMATS = ["%Y", "%Y-%m", "%Y-%m-%d", *["%Y-%m-%d\n%H:%M"] * 2, "%Y-%m-%d\n%H:%M:%S"]
+_DAY = "%Y-%m-%d"
+# For ticks that are years, months, days, hours, minutes and seconds apart.
+_DATE_FORMATS = ["%Y", "%Y-%m", _DAY, f"{_DAY}\n%H:%M", f"{_DAY}\n%H:%M", f"{_DAY}\n%H:%M:%S"]
 _MOST_INTERVALS = 9
 
 
