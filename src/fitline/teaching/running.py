@@ -70,13 +70,13 @@ class Settings:
         if isinstance(scale, bool | np.bool_):
             scale = "standard" if scale else "none"
         return cls(
-            mode,
-            None if learning_rate is None else float(learning_rate),
-            batch_size,
-            None if max_iter is None else check_whole("max_iter", max_iter, 1, 10**7),
-            float(tol),
-            choose("scale", scale, ("standard", "none")),
-            check_whole("seed", seed, 0, 2**32 - 1),
+            mode=mode,
+            learning_rate=None if learning_rate is None else float(learning_rate),
+            batch_size=batch_size,
+            max_iter=None if max_iter is None else check_whole("max_iter", max_iter, 1, 10**7),
+            tol=float(tol),
+            scale=choose("scale", scale, ("standard", "none")),
+            seed=check_whole("seed", seed, 0, 2**32 - 1),
         )
 
 

@@ -52,7 +52,8 @@ class Working:
 
     def __init__(self, line: WorkedLine) -> None:
         self.line, self.n = line, line.n
-        self.x, self.y = "u" if line.x_origin else "x", "v" if line.y_origin else "y"
+        self.x = "u" if line.x_origin else "x"
+        self.y = "v" if line.y_origin else "y"
         self.variables = (
             _Variable("x", self.x, line.x_name, line.x, line.x_origin, line.x_is_date),
             _Variable("y", self.y, line.y_name, line.y, line.y_origin, line.y_is_date),
