@@ -175,3 +175,20 @@ def test_a_killed_worker_changes_nothing(client, table, tmp_path):
     found = fitline.fit("y ~ a * g", partitioned(table).map_partitions(dying, meta=table[:0]))
     assert marker.exists()
     assert found.to_dict() == expected.to_dict()
+
+
+def test_folders_are_columns_on_the_workers_too(client, table, tmp_path):
+    for year, rows in ((2023, table[:300]), (2024, table[300:700].assign(y=lambda t: t["y"] + 5))):
+        (tmp_path / f"year={year}").mkdir()
+        rows.to_parquet(tmp_path / f"year={year}" / "rows.parquet")
+    found = fitline.fit("y ~ year", tmp_path / "*" / "*", scheduler=client.scheduler.address)
+    close(found.coef["year"], table["y"][300:700].mean() + 5 - table["y"][:300].mean())
+
+
+def test_stored_fractions_beside_percentages_are_refused(client):
+    parts = [pd.DataFrame({"x": ["6.29%", "7%", "9%"]}), pd.DataFrame({"x": [0.0629, 0.08]})]
+    parts = [part.astype(object).assign(y=np.arange(len(part))) for part in parts]
+    with dask.config.set({"dataframe.convert-string": False}):
+        data = dd.from_delayed(list(map(dask.delayed, parts)), meta=parts[0][:0])
+    with pytest.raises(fitline.FitlineError, match="are in '%', but not in rows 3 and 4"):
+        fitline.fit("y ~ x", data)

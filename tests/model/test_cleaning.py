@@ -164,3 +164,31 @@ def test_the_boston_study(reference):
     found = fitline.fit("MEDV ~ LSTAT + RM", reference / "data/boston.csv", test_size=0.2, seed=5)
     for rows in ("train", "test"):
         close([found.to_dict()[rows][key] for key in study[rows]], study[rows])
+
+
+@pytest.mark.parametrize("twin", ["north.", "ｎｏｒｔｈ"])
+def test_labels_that_differ_in_width_or_a_full_stop_are_like_those_in_another_case(twin):
+    table = {"g": ["north", "north", twin, "south", "south"], "y": [1, 2, 6, 10, 20]}
+    with pytest.raises(fitline.FitlineError, match="width or a final full stop"):
+        fitline.fit("y ~ g", table)
+    model = fitline.fit("y ~ g", table, label_case="merge")
+    assert model.coef == pytest.approx({"Intercept": 3, "g[T.south]": 12})
+    assert model.predict({"g": twin})["prediction"][0] == pytest.approx(3)
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "is_left_out"),
+    [
+        ("No", [1, 2, 3, 4, 5, 6, 7], True),
+        ("#", [0, 1, 3, 4, 5, 7, 8], True),
+        ("id", [4, 1, 7, 2, 6, 3, 5], True),
+        ("NO", [12, 40, 7, 33, 25, 9, 18], False),
+        ("id", [1, 1, 2, 2, 3, 3, 4], False),
+        ("week", [1, 2, 3, 4, 5, 6, 7], False),
+    ],
+)
+def test_the_dot_leaves_out_what_numbers_the_rows(name, values, is_left_out):
+    table = {name: values, "x": [3, 1, 4, 1, 5, 9, 2], "y": [2, 7, 1, 8, 2, 8, 1]}
+    model = fitline.fit("y ~ .", table)
+    assert len(model.coef) == (2 if is_left_out else 3)
+    assert any("numbers the rows" in note for note in model.notes) == is_left_out

@@ -4,8 +4,9 @@ import os
 import polars as pl
 import pytest
 
-from fitline import FitlineError
+from fitline import FitlineError, FitlineWarning, clean
 from fitline.blocks import Kind
+from fitline.reading.delimited import DelimitedTable
 from fitline.sources import open_source
 from tests.sources.tables import Reading, day
 
@@ -171,3 +172,28 @@ def test_folders_of_partitioned_parquet_are_columns(tmp_path):
         Reading(folder)
     assert Reading(folder / "*" / "*.parquet").columns == {"x": [4, 1, 2], "g": [None, "a b", "c"]}
     assert len(Reading(folder / "*" / "*.parquet", {"g": Kind.LABEL})["g"]) == 3
+
+
+def test_a_column_that_only_later_files_have_is_kept(tmp_path):
+    (tmp_path / "1.csv").write_text("x\n1\n5\n")
+    (tmp_path / "2.csv").write_text("x,z\n2,7\n")
+    with pytest.warns(FitlineWarning, match=r"1\.csv: It has no column 'z'"):
+        assert clean(tmp_path / "*.csv").rows() == [(1, None), (5, None), (2, 7)]
+
+
+@pytest.mark.parametrize("content", ["", "1,2\n3,4\n", "x,z\n1,2,3\n", "x,z\nfive,2\n"], ids=repr)
+def test_a_bad_file_in_a_glob_is_named(tmp_path, content):
+    (tmp_path / "good.csv").write_text("x,z\n1,2\n4,3\n")
+    (tmp_path / "spoilt.csv").write_text(content)
+    with pytest.raises(FitlineError, match=r"spoilt\.csv"):
+        Reading(tmp_path / "*.csv")
+
+
+def test_a_tidy_file_is_read_in_one_pass(tmp_path, monkeypatch):
+    rows = "".join(f"{n % 97}.5,{'ab'[n % 2]},{n * 31 % 89}\n" for n in range(ROWS))
+    (tmp_path / "tidy.csv").write_text(f"x,g,y\n{rows}")
+    passes, runs = [], DelimitedTable.runs
+    monkeypatch.setattr(DelimitedTable, "runs", lambda *given: passes.append(1) or runs(*given))
+    source = open_source(tmp_path / "tidy.csv")
+    assert source.run(lambda: sum(source.map(dict(source.kinds), len))) == ROWS
+    assert len(passes) == 1

@@ -259,3 +259,30 @@ def test_german_export_is_the_same_table_as_the_plain_one(cases):
     rows = [(town, *map(float, rest)) for town, *rest in (line.split(",") for line in lines)]
     for name in ("german_export.csv", "total_row.csv"):
         assert list(zip(*Reading(cases / name).columns.values(), strict=True)) == rows
+
+
+@pytest.mark.parametrize("cell", ["Q4-2014", "2014Q4", "2014-Q4", "q4 2014", "20141001T000000"])
+def test_quarters_and_dates_without_punctuation(read, cell):
+    table = read(column(cell, "20150113T0630Z"))
+    assert table["x"] == [day(2014, 10, 1), day(2015, 1, 13, 6, 30)]
+
+
+@pytest.mark.parametrize("mark", "./-")
+def test_a_short_date_may_start_with_its_year(read, mark):
+    text = column(*(f"21{mark}03{mark}{n}" for n in (15, 16, 17)))
+    with pytest.raises(FitlineError, match="--date-order ymd"):
+        read(text)
+    assert read(text, date_order="ymd")["x"][0] == day(2021, 3, 15)
+    assert read(text, date_order="dmy")["x"][0] == day(2015, 3, 21)
+
+
+def test_short_dates_that_show_their_order(read):
+    assert read(column("15.03.21", "16.03.21", "02.04.21"))["x"][2] == day(2021, 4, 2)
+    assert read(column("98.03.21", "01.04.02"))["x"][1] == day(2001, 4, 2)
+
+
+def test_codes_under_an_identifiers_name_are_labels(read):
+    cells = [*map(str, range(100, 140)), "136A"]
+    assert read(column(*cells).replace("x", "family", 1))["family"] == cells
+    with pytest.raises(FitlineError, match="'136A'"):
+        read(column(*cells))

@@ -49,7 +49,7 @@ class Evidence(NamedTuple):
         cls, questions: Questions, parsed: Parsed, block: Block, faults: Sequence[Fault]
     ) -> Evidence:
         """`block` and `faults` are those of `parsed` without the rows that are left out."""
-        readings = {name: parsed.readings[name] for name in questions.wanted}
+        readings = parsed.readings
         evidence = cls(
             faulty=frozenset(fault.column for fault in faults),
             doubtful=frozenset(fault.column for fault in faults if not fault.is_stray),

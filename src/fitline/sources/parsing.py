@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -42,9 +42,10 @@ class Parsed:
     readings: Mapping[str, Reading]
     done: float
 
-    @property
-    def faults(self) -> list[Fault]:
-        return [fault for reading in self.readings.values() for fault in reading.faults]
+    def only(self, names: Iterable[str]) -> Parsed:
+        readings = {name: self.readings[name] for name in names}
+        columns = {name: reading.column for name, reading in readings.items()}
+        return Parsed(replace(self.block, columns=columns), readings, self.done)
 
 
 @dataclass(frozen=True)

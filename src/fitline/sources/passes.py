@@ -50,7 +50,7 @@ class Passes:
                 parser.request(), partial(_parsing, parser, work), self._progress
             )
         elif self._kept and self._kept.serves(parser):
-            yield from map_in_order(work, self._kept.chunks)
+            yield from map_in_order(work, (kept.only(parser.wanted) for kept in self._kept.chunks))
             self._progress(1.0)
         else:
             yield from self._keeping(parser, work)

@@ -2,32 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from fitline.blocks import Block, Integers, Kind
+from fitline.blocks import Block, Integers
 from fitline.sources.evidence import Evidence, Questions
 from fitline.sources.faults import Fault
 from fitline.sources.parsing import Parsed
 
 
 class Selection(NamedTuple):
-    """The columns and rows that are data. In a `flagged` row, a faulty cell is only missing."""
+    """The rows that are data. In a `flagged` row, a faulty cell is only missing."""
 
-    wanted: Mapping[str, Kind]
     left_out: Integers
     flagged: Integers
 
     def block(self, parsed: Parsed) -> Block:
         """Its positions count the data rows alone."""
-        whole = parsed.block
-        columns = {name: whole.columns[name] for name in self.wanted}
         if not len(self.left_out):
-            return Block(columns, whole.positions, whole.known_ranges)
-        rows = whole.position_array()
-        block = Block(columns, self.positions(rows))
+            return parsed.block
+        rows = parsed.block.position_array()
+        block = Block(parsed.block.columns, self.positions(rows))
         if (is_out := np.isin(rows, self.left_out)).any():
             block = block.take(~is_out)
         at = block.positions
@@ -39,7 +36,7 @@ class Selection(NamedTuple):
         return rows - np.searchsorted(self.left_out, rows)
 
     def faults(self, parsed: Parsed) -> list[Fault]:
-        found = [fault for name in self.wanted for fault in parsed.readings[name].faults]
+        found = [fault for reading in parsed.readings.values() for fault in reading.faults]
         excused = np.concatenate([self.left_out, self.flagged])
         if found and len(excused):
             rows = parsed.block.position_array()

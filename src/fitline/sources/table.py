@@ -119,7 +119,7 @@ class TableSource(Source):
         changed = self._columns.use(wanted)
         while not self._is_settled(wanted):
             questions = self._questions(wanted)
-            examine = partial(self._selection(wanted).examine, questions, None)
+            examine = partial(self._selection.examine, questions, None)
             parser, merge = self._columns.parser(wanted), partial(merge_examined, None)
             changed |= self._revise(questions, self._passes.reduce(parser, examine, merge)[0])
         return changed
@@ -160,8 +160,9 @@ class TableSource(Source):
         elif self._columns.use(wanted):
             raise _Misled
 
-    def _selection(self, wanted: Wanted) -> Selection:
-        return Selection(wanted, self._rows.left_out, self._rows.flagged)
+    @property
+    def _selection(self) -> Selection:
+        return Selection(self._rows.left_out, self._rows.flagged)
 
     def map(self, wanted: Wanted, work: Callable[[Block], Result]) -> Iterator[Result]:
         self._read.update(wanted)
@@ -179,7 +180,7 @@ class TableSource(Source):
         return self._order.reduce(self._reduce, wanted, summarize, merge)
 
     def _map(self, wanted: Wanted, work: Callable[[Block], Result]) -> Iterator[Result]:
-        parser, selection = self._columns.parser(wanted), self._selection(wanted)
+        parser, selection = self._columns.parser(wanted), self._selection
         with self.naming_rows():
             if self._is_settled(wanted) or not self._in_job:
                 yield from self._passes.map(parser, partial(selection.work_on, work))
@@ -199,7 +200,7 @@ class TableSource(Source):
         summarize: Callable[[Block], Result],
         merge: Callable[[Result, Result], Result],
     ) -> Result:
-        parser, selection = self._columns.parser(wanted), self._selection(wanted)
+        parser, selection = self._columns.parser(wanted), self._selection
         with self.naming_rows():
             if self._is_settled(wanted) or not self._in_job:
                 return self._passes.reduce(parser, partial(selection.work_on, summarize), merge)
@@ -212,7 +213,7 @@ class TableSource(Source):
 
     def sample(self, wanted: Wanted) -> Block:
         self._prepare(wanted)
-        parser, selection = self._columns.parser(wanted), self._selection(wanted)
+        parser, selection = self._columns.parser(wanted), self._selection
         chunks = self._container.sample(list(wanted))
         with self.naming_rows():
             blocks = [selection.work_on(lambda block: block, parser(chunk)) for chunk in chunks]
@@ -220,7 +221,7 @@ class TableSource(Source):
 
     def glimpse(self, used: Wanted) -> tuple[Block, Mapping[str, Kind]]:
         kinds = {name: self._columns.kind(name) for name in self.kinds}
-        parser, selection = self._columns.parser({**kinds, **used}), self._selection(kinds)
+        parser, selection = self._columns.parser({**kinds, **used}), self._selection
         chunks = self._container.sample(list(kinds))
         return joined_blocks([selection.block(parser(chunk)) for chunk in chunks]), kinds
 
@@ -253,7 +254,7 @@ class TableSource(Source):
         return [*layout, *self._rows.notes, *self._columns.notes(self._read)]
 
     def kept_totals(self) -> Sequence[int]:
-        return self._selection({}).positions(self._rows.flagged).tolist()
+        return self._selection.positions(self._rows.flagged).tolist()
 
     def conventions(self) -> dict[str, str]:
         return self._columns.conventions(self._read)
