@@ -124,6 +124,8 @@ def joined_labels(runs: Sequence[Labels]) -> Labels:
 
 def joined_blocks(blocks: Sequence[Block]) -> Block:
     """Join blocks of the same columns end to end."""
+    if len(blocks) == 1:
+        return blocks[0]
     columns: dict[str, Column] = {
         name: joined_labels([block.labels(name) for block in blocks])
         if isinstance(first, Labels)

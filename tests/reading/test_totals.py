@@ -56,6 +56,12 @@ def test_one_subtotal_deep_in_a_long_table(start, stop):
     assert_fits_only(rows, table, totals="drop")
 
 
+def test_subtotals_of_the_only_column_of_numbers():
+    rows = plain_rows(1200).select("g", y=pl.col("x").round())
+    model = fitline.fit("y ~ 1", with_subtotals(rows, [300] * 4), totals="drop")
+    assert model.coef["Intercept"] == pytest.approx(rows["y"].mean())
+
+
 def test_totals_of_subtotals():
     rows = plain_rows(48)
     halves = [

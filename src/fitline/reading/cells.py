@@ -7,6 +7,8 @@ import unicodedata
 from enum import Enum, auto
 from functools import cache
 
+from fitline.blocks import Kind
+
 _MARKERS = (
     "? ?? ??? - -- --- – — . .. ... na n/a n.a. n.a k.a. nan -nan nat null none missing <na> \\n "
     "(blank) #n/a #na #nv #div/0! #value! #ref! #name? #num! #null! *** **** ***** :"
@@ -56,6 +58,13 @@ class Style(Enum):
     @property
     def is_value(self) -> bool:
         return self not in (Style.MISSING, Style.TEXT)
+
+    @property
+    def kind(self) -> Kind:
+        """What a column of such cells holds."""
+        if self is Style.DATE:
+            return Kind.DATE
+        return Kind.LABEL if self is Style.TEXT else Kind.NUMBER
 
 
 def tidied(text: str) -> str:

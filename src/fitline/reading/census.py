@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, TypeAlias
 
-from fitline.reading.cells import MARKERS, PADDING
+from fitline.reading.cells import MARKERS, PADDING, Style, style_of
 
 if TYPE_CHECKING:
     import polars as pl
@@ -21,7 +23,7 @@ EXAMPLES = 20
 CODE = "^[A-Z]{2}$|^(?:EMEA|APAC|LATAM)$"
 """Labels that may be of places, among which NA is one too."""
 ANY_WORD = "word"
-_MOST_CELLS, _MOST_SHAPES = 1000, 300
+_MOST_CELLS, _MOST_SHAPES, _MOST_WORDS = 1000, 300, 20_000
 _LONGEST_SHAPE = 60
 
 
@@ -32,6 +34,23 @@ def census_of(cells: pl.Series, counts: Iterable[int]) -> Census:
     import polars as pl
 
     return _by_shape(pl.DataFrame({"cell": cells, "times": counts}).filter(pl.col("times") > 0))
+
+
+def census_of_words(cells: Sequence[str], total: int) -> Census | None:
+    """If all are ordinary words, it does not matter how often each occurs, only how often all do."""
+    if len(cells) > _MOST_WORDS or not all(map(_is_ordinary_word, cells)):
+        return None
+    return _shared_out(sorted(cells)[:EXAMPLES], total)
+
+
+@lru_cache(maxsize=_MOST_WORDS)
+def _is_ordinary_word(cell: str) -> bool:
+    return cell[:1].isalpha() and style_of(cell) is Style.TEXT and not re.match(CODE, cell.strip())
+
+
+def _shared_out(examples: Sequence[str | float], total: int) -> Census:
+    each, rest = divmod(total, len(examples) or 1)
+    return Counter({cell: each + (place < rest) for place, cell in enumerate(examples)})
 
 
 def merge_censuses(left: Census, right: Census) -> Census:
@@ -48,10 +67,7 @@ def merge_censuses(left: Census, right: Census) -> Census:
 
 def census_of_numbers(distinct: Iterable[float], total: int) -> Census:
     """Stored numbers have no spelling, so the smallest few stand for all `total` of them."""
-    census: Census = Counter(sorted(distinct)[:EXAMPLES])
-    if census:
-        census[next(iter(census))] += total - len(census)
-    return census
+    return _shared_out(sorted(distinct)[:EXAMPLES], total)
 
 
 def _by_shape(counts: pl.DataFrame) -> Census:
@@ -81,9 +97,7 @@ def _by_shape(counts: pl.DataFrame) -> Census:
     census: Census = Counter()
     for shape, _, examples, total in groups.iter_rows():
         if shape in common:
-            each, rest = divmod(total, len(examples))
-            census.update(dict.fromkeys(examples, each))
-            census[examples[0]] += rest
+            census.update(_shared_out(examples, total))
         else:
             census[ANY_WORD] += total
     return census

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fitline.blocks import Floats, Integers
-from fitline.reading.sums import find_totals
+from fitline.reading.sums import ROUNDING, candidate_runs, find_totals, without_gaps
 
 _EDGE_ROWS = 4096
 _STANDS_OUT = 1.7
@@ -21,6 +21,32 @@ def bound_of(first_values: Floats) -> float:
     return _STANDS_OUT * float(sizes[-3:][0]) if len(sizes) else 0.0
 
 
+class Edge(NamedTuple):
+    """The first or last rows of a stretch, and the places of those that stand out."""
+
+    columns: Sequence[Floats]
+    large: Sequence[int]
+
+    @property
+    def size(self) -> int:
+        return len(self.columns[0])
+
+    def first(self) -> Edge:
+        return Edge(
+            [c[:_EDGE_ROWS] for c in self.columns], [r for r in self.large if r < _EDGE_ROWS]
+        )
+
+    def last(self) -> Edge:
+        start = max(self.size - _EDGE_ROWS, 0)
+        return Edge(
+            [c[start:] for c in self.columns], [r - start for r in self.large if r >= start]
+        )
+
+    def then(self, later: Edge) -> Edge:
+        columns = list(map(np.concatenate, zip(self.columns, later.columns, strict=True)))
+        return Edge(columns, [*self.large, *(self.size + row for row in later.large)])
+
+
 class Lookout(NamedTuple):
     """Whether some rows seem to hold a total, and the rows at their two edges.
 
@@ -28,59 +54,77 @@ class Lookout(NamedTuple):
     """
 
     alarm: bool
-    bounds: Sequence[float]
-    first: Floats
-    last: Floats
+    first: Edge
+    last: Edge
 
     @classmethod
     def over(
         cls, columns: Sequence[Floats], peaks: Sequence[float], bounds: Sequence[float]
     ) -> Lookout:
         """`peaks` is the size of each column's largest value."""
-        first = np.array([column[:_EDGE_ROWS] for column in columns])
-        last = np.array([column[-_EDGE_ROWS:] for column in columns])
-        return cls(_seems_to_total(columns, peaks, bounds), bounds, first, last)
+        passing = [at for at, bound in enumerate(bounds) if peaks[at] > bound]
+        large: list[int] = []
+        if len(passing) >= _needed(columns):
+            found = np.concatenate([_standing_out(columns[at], bounds[at]) for at in passing])
+            rows, votes = np.unique(found, return_counts=True)
+            large = rows[votes >= _needed(columns)].tolist()
+        whole = Edge(columns, large)
+        return cls(_seems_to_total(whole), whole.first(), whole.last())
 
     def merged(self, later: Lookout) -> Lookout:
-        seam = np.hstack([self.last, later.first])
-        peaks = np.fmax.reduce(np.abs(seam), axis=1, initial=0)
-        alarm = self.alarm or later.alarm or _seems_to_total(list(seam), peaks, self.bounds)
-        first = self.first if self.first.shape[1] == _EDGE_ROWS else seam[:, :_EDGE_ROWS]
-        last = later.last if later.last.shape[1] == _EDGE_ROWS else seam[:, -_EDGE_ROWS:]
-        return Lookout(alarm, self.bounds, first, last)
+        alarm, first, last = self.alarm or later.alarm, self.first, later.last
+        is_quiet = alarm or not (self.last.large or later.first.large)
+        if is_quiet and first.size == last.size == _EDGE_ROWS:
+            return Lookout(alarm, first, last)
+        seam = self.last.then(later.first)
+        return Lookout(
+            alarm or _seems_to_total(seam),
+            first if first.size == _EDGE_ROWS else seam.first(),
+            last if last.size == _EDGE_ROWS else seam.last(),
+        )
 
 
-def _seems_to_total(
-    columns: Sequence[Floats], peaks: Sequence[float] | Floats, bounds: Sequence[float]
-) -> bool:
-    large = [at for at, bound in enumerate(bounds) if peaks[at] > bound]
-    needed = min(2, len(columns))
-    if len(large) < needed:
-        return False
-    votes = sum(_standing_out(columns[at], bounds[at]) for at in large)
-    rows = np.flatnonzero(votes >= needed)
-    if not len(rows):
-        return False
-    values = np.nan_to_num(np.array([columns[at] for at in large]), posinf=0, neginf=0)
-    return _outruns_the_block(values, rows, needed) or bool(find_totals(values, {}, rows))
+def _needed(columns: Sequence[Floats]) -> int:
+    return min(2, len(columns))
 
 
 def _standing_out(column: Floats, bound: float) -> Integers:
     """A column with a trend passes any bound, but a total is larger than its neighbour too."""
-    sizes = np.abs(column)
-    rows = np.flatnonzero(sizes > bound)
-    neighbours = np.fmin(sizes.take(rows - 1, mode="clip"), sizes.take(rows + 1, mode="clip"))
-    marked = np.zeros(len(column), np.int8)
-    marked[rows[~(sizes[rows] <= TOWERS_BY * neighbours)]] = 1
-    return marked
+    rows = np.flatnonzero((column > bound) | (column < -bound))
+    above, below = (np.abs(column.take(rows + step, mode="clip")) for step in (-1, 1))
+    return rows[~(np.abs(column[rows]) <= TOWERS_BY * np.fmin(above, below))]
 
 
-def _outruns_the_block(values: Floats, rows: Integers, needed: int) -> bool:
-    """Whether a row is larger than any run between it and an edge that is far away."""
-    for row in rows[np.argsort(-np.abs(values[0, rows]))[:3]].tolist():
-        for side in (values[:, :row][:, ::-1], values[:, row + 1 :]):
-            if side.shape[1] >= _EDGE_ROWS // 2:
-                reach = np.abs(np.cumsum(side, axis=1)).max(axis=1)
-                if (np.abs(values[:, row]) > reach).sum() >= needed:
-                    return True
+@np.errstate(all="ignore")
+def _seems_to_total(stretch: Edge) -> bool:
+    """One column's running sums show where to look; a proof is tried only if a second agrees."""
+    if not stretch.large:
+        return False
+    rows = np.array(stretch.large)
+    # A year or a price is not added up, and does not stand out.
+    lead, *others = sorted(
+        stretch.columns,
+        key=lambda c: -np.nansum(np.abs(c[rows])) / (np.nansum(np.abs(c[:64])) or 1),
+    )
+    lead = without_gaps(lead)
+    running = np.zeros(len(lead) + 1)
+    np.cumsum(lead, out=running[1:])
+    if _outruns_the_stretch(lead, running, rows):
+        return True
+    for row, end in zip(*candidate_runs(lead, running, rows), strict=True):
+        run = slice(end, row) if end < row else slice(row + 1, end)
+        misses = (
+            abs(without_gaps(other[run]).sum() / other[row] - 1) for other in others if other[row]
+        )
+        if not others or any(miss <= ROUNDING for miss in misses):
+            values = without_gaps(np.array(stretch.columns))
+            return bool(find_totals(values, {}, rows))
     return False
+
+
+def _outruns_the_stretch(values: Floats, running: Floats, rows: Integers) -> bool:
+    """Whether a row is larger than the sum of all between it and an edge that is far away."""
+    sizes, far = np.abs(values[rows]), _EDGE_ROWS // 2
+    upward = (sizes > np.abs(running[rows])) & (rows >= far)
+    downward = (sizes > np.abs(running[-1] - running[rows + 1])) & (len(values) - rows > far)
+    return bool((upward | downward).any())

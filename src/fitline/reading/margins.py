@@ -13,12 +13,11 @@ import numpy as np
 
 from fitline.reading.cells import DIGITS, PADDING, Style, number_parts, style_of
 from fitline.reading.lookout import TOWERS_BY
-from fitline.reading.spelling import other_mark
 
 END_ROWS = 256
 """How many rows at each end are looked at, to tell what is usual there."""
 MARGIN_ROWS = 12
-_FEW_ROWS = 5
+_FEW_ROWS, _MANY_ROWS = 5, 10_000
 _TOTAL = (
     r"(?:grand |sub-?)?totals?|totale?s|totale|totaal|sum|summe|somme|suma|gesamt\w*|insgesamt"
     "|razem|итого|всего|合计|合計|总计"
@@ -74,6 +73,11 @@ class Mark(NamedTuple):
         claims = self.role in (Role.TOTAL, Role.MEAN, Role.STATISTIC)
         return bool(self.numeric and (claims or self.is_apart or self.towering))
 
+    @property
+    def may_be_subtotal(self) -> bool:
+        """In a long table, one column of a row may well tower by chance."""
+        return self.role is not Role.PLAIN or len(self.towering) >= min(2, len(self.numeric))
+
 
 class Section(NamedTuple):
     """A file of a glob, or a whole table. Each margin is in order from the middle to the edge."""
@@ -106,13 +110,15 @@ class End(NamedTuple):
 
 
 def section_of(first: End, last: End, size: int) -> Section:
+    # The sum of many rows towers far higher than chance would lift a row.
+    by = TOWERS_BY if size <= _MANY_ROWS else 3
     upside_down = End({n: cells[::-1] for n, cells in first.cells.items()}, first.labels[::-1])
-    top = [mark._replace(row=first.height - 1 - mark.row) for mark in _margin(upside_down)]
+    top = [mark._replace(row=first.height - 1 - mark.row) for mark in _margin(upside_down, by)]
     # Tables are often sorted with the largest first; a summary there has a label or a gap.
     if top and top[0].role is Role.PLAIN and len(top[0].numeric) == len(first.cells):
         top = top[1:]
     shift = size - last.height
-    bottom = [mark._replace(row=mark.row + shift) for mark in _margin(last)]
+    bottom = [mark._replace(row=mark.row + shift) for mark in _margin(last, by)]
     return Section(range(size), top, bottom)
 
 
@@ -128,14 +134,14 @@ def footnote_in(section: Section, predicting: bool) -> tuple[range, str]:
     return range(start, section.rows.stop), text
 
 
-def _margin(end: End) -> list[Mark]:
+def _margin(end: End, by: float) -> list[Mark]:
     """The last rows, up to and with the first that says nothing of itself."""
     rows = range(max(end.height - MARGIN_ROWS, 1), end.height)
     gaps = {*end.gaps, *(row for row in rows if _is_empty(end, row - 1) > _is_empty(end, row))}
     apart = min(gaps) if len(gaps) == 1 and min(gaps) >= end.height - _FEW_ROWS else end.height
     marks: list[Mark] = []
     for row in reversed(rows):
-        marks.insert(0, _mark(end, row, row in gaps)._replace(is_apart=row == apart))
+        marks.insert(0, _mark(end, row, row in gaps, by)._replace(is_apart=row == apart))
         if marks[0].role is Role.PLAIN and row <= apart:
             break
     return marks
@@ -151,14 +157,16 @@ def _is_blank(cell: Any) -> bool:
     return cell is None or type(cell).__name__ == "NAType" or cell != cell
 
 
-def _mark(end: End, row: int, after_gap: bool) -> Mark:
+def _mark(end: End, row: int, after_gap: bool, by: float) -> Mark:
     if _is_empty(end, row):
         return Mark(row, Role.EMPTY)
-    sizes = {name: _size(cells[row], ".") for name, cells in end.cells.items()}
+    sizes = {
+        name: _size(cells[row], _decimal_mark([cells[row]])) for name, cells in end.cells.items()
+    }
     numeric = sorted((n for n in sizes if not math.isnan(sizes[n])), key=lambda n: -sizes[n])
     if not numeric and (remark := _remark(end, row, after_gap)):
         return remark
-    towering = [name for name in numeric if _towers(end.cells[name], row)]
+    towering = [name for name in numeric if _towers(end.cells[name], row, by)]
     role, text = Role.PLAIN, ""
     for cells in (end.labels, *end.cells.values()):
         if cells and isinstance(cells[row], str) and role not in (Role.TOTAL, Role.MEAN):
@@ -191,13 +199,24 @@ def _remark(end: End, row: int, after_gap: bool) -> Mark | None:
     return Mark(row, Role.MAYBE_FOOTNOTE if after_gap else Role.REMARK, text)
 
 
-def _towers(cells: Sequence[Any], row: int) -> bool:
-    """The decimal mark is not settled yet, so either will do."""
-    for mark in ".," if isinstance(cells[row], str) else ".":
-        size = _size(cells[row], mark)
-        if not any(TOWERS_BY * _size(cell, mark) >= size for cell in reversed(cells[:row])):
-            return True
-    return False
+def _towers(cells: Sequence[Any], row: int, by: float) -> bool:
+    mark = _decimal_mark(cells[-MARGIN_ROWS:]) if isinstance(cells[row], str) else "."
+    size = _size(cells[row], mark)
+    return not any(by * _size(cell, mark) >= size for cell in reversed(cells[:row]))
+
+
+def _decimal_mark(cells: Sequence[Any]) -> str:
+    """The table's is not settled yet. If no cell here proves one, all marks group thousands."""
+    for digits in map(_digits, cells):
+        fitting = [mark for mark in ".," if DIGITS[mark].fullmatch(digits)]
+        if len(fitting) == 1:
+            return fitting[0]
+    return ""
+
+
+def _digits(cell: Any) -> str:
+    parts = number_parts(cell.strip(PADDING)) if isinstance(cell, str) and len(cell) < 100 else None
+    return parts[0] if parts else ""
 
 
 def _size(cell: Any, mark: str) -> float:
@@ -205,11 +224,7 @@ def _size(cell: Any, mark: str) -> float:
     if type(cell) is float:
         return abs(cell)
     if isinstance(cell, str):
-        parts = number_parts(cell.strip(PADDING)) if len(cell) < 100 else None
-        if parts is None:
-            return math.nan
-        mark = mark if DIGITS[mark].fullmatch(parts[0]) else other_mark(mark)
-        cell = re.sub(f"[^-+0-9eE{mark}]", "", parts[0]).replace(",", ".")
+        cell = re.sub(f"[^-+0-9eE{mark}]", "", _digits(cell)).replace(",", ".")
     elif isinstance(cell, bool) or not isinstance(cell, int | float | Decimal | np.number):
         return math.nan
     try:

@@ -5,11 +5,8 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
-from fitline.blocks import Kind
 from fitline.errors import Note
 from fitline.reading.cells import CURRENCY, Style
-
-_KINDS = {Style.DATE: Kind.DATE, Style.TEXT: Kind.LABEL}
 
 
 @dataclass(frozen=True)
@@ -57,10 +54,6 @@ class Spelling:
     is_final: bool = field(default=False, compare=False)
     plain_marker: str | None = field(default=None, compare=False)
     notes: tuple[Note, ...] = field(default=(), compare=False)
-
-    @property
-    def kind(self) -> Kind:
-        return _KINDS.get(self.style, Kind.NUMBER)
 
 
 def other_mark(mark: str) -> str:

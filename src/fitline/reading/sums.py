@@ -8,18 +8,20 @@ how unlikely it is. Matches whose runs follow one another, as subtotals do, pool
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from fitline.blocks import Floats, Integers
+from fitline.blocks import Floats, Integers, Mask
 
 ROUNDING = 1e-3
 """How far a total may be off: totals are often summed before the rows are rounded."""
+_EXACT = 1e-7
 _PROOF = 10
-_MOST_PER_COLUMN, _MOST_FOR_ONE_COLUMN = 16, 12
+_MOST_PER_COLUMN, _MOST_FOR_ONE_COLUMN = 16, 11
 _LABEL = 12
 _COST_OF_A_MATCH = _COST_OF_A_MISMATCH = 2
 
@@ -41,6 +43,11 @@ class Match(NamedTuple):
         """The run together with its total."""
         return min(self.row, self.start), max(self.row + 1, self.stop)
 
+    @property
+    def bits_as_neighbour(self) -> float:
+        """Where a run ends just at a rare large row, its length was not chosen."""
+        return self.bits + max(math.log2(self.stop - self.start) - self.rivals, 0)
+
 
 def find_totals(
     values: Floats, labels: Mapping[int, str], among: Integers | None = None
@@ -53,33 +60,59 @@ def find_totals(
     return proved(matches, labels)
 
 
+def without_gaps(values: Floats) -> Floats:
+    with np.errstate(all="ignore"):
+        return values if np.isfinite(values.sum()) else np.where(np.isfinite(values), values, 0)
+
+
 def matching_runs(values: Floats, rows: Integers) -> list[Match]:
     running = np.zeros((len(values), values.shape[1] + 1))
     with np.errstate(all="ignore"):
         np.cumsum(values, axis=1, out=running[:, 1:])
-        found = [_far_ends(own, sums, rows) for own, sums in zip(values, running, strict=True)]
-        pairs = np.unique(np.concatenate(found))
-        if not len(pairs):
+        found = [candidate_runs(*column, rows) for column in zip(values, running, strict=True)]
+        row, end = map(np.concatenate, zip(*found, strict=True))
+        if len(row):
+            hopeful = _have_a_chance(values, running, row, end)
+            row, end = np.divmod(np.unique((row * len(running.T) + end)[hopeful]), len(running.T))
+        if not len(row):
             return []
-        row, end = np.divmod(pairs, running.shape[1])
         start, stop = np.where(end < row, end, row + 1), np.where(end < row, row, end)
         bits, rivals = _weigh(values, running, row, start, stop)
-    hopeful = bits >= -_COST_OF_A_MATCH
-    fields = (field[hopeful].tolist() for field in (row, start, stop, bits, rivals))
-    return list(map(Match, *fields))
+    sound = bits >= -_COST_OF_A_MATCH
+    return list(map(Match, *(each[sound].tolist() for each in (row, start, stop, bits, rivals))))
 
 
-def _far_ends(values: Floats, running: Floats, rows: Integers) -> Integers:
-    """Where a run would have to end for one column to add up, coded with the row as one number."""
+def candidate_runs(values: Floats, running: Floats, rows: Integers) -> tuple[Integers, Integers]:
+    """Those of `rows` that add up in one column, and the far end of each one's run."""
     rows = rows[values[rows] != 0]
     totals = values[rows]
     wanted = np.concatenate([running[rows] - totals, running[rows + 1] + totals])
-    order = np.argsort(running, kind="stable")
-    ordered = running[order]
-    end = order[np.searchsorted((ordered[1:] + ordered[:-1]) / 2, wanted)]
+    if values.min(initial=0) == 0:
+        end, tolerance = _nearest(running, wanted), ROUNDING
+    else:
+        # Running sums of both signs lie so close together that some would always be near enough.
+        order = np.argsort(running)
+        end, tolerance = order[_nearest(running[order], wanted)], _EXACT
     is_beside = np.concatenate([end[: len(rows)] < rows, end[len(rows) :] > rows + 1])
-    adds_up = np.abs(running[end] - wanted) <= ROUNDING * np.abs(np.tile(totals, 2))
-    return (np.tile(rows, 2) * len(running) + end)[is_beside & adds_up]
+    rows = np.concatenate([rows, rows])
+    fits = is_beside & (np.abs(running[end] - wanted) <= tolerance * np.abs(values[rows]))
+    return rows[fits], end[fits]
+
+
+def _nearest(ordered: Floats, wanted: Floats) -> Integers:
+    above = np.minimum(np.searchsorted(ordered, wanted), len(ordered) - 1)
+    below = np.maximum(above - 1, 0)
+    return np.where(wanted - ordered[below] < ordered[above] - wanted, below, above)
+
+
+def _have_a_chance(values: Floats, running: Floats, row: Integers, end: Integers) -> Mask:
+    """A quick look, which passes over most of the matches that only one column makes."""
+    near, agreeing, failing = np.where(end < row, row, row + 1), 0, 0
+    for own, sums in zip(values, running, strict=True):
+        total = np.abs(own[row])
+        agrees = np.abs(np.abs(sums[end] - sums[near]) - total) <= ROUNDING * total
+        agreeing, failing = agreeing + (agrees & (total > 0)), failing + (~agrees & (total > 0))
+    return (agreeing > 1) | (_COST_OF_A_MISMATCH * failing < _MOST_FOR_ONE_COLUMN / 2)
 
 
 def _weigh(
@@ -97,12 +130,14 @@ def _weigh(
     bits = np.where(agrees, np.log2(np.minimum(sizes, rests) / precision), 0)
     # A value that the column often has, as a dose or a rating is, is that often hit.
     bits = np.where(recurrences > 2, np.minimum(bits, np.log2(values.shape[1] / recurrences)), bits)
-    bits = np.clip(bits + _novelty(shares, bits), 0, _MOST_PER_COLUMN)
+    # The run's length was chosen to make the first column add up.
+    choice = np.log2(stop - start)
+    bits = np.clip(bits + _novelty(shares, bits), 0, _MOST_PER_COLUMN + choice)
     most = np.where((bits > 0).sum(axis=0) > 1, np.inf, _MOST_FOR_ONE_COLUMN)
     mismatches = ((totals != 0) & ~agrees).sum(axis=0)
-    costs = np.log2(stop - start) + _COST_OF_A_MATCH + _COST_OF_A_MISMATCH * mismatches
+    costs = _COST_OF_A_MATCH + _COST_OF_A_MISMATCH * mismatches
     fewest_rivals = np.where(agrees, rivals, values.shape[1]).min(axis=0)
-    return np.minimum(bits.sum(axis=0), most) - costs, np.log2(fewest_rivals)
+    return np.minimum(bits.sum(axis=0) - choice, most) - costs, np.log2(fewest_rivals)
 
 
 def _standing(values: Floats, sizes: Floats) -> tuple[Floats, Floats, Floats]:
@@ -146,10 +181,10 @@ def _chained(matches: list[Match]) -> list[Match]:
     after: dict[int, float] = {}
     for match in sorted(matches, key=lambda match: match.span):
         first, last = match.span
-        before[last] = max(before.get(last, 0), before.get(first, 0) + match.bits)
+        before[last] = max(before.get(last, 0), before.get(first, 0) + match.bits_as_neighbour)
     for match in sorted(matches, key=lambda match: -match.span[1]):
         first, last = match.span
-        after[first] = max(after.get(first, 0), after.get(last, 0) + match.bits)
+        after[first] = max(after.get(first, 0), after.get(last, 0) + match.bits_as_neighbour)
     return [
         match
         for match in matches

@@ -12,7 +12,7 @@ import numpy as np
 from fitline.blocks import Floats, Integers
 from fitline.reading.lookout import TOWERS_BY
 from fitline.reading.margins import MARGIN_ROWS, Mark, Role, Section
-from fitline.reading.sums import ROUNDING, find_totals
+from fitline.reading.sums import ROUNDING, find_totals, without_gaps
 
 # Fewer values than this add up to the next one by chance too often, as 1, 2, 3, 6 do.
 _CONVINCING_VALUES = 5
@@ -30,16 +30,14 @@ class Sums(NamedTuple):
 
     @classmethod
     def of(cls, values: Floats) -> Sums:
-        is_present = np.isfinite(values)
-        with np.errstate(over="ignore", invalid="ignore"):
-            total = values.sum(axis=1, where=is_present)
-        return cls(
-            total,
-            is_present.sum(axis=1),
-            (is_present & (values != 0)).sum(axis=1),
-            values.min(axis=1, where=is_present, initial=math.inf),
-            values.max(axis=1, where=is_present, initial=-math.inf),
-        )
+        figures = []
+        for column in values:
+            present = column[np.isfinite(column)]
+            with np.errstate(over="ignore", invalid="ignore"):
+                total = present.sum()
+            ends = present.min(initial=math.inf), present.max(initial=-math.inf)
+            figures.append((total, len(present), np.count_nonzero(present), *ends))
+        return cls(*map(np.array, zip(*figures, strict=True)))
 
     def merged(self, other: Sums) -> Sums:
         return Sums(
@@ -82,6 +80,8 @@ class Ledger(NamedTuple):
         )
 
     def without(self, rows: Sequence[int] | Integers) -> Ledger:
+        if not len(rows):
+            return self
         kept = ~np.isin(self.rows, rows)
         return self._replace(rows=self.rows[kept], values=self.values[:, kept])
 
@@ -148,7 +148,7 @@ def judge_all(ledger: Ledger, sections: Sequence[Section]) -> Verdict:
 
 def _totals_in(ledger: Ledger) -> Iterator[tuple[int, range]]:
     """Each total's row, and the rows that it sums. Empty rows do not break a run."""
-    values = np.nan_to_num(ledger.values, posinf=0, neginf=0)
+    values = without_gaps(ledger.values)
     filled = values.any(axis=0)
     rows = ledger.rows[filled]
     labelled = np.flatnonzero(np.isin(rows, list(ledger.labels))).tolist()

@@ -92,6 +92,9 @@ def _read(text: pl.Series, style: Style, spelling: Spelling) -> Values:
 def _read_numbers(text: pl.Series, spelling: Spelling) -> Values:
     mark, unit = spelling.decimal, spelling.unit
     numbers = _bare_numbers(_without(unit, text) if unit else text, mark)
+    is_plain = not needs_its_unit(unit) and mark not in spelling.doubtful_marks
+    if is_plain and np.isnan(numbers).sum() == text.null_count():
+        return Values(numbers, np.empty(0, np.intp))
     dashes = _where(text == ACCOUNTING_DASH)
     if spelling.accounting:
         numbers[dashes] = 0

@@ -89,9 +89,9 @@ class Container(ABC):
     def originals(self) -> Iterator[pl.DataFrame]:
         """Every column as the user wrote it, in runs of rows. There is at least one."""
 
-    def sample(self, names: Sequence[str]) -> list[Chunk]:
-        """About a thousand rows: evenly spread where that is cheap, else the first."""
-        return self.head(names)
+    def spread(self, names: Sequence[str]) -> Chunk | None:
+        """About as many rows as the head, from all over the table, if that is cheap."""
+        return None
 
     def map(
         self, request: Request, work: Callable[[Chunk], Result], progress: Progress

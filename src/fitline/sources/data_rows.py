@@ -16,10 +16,10 @@ from fitline.reading.cells import PLAIN_NUMBER
 from fitline.reading.lookout import bound_of
 from fitline.reading.margins import Mark, Role, Section, footnote_in
 from fitline.reading.options import option
-from fitline.reading.sums import matching_runs, proved
+from fitline.reading.sums import matching_runs, proved, without_gaps
 from fitline.reading.totals import Ledger, Summary, Verdict, judge_all, judge_margins
 from fitline.sources import surveys
-from fitline.sources.container import Container, Progress
+from fitline.sources.container import HEAD_ROWS, Container, Progress
 from fitline.sources.evidence import Evidence
 from fitline.sources.parsing import Parser
 from fitline.sources.passes import Passes
@@ -80,9 +80,8 @@ class DataRows:
         return self._columns.parser(dict.fromkeys(names, Kind.NUMBER))
 
     def _head(self, names: Sequence[str]) -> Ledger:
-        parser = self._parser_of(names)
-        chunks = self._container.head(names)
-        return Ledger.joined([surveys.ledger_of(parser(chunk)) for chunk in chunks])
+        parts = self._columns.head(dict.fromkeys(names, Kind.NUMBER))
+        return Ledger.joined(list(map(surveys.ledger_of, parts)))
 
     def _witnesses(self, first: Iterable[str] = ()) -> list[str]:
         """Some columns of numbers: those named `first`, those in use, and then any."""
@@ -133,16 +132,22 @@ class DataRows:
 
     def _judge_margins(self) -> None:
         """Totals at the ends take only the sums of the columns. Anything else takes a search."""
-        suspects = self._suspects()
-        if suspects and self._container.size() > _MANY_ROWS:
-            names = self._suspects_columns(suspects)
-            names = [name for name in names if name in self._used][:_WATCHED] or names[:_WATCHED]
+        suspects, is_doubted = self._suspects(), False
+        if names := self._suspects_columns(suspects) if suspects else []:
+            if self._container.size() > _MANY_ROWS:
+                # The columns in use may have been kept, which saves reading them again.
+                towering = {name for mark in suspects for name in mark.towering}
+                if len(towering.intersection(self._used)) >= min(2, len(towering)):
+                    names = [name for name in names if name in self._used] or names
+                names = names[:_WATCHED]
             work = partial(surveys.margins_of, self.left_out)
             parts = self._passes.reduce(self._parser_of(names), work, operator.add)
             summaries = judge_margins(Ledger.joined(parts), self._sections)
             self._follow(Verdict([summary for summary in summaries if summary.is_proved]))
-            suspects = [mark for mark in suspects if mark.row not in self._settled_rows()]
-        if suspects or self._head_has_totals():
+            is_doubted = not all(summary.is_proved for summary in summaries)
+        unexplained = (mark for mark in suspects if mark.row not in self._settled_rows())
+        is_doubted = is_doubted or any(mark.may_be_subtotal for mark in unexplained)
+        if is_doubted or self._head_has_totals():
             self._search()
 
     def _suspects_columns(self, suspects: Sequence[Mark]) -> list[str]:
@@ -158,7 +163,10 @@ class DataRows:
         if not names:
             return False
         head = self._head(names).without(self._settled_rows())
-        values = np.nan_to_num(head.values, posinf=0, neginf=0)
+        if self._container.size() > HEAD_ROWS:
+            # Totals that come later are few enough to stand out.
+            head = head.without(head.rows[HEAD_ROWS * 2 // 5 :])
+        values = without_gaps(head.values)
         filled = values.any(axis=0)
         matches = matching_runs(values[:, filled], np.arange(filled.sum()))
         if not proved(matches, dict.fromkeys((match.row for match in matches), "")):

@@ -43,9 +43,11 @@ class Memory(Container):
     def head(self, names: Sequence[str]) -> list[Chunk]:
         return [self._chunk(names, self._rows[:HEAD_ROWS])]
 
-    def sample(self, names: Sequence[str]) -> list[Chunk]:
+    def spread(self, names: Sequence[str]) -> Chunk | None:
+        if len(self._rows) <= HEAD_ROWS:
+            return None
         # An odd step cannot keep in time with rows that alternate.
-        return [self._chunk(names, self._rows[:: len(self._rows) // HEAD_ROWS | 1])]
+        return self._chunk(names, self._rows[:: len(self._rows) // HEAD_ROWS | 1])
 
     def chunks(self, request: Request) -> Iterator[Chunk]:
         size = _BLOCK_CELLS // max(len(request.names), 1)

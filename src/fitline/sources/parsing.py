@@ -14,7 +14,7 @@ from fitline.reading.census import EXAMPLES, Census, census_of_numbers
 from fitline.reading.hint import Hint
 from fitline.reading.spelling import Spelling, needs_its_unit
 from fitline.sources import faults
-from fitline.sources.arrays import Array, floats_of, labels_of
+from fitline.sources.arrays import Array, floats_of, labels_of, merged
 from fitline.sources.container import Chunk, Request
 from fitline.sources.faults import Fault
 from fitline.sources.objects import Stored
@@ -41,6 +41,11 @@ class Parsed:
     block: Block
     readings: Mapping[str, Reading]
     done: float
+
+    @classmethod
+    def of(cls, chunk: Chunk, readings: Mapping[str, Reading]) -> Parsed:
+        columns = {name: reading.column for name, reading in readings.items()}
+        return cls(Block(columns, chunk.rows), readings, chunk.done)
 
     def only(self, names: Iterable[str]) -> Parsed:
         readings = {name: self.readings[name] for name in names}
@@ -73,11 +78,11 @@ class Parser:
         return Request(list(self.wanted), numeric, decimal)
 
     def __call__(self, chunk: Chunk) -> Parsed:
-        readings = {name: self._read(name, chunk.columns[name]) for name in self.wanted}
-        columns = {name: reading.column for name, reading in readings.items()}
-        return Parsed(Block(columns, chunk.rows), readings, chunk.done)
+        return Parsed.of(
+            chunk, {name: self.read(name, chunk.columns[name]) for name in self.wanted}
+        )
 
-    def _read(self, name: str, cells: Stored) -> Reading:
+    def read(self, name: str, cells: Stored) -> Reading:
         kind, spelling = self.wanted[name], self.spellings[name]
         is_category = kind in (Kind.LABEL, Kind.CODE)
         if is_text_or_categories(cells):
@@ -134,8 +139,6 @@ def _typed_labels(cells: Stored) -> Labels:
 
 
 def _without(markers: frozenset[str], labels: Labels) -> Labels:
-    from fitline.sources.arrays import merged
-
     if markers.isdisjoint(labels.levels):
         return labels
     return merged(labels.codes, [None if level in markers else level for level in labels.levels])

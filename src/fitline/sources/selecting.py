@@ -43,11 +43,14 @@ class Selection(NamedTuple):
             found = [f.only(np.flatnonzero(~np.isin(rows[f.rows], excused))) for f in found]
         return [fault for fault in found if len(fault.rows)]
 
-    def work_on(self, work: Callable[[Block], Any], parsed: Parsed) -> Any:
+    def usable(self, parsed: Parsed) -> Block:
         """Refuse the first fault, if there is one."""
         for fault in self.faults(parsed):
             raise fault.refusal(self.positions(parsed.block.position_array()[fault.rows]))
-        return work(self.block(parsed))
+        return self.block(parsed)
+
+    def work_on(self, work: Callable[[Block], Any], parsed: Parsed) -> Any:
+        return work(self.usable(parsed))
 
     def examine(
         self, questions: Questions, work: Callable[[Block], Any] | None, parsed: Parsed

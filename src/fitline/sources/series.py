@@ -14,6 +14,9 @@ from fitline.reading.table import MIXED, unmixed
 from fitline.reading.values import MICROSECONDS_PER_DAY
 from fitline.sources.arrays import Array, floats_of, labels_of, merged
 
+# Up to this many, Python counts faster than Polars can plan a query.
+_FEW_CELLS = 1000
+
 
 def holds_text(column: pl.Series) -> bool:
     """Whether its kind has to be worked out from its cells."""
@@ -74,6 +77,8 @@ def census_of_series(column: pl.Series) -> Census:
     """Of any column but one of stored numbers or dates."""
     if not holds_text(column):
         return Counter({ANY_WORD: len(column) or 1})
+    if column.dtype == pl.String and len(column) <= _FEW_CELLS:
+        return Counter(cell for cell in column.to_list() if cell is not None)
     text, stored = unmixed(column.alias(""))
     numbers: Census = Counter()
     if stored is not None:

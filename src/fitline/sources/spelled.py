@@ -11,8 +11,8 @@ import numpy as np
 
 from fitline.blocks import Kind
 from fitline.errors import FitlineError, Note
-from fitline.reading.cells import Style
-from fitline.reading.census import Census, merge_censuses
+from fitline.reading.cells import PLAIN_NUMBER, Style
+from fitline.reading.census import EXAMPLES, Census, merge_censuses
 from fitline.reading.hint import Hint
 from fitline.reading.options import ReadOptions
 from fitline.reading.sentinels import Extremes
@@ -22,7 +22,7 @@ from fitline.sources import surveys
 from fitline.sources.container import Container, Progress
 from fitline.sources.evidence import Evidence
 from fitline.sources.objects import Stored
-from fitline.sources.parsing import Parser, census_of_column, is_text_or_categories
+from fitline.sources.parsing import Parsed, Parser, Reading, census_of_column, is_text_or_categories
 from fitline.wording import quoted
 
 _GLANCED_CELLS = 30_000
@@ -39,6 +39,11 @@ class SpelledColumns:
         self._speller = Speller(container.names, self._glance, container.separator, options, hint)
         self._spellings: dict[str, Spelling] = {}
         self._typed: dict[str, Spelling | None] = {}
+        self._by_type = {
+            style: replace(self._speller.plain, style=style, is_final=True)
+            for style in (Style.NUMBER, Style.DATE, Style.TEXT)
+        }
+        self._heads: dict[tuple[str, Kind, Spelling, bool], list[Reading]] = {}
         self._fixed: set[str] = set()
         self._twin_codes: dict[str, tuple[str, str] | None] = {}
         self._sentinels: dict[str, float] = {}
@@ -51,7 +56,12 @@ class SpelledColumns:
         size = min(max(_GLANCED_CELLS // len(self._container.names), 30), 300)
         head = self._container.head([name])
         step = head[-1].rows.stop // size | 1
-        return reduce(merge_censuses, (census_of_column(c.columns[name][::step]) for c in head))
+        census = reduce(merge_censuses, (census_of_column(c.columns[name][::step]) for c in head))
+        # Plain numbers are much alike, and it is the odd cell that tells.
+        plain = [cell for cell in census if PLAIN_NUMBER.fullmatch(str(cell))]
+        for place, cell in enumerate(plain[EXAMPLES:]):
+            census[plain[place % EXAMPLES]] += census.pop(cell)
+        return census
 
     def typed(self, name: str) -> Spelling | None:
         """The spelling of a column in memory whose type says what it holds."""
@@ -59,11 +69,11 @@ class SpelledColumns:
             style = None
             if self._container.in_memory:
                 style = _stored_style(self._container.head([name])[0].columns[name])
-            self._typed[name] = style and replace(self._speller.plain, style=style, is_final=True)
+            self._typed[name] = style and self._by_type[style]
         return self._typed[name]
 
     def kind(self, name: str) -> Kind:
-        return (self.typed(name) or Spelling(self._speller.profile(name).style)).kind
+        return (self.typed(name) or self._speller.profile(name)).style.kind
 
     def _decide(self, name: str, *, at_a_guess: bool = False) -> Spelling:
         spelling = self.typed(name)
@@ -82,14 +92,14 @@ class SpelledColumns:
         in_use = self._speller.in_use
         new = [name for name, kind in wanted.items() if in_use.get(name) is not kind]
         in_use.update(wanted)
-        kinds = [self.kind(name) for name in new]
         untyped = [name for name in new if not self.typed(name)]
+        kinds = list(map(self.kind, untyped))
         self._survey(filter(self._speller.needs_census, untyped))
         for name in new:
             self._spellings[name] = self._decide(name)
         for name in untyped if self._container.hides_percents else ():
             self._refuse_hidden_percents(name)
-        return kinds != [self.kind(name) for name in new]
+        return kinds != list(map(self.kind, untyped))
 
     def _refuse_hidden_percents(self, name: str) -> None:
         if self._hint.about("unit", name) == "%" and not self._speller.profile(name).unit:
@@ -120,6 +130,22 @@ class SpelledColumns:
         }
         uncounted = (name for name, spelling in spellings.items() if not spelling.is_final)
         return Parser(wanted, spellings, self._hint, frozenset(uncounted) - self._speller.counted)
+
+    def head(self, wanted: Mapping[str, Kind]) -> list[Parsed]:
+        """The first rows. Several things look at them, so each column is parsed once."""
+        parser = replace(self.parser(wanted), uncounted=frozenset())
+        chunks = self._container.head([])
+        readings = []
+        for name, kind in wanted.items():
+            key = (name, kind, parser.spellings[name], parser.spellings[name].is_final)
+            if key not in self._heads:
+                cells = (chunk.columns[name] for chunk in self._container.head([name]))
+                self._heads[key] = [parser.read(name, part) for part in cells]
+            readings.append(self._heads[key])
+        return [
+            Parsed.of(chunk, dict(zip(wanted, own, strict=True)))
+            for chunk, *own in zip(chunks, *readings, strict=True)
+        ]
 
     def revise(self, evidence: Evidence) -> bool:
         for name, census in evidence.censuses.items():
@@ -159,8 +185,7 @@ class SpelledColumns:
         return changed
 
     def _spells_dates(self, name: str) -> bool:
-        parser = self.parser({name: Kind.NUMBER})
-        first = np.hstack([parser(c).block.numbers(name) for c in self._container.head([name])])
+        first = np.hstack([part.block.numbers(name) for part in self.head({name: Kind.NUMBER})])
         return len(first) >= 5 and all(re.fullmatch(_COMPACT_DATE, str(n)) for n in first.tolist())
 
     def fix(self, names: Iterable[str]) -> None:

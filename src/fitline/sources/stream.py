@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import accumulate
 from typing import Any
 
@@ -50,13 +51,15 @@ class Stream(Container):
 
     def _chunk(self, part: Part, run: Run, names: Sequence[str], start: int) -> Chunk:
         folders = _folder_columns(part.table)
-        columns = run.frame.to_dict()
+        columns = {}
         for name in names:
             if name in folders:
                 columns[name] = pl.repeat(folders[name], len(run), dtype=pl.String, eager=True)
-            elif name not in columns:
+            elif (column := run.frame.get_column(name, default=None)) is not None:
+                columns[name] = column
+            else:
                 columns[name] = self._no_cells(name).clear(len(run))
-        return Chunk({name: columns[name] for name in names}, range(start, start + len(run)))
+        return Chunk(columns, range(start, start + len(run)))
 
     def _no_cells(self, name: str) -> pl.Series:
         """An empty column of the type that it has in the first file that has it."""
@@ -65,16 +68,22 @@ class Stream(Container):
             (part.head().frame[name] for part in owners), pl.Series(dtype=pl.String)
         ).clear()
 
-    def head(self, names: Sequence[str]) -> list[Chunk]:
-        chunks, start = [], 0
+    @cached_property
+    def _heads(self) -> list[tuple[Part, Run]]:
+        heads, needed = [], HEAD_ROWS
         for part in self.parts:
             run = part.head()
             if len(run):
-                chunks.append(self._chunk(part, run.cut(0, HEAD_ROWS - start), names, start))
-                start = chunks[-1].rows.stop
-            if start == HEAD_ROWS or (len(run) and run.done < 1):
+                heads.append((part, run.cut(0, needed)))
+                needed -= len(run)
+            if needed <= 0 or run.done < 1:
                 break
-        return chunks or [self._chunk(self.parts[0], self.parts[0].head(), names, 0)]
+        return heads or [(self.parts[0], self.parts[0].head())]
+
+    def head(self, names: Sequence[str]) -> list[Chunk]:
+        starts = accumulate((len(run) for _, run in self._heads), initial=0)
+        heads = zip(self._heads, starts, strict=False)
+        return [self._chunk(part, run, names, start) for (part, run), start in heads]
 
     def chunks(self, request: Request) -> Iterator[Chunk]:
         sizes = [part.table.file.size if part.table.file else 1 for part in self.parts]

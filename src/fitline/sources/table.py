@@ -24,6 +24,7 @@ from fitline.sources.data_rows import DataRows
 from fitline.sources.evidence import Evidence, Questions
 from fitline.sources.objects import is_instance
 from fitline.sources.order import RowOrder
+from fitline.sources.parsing import Parsed
 from fitline.sources.passes import Passes
 from fitline.sources.selecting import Selection, merge_examined
 from fitline.sources.spelled import SpelledColumns
@@ -213,17 +214,19 @@ class TableSource(Source):
 
     def sample(self, wanted: Wanted) -> Block:
         self._prepare(wanted)
-        parser, selection = self._columns.parser(wanted), self._selection
-        chunks = self._container.sample(list(wanted))
         with self.naming_rows():
-            blocks = [selection.work_on(lambda block: block, parser(chunk)) for chunk in chunks]
-        return blocks[0] if len(blocks) == 1 else joined_blocks(blocks)
+            return joined_blocks([self._selection.usable(part) for part in self._sampled(wanted)])
 
     def glimpse(self, used: Wanted) -> tuple[Block, Mapping[str, Kind]]:
         kinds = {name: self._columns.kind(name) for name in self.kinds}
-        parser, selection = self._columns.parser({**kinds, **used}), self._selection
-        chunks = self._container.sample(list(kinds))
-        return joined_blocks([selection.block(parser(chunk)) for chunk in chunks]), kinds
+        parts = self._sampled({**kinds, **used})
+        return joined_blocks(list(map(self._selection.block, parts))), kinds
+
+    def _sampled(self, wanted: Wanted) -> list[Parsed]:
+        spread = self._container.spread(list(wanted))
+        return (
+            self._columns.head(wanted) if spread is None else [self._columns.parser(wanted)(spread)]
+        )
 
     def row_count(self) -> int:
         self._prepare({})

@@ -10,7 +10,7 @@ import polars as pl
 
 from fitline.blocks import Integers, Kind, Labels, number_label
 from fitline.reading.cells import Style, tidied
-from fitline.reading.census import Census, census_of
+from fitline.reading.census import Census, census_of, census_of_words
 from fitline.reading.hint import Hint
 from fitline.reading.spelling import Spelling, needs_its_unit
 from fitline.reading.table import unmixed
@@ -61,7 +61,10 @@ def _census(
 ) -> Census | None:
     if spelling.is_final or column.dtype != pl.String:
         return None
-    return census_of(levels, np.bincount(codes + 1, minlength=len(levels) + 1)[1:].tolist())
+    words = census_of_words(levels.to_list(), len(column) - column.null_count())
+    return words or census_of(
+        levels, np.bincount(codes + 1, minlength=len(levels) + 1)[1:].tolist()
+    )
 
 
 @lru_cache(maxsize=16)
