@@ -100,14 +100,14 @@ def test_text_that_pandas_did_not_parse_is_numeric_or_refused():
 
 @pytest.mark.parametrize("library", [dict, pd.DataFrame, pl.DataFrame])
 def test_large_float_columns_are_sliced_not_copied(library):
-    frame = library({"x": np.arange(300_000.0)})
+    frame = library({"x": np.arange(600_000.0)})
     table = Reading(frame)
     assert [at for block in table.blocks for at in block.positions] == table["x"]
     assert len(table.blocks) == 3
     assert np.shares_memory(table.blocks[1].numbers("x"), np.asarray(frame["x"]))
     sample = table.source.sample({"x": Kind.NUMBER})
     assert 900 < len(sample) < 1100
-    assert sample.numbers("x")[-1] > 299_000
+    assert sample.numbers("x")[-1] > 599_000
 
 
 def test_pandas_gets_pandas_back_with_its_index():

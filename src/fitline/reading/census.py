@@ -37,7 +37,7 @@ def census_of(cells: pl.Series, counts: Iterable[int]) -> Census:
 
 
 def census_of_words(cells: Sequence[str], total: int) -> Census | None:
-    """If all are ordinary words, it does not matter how often each occurs, only how often all do."""
+    """If all are ordinary words, it matters only how often they occur together."""
     if len(cells) > _MOST_WORDS or not all(map(_is_ordinary_word, cells)):
         return None
     return _shared_out(sorted(cells)[:EXAMPLES], total)

@@ -108,7 +108,7 @@ class DelimitedTable(Table):
         pieces = self._pieces(max(self._piece_size // 8, _HEAD_BYTES))
         runs = self._numbered(map(partial(self._parse, self.names, NO_NUMBERS, ""), pieces))
         empty = pl.DataFrame(schema=dict.fromkeys(self.names, pl.String))
-        return next(filter(len, runs), Run(empty, range(0), 1.0, empty.clone))
+        return next(filter(len, runs), Run(empty, range(0), 1.0, empty.tail))
 
     def _numbered(self, parsed: Iterator[tuple[Run, int]]) -> Iterator[Run]:
         """Count lines from the top of the file rather than of each piece."""
@@ -143,10 +143,6 @@ class DelimitedTable(Table):
             raise _BadRow(0, "")
         if self.separator == WHITESPACE:
             text = with_single_spaces(text)
-
-        def all_columns() -> pl.DataFrame:
-            return self._parse(self.names, NO_NUMBERS, "", piece)[0].frame
-
         # Polars overlooks surplus fields unless it reads every column.
         checked = len(names) == self._layout.width > 1
         frame = self._read(text, names, numeric, decimal, strict=True) if checked else None
@@ -155,7 +151,8 @@ class DelimitedTable(Table):
             and not frame[max(names, key=self._places.__getitem__)].has_nulls()
             and (b'"' not in text or self._are_plain_rows(text, frame))
         ):
-            return Run(frame, range(len(frame)), done, all_columns), len(frame)
+            rows = range(len(frame))
+            return Run(frame, rows, done, partial(self._tail, text, rows, len(rows))), len(rows)
         records = find_records(text, self.separator)
         self._refuse_surplus(text, records)
         self._refuse_swallowed(text, records)
@@ -173,8 +170,20 @@ class DelimitedTable(Table):
             if filled.all()
             else (frame.filter(filled), records.lines[filled])
         )
-        run = Run(frame, lines, done, all_columns, short.tolist(), records.lines[~filled])
+        tail = partial(self._tail, text, lines, records.line_count)
+        run = Run(frame, lines, done, tail, short.tolist(), records.lines[~filled])
         return run, records.line_count
+
+    def _tail(
+        self, text: bytes, lines: range | Integers, line_count: int, rows: int
+    ) -> pl.DataFrame:
+        """Parse only the lines of a piece from the first of its last rows on."""
+        start = len(text) - 1
+        for _ in range(line_count - lines[-rows]):
+            start = text.rfind(b"\n", 0, start)
+        return self._parse(self.names, NO_NUMBERS, "", (self._header + text[start + 1 :], 1))[
+            0
+        ].frame
 
     def _are_plain_rows(self, text: bytes, frame: pl.DataFrame) -> bool:
         """Whether text with quotes has one row in each line, and none of just empty quotes."""

@@ -60,8 +60,11 @@ class JsonLinesTable(Table):
         self, names: Sequence[str], numeric: Mapping[str, str] = NO_NUMBERS, decimal: str = ""
     ) -> Iterator[Run]:
         for objects, lines, done in self._pieces():
-            read = partial(self._frame, objects, lines)
-            yield Run(read(names or self.names[:1]), lines, done, partial(read, self.names))
+            frame = self._frame(objects, lines, names or self.names[:1])
+            yield Run(frame, lines, done, partial(self._tail, objects, lines))
+
+    def _tail(self, objects: list[bytes], lines: Integers, rows: int) -> pl.DataFrame:
+        return self._frame(objects[-rows:], lines[-rows:], self.names)
 
     def _pieces(self) -> Iterator[tuple[list[bytes], Integers, float]]:
         """The lines that are not empty, and their numbers."""

@@ -58,11 +58,11 @@ class LazyTable(Table):
 
     def head(self) -> Run:
         frame = self._collect(self._query.head(_HEAD_ROWS))
-        return Run(frame, range(len(frame)), float(len(frame) < _HEAD_ROWS), frame.clone)
+        return Run(frame, range(len(frame)), float(len(frame) < _HEAD_ROWS), frame.tail)
 
-    def ending(self, last_runs: Sequence[Run], rows: int) -> pl.DataFrame:
+    def _rows_above(self, stop: int, rows: int) -> pl.DataFrame:
         # The streaming engine finds a slice from the top without holding the rows above it.
-        return self._collect(self._query.slice(int(last_runs[-1].lines[-1]) + 1 - rows, rows))
+        return self._collect(self._query.slice(stop - rows, rows))
 
     def runs(
         self, names: Sequence[str], numeric: Mapping[str, str] = NO_NUMBERS, decimal: str = ""
@@ -76,6 +76,6 @@ class LazyTable(Table):
                     self.file.check_unchanged()
                 rows = range(start, start + len(frame))
                 start = rows.stop
-                all_columns = partial(self._collect, self._query.slice(rows.start, len(rows)))
-                yield Run(frame, rows, start / self._rows if self._rows else 0.0, all_columns)
+                tail = partial(self._rows_above, rows.stop)
+                yield Run(frame, rows, start / self._rows if self._rows else 0.0, tail)
         self._rows = start

@@ -107,7 +107,8 @@ def _nearest(ordered: Floats, wanted: Floats) -> Integers:
 
 def _have_a_chance(values: Floats, running: Floats, row: Integers, end: Integers) -> Mask:
     """A quick look, which passes over most of the matches that only one column makes."""
-    near, agreeing, failing = np.where(end < row, row, row + 1), 0, 0
+    near = np.where(end < row, row, row + 1)
+    agreeing, failing = np.zeros((2, len(row)), np.intp)
     for own, sums in zip(values, running, strict=True):
         total = np.abs(own[row])
         agrees = np.abs(np.abs(sums[end] - sums[near]) - total) <= ROUNDING * total

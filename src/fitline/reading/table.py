@@ -34,12 +34,15 @@ def unmixed(column: pl.Series) -> tuple[pl.Series, pl.Series | None]:
 
 @dataclass(frozen=True)
 class Run:
-    """Consecutive rows of some columns, and the fraction of the table that is done after them."""
+    """Consecutive rows of some columns, and the fraction of the table that is done after them.
+
+    `tail` reads every column of so many of its last rows.
+    """
 
     frame: pl.DataFrame
     lines: range | Integers
     done: float
-    all_columns: Callable[[], pl.DataFrame]
+    tail: Callable[[int], pl.DataFrame]
     short_lines: Sequence[int] = ()
     """Lines with fewer fields than the header."""
     blank_lines: range | Integers = range(0)
@@ -84,7 +87,3 @@ class Table(ABC):
     @abstractmethod
     def head(self) -> Run:
         """Every column of the first rows."""
-
-    def ending(self, last_runs: Sequence[Run], rows: int) -> pl.DataFrame:
-        """Every column of the last `rows` rows, which lie in `last_runs`."""
-        return pl.concat([run.all_columns().tail(rows) for run in last_runs]).tail(rows)

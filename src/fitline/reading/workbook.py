@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import io
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
 from xml.etree.ElementTree import ParseError
 from zipfile import ZipFile
 
@@ -130,16 +129,16 @@ class SheetTable(Table):
 
     def head(self) -> Run:
         self._frame.columns = self.names
-        return Run(self._frame, self._lines, 1.0, self._frame.clone)
+        return Run(self._frame, self._lines, 1.0, self._frame.tail)
 
     def runs(
         self, names: Sequence[str], numeric: Mapping[str, str] = NO_NUMBERS, decimal: str = ""
     ) -> Iterator[Run]:
         for start in range(0, len(self._frame), _ROWS_PER_RUN):
             lines = self._lines[start : start + _ROWS_PER_RUN]
-            rows = partial(self.head().frame.slice, start, _ROWS_PER_RUN)
+            rows = self.head().frame.slice(start, _ROWS_PER_RUN)
             done = (start + len(lines)) / len(self._frame)
-            yield Run(rows(), lines, done, rows, blank_lines=range(0) if start else self._blank)
+            yield Run(rows, lines, done, rows.tail, blank_lines=range(0) if start else self._blank)
 
 
 def _is_filled(column: pl.Series) -> pl.Series:

@@ -17,8 +17,8 @@ from fitline.wording import quoted
 if TYPE_CHECKING:
     import polars as pl
 
-_MOST_BLOCK_ROWS, _FEWEST_BLOCK_ROWS = 1 << 17, 1 << 10
-_BLOCK_CELLS = 1 << 22
+_USUAL_ROWS, _FEWEST_ROWS = 1 << 17, 1 << 10
+_FEWEST_CELLS, _MOST_CELLS = 1 << 19, 1 << 22
 
 
 class Memory(Container):
@@ -50,8 +50,9 @@ class Memory(Container):
         return self._chunk(names, self._rows[:: len(self._rows) // HEAD_ROWS | 1])
 
     def chunks(self, request: Request) -> Iterator[Chunk]:
-        size = _BLOCK_CELLS // max(len(request.names), 1)
-        size = min(max(size, _FEWEST_BLOCK_ROWS), _MOST_BLOCK_ROWS)
+        width = max(len(request.names), 2)
+        cells = min(max(_USUAL_ROWS * width, _FEWEST_CELLS), _MOST_CELLS)
+        size = max(cells // width, _FEWEST_ROWS)
         for start in range(0, len(self._rows) or 1, size):
             yield self._chunk(request.names, self._rows[start : start + size])
 

@@ -83,7 +83,8 @@ class Part:
             last = first if size <= END_ROWS else _end(head.cut(size - END_ROWS, size))
             return section_of(first, last, size)
         lines = np.concatenate([run.lines[-END_ROWS:] for run in last_runs])[-END_ROWS:]
-        tail = replace(head, frame=self.table.ending(last_runs, len(lines)), lines=lines)
+        frame = pl.concat([run.tail(min(len(run), END_ROWS)) for run in last_runs]).tail(END_ROWS)
+        tail = replace(head, frame=frame, lines=lines)
         if self._predicting:
             in_place = self.lines[np.arange(max(size - END_ROWS, 0), size)]
             tail = _with_empty_rows(tail, np.setdiff1d(in_place, lines))
