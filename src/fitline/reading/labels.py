@@ -8,7 +8,10 @@ from collections import Counter
 from fitline.reading.cells import LABEL_MARKERS, PADDING
 from fitline.reading.census import CODE, Census
 
-_REGIONS = frozenset(["EU", "EMEA", "APAC", "LATAM", "OC", "AN", "AP", "UK"])
+# Beside one of these, NA is a place; beside other countries, only if there are several.
+_REGIONS = frozenset(
+    ["EU", "EMEA", "APAC", "LATAM", "OC", "AN", "AP", "UK", "US", "AS", "SA", "ZA"]
+)
 _ISO_3166 = (
     "AD AE AF AG AI AL AM AO AQ AR AS AT AU AW AX AZ BA BB BD BE BF BG BH BI BJ BL BM BN BO BQ "
     "BR BS BT BV BW BY BZ CA CC CD CF CG CH CI CK CL CM CN CO CR CU CV CW CX CY CZ DE DJ DK DM "
@@ -42,7 +45,7 @@ def _are_places(labels: Counter[str]) -> bool:
     """Then NA is North America, or Namibia. Other codes, such as those of US states, have no NA."""
     codes = {label for label in labels if re.match(CODE, label)}
     places = codes & _PLACES
-    if len(places) < 2 and places.isdisjoint(_REGIONS):
+    if len(places) < 3 and places.isdisjoint(_REGIONS):
         return False
     return (
         len(places) >= 0.8 * len(codes)

@@ -18,7 +18,12 @@ TOWERS_BY = 1.25
 def bound_of(first_values: Floats) -> float:
     """The size that a value must pass to stand out; the very largest may be totals themselves."""
     sizes = np.sort(np.abs(first_values[np.isfinite(first_values)]))
-    return _STANDS_OUT * float(sizes[-3:][0]) if len(sizes) else 0.0
+    if not len(sizes):
+        return 0.0
+    third, tenth = float(sizes[-3:][0]), float(sizes[-10:][0])
+    # With a long tail, a later row may well be several times as large.
+    tail = min(third / tenth, 2) ** 2 if tenth else 1
+    return _STANDS_OUT * third * tail
 
 
 class Edge(NamedTuple):
@@ -102,24 +107,19 @@ def _seems_to_total(stretch: Edge) -> bool:
         return False
     rows = np.array(stretch.large)
     # A year or a price is not added up, and does not stand out.
-    lead, *others = sorted(
-        stretch.columns,
-        key=lambda c: -np.nansum(np.abs(c[rows])) / (np.nansum(np.abs(c[:64])) or 1),
-    )
-    lead = without_gaps(lead)
-    running = np.zeros(len(lead) + 1)
+    heights = [np.abs(c[rows[0]]) / np.fmax.reduce(np.abs(c[:64])) for c in stretch.columns]
+    lead, *others = (without_gaps(stretch.columns[at]) for at in np.argsort(np.negative(heights)))
+    running = np.empty(len(lead) + 1)
+    running[0] = 0
     np.cumsum(lead, out=running[1:])
     if _outruns_the_stretch(lead, running, rows):
         return True
-    for row, end in zip(*candidate_runs(lead, running, rows), strict=True):
-        run = slice(end, row) if end < row else slice(row + 1, end)
-        misses = (
-            abs(without_gaps(other[run]).sum() / other[row] - 1) for other in others if other[row]
-        )
-        if not others or any(miss <= ROUNDING for miss in misses):
-            values = without_gaps(np.array(stretch.columns))
-            return bool(find_totals(values, {}, rows))
-    return False
+    row, end = candidate_runs(lead, running, rows)
+    runs = list(map(slice, np.minimum(end, row + 1), np.maximum(end, row)))
+    misses = (np.array([other[run].sum() for run in runs]) / other[row] - 1 for other in others)
+    if others and not any((np.abs(miss) <= ROUNDING).any() for miss in misses):
+        return False
+    return bool(runs and find_totals(without_gaps(np.array(stretch.columns)), {}, rows))
 
 
 def _outruns_the_stretch(values: Floats, running: Floats, rows: Integers) -> bool:
