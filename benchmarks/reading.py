@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks.harness import Job
-from fitline.sources import open_source
+from fitline.data.sources import open_source
 
 ROWS, ROWS_AT_ONCE = 5_000_000, 250_000
 NUMBERS = [f"x{i}" for i in range(10)]

@@ -8,9 +8,9 @@ from fractions import Fraction
 
 import numpy as np
 
-from fitline.blocks import Block
+from fitline.data.blocks import Block
+from fitline.data.sources import Source, open_source
 from fitline.numerics.parallel import map_in_order
-from fitline.sources import Source, open_source
 
 NIST_SETS = ["Norris", "Pontius", "NoInt1", "NoInt2", "Filip", "Longley"]
 NIST_SETS += [f"Wampler{k}" for k in range(1, 6)]

@@ -11,9 +11,9 @@ import polars as pl
 import pytest
 
 import fitline
-from fitline.blocks import Kind
-from fitline.reading import delimited
-from fitline.sources import open_source, passes
+from fitline.data.blocks import Kind
+from fitline.data.reading import delimited
+from fitline.data.sources import open_source, passes
 from tests.support import close
 
 SIZE = 30_000

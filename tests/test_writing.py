@@ -12,7 +12,7 @@ from click.testing import CliRunner
 import fitline
 from fitline import FitlineError
 from fitline.cli.app import app
-from fitline.writing import side_by_side, write_table
+from fitline.data.writing import side_by_side, write_table
 
 TABLE = pl.DataFrame(
     {
@@ -185,7 +185,7 @@ def test_a_table_too_large_for_a_sheet_is_refused_unwritten(shape, limit, tmp_pa
 
 
 def test_a_table_may_fill_the_sheet(tmp_path, monkeypatch):
-    monkeypatch.setattr("fitline.writing.excel.EXCEL_ROWS", 4)
-    monkeypatch.setattr("fitline.writing.excel.EXCEL_COLUMNS", 1)
+    monkeypatch.setattr("fitline.data.writing.excel.EXCEL_ROWS", 4)
+    monkeypatch.setattr("fitline.data.writing.excel.EXCEL_COLUMNS", 1)
     (x,), _ = as_workbook(tmp_path, x=[1, 2, 3])
     assert contents(x) == [1, 2, 3]

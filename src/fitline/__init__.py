@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from fitline.errors import FitlineError, FitlineWarning
+from fitline.text.errors import FitlineError, FitlineWarning
 
 if TYPE_CHECKING:
     from fitline import plots as plots
@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from fitline.analysis import Analysis as Analysis
     from fitline.analysis import analyze as analyze
     from fitline.cleaning import clean as clean
-    from fitline.diagnostics.nested import f_test as f_test
     from fitline.estimators.gradient_descent import (
         GradientDescentRegressor as GradientDescentRegressor,
     )
@@ -26,10 +25,11 @@ if TYPE_CHECKING:
     from fitline.estimators.ridge_cv import RidgeCV as RidgeCV
     from fitline.exploration import explore as explore
     from fitline.fitting import fit as fit
-    from fitline.lines import Line as Line
-    from fitline.lines import line as line
+    from fitline.fitting.lines import Line as Line
+    from fitline.fitting.lines import line as line
     from fitline.model.model import Model as Model
     from fitline.model.model import load as load
+    from fitline.model.nested import f_test as f_test
     from fitline.selection.comparison import compare as compare
     from fitline.selection.cross_validation import cross_validate as cross_validate
     from fitline.selection.degrees import sweep_degrees as sweep_degrees
@@ -45,7 +45,7 @@ _HOMES = {
     "GradientDescentRegressor": "estimators.gradient_descent",
     "Lasso": "estimators.penalized",
     "LassoCV": "estimators.lasso_cv",
-    "Line": "lines",
+    "Line": "fitting.lines",
     "LinearRegression": "estimators.least_squares",
     "Model": "model.model",
     "PolynomialRegression": "estimators.polynomial",
@@ -56,10 +56,10 @@ _HOMES = {
     "compare": "selection.comparison",
     "cross_validate": "selection.cross_validation",
     "explore": "exploration",
-    "f_test": "diagnostics.nested",
+    "f_test": "model.nested",
     "fit": "fitting",
     "forward_select": "selection.forward",
-    "line": "lines",
+    "line": "fitting.lines",
     "load": "model.model",
     "penalty_path": "selection.penalties",
     "sweep_degrees": "selection.degrees",

@@ -5,23 +5,23 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from fitline.diagnostics.checks import why_no_inflation
-from fitline.diagnostics.examination import Examination
-from fitline.diagnostics.explanation import Explanation, standardized_coefficients
-from fitline.diagnostics.findings import Check, Finding
-from fitline.display import Section, Shown, json_ready
-from fitline.errors import FitlineError, warn_about
+from fitline.checks.all_checks import why_no_inflation
+from fitline.checks.examination import Examination
+from fitline.checks.findings import Check, Finding
+from fitline.data.output import PathLike
+from fitline.data.sources import Source
+from fitline.data.tables import keyed_table
+from fitline.effects.explanation import Explanation, standardized_coefficients
 from fitline.fitting import fit_study
-from fitline.invocation import Invocation
 from fitline.model.model import Model
 from fitline.model.options import FitOptions, choose
 from fitline.model.study import Study
 from fitline.model.summary import note_sections, summary_sections
 from fitline.numerics.parallel import single_threaded_blas
-from fitline.output import PathLike
 from fitline.reports.text import explanation_sections, finding_sections
-from fitline.sources import Source
-from fitline.tables import keyed_table
+from fitline.text.display import Section, Shown, json_ready
+from fitline.text.errors import FitlineError, warn_about
+from fitline.text.invocation import Invocation
 
 # Past this many rows, a file's per-row figures are not kept but read again when asked for.
 _MOST_KEPT_ROWS = 1_000_000

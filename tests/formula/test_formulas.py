@@ -6,8 +6,8 @@ from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
 import fitline
-from fitline.formula.parser import parse, parse_expression
-from fitline.formula.syntax import spell
+from fitline.design.formula.parser import parse, parse_expression
+from fitline.design.formula.syntax import spell
 from tests.support import close
 
 RNG = np.random.default_rng(0)

@@ -11,9 +11,9 @@ import scipy.linalg  # noqa: F401  (Loads the second BLAS before any limit is se
 from threadpoolctl import ThreadpoolController, threadpool_info, threadpool_limits
 
 import fitline
+from fitline.data.reading import delimited
 from fitline.numerics import blas
 from fitline.numerics.parallel import map_in_order, single_threaded_blas
-from fitline.reading import delimited
 
 
 def limits(_=None):

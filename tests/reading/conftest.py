@@ -18,7 +18,7 @@ def read(tmp_path):
 @pytest.fixture
 def small_pieces(monkeypatch):
     """Make a few kilobytes stream as a large file does."""
-    monkeypatch.setattr("fitline.reading.delimited.SMALLEST_PIECE", 1024)
-    monkeypatch.setattr("fitline.reading.delimited.LARGEST_PIECE", 1024)
-    monkeypatch.setattr("fitline.reading.delimited._HEAD_BYTES", 1024)
-    monkeypatch.setattr("fitline.sources.passes.KEPT_BYTES", 0)
+    monkeypatch.setattr("fitline.data.reading.delimited.SMALLEST_PIECE", 1024)
+    monkeypatch.setattr("fitline.data.reading.delimited.LARGEST_PIECE", 1024)
+    monkeypatch.setattr("fitline.data.reading.delimited._HEAD_BYTES", 1024)
+    monkeypatch.setattr("fitline.data.sources.passes.KEPT_BYTES", 0)

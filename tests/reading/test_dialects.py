@@ -6,9 +6,9 @@ import sys
 import pytest
 
 from fitline import FitlineError
-from fitline.blocks import Kind
-from fitline.reading.names import match_name
-from fitline.reading.options import ReadOptions
+from fitline.data.blocks import Kind
+from fitline.data.reading.names import match_name
+from fitline.data.reading.options import ReadOptions
 from tests.sources.tables import Reading
 
 TIDY = "town,area,price\nKöln,27,4.5\nDüren,20,3.25\nBonn,21,-1.5\n"

@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 
 from fitline import FitlineError
-from fitline.blocks import Kind
+from fitline.data.blocks import Kind
 from tests.sources.tables import Reading
 
 # x adds up to 40 and y to 210.

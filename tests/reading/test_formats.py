@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from fitline import FitlineError
-from fitline.blocks import Kind
+from fitline.data.blocks import Kind
 from tests.sources.tables import Reading, day
 
 TABLE = {"x": [1, 3, 4], "y": [2.5, 5, 4]}
@@ -92,7 +92,7 @@ def test_a_refusal_names_the_cause_and_the_file(read, content, message):
 
 @pytest.fixture
 def small_json_pieces(monkeypatch):
-    monkeypatch.setattr("fitline.reading.json_lines.PIECE_BYTES", 1024)
+    monkeypatch.setattr("fitline.data.reading.json_lines.PIECE_BYTES", 1024)
 
 
 def test_json_keys_and_types_may_come_late(read, small_json_pieces):

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fitline import FitlineError
-from fitline.blocks import Kind
-from fitline.reading.records import find_records
+from fitline.data.blocks import Kind
+from fitline.data.reading.records import find_records
 from tests.sources.tables import day
 
 LABELS = st.text("abcé ,;|\"'\n", max_size=8).map(lambda text: f"Q{text}z")

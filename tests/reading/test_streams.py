@@ -5,9 +5,9 @@ import polars as pl
 import pytest
 
 from fitline import FitlineError, FitlineWarning, clean
-from fitline.blocks import Kind
-from fitline.reading.delimited import DelimitedTable
-from fitline.sources import open_source
+from fitline.data.blocks import Kind
+from fitline.data.reading.delimited import DelimitedTable
+from fitline.data.sources import open_source
 from tests.sources.tables import Reading, day
 
 pytestmark = pytest.mark.usefixtures("small_pieces")
@@ -75,7 +75,7 @@ def test_lines_hold_across_pieces_and_before_any_pass(read, tmp_path):
 
 @pytest.mark.parametrize("kept", [0, 1 << 20])
 def test_a_file_that_changes_between_passes_is_an_error(read, tmp_path, monkeypatch, kept):
-    monkeypatch.setattr("fitline.sources.passes.KEPT_BYTES", kept)
+    monkeypatch.setattr("fitline.data.sources.passes.KEPT_BYTES", kept)
     source = read(long_file(1, "2;b")).source
     assert sum(source.map(X, len)) == ROWS + 1
     (tmp_path / "table.csv").write_text("x;g\n5;c\n")
@@ -94,7 +94,7 @@ def test_a_file_that_changes_during_a_pass_is_an_error(tmp_path):
 
 
 def test_a_small_file_is_parsed_once(read, monkeypatch):
-    monkeypatch.setattr("fitline.sources.passes.KEPT_BYTES", 1 << 20)
+    monkeypatch.setattr("fitline.data.sources.passes.KEPT_BYTES", 1 << 20)
     source = read(long_file(1, "2;b")).source
     monkeypatch.delattr(pl, "scan_csv")
     assert sum(source.map(X, lambda block: block.numbers("x").sum())) == ROWS + 2

@@ -4,7 +4,7 @@ import math
 import pytest
 
 from fitline import FitlineError
-from fitline.blocks import Kind
+from fitline.data.blocks import Kind
 from tests.sources.tables import Reading, day
 
 

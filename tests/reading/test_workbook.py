@@ -8,7 +8,7 @@ import pytest
 import xlsxwriter
 
 from fitline import FitlineError
-from fitline.blocks import Kind
+from fitline.data.blocks import Kind
 from tests.sources.tables import Reading, day
 
 DATA = [["x", "y"], [1, 2], [3, 5], [4, 4]]

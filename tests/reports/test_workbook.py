@@ -159,7 +159,7 @@ def test_a_time_to_type_in_says_that_it_is_utc(tmp_path):
 
 
 def test_more_columns_than_a_sheet_has_are_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr("fitline.writing.excel.EXCEL_COLUMNS", 5)
+    monkeypatch.setattr("fitline.data.writing.excel.EXCEL_COLUMNS", 5)
     with pytest.raises(fitline.FitlineError, match="5 columns"):
         written(fitline.analyze("y ~ x", LINE), tmp_path)
     assert not list(tmp_path.iterdir())

@@ -2,9 +2,9 @@
 
 import datetime as dt
 
-from fitline.blocks import Labels
-from fitline.reading.options import ReadOptions
-from fitline.sources import open_source
+from fitline.data.blocks import Labels
+from fitline.data.reading.options import ReadOptions
+from fitline.data.sources import open_source
 
 
 def cells(column):

@@ -11,8 +11,8 @@ import polars as pl
 import pytest
 
 from fitline import FitlineError
-from fitline.blocks import Kind
-from fitline.sources import open_source
+from fitline.data.blocks import Kind
+from fitline.data.sources import open_source
 from tests.sources.tables import Reading, day
 
 BIG = 2**53 + 1

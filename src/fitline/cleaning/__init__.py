@@ -11,14 +11,14 @@ import polars as pl
 from fitline.cleaning.account import notes_of
 from fitline.cleaning.frames import CleanRows, as_pandas
 from fitline.cleaning.plan import make_plan
-from fitline.errors import Note, warn_about
-from fitline.forking import check_fork
+from fitline.data.forking import check_fork
+from fitline.data.output import PathLike
+from fitline.data.sources import open_source
+from fitline.data.sources.objects import is_instance
+from fitline.data.tables import is_pandas
+from fitline.data.writing import write_table
 from fitline.model.options import FitOptions, read_options, refuse
-from fitline.output import PathLike
-from fitline.sources import open_source
-from fitline.sources.objects import is_instance
-from fitline.tables import is_pandas
-from fitline.writing import write_table
+from fitline.text.errors import Note, warn_about
 
 __all__ = ["clean", "write_clean"]
 

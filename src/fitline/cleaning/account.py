@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fitline.blocks import Block, Labels
 from fitline.cleaning.plan import Plan, dummy_name, merge_marks
+from fitline.data.blocks import Block, Labels
+from fitline.data.sources import Source
 from fitline.design.screen import Marked, Screen, Tally
-from fitline.errors import Note
-from fitline.sources import Source
-from fitline.wording import count, listing, printable, quoted
+from fitline.text.errors import Note
+from fitline.text.wording import count, listing, printable, quoted
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fitline.blocks import Block, Floats, Integers, Kind, Labels
 from fitline.cleaning.account import Account, screened
 from fitline.cleaning.plan import Plan, dummy_name
-from fitline.reading.values import MICROSECONDS_PER_DAY
-from fitline.tables import text_series
+from fitline.data.blocks import Block, Kind, Labels
+from fitline.data.reading.values import MICROSECONDS_PER_DAY
+from fitline.data.tables import text_series
+from fitline.numerics.types import Floats, Integers
 
 _CHUNK_CELLS = 1 << 24
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from fitline.blocks import Block, Kind, Labels
 from fitline.cleaning.written import EXACT_IN_FLOAT, Written, study_writing
+from fitline.data.blocks import Block, Kind, Labels
+from fitline.data.sources import Source
+from fitline.design.formula.syntax import MOST_COLUMNS
 from fitline.design.screen import Marked, Screen
 from fitline.design.summary import numeric_order
-from fitline.errors import FitlineError, Note
-from fitline.formula.syntax import MOST_COLUMNS
 from fitline.model.binding import code_names
 from fitline.model.cleaning import (
     check_letter_case,
@@ -26,8 +26,8 @@ from fitline.model.dataset import Dataset
 from fitline.model.dot import identifier_columns
 from fitline.model.options import FitOptions
 from fitline.model.scaling import column_scalings
-from fitline.sources import Source
-from fitline.wording import count, listing, printable, quoted
+from fitline.text.errors import FitlineError, Note
+from fitline.text.wording import count, listing, printable, quoted
 
 _FEW_ROWS = 20
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from fitline.blocks import Kind
+from fitline.data.blocks import Kind
+from fitline.data.reading.cells import PADDING
+from fitline.data.reading.values import is_marker
+from fitline.data.sources import Source
 from fitline.model.cleaning import named_like_identifier
-from fitline.reading.cells import PADDING
-from fitline.reading.values import is_marker
-from fitline.sources import Source
 
 # As a number, such a cell would lose its leading zeros or its last digits.
 _FRAGILE = r"^\s*(?:0[0-9]+|[-+]?[0-9]{16,})\s*$"

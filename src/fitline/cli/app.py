@@ -15,7 +15,7 @@ from fitline import __version__
 from fitline.cli import clean, explore, fit, predict, report, selection, teaching
 from fitline.cli.signals import unwind_when_stopped
 from fitline.cli.terminal import discard_unwritten, tell
-from fitline.errors import FitlineError, FitlineWarning
+from fitline.text.errors import FitlineError, FitlineWarning
 
 _INTERRUPTED = 130
 

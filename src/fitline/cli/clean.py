@@ -8,7 +8,7 @@ from typing import Any
 from fitline.cli.commands import command, opened
 from fitline.cli.options import CLEANING, READING, SCALE
 from fitline.cli.terminal import tell_notes
-from fitline.output import check_output
+from fitline.data.output import check_output
 
 
 @command(

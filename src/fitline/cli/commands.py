@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fitline.cli.terminal import progress
-from fitline.errors import FitlineError
-from fitline.wording import quoted
+from fitline.text.errors import FitlineError
+from fitline.text.wording import quoted
 
 if TYPE_CHECKING:
-    from fitline.sources import Source
+    from fitline.data.sources import Source
 
 Group = Mapping[str, tuple[Any, str, str]]
 """For each option: its type, the placeholder for its value, and its help."""
@@ -90,8 +90,8 @@ def opened(
     data: str, options: dict[str, Any], hint: Mapping[str, str] | None = None
 ) -> Iterator[tuple[Source, dict[str, Any]]]:
     """Open the table with a progress bar; yield it with the other options, as Python has them."""
-    from fitline.reading.options import ReadOptions
-    from fitline.sources import open_source
+    from fitline.data.reading.options import ReadOptions
+    from fitline.data.sources import open_source
 
     given = as_keywords(options)
     names = [field.name for field in fields(ReadOptions)]

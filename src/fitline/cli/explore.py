@@ -39,8 +39,8 @@ def explore(
       fitline explore cars.csv --target mpg -o cars.html --plot cars.png
     """
     from fitline import exploration
-    from fitline.invocation import Invocation
     from fitline.reports.writer import PAGES, check_report, write_exploration
+    from fitline.text.invocation import Invocation
 
     if output is not None:
         check_report(output, data, PAGES)

@@ -8,8 +8,8 @@ from typing import Any
 from fitline.cli.commands import as_keywords, command, opened
 from fitline.cli.options import FITTING, JSON
 from fitline.cli.terminal import show, show_json, tell_notes
-from fitline.errors import FitlineError
-from fitline.output import check_output
+from fitline.data.output import check_output
+from fitline.text.errors import FitlineError
 
 
 @command(
@@ -45,7 +45,7 @@ def fit(
       fitline fit cars.csv "mpg ~ ." --impute median --test-size 0.2 --seed 1 --json
     """
     from fitline.analysis import run_analysis
-    from fitline.invocation import Invocation
+    from fitline.text.invocation import Invocation
 
     if save is not None:
         check_output(save, data)

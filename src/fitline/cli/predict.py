@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Any
 from fitline.cli.commands import command, opened
 from fitline.cli.options import JSON, LEVEL, READING
 from fitline.cli.terminal import tell_notes
-from fitline.errors import FitlineError
-from fitline.output import check_output
-from fitline.wording import count
+from fitline.data.output import check_output
+from fitline.text.errors import FitlineError
+from fitline.text.wording import count
 
 if TYPE_CHECKING:
     import polars as pl
 
+    from fitline.data.sources import Source
     from fitline.model.prediction import Predicted
-    from fitline.sources import Source
 
 _TYPED_FORMATS = (".xlsx", ".parquet", ".json")
 
@@ -51,10 +51,9 @@ def predict(
       fitline predict model.json new.csv
       fitline predict model.json new.csv --interval prediction -o predicted.csv
     """
+    from fitline.data.writing import side_by_side, write_table
     from fitline.model.prediction import Ask, predictions
-    from fitline.model.response import what_is_predicted
     from fitline.model.saving import load_state
-    from fitline.writing import side_by_side, write_table
 
     if output is not None:
         check_output(output, data, model)
@@ -68,7 +67,7 @@ def predict(
         inputs = _with_types(source) if typed else source.originals()
         notes += write_table(side_by_side(inputs, results, notes), output, json=json)
     design = state.design
-    meaning = what_is_predicted(design.request.response, design.encoder.learned.standardizations)
+    meaning = design.what_is_predicted
     notes += [meaning] if meaning and not transformed else []
     tell_notes([*(note.text for note in source.notes()), *notes])
 
@@ -77,11 +76,11 @@ def _with_types(source: Source) -> Iterator[pl.DataFrame]:
     """The input, with text that holds numbers or dates converted as `clean` converts it."""
     import polars as pl
 
-    from fitline.blocks import Kind
     from fitline.cleaning.frames import CleanRows
     from fitline.cleaning.plan import make_plan
+    from fitline.data.blocks import Kind
+    from fitline.data.writing import side_by_side
     from fitline.model.options import FitOptions
-    from fitline.writing import side_by_side
 
     def are_readable(names: list[str]) -> bool:
         try:
@@ -106,7 +105,7 @@ def _frames(blocks: Iterator[Predicted], notes: list[str]) -> Iterator[pl.DataFr
     """Yield each block's results; at the end, note how many rows deserve a look."""
     import polars as pl
 
-    from fitline.tables import text_series
+    from fitline.data.tables import text_series
 
     doubted = unanswered = 0
     for values, row_notes in blocks:

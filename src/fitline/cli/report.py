@@ -26,8 +26,8 @@ def report(data: str, formula: str, *, output: Path, **options: Any) -> None:
       fitline report cars.csv "log(mpg) ~ ." --impute median --test-size 0.2 -o report.html
     """
     from fitline.analysis import run_analysis
-    from fitline.invocation import Invocation
     from fitline.reports.writer import check_report
+    from fitline.text.invocation import Invocation
 
     check_report(output, data)
     with opened(data, options) as (source, _):

@@ -21,7 +21,7 @@ from fitline.cli.options import (
     WEIGHTS,
 )
 from fitline.cli.terminal import show, show_json, tell_notes
-from fitline.output import check_output
+from fitline.data.output import check_output
 
 if TYPE_CHECKING:
     from fitline.selection.results import Result

@@ -12,9 +12,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any, TextIO
 
-from fitline.display import Section, styled_lines
-from fitline.output import standard_output
-from fitline.wording import printable
+from fitline.data.output import standard_output
+from fitline.text.display import Section, styled_lines
+from fitline.text.wording import printable
 
 _QUIET_SECONDS = 0.5
 _COLOURS = {"Error": "bold red", "Note": "yellow"}

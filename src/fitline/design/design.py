@@ -13,13 +13,15 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from fitline.blocks import Floats, Integers
-from fitline.design.encoder import Encoder
+from fitline.data.blocks import Block
+from fitline.design.encoder import Encoder, Evaluation
 from fitline.design.factors import Category, Monomial, Numeric
 from fitline.design.request import INTERCEPT, Levels, Part, Request
+from fitline.design.response import Inverse, inverse_of, what_is_predicted
 from fitline.design.slots import CONSTANT, Slot, lowered
-from fitline.errors import FitlineError
-from fitline.wording import listing, quoted
+from fitline.numerics.types import Floats, Integers
+from fitline.text.errors import FitlineError
+from fitline.text.wording import listing, quoted
 
 Cell: TypeAlias = tuple[int, ...]
 Combination: TypeAlias = dict[int, Fraction]
@@ -51,6 +53,19 @@ class Design:
     def width(self) -> int:
         """The number of columns in the encoder's layout."""
         return self.encoder.response_column + 1 + sum(self.encoder.cell_counts(self.levels))
+
+    @property
+    def inverse(self) -> Inverse | None:
+        """The way back from the scale that was fitted to the response's own, if there is one."""
+        return inverse_of(self.request.response, self.encoder.learned.standardizations)
+
+    @property
+    def what_is_predicted(self) -> str | None:
+        return what_is_predicted(self.request.response, self.encoder.learned.standardizations)
+
+    def response(self, block: Block) -> Floats:
+        """The response on the scale that is fitted."""
+        return Evaluation(block, self.encoder.learned).variable(self.request.response)
 
     @cached_property
     def baselines(self) -> dict[Category, int]:

@@ -11,15 +11,16 @@ from typing import Any
 
 import numpy as np
 
-from fitline.blocks import Block, Floats, Integers, Labels
+from fitline.data.blocks import Block, Labels
 from fitline.design.expressions import Standardizations, values_of
 from fitline.design.factors import Orthogonal, Variable, variable_key
+from fitline.design.formula.syntax import Node, spell
 from fitline.design.polynomials import Recurrence
 from fitline.design.request import Levels, Request
 from fitline.design.slots import Slot, Slots
-from fitline.formula.syntax import Node, spell
 from fitline.numerics.extended import Double
 from fitline.numerics.rows import Origin, Rows
+from fitline.numerics.types import Floats, Integers
 
 
 @dataclass(frozen=True)

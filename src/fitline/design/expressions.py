@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from fitline.blocks import Block, Floats
-from fitline.errors import FitlineError, UnusableRows
-from fitline.formula.syntax import (
+from fitline.data.blocks import Block
+from fitline.design.formula.syntax import (
     Call,
     Chain,
     Literal,
@@ -22,7 +21,9 @@ from fitline.formula.syntax import (
     spell,
     walk,
 )
-from fitline.wording import MOST_LISTED, listing, nearest, printable, quoted
+from fitline.numerics.types import Floats
+from fitline.text.errors import FitlineError, UnusableRows
+from fitline.text.wording import MOST_LISTED, listing, nearest, printable, quoted
 
 _FUNCTIONS: dict[str, Callable[[Any], Any]] = {
     "I": lambda values: values,

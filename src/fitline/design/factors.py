@@ -7,10 +7,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from fitline.blocks import Kind, number_label
+from fitline.data.blocks import Kind, number_label
 from fitline.design.expressions import check_expression, function_of
-from fitline.errors import FitlineError
-from fitline.formula.syntax import (
+from fitline.design.formula.syntax import (
     Call,
     Chain,
     Literal,
@@ -21,8 +20,9 @@ from fitline.formula.syntax import (
     label,
     spell,
 )
-from fitline.formula.terms import check_degree
-from fitline.wording import quoted
+from fitline.design.formula.terms import check_degree
+from fitline.text.errors import FitlineError
+from fitline.text.wording import quoted
 
 _BASELINE_KEYWORDS = ("baseline", "base", "ref", "reference")
 _TREATMENT_CALLS = ("Treatment", "contr.treatment")

@@ -10,19 +10,20 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
-from fitline.blocks import Block, Floats
+from fitline.data.blocks import Block
 from fitline.design.encoder import Encoder, Evaluation, Learned
 from fitline.design.expressions import LEARNING_FUNCTIONS, function_of
 from fitline.design.factors import Orthogonal, Variable, variable_key
+from fitline.design.formula.syntax import Call, Node, spell, walk
 from fitline.design.polynomials import Recurrence, round_quartiles
 from fitline.design.request import Request
 from fitline.design.slots import Slots
-from fitline.errors import FitlineError
-from fitline.formula.syntax import Call, Node, spell, walk
 from fitline.numerics.factors import merge_triangles, triangle_of
 from fitline.numerics.moments import Moments, moments_of
 from fitline.numerics.rows import Origin, Rows
-from fitline.wording import count, quoted
+from fitline.numerics.types import Floats
+from fitline.text.errors import FitlineError
+from fitline.text.wording import count, quoted
 
 Result = TypeVar("Result")
 _SPREAD_POINTS = 256

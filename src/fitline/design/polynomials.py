@@ -10,8 +10,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from fitline.blocks import Floats
 from fitline.numerics.extended import Double, power_of_two_above
+from fitline.numerics.types import Floats
 
 Values = TypeVar("Values", Floats, Double)
 

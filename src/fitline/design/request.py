@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import product
 from typing import TypeAlias
 
-from fitline.blocks import Kind
+from fitline.data.blocks import Kind
 from fitline.design.factors import (
     Category,
     Factor,
@@ -21,10 +21,10 @@ from fitline.design.factors import (
     ordered_powers,
     product_of,
 )
-from fitline.errors import FitlineError
-from fitline.formula.syntax import MOST_COLUMNS, Node, column_names, label, spell
-from fitline.formula.terms import Term, check_degree, too_many_columns
-from fitline.wording import count, listing, quoted
+from fitline.design.formula.syntax import MOST_COLUMNS, Node, column_names, label, spell
+from fitline.design.formula.terms import Term, check_degree, too_many_columns
+from fitline.text.errors import FitlineError
+from fitline.text.wording import count, listing, quoted
 
 INTERCEPT = "Intercept"
 Levels: TypeAlias = Mapping[str, tuple[str, ...]]

@@ -8,9 +8,10 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from fitline.blocks import Block, Column, Integers, Kind, Labels, Mask
-from fitline.errors import UnusableRows
-from fitline.wording import MOST_LISTED, folded_label, quoted
+from fitline.data.blocks import Block, Column, Kind, Labels
+from fitline.numerics.types import Integers, Mask
+from fitline.text.errors import UnusableRows
+from fitline.text.wording import MOST_LISTED, folded_label, quoted
 
 MOST_NAMED = 100
 Event: TypeAlias = Literal["missing", "zero weight", "imputed", "outlier"]

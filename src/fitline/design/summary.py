@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fitline.blocks import Block, Kind, Labels
+from fitline.data.blocks import Block, Kind, Labels
 from fitline.design.encoder import Encoder, cell_shape, codes_among
 from fitline.design.request import Levels
 from fitline.design.screen import label_counts

@@ -12,8 +12,6 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from fitline.blocks import Floats
-from fitline.errors import OVERFLOW, FitlineError
 from fitline.estimators.dask import DaskArrays, by_rows, explained_share, in_memory, without_rows
 from fitline.estimators.validation import (
     as_numeric,
@@ -25,6 +23,8 @@ from fitline.estimators.validation import (
 )
 from fitline.numerics.cluster import is_dask
 from fitline.numerics.rows import Origin, Rows
+from fitline.numerics.types import Floats
+from fitline.text.errors import OVERFLOW, FitlineError
 
 
 class TrainingArrays(NamedTuple):

@@ -10,15 +10,15 @@ from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 
-from fitline.blocks import Floats
-from fitline.errors import OVERFLOW, FitlineError
 from fitline.estimators.scoring import r_squared
 from fitline.estimators.validation import check_finite, check_weights
 from fitline.numerics.arrays import Arrays
 from fitline.numerics.cluster import compute, is_dask, merged, tasks
 from fitline.numerics.rows import Origin, Rows
 from fitline.numerics.solver import Problem
-from fitline.wording import quoted
+from fitline.numerics.types import Floats
+from fitline.text.errors import OVERFLOW, FitlineError
+from fitline.text.wording import quoted
 
 Summary = TypeVar("Summary")
 _SAMPLE_ROWS = 100

@@ -10,7 +10,6 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
-from fitline.errors import FitlineError, FitlineWarning
 from fitline.estimators.base import LinearEstimator, TrainingArrays
 from fitline.numerics.arrays import Arrays, column_scales
 from fitline.numerics.moments import moments_of
@@ -18,6 +17,7 @@ from fitline.numerics.parallel import map_in_order, single_threaded_blas
 from fitline.numerics.solver import solve
 from fitline.teaching.landscape import Regression, check_width
 from fitline.teaching.running import Settings, descend
+from fitline.text.errors import FitlineError, FitlineWarning
 
 
 class StoppedShortWarning(ConvergenceWarning, FitlineWarning):  # type: ignore[misc]

@@ -8,7 +8,6 @@ from typing import Any, Self
 import numpy as np
 from sklearn import linear_model
 
-from fitline.blocks import Floats
 from fitline.estimators.parameters import check_parameters, checked_alphas
 from fitline.estimators.penalized import SparseEstimator, slopes_of
 from fitline.estimators.routing import route
@@ -16,6 +15,7 @@ from fitline.estimators.shrinkage import Sample
 from fitline.estimators.validation import is_large_sparse
 from fitline.numerics.lasso import largest_alpha
 from fitline.numerics.parallel import single_threaded_blas
+from fitline.numerics.types import Floats
 
 _DEFAULT_ALPHAS = 100
 

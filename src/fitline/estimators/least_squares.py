@@ -12,8 +12,6 @@ import numpy as np
 from scipy import sparse
 from sklearn import linear_model
 
-from fitline.blocks import Floats
-from fitline.errors import FitlineError
 from fitline.estimators.base import LinearEstimator, TrainingArrays
 from fitline.estimators.dask import DaskArrays
 from fitline.estimators.parameters import check_parameters
@@ -26,6 +24,8 @@ from fitline.numerics.moments import moments_of
 from fitline.numerics.parallel import core_count, single_threaded_blas
 from fitline.numerics.rows import Origin
 from fitline.numerics.solver import Problem, Solution, solve, solve_triangle
+from fitline.numerics.types import Floats
+from fitline.text.errors import FitlineError
 
 # BLAS starts no threads for so few cells, so there is nothing to hold back.
 _TINY_CELLS = 4096

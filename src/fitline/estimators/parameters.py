@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from fitline.blocks import Floats
-from fitline.errors import FitlineError
 from fitline.estimators.validation import refusing
+from fitline.numerics.types import Floats
+from fitline.text.errors import FitlineError
 
 _SCALARS = (str, int, float, Number)
 _MOST_REMEMBERED = 1024

@@ -8,8 +8,6 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn import linear_model
 
-from fitline.blocks import Floats
-from fitline.errors import FitlineError
 from fitline.estimators.base import LinearEstimator, TrainingArrays
 from fitline.estimators.least_squares import LinearRegression
 from fitline.estimators.parameters import check_parameters, checked_alphas
@@ -17,6 +15,8 @@ from fitline.estimators.shrinkage import Sample
 from fitline.estimators.validation import check_finite, is_large_sparse, refusing
 from fitline.numerics.lasso import duality_gap, elastic_path
 from fitline.numerics.parallel import single_threaded_blas
+from fitline.numerics.types import Floats
+from fitline.text.errors import FitlineError
 
 
 class PenalizedEstimator(LinearEstimator):

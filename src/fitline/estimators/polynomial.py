@@ -10,7 +10,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from fitline.blocks import Floats
 from fitline.design.design import as_float
 from fitline.design.polynomials import Recurrence
 from fitline.estimators.base import LinearEstimator, TrainingArrays
@@ -19,6 +18,7 @@ from fitline.estimators.validation import check_finite
 from fitline.model.options import FitOptions
 from fitline.model.powers import check_polynomial_size
 from fitline.model.study import Study
+from fitline.numerics.types import Floats
 
 _BASIS_POINTS = 1000
 _PREDICTED_CELLS = 2**20

@@ -13,8 +13,6 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.metrics import check_scoring
 from sklearn.model_selection import GridSearchCV, LeaveOneOut
 
-from fitline.blocks import Floats
-from fitline.errors import FitlineError
 from fitline.estimators.parameters import check_parameters, checked_alphas
 from fitline.estimators.penalized import PenalizedEstimator, Ridge, ridge_slopes
 from fitline.estimators.routing import Metadata, is_routing, route
@@ -25,6 +23,8 @@ from fitline.numerics.parallel import single_threaded_blas
 from fitline.numerics.ridge import Wide
 from fitline.numerics.rows import Origin, Rows
 from fitline.numerics.sandwich import LEVERAGE_SLACK
+from fitline.numerics.types import Floats
+from fitline.text.errors import FitlineError
 
 _UNDEFINED_SCORE = (
     "The score is undefined for every alpha, as R² is where a fold has only one row. Use cv=None "

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from sklearn import get_config
 from sklearn.utils.metadata_routing import process_routing
 
-from fitline.blocks import Floats
-from fitline.errors import FitlineError
-from fitline.wording import listing
+from fitline.numerics.types import Floats
+from fitline.text.errors import FitlineError
+from fitline.text.wording import listing
 
 
 class Metadata(NamedTuple):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from fitline.blocks import Floats
+from fitline.numerics.types import Floats
 
 
 def r_squared(residual: Floats, total: Floats) -> Floats:

@@ -13,8 +13,6 @@ import numpy as np
 from scipy import sparse
 from sklearn.model_selection import KFold, check_cv
 
-from fitline.blocks import Floats
-from fitline.errors import FitlineError
 from fitline.estimators.base import TrainingArrays
 from fitline.estimators.validation import MOST_DENSIFIED_CELLS
 from fitline.numerics.arrays import Arrays
@@ -23,6 +21,8 @@ from fitline.numerics.moments import Moments, moments_of
 from fitline.numerics.ridge import Squares, Tall, Wide
 from fitline.numerics.rows import Origin
 from fitline.numerics.scoring import all_but_each, squares_from_moments, squares_from_rows
+from fitline.numerics.types import Floats
+from fitline.text.errors import FitlineError
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from fitline.blocks import Floats
-from fitline.errors import FitlineError
+from fitline.numerics.types import Floats
+from fitline.text.errors import FitlineError
 
 # Sparse input with more columns than this stays sparse, unless it is small when dense.
 _MOST_SPARSE_COLUMNS = 3000

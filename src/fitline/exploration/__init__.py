@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from fitline.blocks import Kind
-from fitline.errors import FitlineError, warn_about
+from fitline.data.blocks import Kind
+from fitline.data.sources import Source, open_source
+from fitline.data.tables import is_pandas
 from fitline.exploration.describing import describe
 from fitline.exploration.result import Exploration
 from fitline.model.cleaning import kept_columns
 from fitline.model.options import FitOptions, read_options
 from fitline.numerics.parallel import single_threaded_blas
-from fitline.sources import Source, open_source
-from fitline.tables import is_pandas
-from fitline.wording import quoted
+from fitline.text.errors import FitlineError, warn_about
+from fitline.text.wording import quoted
 
 __all__ = ["Exploration", "explore"]
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from fitline.blocks import Floats, Integers, Kind
+from fitline.data.blocks import Kind
+from fitline.numerics.types import Floats, Integers
 
 
 class Rows(NamedTuple):

@@ -8,11 +8,12 @@ from functools import partial
 
 import numpy as np
 
-from fitline.blocks import Block, Floats, Mask
+from fitline.data.blocks import Block
 from fitline.exploration.columns import Correlation
 from fitline.exploration.passes import joined
 from fitline.numerics.parallel import map_in_order
 from fitline.numerics.quantiles import run_starts
+from fitline.numerics.types import Floats, Mask
 
 _CLOSEST_PAIRS = 10
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fitline.blocks import Block, Floats, Integers, Kind
+from fitline.data.blocks import Block, Kind
+from fitline.data.sources import Source
 from fitline.design.screen import Marked
-from fitline.errors import FitlineError
 from fitline.exploration.columns import (
     ColumnSummary,
     Distribution,
@@ -30,8 +30,9 @@ from fitline.exploration.survey import Survey, survey
 from fitline.numerics.normality import MOST_VALUES
 from fitline.numerics.parallel import map_in_order
 from fitline.numerics.quantiles import in_order, quantiles, sorted_quantiles
-from fitline.sources import Source
-from fitline.wording import quoted
+from fitline.numerics.types import Floats, Integers
+from fitline.text.errors import FitlineError
+from fitline.text.wording import quoted
 
 _QUARTILES = (0.25, 0.5, 0.75)
 _PLOTTED_ROWS = 1000

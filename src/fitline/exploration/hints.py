@@ -6,13 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from fitline.blocks import Floats, Kind
+from fitline.data.blocks import Kind
+from fitline.data.reading.options import option
+from fitline.data.sources import Source
 from fitline.exploration.columns import ColumnSummary
 from fitline.exploration.survey import Survey
 from fitline.model.cleaning import letter_case_doubt, named_like_identifier
-from fitline.reading.options import option
-from fitline.sources import Source
-from fitline.wording import MOST_LISTED, count, listing, printable, quoted
+from fitline.numerics.types import Floats
+from fitline.text.wording import MOST_LISTED, count, listing, printable, quoted
 
 _NEAR_DUPLICATE = 0.95
 _FEWEST_ROWS = 10

@@ -8,13 +8,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fitline.blocks import Block, Floats, Integers
+from fitline.data.blocks import Block
 from fitline.design.screen import Marked
 from fitline.exploration.correlation import pair_sums
 from fitline.exploration.passes import rows_at
 from fitline.exploration.survey import Survey
 from fitline.model.cleaning import iqr_fences
 from fitline.numerics.quantiles import in_order
+from fitline.numerics.types import Floats, Integers
 
 _MOST_BINS = 60
 _KEPT_OUTLIERS = 50

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from fitline.blocks import Floats
 from fitline.exploration.columns import NormalPlot, Shapiro
 from fitline.numerics.normality import MOST_VALUES, shapiro_wilk
+from fitline.numerics.types import Floats
 
 _PLOTTED = 200
 

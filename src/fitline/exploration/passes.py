@@ -8,10 +8,11 @@ from typing import TypeVar
 
 import numpy as np
 
-from fitline.blocks import Block, Floats, Integers, Kind
+from fitline.data.blocks import Block, Kind
+from fitline.data.sources import Source
 from fitline.exploration.survey import Surveyed, numbers_of
 from fitline.numerics.parallel import map_in_order, merge_pairwise
-from fitline.sources import Source
+from fitline.numerics.types import Floats, Integers
 
 Result = TypeVar("Result")
 HELD_CELLS = 25_000_000

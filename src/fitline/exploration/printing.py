@@ -5,8 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from fitline.blocks import Floats, Kind
-from fitline.display import (
+from fitline.data.blocks import Kind
+from fitline.exploration.columns import ColumnSummary, Correlation
+from fitline.exploration.survey import MOST_LABELS
+from fitline.numerics.types import Floats
+from fitline.text.display import (
     UNDEFINED,
     Bullets,
     Heading,
@@ -16,9 +19,7 @@ from fitline.display import (
     number,
     p_value,
 )
-from fitline.exploration.columns import ColumnSummary, Correlation
-from fitline.exploration.survey import MOST_LABELS
-from fitline.wording import count, quoted
+from fitline.text.wording import count, quoted
 
 _MATRIX_PANEL, _WIDEST_MATRIX = 10, 30
 _COMMONEST_WIDTH = 50

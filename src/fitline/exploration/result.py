@@ -6,11 +6,11 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from fitline.blocks import Floats
-from fitline.display import Section, Shown, json_ready
+from fitline.data.tables import keyed_table
 from fitline.exploration.columns import ColumnSummary, Correlation
 from fitline.exploration.printing import column_sections, correlation_sections, remark_sections
-from fitline.tables import keyed_table
+from fitline.numerics.types import Floats
+from fitline.text.display import Section, Shown, json_ready
 
 _FIGURES = ("mean", "std", "min", "q1", "median", "q3", "max", "skew")
 

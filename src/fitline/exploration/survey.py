@@ -11,12 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fitline.blocks import Block, Column, Floats, Kind, Labels, number_label
+from fitline.data.blocks import Block, Column, Kind, Labels, number_label
+from fitline.data.sources import Source
+from fitline.data.sources.arrays import date_label, floats_of
+from fitline.data.sources.base import RefusedRows
 from fitline.design.screen import Marked, label_counts
-from fitline.sources import Source
-from fitline.sources.arrays import date_label, floats_of
-from fitline.sources.base import RefusedRows
-from fitline.wording import MOST_LISTED
+from fitline.numerics.types import Floats
+from fitline.text.wording import MOST_LISTED
 
 MOST_LABELS, _MOST_CODES = 100_000, 20
 _GLANCE = 200

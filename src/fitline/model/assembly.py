@@ -9,22 +9,22 @@ from typing import Any
 
 import numpy as np
 
-from fitline.blocks import Floats, Kind
+from fitline.data.blocks import Kind
+from fitline.design.formula.syntax import column_names, label
 from fitline.design.polynomials import round_quartiles
-from fitline.display import json_ready
-from fitline.errors import FitlineError, Note
-from fitline.formula.syntax import column_names, label
 from fitline.model.equation import ALL_DIGITS, digits_needed, signed_sum
 from fitline.model.estimate import Estimate
 from fitline.model.holdout import score, unfenced
-from fitline.model.response import what_is_predicted
 from fitline.model.scaling import scaled_coefficients
 from fitline.model.state import Extent, Method, Record, State
 from fitline.model.statistics import Goodness, Uncertainty
 from fitline.model.study import Study
 from fitline.model.training import Training
 from fitline.numerics.factors import is_rounding_noise
-from fitline.wording import MOST_LISTED, count, listing, printable, quoted
+from fitline.numerics.types import Floats
+from fitline.text.display import json_ready
+from fitline.text.errors import FitlineError, Note
+from fitline.text.wording import MOST_LISTED, count, listing, printable, quoted
 
 
 def goodness_of(training: Training, rss: float, df_resid: int | None, *, exact: bool) -> Goodness:
@@ -183,8 +183,8 @@ def _identification_notes(estimate: Estimate, rows: int) -> list[Note]:
 
 def _reading_aids(training: Training, goodness: Goodness, digits: int) -> list[Note]:
     """Notes that change nothing in the fit but are needed to read it rightly."""
-    request, learned = training.design.request, training.design.encoder.learned
-    texts = [what_is_predicted(request.response, learned.standardizations)]
+    request = training.design.request
+    texts = [training.design.what_is_predicted]
     if goodness.constant_response:
         texts.append(f"{label(request.response)} is constant, so R² is undefined.")
     elif not request.intercept:

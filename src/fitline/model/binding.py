@@ -9,13 +9,11 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from fitline.blocks import Kind, number_label
+from fitline.data.blocks import Kind, number_label
+from fitline.data.sources import Source
 from fitline.design.expressions import function_of
 from fitline.design.factors import Numeric, is_category
-from fitline.design.request import Request
-from fitline.design.screen import Screen
-from fitline.errors import FitlineError, Note
-from fitline.formula.syntax import (
+from fitline.design.formula.syntax import (
     Call,
     Chain,
     Dot,
@@ -28,11 +26,13 @@ from fitline.formula.syntax import (
     renamed,
     walk,
 )
-from fitline.formula.terms import Term, expand
+from fitline.design.formula.terms import Term, expand
+from fitline.design.request import Request
+from fitline.design.screen import Screen
 from fitline.model.dot import passed_over
 from fitline.model.options import FitOptions
-from fitline.sources import Source
-from fitline.wording import printable, quoted
+from fitline.text.errors import FitlineError, Note
+from fitline.text.wording import printable, quoted
 
 
 @dataclass(frozen=True)

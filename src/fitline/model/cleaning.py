@@ -12,16 +12,17 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from fitline.blocks import Block, Floats, Kind
+from fitline.data.blocks import Block, Kind
+from fitline.data.reading.options import option
+from fitline.data.sources import Source
 from fitline.design.screen import label_counts
 from fitline.design.summary import numeric_order
-from fitline.errors import FitlineError
 from fitline.model.dataset import Dataset
 from fitline.model.options import FitOptions, refuse
 from fitline.numerics.quantiles import Tallied, quantiles
-from fitline.reading.options import option
-from fitline.sources import Source
-from fitline.wording import folded_label, listing, quoted
+from fitline.numerics.types import Floats
+from fitline.text.errors import FitlineError
+from fitline.text.wording import folded_label, listing, quoted
 
 Result = TypeVar("Result")
 _FENCE = 1.5

@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fitline.blocks import Block, Floats
-from fitline.errors import FitlineError, Note
+from fitline.data.blocks import Block
 from fitline.model.estimate import Estimate, fitted_coordinates
 from fitline.model.statistics import FTest, Goodness, Uncertainty
 from fitline.model.study import Study
@@ -19,8 +18,10 @@ from fitline.model.training import Training
 from fitline.numerics.rows import Rows
 from fitline.numerics.sandwich import ClusterScores, LaggedScores, Meat, Scorer, row_meat
 from fitline.numerics.solver import Solution
+from fitline.numerics.types import Floats
 from fitline.numerics.variance import QuadraticForm, row_lengths
-from fitline.wording import count, listing, printable
+from fitline.text.errors import FitlineError, Note
+from fitline.text.wording import count, listing, printable
 
 # A robust standard error below this share of the classical one is rounding.
 _NOISE = 1e-6
@@ -136,7 +137,8 @@ def _row_meat(scorer: Scorer, encode: Callable[[Block], Rows], power: int, block
 def _cluster_scores(
     scorer: Scorer, encode: Callable[[Block], Rows], cluster: str, block: Block
 ) -> ClusterScores:
-    return ClusterScores.of(scorer, encode(block), block.labels(cluster))
+    labels = block.labels(cluster)
+    return ClusterScores.of(scorer, encode(block), labels.codes, labels.levels)
 
 
 def _lagged_scores(

@@ -10,11 +10,12 @@ from typing import TypeVar, get_args
 
 import numpy as np
 
-from fitline.blocks import Block, Mask
+from fitline.data.blocks import Block
+from fitline.data.sources import Source
 from fitline.design.screen import Event, Marked, Screen, Tally
-from fitline.errors import FitlineError, Note
-from fitline.sources import Source
-from fitline.wording import count, listing, printable
+from fitline.numerics.types import Mask
+from fitline.text.errors import FitlineError, Note
+from fitline.text.wording import count, listing, printable
 
 Result = TypeVar("Result")
 _SAMPLE_ROWS = 1000

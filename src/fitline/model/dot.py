@@ -10,13 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fitline.blocks import Block, Floats, Kind
+from fitline.data.blocks import Block, Kind
+from fitline.data.sources import Source
+from fitline.data.sources.evidence import merge_by_name
+from fitline.design.formula.syntax import MOST_COLUMNS
 from fitline.design.screen import label_counts
-from fitline.errors import Note
-from fitline.formula.syntax import MOST_COLUMNS
-from fitline.sources import Source
-from fitline.sources.evidence import merge_by_name
-from fitline.wording import quoted
+from fitline.numerics.types import Floats
+from fitline.text.errors import Note
+from fitline.text.wording import quoted
 
 # What the reader, and pandas, call the row names that R and pandas write with no header.
 _ROW_NAMES = re.compile(r"unnamed_1|Unnamed: 0|")

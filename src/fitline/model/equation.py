@@ -7,11 +7,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from fitline.blocks import Floats
 from fitline.design.design import Coefficient, Design, as_float
 from fitline.design.factors import Orthogonal, Variable, variable_key
-from fitline.formula.syntax import Call, Literal, Name, spell
+from fitline.design.formula.syntax import Call, Literal, Name, spell
 from fitline.model.statistics import Goodness
+from fitline.numerics.types import Floats
 
 ALL_DIGITS = 17
 

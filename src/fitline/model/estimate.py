@@ -9,11 +9,11 @@ from functools import cached_property
 
 import numpy as np
 
-from fitline.blocks import Floats, Integers, Mask
 from fitline.design.design import ONE, Design, as_float
 from fitline.numerics.factors import EPSILON
 from fitline.numerics.rows import Rows
 from fitline.numerics.solver import Solution
+from fitline.numerics.types import Floats, Integers, Mask
 from fitline.numerics.variance import row_lengths
 
 # A part of a dependency below this share of it is rounding.

@@ -10,13 +10,13 @@ from numbers import Integral
 
 import numpy as np
 
-from fitline.blocks import Block, Floats, Mask
-from fitline.design.encoder import Evaluation
-from fitline.errors import FitlineError
+from fitline.data.blocks import Block
 from fitline.model.dataset import Dataset
 from fitline.model.prediction import Ask, predict_block
 from fitline.model.state import State
-from fitline.wording import count
+from fitline.numerics.types import Floats, Mask
+from fitline.text.errors import FitlineError
+from fitline.text.wording import count
 
 
 def usable_rows(dataset: Dataset) -> Mask:
@@ -59,7 +59,7 @@ def error_sums(state: State, block: Block) -> Floats:
     """Sums from which `metrics_of` scores screened rows, on the scale that was fitted."""
     encoder = state.design.encoder
     shift, scale = encoder.origin.shift[-1], encoder.origin.scales()[-1]
-    actual = Evaluation(block, encoder.learned).variable(encoder.request.response)
+    actual = state.design.response(block)
     predicted = predict_block(state, block, Ask(transformed=True)).values["prediction"]
     known = ~np.isnan(predicted)
     errors, moved = (actual - predicted)[known] * scale, (actual[known] - shift) * scale

@@ -10,9 +10,6 @@ from typing import TypeVar
 
 import numpy as np
 
-from fitline.blocks import Floats
-from fitline.display import plain_number
-from fitline.errors import FitlineError, Note
 from fitline.model.assembly import assemble, goodness_of
 from fitline.model.estimate import Estimate, reported_factor
 from fitline.model.least_squares import Fit
@@ -25,8 +22,11 @@ from fitline.numerics.moments import moments_of
 from fitline.numerics.quantiles import quantiles
 from fitline.numerics.rows import Rows
 from fitline.numerics.solver import Solution, solve
+from fitline.numerics.types import Floats
 from fitline.numerics.variance import row_lengths
-from fitline.wording import count
+from fitline.text.display import plain_number
+from fitline.text.errors import FitlineError, Note
+from fitline.text.wording import count
 
 Result = TypeVar("Result")
 K = 1.345

@@ -6,9 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fitline.blocks import Floats
-from fitline.display import Shown
-from fitline.errors import Note
 from fitline.model.assembly import assemble, goodness_of
 from fitline.model.covariance import uncertainty_of
 from fitline.model.estimate import Estimate, reported_factor
@@ -17,7 +14,10 @@ from fitline.model.study import Study
 from fitline.model.training import Training
 from fitline.numerics.factors import EPSILON, invert_upper
 from fitline.numerics.solver import Solution
+from fitline.numerics.types import Floats
 from fitline.numerics.variance import row_lengths
+from fitline.text.display import Shown
+from fitline.text.errors import Note
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from typing import Any, NoReturn
 
-from fitline.errors import FitlineError
-from fitline.formula.syntax import MOST_DEGREE
-from fitline.reading.options import ReadOptions, option
-from fitline.wording import listing, nearest, quoted
+from fitline.data.reading.options import ReadOptions, option
+from fitline.design.formula.syntax import MOST_DEGREE
+from fitline.text.errors import FitlineError
+from fitline.text.wording import listing, nearest, quoted
 
 CHOICES = {
     "cov": ("classical", "HC0", "HC1", "HC2", "HC3", "HAC"),

@@ -9,9 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from fitline.blocks import Floats
-from fitline.display import plain_number
-from fitline.errors import OVERFLOW, FitlineError, Note
 from fitline.model.assembly import assemble, goodness_of
 from fitline.model.estimate import Estimate
 from fitline.model.least_squares import Fit
@@ -26,6 +23,9 @@ from fitline.numerics.factors import merge_triangles, triangle_of
 from fitline.numerics.lasso import elastic_path, largest_alpha
 from fitline.numerics.ridge import Squares, Tall, Wide
 from fitline.numerics.scoring import squares_from_moments, squares_from_rows
+from fitline.numerics.types import Floats
+from fitline.text.display import plain_number
+from fitline.text.errors import OVERFLOW, FitlineError, Note
 
 NAMES = {"ridge": "ridge regression", "lasso": "lasso", "elasticnet": "elastic net"}
 _SCALES = {

@@ -8,11 +8,11 @@ from dataclasses import replace
 from itertools import combinations_with_replacement
 
 from fitline.design.factors import Numeric, Orthogonal
+from fitline.design.formula.syntax import MOST_COLUMNS, Call, Literal, Node, Power
+from fitline.design.formula.terms import Term
 from fitline.design.request import Request
-from fitline.errors import FitlineError
-from fitline.formula.syntax import MOST_COLUMNS, Call, Literal, Node, Power
-from fitline.formula.terms import Term
-from fitline.wording import count, quoted
+from fitline.text.errors import FitlineError
+from fitline.text.wording import count, quoted
 
 
 def curved_predictors(request: Request) -> list[Node]:

@@ -9,16 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fitline.blocks import Block, Column, Floats, Integers, Kind, Labels, Mask
+from fitline.data.blocks import Block, Column, Kind, Labels
+from fitline.data.reading.names import match_name
+from fitline.data.sources import Source
 from fitline.design.encoder import codes_among
-from fitline.errors import FitlineError
 from fitline.model.options import check_level, choose
-from fitline.model.response import inverse_of
 from fitline.model.state import State
 from fitline.numerics.rows import Rows
-from fitline.reading.names import match_name
-from fitline.sources import Source
-from fitline.wording import folded_label, printable, quoted
+from fitline.numerics.types import Floats, Integers, Mask
+from fitline.text.errors import FitlineError
+from fitline.text.wording import folded_label, printable, quoted
 
 INTERVALS = ("confidence", "prediction")
 
@@ -124,7 +124,7 @@ def predict_block(state: State, block: Block, ask: Ask) -> Predicted:
         if ask.interval is not None:
             margin = _margin(state, rows, block, ask, notes, answered)
             values |= {"lower": fitted - margin, "upper": fitted + margin}
-    inverse = inverse_of(design.request.response, design.encoder.learned.standardizations)
+    inverse = design.inverse
     if inverse is not None and inverse.steps and not ask.transformed:
         values = {name: inverse(column) for name, column in values.items()}
         if ask.interval is not None:

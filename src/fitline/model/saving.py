@@ -11,23 +11,24 @@ from typing import Any
 
 import numpy as np
 
-from fitline.blocks import Floats, Kind
+from fitline.data.blocks import Kind
+from fitline.data.output import PathLike, atomic_path
 from fitline.design.design import Design
 from fitline.design.encoder import Encoder, Learned
+from fitline.design.formula.parser import parse_expression
+from fitline.design.formula.syntax import spell
 from fitline.design.polynomials import Recurrence
 from fitline.design.request import Request
 from fitline.design.screen import Screen
 from fitline.design.slots import Slots
-from fitline.display import json_ready
-from fitline.errors import FitlineError, Note
-from fitline.formula.parser import parse_expression
-from fitline.formula.syntax import spell
 from fitline.model.estimate import Estimate
 from fitline.model.state import Extent, Method, Record, State
 from fitline.model.statistics import FTest, Goodness, Uncertainty
 from fitline.numerics.rows import Origin
-from fitline.output import PathLike, atomic_path
-from fitline.wording import printable
+from fitline.numerics.types import Floats
+from fitline.text.display import json_ready
+from fitline.text.errors import FitlineError, Note
+from fitline.text.wording import printable
 
 FORMAT = "fitline-model"
 FORMAT_VERSION = 1

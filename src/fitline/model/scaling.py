@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fitline.blocks import Block, Floats
+from fitline.data.blocks import Block
 from fitline.design.encoder import Encoder
 from fitline.design.polynomials import Recurrence
 from fitline.design.request import Levels
@@ -18,6 +18,7 @@ from fitline.model.dataset import Dataset
 from fitline.model.estimate import reported_factor
 from fitline.model.training import Training
 from fitline.numerics.rows import Origin
+from fitline.numerics.types import Floats
 from fitline.numerics.variance import row_lengths
 
 

@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from fitline.blocks import Floats
+from fitline.data.reading.cells import LABEL_MARKERS
 from fitline.design.design import Design
 from fitline.design.screen import Screen
-from fitline.errors import Note
 from fitline.model.estimate import Estimate
 from fitline.model.statistics import Goodness, Uncertainty, two_sided_p
+from fitline.numerics.types import Floats
 from fitline.numerics.variance import QuadraticForm
-from fitline.reading.cells import LABEL_MARKERS
+from fitline.text.errors import Note
 
 
 @dataclass(frozen=True)

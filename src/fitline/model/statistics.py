@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fitline.blocks import Floats
+from fitline.numerics.types import Floats
 
 
 class FTest(NamedTuple):

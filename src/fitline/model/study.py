@@ -6,10 +6,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from fitline.blocks import Mask
+from fitline.data.sources import Source, open_source
+from fitline.data.tables import is_pandas
+from fitline.design.formula.parser import parse
+from fitline.design.formula.syntax import Formula, column_names
 from fitline.design.request import Request
-from fitline.formula.parser import parse
-from fitline.formula.syntax import Formula, column_names
 from fitline.model.binding import Binding, bind
 from fitline.model.cleaning import check_letter_case, learn_cleaning
 from fitline.model.dataset import Dataset
@@ -17,8 +18,7 @@ from fitline.model.holdout import held_out_rows, usable_rows
 from fitline.model.options import FitOptions, refuse
 from fitline.model.powers import polynomial_request
 from fitline.model.training import Training, train
-from fitline.sources import Source, open_source
-from fitline.tables import is_pandas
+from fitline.numerics.types import Mask
 
 Result = TypeVar("Result")
 _WEIGHTS = "(weights)"

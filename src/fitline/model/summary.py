@@ -7,7 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from fitline.display import (
+from fitline.design.formula.syntax import label
+from fitline.model.equation import definitions, equation_pieces
+from fitline.model.state import State
+from fitline.text.display import (
     UNDEFINED,
     Bullets,
     Code,
@@ -21,10 +24,7 @@ from fitline.display import (
     p_value,
     percent,
 )
-from fitline.formula.syntax import label
-from fitline.model.equation import definitions, equation_pieces
-from fitline.model.state import State
-from fitline.wording import count
+from fitline.text.wording import count
 
 _MOST_ROWS = 200
 _LONGEST_EQUATION = 60

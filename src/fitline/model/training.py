@@ -9,9 +9,10 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from fitline.blocks import Block, Floats
+from fitline.data.blocks import Block
 from fitline.design.design import Design
 from fitline.design.encoder import Encoder
+from fitline.design.formula.syntax import column_names
 from fitline.design.learning import learn_encoder
 from fitline.design.request import Request
 from fitline.design.screen import Tally
@@ -22,14 +23,14 @@ from fitline.design.summary import (
     ordered_levels,
     summarize,
 )
-from fitline.errors import OVERFLOW, FitlineError
-from fitline.formula.syntax import column_names
 from fitline.model.dataset import Dataset
 from fitline.numerics.factors import cholesky_factor
 from fitline.numerics.moments import Moments
 from fitline.numerics.rows import Rows
 from fitline.numerics.solver import Problem, Solution, solve
-from fitline.wording import count
+from fitline.numerics.types import Floats
+from fitline.text.errors import OVERFLOW, FitlineError
+from fitline.text.wording import count
 
 Result = TypeVar("Result")
 

@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fitline.blocks import Floats, Mask
 from fitline.design.design import Design
 from fitline.design.learning import learn_encoder
-from fitline.errors import OVERFLOW, FitlineError
 from fitline.model.study import Study
 from fitline.model.training import Products, Training
 from fitline.numerics.rows import Rows
+from fitline.numerics.types import Floats, Mask
+from fitline.text.errors import OVERFLOW, FitlineError
 
 # Cross-products of fewer terms than this cost nothing, however few the rows.
 _MANY_TERMS = 200

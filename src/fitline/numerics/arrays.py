@@ -10,10 +10,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from fitline.blocks import Floats
 from fitline.numerics.parallel import map_in_order, merge_pairwise
 from fitline.numerics.rows import Origin, Rows
 from fitline.numerics.solver import Problem
+from fitline.numerics.types import Floats
 
 Summary = TypeVar("Summary")
 _SAMPLE_ROWS = 15

@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
 from typing import Any
 
-from fitline.errors import FitlineError
 from fitline.numerics.parallel import merge_pairwise, single_threaded_blas
-from fitline.wording import printable, quoted
+from fitline.text.errors import FitlineError
+from fitline.text.wording import printable, quoted
 
 _CONNECT_SECONDS = 4
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fitline.blocks import Floats
+from fitline.numerics.types import Floats
 
 _SPLITTER = 2.0**27 + 1
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from fitline.blocks import Floats, Integers, Mask
 from fitline.numerics.rows import Rows
+from fitline.numerics.types import Floats, Integers, Mask
 
 EPSILON = float(np.finfo(np.float64).eps)
 # Cross-products cannot tell a smaller share of a column's squared length from nothing.

@@ -10,10 +10,10 @@ from __future__ import annotations
 import numpy as np
 from scipy.linalg import lapack
 
-from fitline.blocks import Floats, Integers
-from fitline.errors import FitlineError
 from fitline.numerics.factors import EPSILON, solve_upper
 from fitline.numerics.ridge import Squares, Wide
+from fitline.numerics.types import Floats, Integers
+from fitline.text.errors import FitlineError
 
 _FEWEST_ENTERING = 10
 _FEWEST_REUSED = 48

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from scipy import linalg
 
-from fitline.blocks import Floats
-from fitline.errors import FitlineError
 from fitline.numerics.factors import EPSILON, inverse_norm
 from fitline.numerics.parallel import map_in_order
 from fitline.numerics.rows import sparse_rows
 from fitline.numerics.solver import Solution
+from fitline.numerics.types import Floats
 from fitline.numerics.variance import row_lengths
+from fitline.text.errors import FitlineError
 
 _RANK_RESOLUTION = 1e-13
 _SPARSE_BLOCKS = 4

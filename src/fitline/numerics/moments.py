@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from fitline.blocks import Floats, Integers
 from fitline.numerics.rows import Rows, Tile
+from fitline.numerics.types import Floats, Integers
 
 # Up to this many columns, a product per column beats BLAS's symmetric product.
 _NARROW = 15

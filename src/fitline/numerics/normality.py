@@ -7,7 +7,7 @@ import math
 import numpy as np
 from numpy.polynomial.polynomial import polyval
 
-from fitline.blocks import Floats
+from fitline.numerics.types import Floats
 
 MOST_VALUES = 5000
 # Polynomials in 1 / sqrt(n) that correct the outermost two weights.

@@ -9,7 +9,7 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
-from fitline.blocks import Floats, Integers
+from fitline.numerics.types import Floats, Integers
 
 Summary = TypeVar("Summary")
 _SKETCH_POINTS, _WINDOW_POINTS = 2048, 1 << 17

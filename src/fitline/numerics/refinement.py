@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fitline.blocks import Floats, Integers
 from fitline.numerics.extended import Double, SlicedMatrix, subtract_exactly
 from fitline.numerics.rows import Origin, Rows
+from fitline.numerics.types import Floats, Integers
 
 
 @dataclass(frozen=True)

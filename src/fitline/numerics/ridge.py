@@ -10,8 +10,8 @@ from typing import TypeAlias
 import numpy as np
 from scipy.linalg import lapack
 
-from fitline.blocks import Floats, Integers
 from fitline.numerics.factors import inverse_norm, invert_upper, merge_triangles
+from fitline.numerics.types import Floats, Integers
 
 # Past this squared condition number, cross-products leave fewer than eight digits.
 _WORST_CONDITION = 1e7

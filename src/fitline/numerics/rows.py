@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fitline.blocks import Floats, Integers
 from fitline.numerics.extended import power_of_two_above
+from fitline.numerics.types import Floats, Integers
 
 _TILE_CELLS = 3 * 2**17
 _MOST_TILE_ROWS = 2**17

@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from fitline.blocks import Floats, Integers, Labels
 from fitline.numerics.moments import moments_of
 from fitline.numerics.rows import Rows
+from fitline.numerics.types import Floats, Integers
 from fitline.numerics.variance import QuadraticForm, has_many_cells
 
 # Closer to 1 than this, a leverage is 1 and its row's residual is only rounding.
@@ -108,10 +108,12 @@ class ClusterScores:
     sums: Any
 
     @classmethod
-    def of(cls, scorer: Scorer, rows: Rows, labels: Labels) -> ClusterScores:
+    def of(
+        cls, scorer: Scorer, rows: Rows, cluster_of: Integers, names: tuple[str, ...]
+    ) -> ClusterScores:
         from scipy import sparse
 
-        used, codes = np.unique(labels.codes, return_inverse=True)
+        used, codes = np.unique(cluster_of, return_inverse=True)
         scores = rows.times(scorer.residual) * (1.0 if rows.weights is None else rows.weights)
         grouping = sparse.csc_array(
             (scores, codes, np.arange(len(rows) + 1)), shape=(len(used), len(rows))
@@ -121,7 +123,7 @@ class ClusterScores:
             sums += grouping[:, tile.span] @ tile.head.T
         if rows.is_sparse:
             sums = sparse.hstack([sparse.csr_array(sums), grouping @ rows.matrix], format="csr")
-        return cls(tuple(labels.levels[code] for code in used.tolist()), sums)
+        return cls(tuple(names[code] for code in used.tolist()), sums)
 
     def __add__(self, later: ClusterScores) -> ClusterScores:
         from scipy import sparse

@@ -8,9 +8,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from fitline.blocks import Floats, Integers
 from fitline.numerics.moments import Moments
 from fitline.numerics.rows import Rows
+from fitline.numerics.types import Floats, Integers
 
 Summary = TypeVar("Summary")
 # A sum of squares below this share of the terms that cancel to give it has lost ten digits.

@@ -11,7 +11,6 @@ from typing import Literal, Protocol, TypeVar
 
 import numpy as np
 
-from fitline.blocks import Floats, Integers, Mask
 from fitline.numerics.extended import Double
 from fitline.numerics.factors import (
     EPSILON,
@@ -28,6 +27,7 @@ from fitline.numerics.factors import (
 from fitline.numerics.moments import Moments
 from fitline.numerics.refinement import plain_residuals_of, residuals_of
 from fitline.numerics.rows import Origin, Rows
+from fitline.numerics.types import Floats, Integers, Mask
 
 Summary = TypeVar("Summary")
 Route = Literal["fast", "refined", "careful"]

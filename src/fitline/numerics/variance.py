@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from fitline.blocks import Floats
 from fitline.numerics.rows import Rows, Tile
+from fitline.numerics.types import Floats
 
 # Past this many sparse columns, gathering from the full matrix beats multiplying by its root.
 MANY_CELLS = 64

@@ -7,13 +7,13 @@ from typing import Unpack
 import numpy as np
 from matplotlib.figure import Figure
 
-from fitline.blocks import Floats, Integers
-from fitline.display import plain_number
+from fitline.numerics.types import Floats, Integers
 from fitline.plots.panel import BLUE, COLORS, INK, ORANGE, RULE, Panel
 from fitline.plots.sheet import Look, Sheet, Where, expect
 from fitline.plots.ticks import Scale
 from fitline.selection.degrees import DegreeSweep
 from fitline.selection.penalties import PenaltyPath
+from fitline.text.display import plain_number
 
 _ALPHA = "Strength of the penalty, alpha"
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from fitline.blocks import Floats
-from fitline.display import plain_number
+from fitline.numerics.types import Floats
 from fitline.plots.panel import BLUE, GREY, Panel, Style
 from fitline.plots.sheet import Sheet
 from fitline.plots.subject import Coefficients, Subject
 from fitline.plots.text import width, wrap
+from fitline.text.display import plain_number
 
 _MOST_TERMS = 60
 _ROW, _TIGHT_ROW, _MARGINS = 18, 11, 85

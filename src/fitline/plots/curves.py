@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from fitline.blocks import Block, Floats
-from fitline.diagnostics.effects import Places
-from fitline.diagnostics.residuals import Sample
+from fitline.checks.residuals import Sample
+from fitline.data.blocks import Block
+from fitline.effects.partial import Places
+from fitline.numerics.types import Floats
 from fitline.plots.panel import BLUE, COLORS, GREY, INK, ORANGE, Panel, padded
 from fitline.plots.sheet import Sheet
 from fitline.plots.subject import Subject, can_color, fit_columns, mark_predictions

@@ -9,15 +9,15 @@ from typing import Unpack
 import numpy as np
 from matplotlib.figure import Figure
 
-from fitline.blocks import Kind
-from fitline.display import p_statement
+from fitline.data.blocks import Kind
 from fitline.exploration.columns import ColumnSummary
 from fitline.exploration.result import Exploration
 from fitline.plots.panel import BLUE, GREY, INK, ORANGE, Panel, padded
 from fitline.plots.sheet import Look, Sheet, Where, chosen_columns, expect, grid_size
 from fitline.plots.text import wrap
 from fitline.plots.ticks import Scale
-from fitline.wording import count
+from fitline.text.display import p_statement
+from fitline.text.wording import count
 
 Columns = str | list[str] | None
 _MOST_PANELS = 48

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from matplotlib.figure import Figure
 
-from fitline.errors import FitlineError
-from fitline.output import PathLike, atomic_path, check_output
-from fitline.wording import printable
+from fitline.data.output import PathLike, atomic_path, check_output
+from fitline.text.errors import FitlineError
+from fitline.text.wording import printable
 
 _FORMATS = (".png", ".svg", ".pdf")
 

@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Any, Unpack
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fitline.diagnostics.examination import Examination
-from fitline.errors import FitlineError
-from fitline.lines import Line
+from fitline.checks.examination import Examination
+from fitline.fitting.lines import Line
 from fitline.model.options import choose
 from fitline.plots.accuracy import draw_actual
 from fitline.plots.coefficients import coefficients_height, draw_coefficients
@@ -24,6 +23,7 @@ from fitline.plots.subject import (
     predictors_of,
     slope_count,
 )
+from fitline.text.errors import FitlineError
 
 if TYPE_CHECKING:
     from fitline.analysis import Analysis

@@ -8,12 +8,12 @@ import numpy as np
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
-from fitline.blocks import Floats
-from fitline.display import plain_number
-from fitline.errors import FitlineError
+from fitline.numerics.types import Floats
 from fitline.plots.panel import BLUE, INK, ORANGE, padded
 from fitline.plots.sheet import Look, Sheet, Where, expect
 from fitline.teaching import GradientDescent, GridSearch
+from fitline.text.display import plain_number
+from fitline.text.errors import FitlineError
 
 _SHADES = LinearSegmentedColormap.from_list("loss", ["#7fb8dc", "#ffffff"])
 _MOST_LINES = 300

@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator
 from matplotlib.transforms import Bbox
 
-from fitline.blocks import Floats
+from fitline.numerics.types import Floats
 from fitline.plots.text import LABEL, SMALL, TITLE, font, width, wrap
 from fitline.plots.ticks import Scale, ticks_for
 

@@ -9,14 +9,14 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from fitline.blocks import Floats
-from fitline.errors import FitlineError
 from fitline.exploration.result import Exploration
+from fitline.numerics.types import Floats
 from fitline.plots.distributions import Columns, countable, draw_histogram, scale_of
 from fitline.plots.panel import BLUE, GRID, INK, ORANGE, Panel, padded
 from fitline.plots.sheet import Look, Sheet, Where, chosen_columns, expect, grid_size
 from fitline.plots.text import width, wrap
 from fitline.plots.ticks import Scale, ticks_for
+from fitline.text.errors import FitlineError
 
 _SHADES = LinearSegmentedColormap.from_list("correlation", [ORANGE, "#f7f7f7", BLUE], 255)
 _MOST_PAIRED, _MOST_CORRELATED, _MOST_IN_OVERVIEW = 6, 50, 12

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from fitline.blocks import Floats, Integers
-from fitline.diagnostics.examination import Examination
+from fitline.checks.examination import Examination
+from fitline.numerics.types import Floats, Integers
 from fitline.plots.panel import BLUE, GREY, INK, ORANGE, Panel, padded
 from fitline.plots.sheet import Sheet
 from fitline.plots.subject import Residuals, Subject, row_names

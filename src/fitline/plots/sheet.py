@@ -12,11 +12,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-from fitline.errors import FitlineError
+from fitline.data.reading.names import match_name
 from fitline.plots.panel import GREY, PAD, Panel
 from fitline.plots.text import SMALL, font, missing_glyphs_ignored, wrap
-from fitline.reading.names import match_name
-from fitline.wording import count, listing, quoted
+from fitline.text.errors import FitlineError
+from fitline.text.wording import count, listing, quoted
 
 Where: TypeAlias = Axes | Sequence[Axes] | np.ndarray | None
 LARGE, MEDIUM, LITTLE = (6.4, 4.2), (4.8, 3.4), (3.3, 2.5)

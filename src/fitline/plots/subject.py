@@ -9,23 +9,24 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fitline.blocks import Block, Floats, Integers, Kind, joined_blocks
-from fitline.diagnostics.effects import Effects
-from fitline.diagnostics.examination import Examination
-from fitline.diagnostics.held_out import held_out_sample, scored_sample
-from fitline.diagnostics.residuals import Sample
-from fitline.display import percent
-from fitline.formula.syntax import column_names, label
-from fitline.lines import Line, as_column, names_a_file
+from fitline.checks.examination import Examination
+from fitline.checks.held_out import held_out_sample, scored_sample
+from fitline.checks.residuals import Sample
+from fitline.data.blocks import Block, Kind, joined_blocks
+from fitline.data.sources import open_sequences, open_source
+from fitline.design.formula.syntax import column_names, label
+from fitline.design.response import Inverse
+from fitline.effects.partial import Effects
+from fitline.fitting.lines import Line, as_column, names_a_file
 from fitline.model.dataset import Dataset
 from fitline.model.prediction import Ask, predict_block
-from fitline.model.response import Inverse, inverse_of
 from fitline.model.scaling import column_means_and_deviations
 from fitline.model.state import State
+from fitline.numerics.types import Floats, Integers
 from fitline.plots.panel import COLORS, Panel
 from fitline.plots.sheet import Sheet
 from fitline.plots.ticks import Scale
-from fitline.sources import open_sequences, open_source
+from fitline.text.display import percent
 
 
 @dataclass(frozen=True)
@@ -60,9 +61,7 @@ class Subject:
     @cached_property
     def inverse(self) -> Inverse:
         """From the scale that was fitted to the response's own, where there is a way back."""
-        encoder = self.state.design.encoder
-        found = inverse_of(encoder.request.response, encoder.learned.standardizations)
-        return found or Inverse(self.response, [], curved=False)
+        return self.state.design.inverse or Inverse(self.response, [], curved=False)
 
     @property
     def response(self) -> str:

@@ -12,8 +12,8 @@ from xml.etree.ElementTree import Element, SubElement
 import matplotlib
 from matplotlib.figure import Figure
 
-from fitline.errors import FitlineError
 from fitline.plots.text import missing_glyphs_ignored
+from fitline.text.errors import FitlineError
 
 # savefig has no arguments for these: text as text, the same ids each time, and no cropping.
 _SETTINGS: Any = {"svg.fonttype": "none", "svg.hashsalt": "fitline", "savefig.bbox": "standard"}

@@ -15,7 +15,7 @@ from typing import Any
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
 from matplotlib.textpath import text_to_path
 
-from fitline.wording import printable
+from fitline.text.wording import printable
 
 TITLE, LABEL, SMALL = 10.5, 9.0, 8.0
 _FAMILY = "DejaVu Sans"

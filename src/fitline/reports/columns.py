@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from fitline import plots
-from fitline.blocks import Kind
-from fitline.display import Section, Table
+from fitline.data.blocks import Kind
+from fitline.design.formula.syntax import column_names
 from fitline.exploration.columns import ColumnSummary, Distribution
 from fitline.exploration.describing import describe
 from fitline.exploration.printing import column_sections, correlation_sections
 from fitline.exploration.result import Exploration
-from fitline.formula.syntax import column_names
 from fitline.model.least_squares import Fit
 from fitline.reports.figures import SMALL, Picture
-from fitline.wording import count
+from fitline.text.display import Section, Table
+from fitline.text.wording import count
 
 _MOST_CARDS, _MOST_BARS, _MOST_SHAPES = 60, 4, 12
 

@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fitline.diagnostics.contrasts import made_up_rows
-from fitline.diagnostics.examination import Examination
-from fitline.diagnostics.residuals import Sample
-from fitline.formula.syntax import label
-from fitline.invocation import Invocation
+from fitline.checks.examination import Examination
+from fitline.checks.residuals import Sample
+from fitline.design.formula.syntax import label
+from fitline.effects.contrasts import made_up_rows
 from fitline.model.prediction import Ask, predict_block
 from fitline.model.state import State
 from fitline.reports.recipe import Recipe, recipe_of
-from fitline.wording import count, listing
+from fitline.text.invocation import Invocation
+from fitline.text.wording import count, listing
 
 _MOST_NAMED, _LONGEST_NAMES = 3, 70
 

@@ -8,7 +8,7 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from fitline import plots
-from fitline.diagnostics.examination import Examination
+from fitline.checks.examination import Examination
 from fitline.plots.subject import slope_count
 
 WIDE, SMALL = (4.6, 3.3), (3.7, 2.6)

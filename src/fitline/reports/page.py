@@ -13,15 +13,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from fitline import __version__
-from fitline.blocks import Kind, number_label
-from fitline.diagnostics.checks import TITLES
-from fitline.diagnostics.examination import Examination
-from fitline.display import UNDEFINED, Table, json_ready, number, p_value, percent
+from fitline.checks.all_checks import TITLES
+from fitline.checks.examination import Examination
+from fitline.data.blocks import Kind, number_label
+from fitline.design.formula.syntax import label
 from fitline.exploration.result import Exploration
-from fitline.formula.syntax import label
-from fitline.invocation import Invocation
 from fitline.model import summary
-from fitline.model.response import what_is_predicted
 from fitline.model.state import State
 from fitline.reports.columns import closer_looks, data_part, explore_used
 from fitline.reports.content import (
@@ -41,7 +38,9 @@ from fitline.reports.figures import (
     strongest_picture,
 )
 from fitline.reports.recipe import Input, Recipe
-from fitline.wording import count, listing
+from fitline.text.display import UNDEFINED, Table, json_ready, number, p_value, percent
+from fitline.text.invocation import Invocation
+from fitline.text.wording import count, listing
 
 _MOST_TERMS_TESTED = 60
 _MANY = 12
@@ -95,9 +94,7 @@ def model_page(examination: Examination, name: str) -> str:
         fields=_fields(examination, recipe),
         script_data=_for_script(recipe),
         slider=slider,
-        predicted=what_is_predicted(
-            state.design.request.response, state.design.encoder.learned.standardizations
-        ),
+        predicted=state.design.what_is_predicted,
         notes=[note.text for note in state.record.notes],
         data=data_part(explore_used(examination.fit, _ordered(examination))),
         command=reproduction(examination.invocation, name),

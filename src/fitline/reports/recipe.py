@@ -13,17 +13,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fitline.blocks import Block, Floats, Integers, Kind
+from fitline.data.blocks import Block, Kind
 from fitline.design.encoder import Evaluation, cell_shape
 from fitline.design.expressions import evaluate
 from fitline.design.factors import Orthogonal, Variable
+from fitline.design.formula.syntax import label
 from fitline.design.slots import Slot
-from fitline.diagnostics.contrasts import Setting, typical_row
-from fitline.display import percent
-from fitline.formula.syntax import label
-from fitline.model.response import inverse_of
+from fitline.effects.contrasts import Setting, typical_row
 from fitline.model.state import State
+from fitline.numerics.types import Floats, Integers
 from fitline.reports.tape import LEAVES, Step, Tape, Traced, perform
+from fitline.text.display import percent
 
 MOST_NUMBERS = 250_000
 """The most that the covariance may take up in a report."""
@@ -133,7 +133,7 @@ def recipe_of(state: State, start: Setting | None = None) -> Recipe:
     total = total + design.encoder.origin.shift[-1]
     doubt = consult("length", "dependency", estimate.probes) if len(estimate.aliased) else 0
     fitted = tape.apply("unless", total, doubt)
-    inverse = inverse_of(design.request.response, design.encoder.learned.standardizations)
+    inverse = design.inverse
     undo: Any = inverse or (lambda value: value)
     response, prediction = (
         inverse.column if inverse else label(design.request.response),

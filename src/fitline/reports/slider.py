@@ -8,11 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
-from fitline.blocks import Floats
-from fitline.diagnostics.curving import degree_of, sweep_of
-from fitline.diagnostics.examination import Examination
-from fitline.diagnostics.listing import observed
-from fitline.display import number
+from fitline.checks.examination import Examination
+from fitline.checks.listing import observed
+from fitline.effects.curving import degree_of, sweep_of
+from fitline.numerics.types import Floats
 from fitline.plots import plot_degrees
 from fitline.plots.panel import padded
 from fitline.plots.sheet import Sheet
@@ -20,6 +19,7 @@ from fitline.plots.subject import Subject
 from fitline.reports.content import lone_number, sample_of
 from fitline.reports.figures import WIDE, Picture
 from fitline.selection.degrees import DegreeSweep
+from fitline.text.display import number
 
 _POINTS = 300
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from fitline.diagnostics.checks import NEEDS_PASS, TITLES
-from fitline.diagnostics.examination import Examination
-from fitline.display import Bullets, Heading, Paragraph, Section
-from fitline.wording import count, printable
+from fitline.checks.all_checks import NEEDS_PASS, TITLES
+from fitline.checks.examination import Examination
+from fitline.text.display import Bullets, Heading, Paragraph, Section
+from fitline.text.wording import count, printable
 
 _MOST_EFFECTS = 8
 

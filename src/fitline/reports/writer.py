@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fitline.errors import FitlineError
-from fitline.output import PathLike, atomic_path, check_output
-from fitline.wording import printable
+from fitline.data.output import PathLike, atomic_path, check_output
+from fitline.text.errors import FitlineError
+from fitline.text.wording import printable
 
 if TYPE_CHECKING:
-    from fitline.diagnostics.examination import Examination
+    from fitline.checks.examination import Examination
     from fitline.exploration import Exploration
-    from fitline.invocation import Invocation
+    from fitline.text.invocation import Invocation
 
 PAGES = (".html", ".htm")
 

@@ -11,22 +11,22 @@ from typing import Any
 
 import numpy as np
 
-from fitline.blocks import Floats, Integers
-from fitline.display import UNDEFINED, Paragraph, Section, Table, number
-from fitline.errors import FitlineError, Note, warn_about
-from fitline.formula.parser import parse
-from fitline.formula.syntax import label
+from fitline.data.reading.options import option
+from fitline.data.sources import Source
+from fitline.data.tables import is_pandas
+from fitline.design.formula.parser import parse
+from fitline.design.formula.syntax import label
 from fitline.model.least_squares import fit_least_squares
 from fitline.model.model import Model
 from fitline.model.options import INFERENCE_OPTIONS, METHOD_OPTIONS, FitOptions, refuse
 from fitline.model.study import Study, open_table
 from fitline.numerics.parallel import single_threaded_blas
-from fitline.reading.options import option
+from fitline.numerics.types import Floats, Integers
 from fitline.selection.cross_validation import held_out_scores
 from fitline.selection.results import Result
-from fitline.sources import Source
-from fitline.tables import is_pandas
-from fitline.wording import count, listing, quoted
+from fitline.text.display import UNDEFINED, Paragraph, Section, Table, number
+from fitline.text.errors import FitlineError, Note, warn_about
+from fitline.text.wording import count, listing, quoted
 
 _FIGURES = ("n_coef", "cv_rmse", "cv_rmse_se", "adj_r_squared", "aic", "bic")
 

@@ -8,15 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from fitline.blocks import Floats, Integers
-from fitline.display import Heading, Paragraph, Section, Table, number
-from fitline.errors import Note, warn_about
-from fitline.formula.syntax import Name, label
+from fitline.design.formula.syntax import Name, label
 from fitline.model.options import INFERENCE_OPTIONS, FitOptions
 from fitline.model.penalized import NAMES
 from fitline.model.study import Study
 from fitline.model.wide import is_wide
 from fitline.numerics.parallel import single_threaded_blas
+from fitline.numerics.types import Floats, Integers
 from fitline.selection.folds import LEAVE_ONE_OUT, Folds, check_enough_rows, make_folds
 from fitline.selection.leave_one_out import leave_one_out
 from fitline.selection.methods import fit_by_method
@@ -24,7 +22,9 @@ from fitline.selection.penalties import penalty_trials
 from fitline.selection.results import Result
 from fitline.selection.rounds import Rounds, learns_from_rows, naming_fold, row_notes
 from fitline.selection.scores import Scores, Trial, score
-from fitline.wording import count
+from fitline.text.display import Heading, Paragraph, Section, Table, number
+from fitline.text.errors import Note, warn_about
+from fitline.text.wording import count
 
 _SHOWN_FOLDS = 30
 _NO_ROWS = np.arange(0)

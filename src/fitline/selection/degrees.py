@@ -7,23 +7,24 @@ from typing import Any
 
 import numpy as np
 
-from fitline.blocks import Block, Floats, Integers, Kind
-from fitline.display import Heading, Paragraph, Section, Table, number
-from fitline.errors import FitlineError, Note, warn_about
-from fitline.formula.syntax import MOST_DEGREE
+from fitline.data.blocks import Block, Kind
+from fitline.design.formula.syntax import MOST_DEGREE
+from fitline.design.response import inverse_of
 from fitline.model.estimate import Estimate
 from fitline.model.options import INFERENCE_OPTIONS, METHOD_OPTIONS, FitOptions, check_whole
 from fitline.model.powers import curved_predictors, polynomial_size
-from fitline.model.response import inverse_of
 from fitline.model.study import Study
 from fitline.numerics.factors import Factor, qr_factor
 from fitline.numerics.parallel import single_threaded_blas
 from fitline.numerics.solver import solution_from
+from fitline.numerics.types import Floats, Integers
 from fitline.selection.folds import make_folds
 from fitline.selection.results import Result
 from fitline.selection.rounds import Round, Rounds
 from fitline.selection.scores import Trial, score
-from fitline.wording import count
+from fitline.text.display import Heading, Paragraph, Section, Table, number
+from fitline.text.errors import FitlineError, Note, warn_about
+from fitline.text.wording import count
 
 _HIGHEST = 15
 # Unless a degree is asked for, the sweep stops before this many terms.

@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from fitline.blocks import Block, Column, Integers, Kind, Labels, Mask, joined_labels
+from fitline.data.blocks import Block, Column, Kind, Labels, joined_labels
 from fitline.design.summary import numeric_order
-from fitline.errors import FitlineError
 from fitline.model.holdout import shuffled
 from fitline.model.options import MOST_FOLDS
 from fitline.model.study import Study
-from fitline.wording import count, printable, quoted
+from fitline.numerics.types import Integers, Mask
+from fitline.text.errors import FitlineError
+from fitline.text.wording import count, printable, quoted
 
 LEAVE_ONE_OUT = "leave-one-out cross-validation"
 _DEFAULT_FOLDS = 10

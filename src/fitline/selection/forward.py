@@ -10,12 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import linalg
 
-from fitline.blocks import Floats, Integers
 from fitline.design.factors import Category, Numeric
+from fitline.design.formula.syntax import MOST_COLUMNS, column_names
 from fitline.design.request import INTERCEPT, Request
-from fitline.display import UNDEFINED, Heading, Paragraph, Section, Table, number
-from fitline.errors import FitlineError, Note, warn_about
-from fitline.formula.syntax import MOST_COLUMNS, column_names
 from fitline.model.least_squares import fit_least_squares
 from fitline.model.model import Model
 from fitline.model.options import FOLD_OPTIONS, METHOD_OPTIONS, FitOptions, check_whole, choose
@@ -25,10 +22,13 @@ from fitline.model.training import Training
 from fitline.model.wide import WideTraining, is_wide, train_wide
 from fitline.numerics.factors import cholesky_factor, inverse_norm, is_rounding_noise
 from fitline.numerics.parallel import single_threaded_blas
+from fitline.numerics.types import Floats, Integers
 from fitline.selection.methods import optimism, with_notes
 from fitline.selection.results import Result
 from fitline.selection.rounds import Round
-from fitline.wording import count, listing
+from fitline.text.display import UNDEFINED, Heading, Paragraph, Section, Table, number
+from fitline.text.errors import FitlineError, Note, warn_about
+from fitline.text.wording import count, listing
 
 # What is left of a column beside those chosen is rounding below this share of its length.
 _RESOLUTION = 1e-11

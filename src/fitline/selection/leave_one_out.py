@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from fitline.blocks import Block, Floats, Integers, Mask
+from fitline.data.blocks import Block
 from fitline.design.screen import label_counts
 from fitline.model.estimate import Estimate
 from fitline.model.study import Study
@@ -17,6 +17,7 @@ from fitline.model.training import Training
 from fitline.numerics.factors import invert_upper
 from fitline.numerics.rows import Rows
 from fitline.numerics.solver import Solution
+from fitline.numerics.types import Floats, Integers, Mask
 from fitline.numerics.variance import QuadraticForm
 from fitline.selection.rounds import Round
 from fitline.selection.scores import Scores, Sums, Trial, residual_of, sums_of

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 
-from fitline.errors import Note
 from fitline.model.huber import fit_huber
 from fitline.model.least_squares import Fit, fit_least_squares
 from fitline.model.penalized import Penalized, fit_penalized
@@ -15,6 +14,7 @@ from fitline.model.wide import is_wide, train_wide
 from fitline.selection.degrees import sweep_study
 from fitline.selection.penalties import path_of
 from fitline.selection.rounds import Rounds
+from fitline.text.errors import Note
 
 
 def fit_by_method(study: Study) -> Fit:

@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from fitline.blocks import Floats
-from fitline.display import Heading, Paragraph, Section, Table, number, plain_number
-from fitline.errors import FitlineError, Note, warn_about
 from fitline.model.options import INFERENCE_OPTIONS, PENALTIES, FitOptions, choose, refuse
 from fitline.model.penalized import NAMES, Penalized, describe_scale, l1_ratio_of, penalty_scale
 from fitline.model.study import Study
 from fitline.model.wide import is_wide
 from fitline.numerics.parallel import single_threaded_blas
+from fitline.numerics.types import Floats
 from fitline.selection.results import Result
 from fitline.selection.rounds import Rounds, naming_fold
 from fitline.selection.scores import Scores, Trial, score
-from fitline.wording import count
+from fitline.text.display import Heading, Paragraph, Section, Table, number, plain_number
+from fitline.text.errors import FitlineError, Note, warn_about
+from fitline.text.wording import count
 
 _POINTS = 100
 _MOST_ALPHAS = 10_000

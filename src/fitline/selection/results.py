@@ -6,9 +6,9 @@ from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Any
 
-from fitline.display import Bullets, Heading, Section, Shown, json_ready
-from fitline.errors import Note
-from fitline.tables import keyed_table
+from fitline.data.tables import keyed_table
+from fitline.text.display import Bullets, Heading, Section, Shown, json_ready
+from fitline.text.errors import Note
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -11,11 +11,12 @@ from typing import NoReturn, TypeVar
 
 import numpy as np
 
-from fitline.blocks import Block, Floats, Integers, Labels, Mask
+from fitline.data.blocks import Block, Labels
 from fitline.design.design import Design
 from fitline.design.encoder import Encoder
 from fitline.design.expressions import LEARNING_FUNCTIONS, function_of
 from fitline.design.factors import Orthogonal
+from fitline.design.formula.syntax import walk
 from fitline.design.learning import learn_encoder
 from fitline.design.screen import Tally
 from fitline.design.summary import (
@@ -25,8 +26,6 @@ from fitline.design.summary import (
     ordered_levels,
     summarize,
 )
-from fitline.errors import OVERFLOW, FitlineError, Note
-from fitline.formula.syntax import walk
 from fitline.model.cleaning import check_letter_case
 from fitline.model.estimate import Estimate
 from fitline.model.study import Study
@@ -37,7 +36,9 @@ from fitline.numerics.moments import Moments
 from fitline.numerics.rows import Rows
 from fitline.numerics.scoring import all_but_each, moments_by_part
 from fitline.numerics.solver import qr_is_costly, solve, solve_triangle
+from fitline.numerics.types import Floats, Integers, Mask
 from fitline.selection.folds import Folds, make_folds
+from fitline.text.errors import OVERFLOW, FitlineError, Note
 
 Result = TypeVar("Result")
 _MOST_SUMMARY_CELLS = 2**26

@@ -10,19 +10,20 @@ from functools import partial
 
 import numpy as np
 
-from fitline.blocks import Block, Floats, Integers, Mask
+from fitline.data.blocks import Block
+from fitline.data.sources import Source
 from fitline.design.design import Design
 from fitline.design.encoder import codes_among
 from fitline.design.screen import Screen
-from fitline.errors import OVERFLOW, FitlineError, Note
 from fitline.model.estimate import Estimate
 from fitline.model.training import Training
 from fitline.numerics.moments import Moments
 from fitline.numerics.rows import Rows
 from fitline.numerics.scoring import squares_from_moments
+from fitline.numerics.types import Floats, Integers, Mask
 from fitline.selection.rounds import by_part, merge_parts
-from fitline.sources import Source
-from fitline.wording import count
+from fitline.text.errors import OVERFLOW, FitlineError, Note
+from fitline.text.wording import count
 
 
 @dataclass(frozen=True)

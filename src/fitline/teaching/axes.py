@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from fitline.blocks import Floats
-from fitline.errors import FitlineError
 from fitline.model.options import refuse
+from fitline.numerics.types import Floats
 from fitline.teaching.inputs import Points
+from fitline.text.errors import FitlineError
 
 _MOST_VALUES = 10_000
 _STEPS_EACH_WAY = 20

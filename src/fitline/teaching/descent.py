@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from fitline.blocks import Floats
-from fitline.display import Code, Heading, Paragraph, Section, Table
-from fitline.errors import FitlineError, Note, warn_about
 from fitline.model.model import Model
+from fitline.numerics.types import Floats
 from fitline.teaching.inputs import exact_fit, notes_of, regression_of, response_of, study_of
 from fitline.teaching.landscape import Landscape
 from fitline.teaching.printing import Lesson, aligned, comparison, elided, figure
 from fitline.teaching.running import Settings, descend
-from fitline.wording import count
+from fitline.text.display import Code, Heading, Paragraph, Section, Table
+from fitline.text.errors import FitlineError, Note, warn_about
+from fitline.text.wording import count
 
 _MOST_PATH_COLUMNS = 4
 

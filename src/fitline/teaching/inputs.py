@@ -16,20 +16,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fitline.blocks import Block, Floats, Kind
+from fitline.data.blocks import Block, Kind
+from fitline.data.sources import open_sequences
+from fitline.data.tables import is_pandas
 from fitline.design.encoder import Evaluation
-from fitline.errors import OVERFLOW, FitlineError
-from fitline.formula.syntax import Name, label, spell
+from fitline.design.formula.syntax import Name, label, spell
 from fitline.model.estimate import reported_factor
 from fitline.model.least_squares import Fit, fit_least_squares
 from fitline.model.options import FitOptions, read_options
 from fitline.model.study import Study, open_table
 from fitline.numerics.parallel import single_threaded_blas
 from fitline.numerics.rows import Rows
-from fitline.sources import open_sequences
-from fitline.tables import is_pandas
+from fitline.numerics.types import Floats
 from fitline.teaching.landscape import Regression, check_width
-from fitline.wording import listing, quoted
+from fitline.text.errors import OVERFLOW, FitlineError
+from fitline.text.wording import listing, quoted
 
 _CLEANING = ("drop", "labels", "label_case", "impute", "outliers", "outlier_columns")
 _KEPT_AT_EACH_END = 50_000

@@ -8,11 +8,11 @@ from functools import cached_property
 
 import numpy as np
 
-from fitline.blocks import Floats, Integers
-from fitline.errors import FitlineError
 from fitline.numerics.rows import Rows
 from fitline.numerics.solver import Problem, Solution
+from fitline.numerics.types import Floats, Integers
 from fitline.numerics.variance import row_lengths
+from fitline.text.errors import FitlineError
 
 MOST_COLUMNS = 2000
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any, ClassVar
 
-from fitline.display import UNDEFINED, Bullets, Heading, Section, Shown, Table, json_ready
+from fitline.text.display import UNDEFINED, Bullets, Heading, Section, Shown, Table, json_ready
 
 DIGITS = 6
 GAP = "⋮"

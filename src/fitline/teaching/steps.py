@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from fitline.blocks import Floats
+from fitline.numerics.types import Floats
 
 Epochs: TypeAlias = Iterator[Floats]
 Blocks: TypeAlias = Callable[[], Iterable[tuple[Floats, Floats]]]

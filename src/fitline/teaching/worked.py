@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from fitline.blocks import Floats
-from fitline.display import Section
-from fitline.errors import warn_about
 from fitline.model.model import Model
+from fitline.numerics.types import Floats
 from fitline.teaching.inputs import Points, notes_of, study_of
 from fitline.teaching.printing import Lesson
 from fitline.teaching.working import Working
+from fitline.text.display import Section
+from fitline.text.errors import warn_about
 
 # A column this many of its spreads from zero has squares whose leading digits all cancel.
 _FAR = 2000

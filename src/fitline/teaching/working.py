@@ -9,10 +9,11 @@ from decimal import Decimal
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from fitline.blocks import Floats, Kind
-from fitline.display import Code, Heading, Paragraph, Section, Table
+from fitline.data.blocks import Kind
+from fitline.numerics.types import Floats
 from fitline.teaching.printing import DIGITS, aligned, elided, figure, operand, straight_line
-from fitline.wording import count
+from fitline.text.display import Code, Heading, Paragraph, Section, Table
+from fitline.text.wording import count
 
 if TYPE_CHECKING:
     from fitline.teaching.worked import WorkedLine

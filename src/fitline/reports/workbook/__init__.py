@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from fitline.diagnostics.examination import Examination
-from fitline.output import PathLike
+from fitline.checks.examination import Examination
+from fitline.data.output import PathLike
+from fitline.data.writing.excel import new_workbook
 from fitline.reports.content import calculator_of
 from fitline.reports.workbook.charts import add_charts
 from fitline.reports.workbook.predict import write_calculator
@@ -13,7 +14,6 @@ from fitline.reports.workbook.rows import cut_short, write_rows
 from fitline.reports.workbook.sheets import Book
 from fitline.reports.workbook.summary import write_regression, write_summary
 from fitline.reports.workbook.worked import is_line, write_worked_line
-from fitline.writing.excel import new_workbook
 
 
 def write_workbook(examination: Examination, path: PathLike) -> None:

@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fitline.blocks import Block, Floats
-from fitline.diagnostics.examination import Examination
-from fitline.diagnostics.listing import observed
-from fitline.formula.syntax import label
+from fitline.checks.examination import Examination
+from fitline.checks.listing import observed
+from fitline.data.blocks import Block
+from fitline.data.writing.excel import EPOCH
+from fitline.design.formula.syntax import label
 from fitline.model.prediction import Ask, predict_block
+from fitline.numerics.types import Floats
 from fitline.reports.content import lone_number, sample_of
 from fitline.reports.workbook.sheets import (
     BLUE,
@@ -23,7 +25,6 @@ from fitline.reports.workbook.sheets import (
     date_style,
     width_for,
 )
-from fitline.writing.excel import EPOCH
 
 _CURVE_POINTS = 100
 _SIZE = {"width": 560, "height": 360}

@@ -7,10 +7,10 @@ import math
 import numpy as np
 from xlsxwriter.utility import xl_col_to_name
 
-from fitline.blocks import Floats
-from fitline.display import UNDEFINED
-from fitline.formula.syntax import label
+from fitline.data.writing.excel import EPOCH
+from fitline.design.formula.syntax import label
 from fitline.model.state import State
+from fitline.numerics.types import Floats
 from fitline.reports.recipe import Input, Recipe, row_labels
 from fitline.reports.tape import LEAVES
 from fitline.reports.workbook.sheets import (
@@ -23,7 +23,7 @@ from fitline.reports.workbook.sheets import (
     fitted_style,
     width_for,
 )
-from fitline.writing.excel import EPOCH
+from fitline.text.display import UNDEFINED
 
 _FIRST_INPUT, _FIRST_STEP, _FIRST_TERM = 10, 2, 3
 _OPERATIONS = {

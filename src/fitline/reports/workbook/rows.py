@@ -8,11 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fitline.blocks import Floats, Labels
-from fitline.diagnostics.examination import Examination
-from fitline.diagnostics.listing import Listed, listed_rows, observed
-from fitline.formula.syntax import Name, column_names, label
+from fitline.checks.examination import Examination
+from fitline.checks.listing import Listed, listed_rows, observed
+from fitline.data.blocks import Labels
+from fitline.data.writing.excel import EPOCH, EXCEL_ROWS, Exact, check_sheet_size
+from fitline.design.formula.syntax import Name, column_names, label
 from fitline.model.state import State
+from fitline.numerics.types import Floats
 from fitline.reports.workbook.sheets import (
     Cell,
     Sheet,
@@ -21,7 +23,6 @@ from fitline.reports.workbook.sheets import (
     fitted_style,
     width_for,
 )
-from fitline.writing.excel import EPOCH, EXCEL_ROWS, Exact, check_sheet_size
 
 _FIGURES = {
     "standardized": ("Standardized residual", "0.00"),

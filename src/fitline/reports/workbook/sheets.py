@@ -6,10 +6,10 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from fitline.blocks import Kind
-from fitline.display import UNDEFINED
+from fitline.data.blocks import Kind
+from fitline.data.writing.excel import DATE_FORMAT, FIRST_DAY, MOMENT_FORMAT, Exact, write_text
 from fitline.model.state import State
-from fitline.writing.excel import DATE_FORMAT, FIRST_DAY, MOMENT_FORMAT, Exact, write_text
+from fitline.text.display import UNDEFINED
 
 BLUE, ORANGE, GREY = "#0072B2", "#D55E00", "#5B6470"
 _STYLES: dict[str, dict[str, Any]] = {

@@ -6,14 +6,14 @@ import math
 from typing import Any
 
 from fitline import __version__
-from fitline.diagnostics.examination import Examination
-from fitline.display import percent
+from fitline.checks.examination import Examination
 from fitline.model.state import State
 from fitline.model.summary import describe_fit, equation_text
 from fitline.reports.content import effects_in, reproduction, title_of, trust_in
 from fitline.reports.text import verdict
 from fitline.reports.workbook.rows import cut_short
 from fitline.reports.workbook.sheets import Cell, Sheet, width_for
+from fitline.text.display import percent
 
 _TEXT_WIDTH, _TITLE_WIDTH = 92, 62
 _LONGEST_EQUATION = 1500

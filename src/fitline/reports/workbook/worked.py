@@ -6,12 +6,13 @@ import math
 
 import numpy as np
 
-from fitline.blocks import Block, Floats
-from fitline.diagnostics.examination import Examination
-from fitline.formula.syntax import Name, label
+from fitline.checks.examination import Examination
+from fitline.data.blocks import Block
+from fitline.data.writing.excel import EPOCH
+from fitline.design.formula.syntax import Name, label
+from fitline.numerics.types import Floats
 from fitline.reports.content import lone_number
 from fitline.reports.workbook.sheets import Cell, Formula, Sheet, date_style
-from fitline.writing.excel import EPOCH
 
 # A longer table would not be read, so the sums then refer to the sheet of rows.
 _MOST_TABULATED = 5000

@@ -1,0 +1,87 @@
+"""A fit with everything that was found out about it: what reports and plots are made from."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fitline.checks.all_checks import run_checks
+from fitline.checks.findings import Check, Finding
+from fitline.checks.fingerprint import Fingerprint
+from fitline.checks.held_out import held_out_sample
+from fitline.checks.remedies import Remedies
+from fitline.checks.residuals import ResidualPass, ResidualSums, RowFigures, Sample
+from fitline.effects.explanation import Explanation, explain
+from fitline.effects.terms import TermSpace
+from fitline.model.huber import huber_weights
+from fitline.model.least_squares import Fit
+from fitline.text.invocation import Invocation
+
+
+@dataclass(frozen=True)
+class Examination:
+    """`space` is None unless the fit is least squares, and `sums` unless the rows were read again.
+
+    `sums.sample` holds all the rows used, or about 4,500 at random and the extreme ones.
+    Whatever reads the table again calls `check_unchanged` first.
+    """
+
+    invocation: Invocation
+    fit: Fit
+    space: TermSpace | None
+    shared: ResidualPass
+    sums: ResidualSums | None
+    checks: dict[str, Check]
+    explanation: Explanation
+    held_out: Sample | None
+    fingerprint: Fingerprint | None
+
+    @classmethod
+    def of(
+        cls, invocation: Invocation, fit: Fit, *, read_rows: bool, keep_rows: bool, editable: bool
+    ) -> Examination:
+        """`editable` says that the caller holds the table, and may change it afterwards."""
+        space = None if fit.solution is None else TermSpace(fit.state, fit.solution)
+        shared = ResidualPass.of(fit)
+        sums = shared.run(fit, keep_rows=keep_rows) if read_rows else None
+        checks = run_checks(fit, space, shared, sums, Remedies(fit.state, invocation))
+        held_out = held_out_sample(fit) if read_rows else None
+        fingerprint = Fingerprint.of(fit) if editable else None
+        explanation = explain(fit, space)
+        return cls(invocation, fit, space, shared, sums, checks, explanation, held_out, fingerprint)
+
+    def check_unchanged(self) -> None:
+        if self.fingerprint is not None:
+            self.fingerprint.check()
+
+    @property
+    def findings(self) -> list[Finding]:
+        found = [check.finding for check in self.checks.values() if check.finding is not None]
+        return sorted(found, key=lambda finding: finding.severity != "warning")
+
+    def all_rows(self) -> RowFigures:
+        """Every row's figures: those kept from the shared pass, or read again from the file."""
+        if self.sums is not None and self.sums.figures:
+            return RowFigures.joined(self.sums.figures)
+        self.check_unchanged()
+        return RowFigures.joined(list(self.fit.training.dataset.map(self.shared.figures)))
+
+    def row_columns(self, figures: RowFigures) -> dict[str, Any]:
+        """The per-row table, less the rows' names."""
+        state = self.fit.state
+        columns = {"fitted": figures.fitted, "residual": figures.residual}
+        if "k" in state.method.details:
+            scaled = np.nan_to_num(figures.scaled)
+            columns["weight"] = huber_weights(scaled, 1.0, state.method.details["k"])
+        if self.space is None:
+            return columns
+        if state.goodness.exact:
+            columns["residual"] = np.zeros(len(figures.residual))
+        return columns | {
+            "standardized": figures.standardized,
+            "studentized": figures.studentized(int(state.goodness.df_resid or 1)),
+            "leverage": figures.leverage,
+            "cooks_distance": figures.cooks_distance(len(state.estimate.kept)),
+        }

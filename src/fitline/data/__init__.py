@@ -1,0 +1,1 @@
+"""Tables on their way in and out: reading, handing on in blocks, and writing."""

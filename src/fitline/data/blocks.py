@@ -1,0 +1,131 @@
+"""A run of rows, as every source hands it on."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from fitline.numerics.types import Floats, Integers, Mask
+from fitline.text.wording import quoted
+
+
+class Kind(StrEnum):
+    """What a column holds, or how it is asked to be read."""
+
+    NUMBER = "number"
+    """Float64 with NaN for missing; true and false are 1 and 0."""
+    DATE = "date"
+    """Float64 days since 1970-01-01 (UTC), with NaN for missing."""
+    LABEL = "label"
+    """`Labels` holding the text as written, trimmed and with accents composed."""
+    CODE = "code"
+    """Only ever asked for: numbers or dates as `Labels`, so that 1, 1.0 and 01 are all "1"."""
+
+    def show(self, value: float | str) -> str:
+        """Write one of a column's values for a message."""
+        if isinstance(value, str):
+            return quoted(value)
+        if self != Kind.DATE or not abs(value) < 2.9e6:
+            return f"{value:.12g}"
+        moment = np.datetime64(round(value * 86_400), "s")
+        return str(moment).replace("T", " ").removesuffix(" 00:00:00")
+
+
+@dataclass(frozen=True)
+class Labels:
+    """A column of categories: `levels[code]` for each row, with code -1 for missing.
+
+    Levels are distinct. They may differ from block to block and include some that no row uses.
+    `declared` says that their order is the column's own, as in a pandas Categorical.
+    """
+
+    codes: Integers
+    levels: tuple[str, ...]
+    declared: bool = False
+
+    def __getitem__(self, rows: Mask | Integers | slice) -> Labels:
+        return Labels(self.codes[rows], self.levels, self.declared)
+
+
+Column: TypeAlias = Floats | Labels
+
+
+@dataclass(frozen=True)
+class Block:
+    """Some rows of some columns. The arrays may be the caller's own: never write to them.
+
+    `positions` count the table's data rows from 0; the source turns them into lines or labels.
+    """
+
+    columns: Mapping[str, Column]
+    positions: range | Integers
+    known_ranges: dict[str, tuple[float, float]] = field(default_factory=dict, compare=False)
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    def numbers(self, name: str) -> Floats:
+        column = self.columns[name]
+        assert not isinstance(column, Labels)
+        return column
+
+    def range_of(self, name: str) -> tuple[float, float]:
+        """A column's least and greatest value, found once; NaN if a value is missing."""
+        if name not in self.known_ranges:
+            column = self.numbers(name)
+            self.known_ranges[name] = float(column.min()), float(column.max())
+        return self.known_ranges[name]
+
+    def labels(self, name: str) -> Labels:
+        """A column as categories, also where it was read as numbers for another use."""
+        column = self.columns[name]
+        if isinstance(column, Labels):
+            return column
+        values, codes = np.unique(column, return_inverse=True)
+        levels = tuple(map(number_label, values[~np.isnan(values)].tolist()))
+        return Labels(np.where(np.isnan(column), -1, codes), levels)
+
+    def position_array(self) -> Integers:
+        at = self.positions
+        return np.arange(at.start, at.stop, at.step) if isinstance(at, range) else at
+
+    def take(self, rows: Mask | Integers) -> Block:
+        """Keep the chosen rows."""
+        # One search of the mask, then a gather per column, is several times faster than masking.
+        chosen: Any = np.flatnonzero(rows) if rows.dtype == np.bool_ else rows
+        columns = {name: column[chosen] for name, column in self.columns.items()}
+        return Block(columns, self.position_array()[chosen])
+
+
+def number_label(value: float) -> str:
+    """The label of a number that is read as `Kind.CODE`."""
+    return str(int(value)) if value.is_integer() and abs(value) < 2**63 else repr(value)
+
+
+def joined_labels(runs: Sequence[Labels]) -> Labels:
+    """Join runs of labels end to end."""
+    if len(runs) == 1:
+        return runs[0]
+    places: dict[str, int] = {}
+    codes = []
+    for run in runs:
+        lookup = [places.setdefault(level, len(places)) for level in run.levels]
+        codes.append(np.array([*lookup, -1], dtype=np.int32)[run.codes])
+    return Labels(np.concatenate(codes), tuple(places))
+
+
+def joined_blocks(blocks: Sequence[Block]) -> Block:
+    """Join blocks of the same columns end to end."""
+    if len(blocks) == 1:
+        return blocks[0]
+    columns: dict[str, Column] = {
+        name: joined_labels([block.labels(name) for block in blocks])
+        if isinstance(first, Labels)
+        else np.concatenate([block.numbers(name) for block in blocks])
+        for name, first in blocks[0].columns.items()
+    }
+    return Block(columns, np.concatenate([block.position_array() for block in blocks]))

@@ -1,0 +1,193 @@
+"""A recursive-descent parser for the closed formula grammar. Nothing is ever evaluated as code."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable
+from typing import NamedTuple, NoReturn
+
+from fitline.design.formula.syntax import (
+    MOST_NESTING,
+    Call,
+    Chain,
+    Dot,
+    Formula,
+    Literal,
+    Name,
+    Negation,
+    Node,
+    Power,
+)
+from fitline.text.errors import FitlineError
+from fitline.text.wording import printable, quoted
+
+_LONGEST_FORMULA = 500_000
+_WORD_CHARACTER = r"""[^\s~+\-*/:^(),=`'"]"""
+_TOKEN = re.compile(
+    rf"""(?P<number>(?>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)(?!{_WORD_CHARACTER}))
+    |(?P<word>{_WORD_CHARACTER}+)
+    |(?P<name>`(?:[^`]|``)*+`)
+    |(?P<text>'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")
+    |(?P<sign>\*\*|\S)""",
+    re.VERBOSE | re.DOTALL,
+)
+_TRUTH = {"True": True, "TRUE": True, "T": True, "true": True}
+_TRUTH |= {"False": False, "FALSE": False, "F": False, "false": False}
+
+
+class _Token(NamedTuple):
+    kind: str
+    text: str
+    start: int
+
+
+def parse(text: str) -> Formula:
+    """Parse `response ~ predictors`."""
+    if not isinstance(text, str):
+        raise FitlineError(
+            f'The formula must be text such as "y ~ x", not a {type(text).__name__}. '
+            "It comes before the data."
+        )
+    if "~" not in text:
+        raise FitlineError(
+            f"The formula {quoted(text)} has no ~. Put the response on its left and the "
+            'predictors on its right, as in "y ~ x", or "y ~ ." for all other columns.'
+        )
+    parser = _Parser(text)
+    response = parser.sum()
+    parser.expect("~")
+    return Formula(response, parser.rest())
+
+
+def parse_expression(text: str) -> Node:
+    """Parse one side of a formula."""
+    return _Parser(text).rest()
+
+
+class _Parser:
+    def __init__(self, text: str) -> None:
+        if len(text) > _LONGEST_FORMULA:
+            raise FitlineError(
+                f"The formula is longer than {_LONGEST_FORMULA:,} characters. "
+                "Write . for all other columns."
+            )
+        self.text = text
+        self.tokens = [_Token(m.lastgroup or "", m[0], m.start()) for m in _TOKEN.finditer(text)]
+        self.tokens.append(_Token("end", "", len(text)))
+        self.at = 0
+        self.depth = 0
+
+    @property
+    def token(self) -> _Token:
+        return self.tokens[self.at]
+
+    def fail(self, problem: str) -> NoReturn:
+        start = self.token.start
+        before = ("…" if start > 40 else "") + printable(self.text[max(0, start - 40) : start])
+        after = printable(self.text[start : start + 30])
+        raise FitlineError(
+            f"Cannot read the formula at character {start + 1}: {problem}\n"
+            f"  {before}{after}\n  {' ' * len(before)}^"
+        )
+
+    def expected(self, what: str) -> NoReturn:
+        if self.token.text in ("`", "'", '"'):
+            self.fail(f"this {self.token.text} is never closed.")
+        found = (
+            "the formula ends" if self.token.kind == "end" else f"found {quoted(self.token.text)}"
+        )
+        self.fail(f"expected {what}, but {found}.")
+
+    def take(self, *signs: str) -> str | None:
+        if self.token.kind != "sign" or self.token.text not in signs:
+            return None
+        self.at += 1
+        return self.tokens[self.at - 1].text
+
+    def expect(self, sign: str) -> None:
+        if not self.take(sign):
+            self.expected(f"'{sign}'")
+
+    def rest(self) -> Node:
+        node = self.sum()
+        if self.token.kind != "end":
+            self.expected("+ or another operator")
+        return node
+
+    def nested(self, inner: Callable[[], Node]) -> Node:
+        self.depth += 1
+        if self.depth > MOST_NESTING:
+            self.fail(f"this term is nested more than {MOST_NESTING} deep. Flatten it.")
+        node = inner()
+        self.depth -= 1
+        return node
+
+    def chain(self, operand: Callable[[], Node], *signs: str) -> Node:
+        operands, operators = [operand()], []
+        while sign := self.take(*signs):
+            operators.append(sign)
+            operands.append(operand())
+        return Chain(tuple(operands), tuple(operators)) if operators else operands[0]
+
+    def sum(self) -> Node:
+        return self.chain(lambda: self.chain(self.interaction, "*", "/"), "+", "-")
+
+    def interaction(self) -> Node:
+        return self.chain(self.signed, ":")
+
+    def signed(self) -> Node:
+        if sign := self.take("-", "+"):
+            operand = self.nested(self.signed)
+            return Negation(operand) if sign == "-" else operand
+        base = self.primary()
+        return Power(base, self.nested(self.signed)) if self.take("^", "**") else base
+
+    def primary(self) -> Node:
+        if self.take("("):
+            node = self.nested(self.sum)
+            self.expect(")")
+            return node
+        first = self.token
+        if first.kind in ("sign", "end"):
+            self.expected("a column name")
+        self.at += 1
+        if first.kind == "name":
+            return Name(first.text[1:-1].replace("``", "`"))
+        if first.kind == "text":
+            return Literal(re.sub(r"\\(.)", r"\1", first.text[1:-1], flags=re.DOTALL))
+        # Words in a row are one name: a shell would run backticks typed in double quotes.
+        last = first
+        while self.token.kind in ("word", "number"):
+            last = self.token
+            self.at += 1
+        words = self.text[first.start : last.start + len(last.text)]
+        if last is first and first.kind == "number":
+            return self.number(words)
+        if self.take("("):
+            return self.nested(lambda: self.call(words))
+        return Dot() if words == "." else Name(words)
+
+    def number(self, digits: str) -> Literal:
+        value = float(digits)
+        if not math.isfinite(value):
+            self.at -= 1
+            self.fail("this number is too large.")
+        return Literal(int(value) if digits.isdigit() else value)
+
+    def call(self, function: str) -> Call:
+        arguments: list[Node] = []
+        keywords: list[tuple[str, Node]] = []
+        while not self.take(")"):
+            if (arguments or keywords) and not self.take(","):
+                self.expected("')'")
+            if self.token.kind == "word" and self.tokens[self.at + 1].text == "=":
+                key = self.token.text
+                self.at += 2
+                value = self.sum()
+                if isinstance(value, Name):
+                    value = Literal(_TRUTH.get(value.name, value.name))
+                keywords.append((key, value))
+            else:
+                arguments.append(self.sum())
+        return Call(function, tuple(arguments), tuple(keywords))

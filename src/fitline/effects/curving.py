@@ -1,0 +1,33 @@
+"""A model of one numeric predictor, seen as one degree among the polynomials in it."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from fitline.design.factors import Orthogonal
+from fitline.design.formula.syntax import Name
+from fitline.model.least_squares import Fit
+from fitline.model.state import State
+from fitline.selection.degrees import DegreeSweep, sweep_study
+from fitline.text.errors import FitlineError
+
+
+def sweep_of(fit: Fit) -> DegreeSweep | None:
+    """Least squares at each degree, on the model's own rows; None if they are too few."""
+    if isinstance(fit.selection, DegreeSweep):
+        return fit.selection
+    request = fit.state.design.request
+    variables = {v.of if isinstance(v, Orthogonal) else v for v in request.variables}
+    base = variables.pop() if len(variables) == 1 else Name(request.predictor_columns[0])
+    try:
+        return sweep_study(fit.study.asking(replace(request, terms=((base,),), intercept=True)))
+    except FitlineError:
+        return None
+
+
+def degree_of(state: State) -> int:
+    return max(
+        variable.degree * power if isinstance(variable, Orthogonal) else power
+        for slot in state.design.encoder.slots.all
+        for variable, power in slot.powers
+    )

@@ -1,0 +1,73 @@
+"""Partial effects: what a model predicts as one predictor moves and the others stand still."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from fitline.data.blocks import Block, Column, Labels
+from fitline.design.encoder import codes_among
+from fitline.design.formula.syntax import column_names
+from fitline.effects.contrasts import made_up_rows
+from fitline.model.prediction import Ask, predict_block
+from fitline.model.state import State
+from fitline.numerics.types import Floats
+
+Places: TypeAlias = Mapping[str, Floats]
+"""For some predictors, a number for each row: its value, or the index of its level."""
+
+
+@dataclass(frozen=True)
+class Effects:
+    """`reference` is the one row at which the predictors that do not move are held."""
+
+    state: State
+    reference: Block
+
+    @classmethod
+    def of(cls, state: State, rows: Block) -> Effects:
+        """Hold them at typical values or, if no prediction exists there, at a central real row."""
+        typical = cls(state, made_up_rows(state, [{}]))
+        if not len(rows) or np.isfinite(typical.predict({})["prediction"][0]):
+            return typical
+        distance = np.zeros(len(rows))
+        for name in typical.reference.columns:
+            away = typical.places(rows, name) - typical.places(typical.reference, name)
+            distance += np.abs(away) / (np.abs(away).max() or 1)
+        return cls(state, rows.take(np.array([distance.argmin()])))
+
+    def places(self, rows: Block, name: str) -> Floats:
+        """NaN for a level that the model does not know."""
+        levels = self.state.design.levels.get(name)
+        if levels is None:
+            return rows.numbers(name)
+        labels = self.state.screen.relabeled(name, rows.labels(name))
+        assert isinstance(labels, Labels)
+        codes = codes_among(labels, levels)
+        return np.where(codes < 0, np.nan, codes)
+
+    def predict(self, moved: Places, interval: str | None = None) -> dict[str, Floats]:
+        """`prediction`, and `lower` and `upper` for an interval, on the scale that was fitted."""
+        size = max(map(len, moved.values()), default=1)
+        columns = dict(self.reference.take(np.zeros(size, dtype=np.intp)).columns)
+        columns |= {name: self._column(name, places) for name, places in moved.items()}
+        ask = Ask(interval, self.state.record.level, transformed=True)
+        return predict_block(self.state, Block(columns, range(size)), ask).values
+
+    def partners(self, name: str) -> list[str]:
+        """The other columns that share a term with this one, and so change its effect."""
+        terms = (column_names(*term) for term in self.state.design.request.terms)
+        shared = (other for columns in terms if name in columns for other in columns)
+        return [other for other in dict.fromkeys(shared) if other != name]
+
+    def _column(self, name: str, places: Floats) -> Column:
+        levels = self.state.design.levels.get(name)
+        if levels is None:
+            return places
+        codes = places.astype(np.intp)
+        if name in self.state.extents:
+            return np.array(levels, dtype=np.float64)[codes]
+        return Labels(codes, levels)

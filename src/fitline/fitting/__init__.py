@@ -1,0 +1,112 @@
+"""`fitline.fit`: from a formula and a table to a model."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from fitline.model.least_squares import Fit, fit_least_squares
+from fitline.model.model import Model
+from fitline.model.options import FOLD_OPTIONS, FitOptions
+from fitline.model.study import Study
+from fitline.numerics.parallel import single_threaded_blas
+from fitline.text.errors import FitlineError, warn_about
+
+
+def fit(formula: str, data: Any, **options: Any) -> Model:
+    """Fit a linear model to a table.
+
+    Parameters
+    ----------
+    formula : str
+        Such as `"mpg ~ weight + C(origin)"`, or `"mpg ~ ."` for all other columns.
+    data : path, glob, DataFrame, LazyFrame or dict of columns
+        CSV, TSV, xlsx or Parquet; pandas, Polars or Dask.
+    weights : str or sequence, optional
+        Inverse variances: a column or, for a table in memory, the values.
+        Rows of weight zero are left out.
+    level : float, default 0.95
+        Of the intervals.
+    cov : {"HC0", "HC1", "HC2", "HC3", "HAC"}, optional
+        Standard errors that allow for unequal variance or, with "HAC", for autocorrelation.
+    lags : int, optional
+        For "HAC". By default `floor(4 * (n / 100) ** (2 / 9))`.
+    cluster : str, optional
+        A column that groups rows whose errors may be correlated.
+    drop : str or list of str, optional
+        Columns that `.` leaves out.
+    labels : dict, optional
+        Names for coded categories: `{"origin": {1: "American", 2: "European"}}`.
+    label_case : {"merge", "keep"}, optional
+        What to do with labels that differ only in letter case.
+    impute : {"median", "mean", "most_frequent"}, optional
+        Fill missing predictors rather than leave their rows out. Categories always get their
+        most frequent level, and the response is never filled.
+    outliers : {"iqr"}, optional
+        Leave out training rows beyond the 1.5 IQR fences of a numeric predictor.
+    outlier_columns : str or list of str, optional
+        Look for outliers in just these columns, which may include the response.
+    degree : int or "auto", optional
+        Add the powers and products of the numeric predictors up to this degree. "auto" takes
+        the degree that `fitline.sweep_degrees` recommends.
+    method : {"ols", "ridge", "lasso", "elasticnet", "huber"}, default "ols"
+        Only least squares gives standard errors and p-values.
+    alpha : float, optional
+        The strength of the penalty, as in scikit-learn. By default it is cross-validated.
+    l1_ratio : float, default 0.5
+        The lasso's share of an elastic net's penalty.
+    scale : {"minmax", "standard", "none"}, optional
+        Also report the coefficients of scaled columns, as `scaled_coef`. A penalty acts on these
+        columns: by default on standardised ones, and with "none" on those of the data.
+    folds, split, groups, time : optional
+        How to cross-validate the degree or alpha, as in `fitline.cross_validate`.
+    test_size : float or int, optional
+        Hold out this share or number of the usable rows, and score the model on them.
+    seed : int, default 0
+        Picks the same rows as `random_state` does in scikit-learn's `train_test_split`.
+    sheet, separator, decimal, date_order, missing, encoding, skip, header, duplicates, totals
+        Settle what a file leaves ambiguous; the error message says which is needed.
+    scheduler : str, optional
+        The address of a running Dask cluster that reads the files.
+
+    Returns
+    -------
+    Model
+
+    Raises
+    ------
+    FitlineError
+        If the input is unusable or ambiguous. The message names the cause and the remedy.
+
+    Warns
+    -----
+    FitlineWarning
+        For each note that changes what was fitted, such as rows left out.
+
+    Examples
+    --------
+    >>> import fitline
+    >>> model = fitline.fit("y ~ x", {"x": [1, 2, 3, 4, 5], "y": [2, 4, 5, 4, 5]})
+    >>> model.equation
+    'y = 2.2 + 0.6 * x'
+    """
+    state = Study.run(formula, data, FitOptions.of(options), fit_study).state
+    warn_about(state.record.notes)
+    return Model(state)
+
+
+def fit_study(study: Study) -> Fit:
+    options = study.options
+    for name in () if options.chooses else FOLD_OPTIONS:
+        if getattr(options, name) is not None:
+            raise FitlineError(
+                f"{name} only applies where cross-validation chooses something: an automatic "
+                "degree, or a penalty with no alpha. To score this model, use cross_validate "
+                "(fitline cross-validate)."
+            )
+    with single_threaded_blas:
+        if options.method == "ols" and options.degree is None:
+            return fit_least_squares(study, study.train())
+        # A plain fit does not wait for the other methods to load.
+        from fitline.selection.methods import fit_by_method
+
+        return fit_by_method(study)

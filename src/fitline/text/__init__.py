@@ -1,0 +1,1 @@
+"""What fitline says: refusals, notes, and text for terminals and notebooks."""
