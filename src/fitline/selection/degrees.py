@@ -9,7 +9,6 @@ import numpy as np
 
 from fitline.data.blocks import Block, Kind
 from fitline.design.formula.syntax import MOST_DEGREE
-from fitline.design.response import inverse_of
 from fitline.model.estimate import Estimate
 from fitline.model.options import INFERENCE_OPTIONS, METHOD_OPTIONS, FitOptions, check_whole
 from fitline.model.powers import curved_predictors, polynomial_size
@@ -85,7 +84,7 @@ class DegreeSweep(Result):
         with np.errstate(all="ignore"):
             rows = encoder.encode(Block({name: values}, range(len(values))), {}, training=False)
             curves = np.array([fit.predict(rows) for fit in self._fits])
-        inverse = inverse_of(request.response, encoder.learned.standardizations)
+        inverse = self._fits[0].design.inverse
         return curves if transformed or inverse is None else inverse(curves)
 
     def body(self) -> list[Section]:
