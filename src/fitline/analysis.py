@@ -14,11 +14,12 @@ from fitline.data.tables import keyed_table
 from fitline.effects.explanation import Explanation, standardized_coefficients
 from fitline.fitting import fit_study
 from fitline.model.model import Model
-from fitline.model.options import FitOptions, choose
+from fitline.model.options import FitOptions
 from fitline.model.study import Study
 from fitline.model.summary import note_sections, summary_sections
 from fitline.numerics.parallel import single_threaded_blas
 from fitline.reports.text import explanation_sections, finding_sections
+from fitline.text.arguments import choose
 from fitline.text.display import Section, Shown, json_ready
 from fitline.text.errors import FitlineError, warn_about
 from fitline.text.invocation import Invocation

@@ -3,13 +3,14 @@ import pytest
 import statsmodels.api as sm
 
 import fitline
-from fitline.model import huber
+from fitline.methods import huber
+from fitline.problem import reweighting
 from tests.support import CutSource, close, read_json
 
 
 @pytest.mark.parametrize("kept_cells", [0, 10**6])
 def test_stackloss_agrees_with_rlm(reference, monkeypatch, kept_cells):
-    monkeypatch.setattr(huber, "_KEPT_CELLS", kept_cells)
+    monkeypatch.setattr(reweighting, "_KEPT_CELLS", kept_cells)
     case = read_json(reference / "r" / "stackloss.json")
     path, expected = reference / case["data"], case["huber"]
     model = fitline.fit(case["formula"], CutSource(path, 7), method="huber")
@@ -18,7 +19,7 @@ def test_stackloss_agrees_with_rlm(reference, monkeypatch, kept_cells):
     close(details["scale"], expected["scale"], 1e-8)
     actual = np.add(case["fitted"], case["residuals"])
     residuals = actual - model.predict(path)["prediction"].to_numpy()
-    close(huber.huber_weights(residuals, details["scale"], details["k"]), expected["weights"], 1e-8)
+    close(huber.huber_weights(residuals, details["scale"]), expected["weights"], 1e-8)
     assert details["n_downweighted"] == 3
 
 

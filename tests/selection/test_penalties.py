@@ -131,10 +131,10 @@ def test_models_save_and_predict_with_no_inference(table, method, tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"alpha": 1}, "strength of a penalty"),
+        ({"alpha": 1}, "alpha only applies to .*ridge.*not to least squares"),
         ({"method": "lasso", "alpha": 0}, "above 0"),
         ({"method": "lasso", "l1_ratio": 0.5}, "only applies"),
-        ({"method": "ridge", "cov": "HC3"}, "no standard errors"),
+        ({"method": "ridge", "cov": "HC3"}, "cov only applies to .*ols.*not to ridge"),
         ({"method": "ridge", "alpha": 1, "folds": 5}, "only applies"),
         ({"method": "magic"}, "ols, ridge"),
     ],

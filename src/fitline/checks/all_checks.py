@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import math
 
-import numpy as np
-
 from fitline.checks.findings import Check, Remedy
 from fitline.checks.remedies import Remedies
 from fitline.checks.residual_checks import SIGNIFICANCE, ResidualChecks
 from fitline.checks.residuals import ResidualPass, ResidualSums
 from fitline.data.blocks import Kind
 from fitline.design.formula.syntax import column_names, label
-from fitline.effects.terms import TermSpace
-from fitline.model.least_squares import Fit
+from fitline.model.fit import Fit
 from fitline.model.state import State
-from fitline.model.statistics import FTest
+from fitline.numerics.distributions import FTest
+from fitline.problem.columns import closest_term
+from fitline.problem.term_space import TermSpace
 from fitline.text.display import plain_number
 from fitline.text.wording import count, listing
 
@@ -115,7 +114,9 @@ def _sample_size(state: State, remedies: Remedies) -> Check:
         return check
     remedy = Remedy("Gather more rows.")
     if rank > 3:
-        remedy = remedies.with_method("Gather more rows, use fewer terms, or try ridge.", "ridge")
+        remedy = remedies.with_method(
+            "Gather more rows, use fewer terms, or try ridge.", "overfitting"
+        )
     matters = "The fit follows their noise, R² flatters it, and the other checks can see little."
     return check.found("sample_size", f"The fit has only {summary}.", matters, remedy)
 
@@ -149,31 +150,24 @@ def _overfitting(
         return check
     remedy = Remedy("Use fewer terms, or gather more rows.")
     if goodness.df_resid is not None and len(state.coef) > 3:
-        remedy = remedies.with_method("Use fewer terms, or try ridge.", "ridge")
+        remedy = remedies.with_method("Use fewer terms, or try ridge.", "overfitting")
     seen = f"The model does much worse on rows that it was not fitted to ({check.summary})."
     return check.found("overfitting", seen, "Expect the larger error on new rows.", remedy)
 
 
 def _leakage(fit: Fit, remedies: Remedies) -> Check:
-    state, (sums, raw_squares, with_response) = fit.state, fit.training.products
-    encoder, request = state.design.encoder, state.design.request
-    if not encoder.slots.dense or state.goodness.constant_response:
+    state, request, closest = fit.state, fit.state.design.request, closest_term(fit.problem)
+    if closest is None or state.goodness.constant_response:
         return Check.not_run("it needs a numeric predictor and a response that varies")
-    squares = raw_squares - sums**2 / sums[0]
-    spreads = np.sqrt(np.where(squares > 1e-10 * raw_squares, squares, np.inf))
-    shares = ((with_response - sums * sums[-1] / sums[0]) / spreads / spreads[-1])[1:-1] ** 2
-    best = int(shares.argmax())
-    names = column_names(*request.terms[encoder.slots.dense[best].part.term])
-    term, r = (
-        request.term_label(encoder.slots.dense[best].part.term),
-        math.sqrt(min(shares[best], 1)),
-    )
+    index, share = closest
+    names, term = column_names(*request.terms[index]), request.term_label(index)
+    r = math.sqrt(share)
     check = Check("passed", f"closest predictor {term}, |r| = {r:.4f}", {"term": term, "abs_r": r})
     if state.screen.wanted[names[0]] == Kind.DATE:
         return check
     # A lone predictor may well follow the response closely; then only a near copy is suspect.
     lone = len(request.predictor_columns) == 1
-    if shares[best] < _NEARLY_EQUAL or (lone and not _same_range(state, names[0])):
+    if share < _NEARLY_EQUAL or (lone and not _same_range(state, names[0])):
         return check
     advice = f"Unless {names[0]} is known before the response is, leave it out."
     return check.found(

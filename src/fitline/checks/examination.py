@@ -14,15 +14,14 @@ from fitline.checks.held_out import held_out_sample
 from fitline.checks.remedies import Remedies
 from fitline.checks.residuals import ResidualPass, ResidualSums, RowFigures, Sample
 from fitline.effects.explanation import Explanation, explain
-from fitline.effects.terms import TermSpace
-from fitline.model.huber import huber_weights
-from fitline.model.least_squares import Fit
+from fitline.model.fit import Fit
+from fitline.problem.term_space import TermSpace
 from fitline.text.invocation import Invocation
 
 
 @dataclass(frozen=True)
 class Examination:
-    """`space` is None unless the fit is least squares, and `sums` unless the rows were read again.
+    """`space` is None unless the fit is a projection, and `sums` unless the rows were read again.
 
     `sums.sample` holds all the rows used, or about 4,500 at random and the extreme ones.
     Whatever reads the table again calls `check_unchanged` first.
@@ -43,7 +42,8 @@ class Examination:
         cls, invocation: Invocation, fit: Fit, *, read_rows: bool, keep_rows: bool, editable: bool
     ) -> Examination:
         """`editable` says that the caller holds the table, and may change it afterwards."""
-        space = None if fit.solution is None else TermSpace(fit.state, fit.solution)
+        projection = fit.solution.projection
+        space = None if projection is None else TermSpace(projection)
         shared = ResidualPass.of(fit)
         sums = shared.run(fit, keep_rows=keep_rows) if read_rows else None
         checks = run_checks(fit, space, shared, sums, Remedies(fit.state, invocation))
@@ -66,15 +66,14 @@ class Examination:
         if self.sums is not None and self.sums.figures:
             return RowFigures.joined(self.sums.figures)
         self.check_unchanged()
-        return RowFigures.joined(list(self.fit.training.dataset.map(self.shared.figures)))
+        return RowFigures.joined(list(self.fit.problem.dataset.map(self.shared.figures)))
 
     def row_columns(self, figures: RowFigures) -> dict[str, Any]:
         """The per-row table, less the rows' names."""
         state = self.fit.state
         columns = {"fitted": figures.fitted, "residual": figures.residual}
-        if "k" in state.method.details:
-            scaled = np.nan_to_num(figures.scaled)
-            columns["weight"] = huber_weights(scaled, 1.0, state.method.details["k"])
+        for name, column in self.fit.solution.row_columns.items():
+            columns[name] = column.of(figures.scaled)
         if self.space is None:
             return columns
         if state.goodness.exact:

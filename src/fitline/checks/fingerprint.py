@@ -12,7 +12,7 @@ import numpy as np
 from fitline.data.blocks import Block, Labels
 from fitline.data.sources.base import Source, Wanted
 from fitline.data.sources.order import Sums, checksums
-from fitline.model.least_squares import Fit
+from fitline.model.fit import Fit
 from fitline.text.errors import FitlineError
 from fitline.text.wording import listing, quoted
 
@@ -28,7 +28,7 @@ class Fingerprint:
     @classmethod
     def of(cls, fit: Fit) -> Fingerprint:
         source, options = fit.study.source, fit.study.options
-        wanted = dict(fit.training.dataset.screen.wanted)
+        wanted = dict(fit.problem.dataset.screen.wanted)
         # A report draws folds again, for its slider.
         for name in map(source.column, filter(None, (options.groups, options.time))):
             wanted.setdefault(name, source.kinds[name])

@@ -8,11 +8,11 @@ import numpy as np
 
 from fitline.checks.residuals import RowFigures, Sample
 from fitline.data.blocks import Block
-from fitline.model.dataset import Dataset
+from fitline.model.fit import Fit
 from fitline.model.holdout import unfenced
-from fitline.model.least_squares import Fit
 from fitline.model.prediction import Ask, predict_block
 from fitline.model.state import State
+from fitline.problem.dataset import Dataset
 
 _MOST_ROWS = 2000
 _EXTREMES = 10
@@ -22,7 +22,7 @@ def held_out_sample(fit: Fit) -> Sample | None:
     """The test rows that have a prediction, if any were held out."""
     if fit.study.held_out is None:
         return None
-    dataset = unfenced(fit.training.dataset, fit.study.held_out)
+    dataset = unfenced(fit.problem.dataset, fit.study.held_out)
     return scored_sample(fit.state, dataset, int(fit.state.record.metrics["test"]["n_obs"]))
 
 

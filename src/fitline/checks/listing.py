@@ -26,16 +26,11 @@ class Listed(NamedTuple):
 def listed_rows(examination: Examination) -> Iterator[Listed]:
     """The rows fitted, and then those held out."""
     fit = examination.fit
-    dataset = fit.training.dataset
+    dataset = fit.problem.dataset
     for block, figures in dataset.map(partial(_with_figures, examination.shared)):
         yield Listed(block, examination.row_columns(figures), False)
     if fit.study.held_out is not None:
         yield from unfenced(dataset, fit.study.held_out).map(partial(_predicted, fit.state))
-
-
-def observed(state: State, block: Block) -> Floats:
-    """The response on the scale that was fitted."""
-    return state.design.response(block)
 
 
 def _with_figures(shared: ResidualPass, block: Block) -> tuple[Block, RowFigures]:
@@ -44,4 +39,6 @@ def _with_figures(shared: ResidualPass, block: Block) -> tuple[Block, RowFigures
 
 def _predicted(state: State, block: Block) -> Listed:
     fitted = predict_block(state, block, Ask(transformed=True)).values["prediction"]
-    return Listed(block, {"fitted": fitted, "residual": observed(state, block) - fitted}, True)
+    return Listed(
+        block, {"fitted": fitted, "residual": state.design.response(block) - fitted}, True
+    )

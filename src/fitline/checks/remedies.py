@@ -8,10 +8,11 @@ from fitline.checks.findings import Remedy
 from fitline.data.blocks import Kind
 from fitline.design.formula.parser import parse
 from fitline.design.formula.syntax import Call, Name, Node, column_names, spell
+from fitline.methods import all_methods, method_named, options_of
+from fitline.methods.base import Trouble
 from fitline.model.state import State
 from fitline.text.invocation import Invocation
 
-_ROWS_TO_FOLD = 30
 _CLASSICAL = {"cov": None, "cluster": None, "lags": None}
 
 
@@ -23,15 +24,17 @@ class Remedies:
     def with_errors(self, advice: str, **options: str) -> Remedy:
         return Remedy.of(advice, self.invocation.changed(None, **_CLASSICAL | options))
 
-    def with_method(self, advice: str, method: str) -> Remedy:
+    def with_method(self, advice: str, trouble: Trouble) -> Remedy:
+        """Fit by the first method that resists this trouble, and that the rows are enough for."""
         rows, rank = self.state.goodness.n_obs, len(self.state.estimate.kept)
-        if method == "huber" and rows < 3 * rank + 3:
-            # Too few rows would be left with any weight.
-            return Remedy("Check the rows that fit worst for typing errors.")
-        # Nor can so few be cross-validated, to choose a penalty.
-        alpha = 1.0 if method == "ridge" and rows < _ROWS_TO_FOLD else None
-        changes = {**_CLASSICAL, "method": method, "alpha": alpha, "l1_ratio": None}
-        return Remedy.of(advice, self._base().changed(None, **changes))
+        base = self._base()
+        current = dict.fromkeys(options_of(method_named(base.options.get("method"))))
+        for method in all_methods():
+            options = method.suggested_options(rows, rank)
+            if method.resists == trouble and options is not None:
+                changes = {**current, "method": method.name, **options}
+                return Remedy.of(advice, base.changed(None, **changes))
+        return Remedy("Check the rows that fit worst for typing errors.")
 
     def with_term(self, advice: str, term: str) -> Remedy:
         base = self._base()

@@ -19,8 +19,8 @@ from fitline.checks.statistics import (
     spread_by_fit,
 )
 from fitline.design.formula.syntax import MOST_DEGREE, Name, column_names, label, spell
-from fitline.model.least_squares import Fit
-from fitline.model.statistics import two_sided_p
+from fitline.model.fit import Fit
+from fitline.numerics.distributions import two_sided_p
 from fitline.numerics.normality import MOST_VALUES, shapiro_wilk
 from fitline.numerics.sandwich import LEVERAGE_SLACK
 from fitline.numerics.types import Integers
@@ -48,31 +48,31 @@ class ResidualChecks:
         self._state, self._source = fit.state, fit.study.source
         self._size, self._rank = fit.state.goodness.n_obs, len(fit.state.estimate.kept)
         self._df = self._size - self._rank
-        self._across = shared.scorer.basis.root.T @ sums.bends_across
+        self._across = shared.scorer.basis.root.T @ sums.added_across
 
     @cached_property
     def curvature(self) -> Check:
         reset = gain_from(self._sums, self._across, [0, 1], self._df)
         gains = {
-            bend: gain
-            for place, bend in enumerate(self._shared.bends, start=2)
+            power: gain
+            for place, power in enumerate(self._shared.next_powers, start=2)
             if (gain := gain_from(self._sums, self._across, [place], self._df))
         }
         if reset is None and not gains:
             return Check.not_run("no curve can be added: too few rows or different fitted values")
-        best = max(gains, key=lambda bend: gains[bend].share, default=None)
+        best = max(gains, key=lambda power: gains[power].share, default=None)
         evidence: dict[str, object] = {} if reset is None else {**reset.test._asdict()}
         summary = [] if reset is None else [f"RESET {p_statement(reset.test.p_value)}"]
         if best is not None:
             evidence |= {"variable": label(best.variable), "variable_share": gains[best].share}
         check = Check("passed", "".join(summary) or "no power of a predictor helps", evidence)
 
-        def bends(gain: Gain | None, tries: int) -> bool:
+        def is_curved(gain: Gain | None, tries: int) -> bool:
             limit = SIGNIFICANCE / 2 / tries
             return gain is not None and gain.test.p_value < limit and gain.share >= _CURVED_SHARE
 
         matters = "Predictions are too high in places and too low in others."
-        if best is not None and bends(gains[best], len(gains)):
+        if best is not None and is_curved(gains[best], len(gains)):
             gain = gains[best]
             seen = (
                 f"The effect of {label(best.variable)} bends more than the model allows: a further "
@@ -82,7 +82,7 @@ class ResidualChecks:
             return check.found(
                 "curvature", seen, matters, self._remedies.with_powers(best.variable, best.power)
             )
-        if reset is None or not bends(reset, 1):
+        if reset is None or not is_curved(reset, 1):
             return check
         seen = (
             f"The residuals curve against the fitted values, by {reset.share:.0%} of the "
@@ -98,7 +98,7 @@ class ResidualChecks:
     @cached_property
     def variance(self) -> Check:
         state = self._state
-        standard = state.screen.weights is None and state.design.encoder.slots.has_constant
+        standard = state.screen.weights is None and state.design.spans_constant
         tests = {
             "Breusch-Pagan": breusch_pagan(self._sums, self._across) if standard else None,
             "against the fitted values,": spread_by_fit(self._sums),
@@ -165,7 +165,9 @@ class ResidualChecks:
         remedy = self._remedies.with_log_response() if skew >= _SKEW else None
         if remedy is None and kurtosis < 0:
             remedy = Remedy("Look for a category that the model leaves out.")
-        remedy = remedy or self._remedies.with_method("Try a fit that resists outliers.", "huber")
+        remedy = remedy or self._remedies.with_method(
+            "Try a fit that resists outliers.", "outliers"
+        )
         return check.found("normality", f"The residuals {shape} ({summary}).", matters, remedy)
 
     @cached_property
@@ -216,7 +218,7 @@ class ResidualChecks:
             matters += f" rest heavily on {count(len(flagged), 'row')}."
             advice = "Check for a typing error, or use a fit that resists outliers."
             return check.found(
-                "influence", seen, matters, self._remedies.with_method(advice, "huber")
+                "influence", seen, matters, self._remedies.with_method(advice, "outliers")
             )
         if not len(alone):
             return check

@@ -11,32 +11,20 @@ from typing import NamedTuple
 import numpy as np
 
 from fitline.data.blocks import Block, joined_blocks
-from fitline.design.factors import Orthogonal
-from fitline.design.formula.syntax import MOST_DEGREE, Node
-from fitline.model.covariance import scorer_of
-from fitline.model.least_squares import Fit
-from fitline.numerics.factors import invert_upper
+from fitline.model.fit import Fit
 from fitline.numerics.normality import MOST_VALUES
 from fitline.numerics.rows import Rows
 from fitline.numerics.sandwich import LEVERAGE_SLACK, Scorer
 from fitline.numerics.types import Floats, Integers
+from fitline.problem.next_powers import NextPower, added_sums, next_powers
+from fitline.problem.projection import scorer_of
 
-_MOST_BENDS = 50
 _EXTREMES = 20
 _MOST_RANGED_COLUMNS = 5
 
 
-class Bend(NamedTuple):
-    """The next power of a variable: the product of two dense columns of the layout."""
-
-    variable: Node
-    power: int
-    linear: int
-    highest: int
-
-
 class RowFigures(NamedTuple):
-    """For each row used. `scaled` is the weighted residual over sigma or Huber's scale, if any."""
+    """For each row used. `scaled` is the weighted residual over sigma or the method's scale."""
 
     positions: Integers
     fitted: Floats
@@ -94,12 +82,11 @@ class Sample:
 
 @dataclass(frozen=True)
 class ResidualSums:
-    """With r the scaled residuals, u the standardised fitted values and B = [u², u³, bends].
+    """With r the scaled residuals and u the standardised fitted values.
 
     Attributes
     ----------
-    bends : B'B, then B'r in a last column; all weighted.
-    bends_across : the layout's columns times B, weighted, then times r² in a last column.
+    added, added_across : as `added_sums` gives them.
     spread : cross-products of [1, u, u², log weight, r²].
     powers : the sums of r, r², r³ and r⁴.
     press : the sum of squared leave-one-out residuals, over the rows that have one.
@@ -107,8 +94,8 @@ class ResidualSums:
     isolated : how many rows have leverage 1.
     """
 
-    bends: Floats
-    bends_across: Floats
+    added: Floats
+    added_across: Floats
     spread: Floats
     powers: Floats
     press: float
@@ -124,56 +111,45 @@ class ResidualPass:
     """Everything that the pass needs, small enough to send to a worker."""
 
     encode: Callable[[Block], Rows]
+    centred_response: Callable[[Rows], Floats]
     scorer: Scorer
     unit: float
     has_sigma: bool
     has_scale: bool
     has_leverage: bool
-    fitted_origin: tuple[float, float]
-    bends: list[Bend]
-    bend_sizes: Floats
+    fitted_deviation: float
+    next_powers: list[NextPower]
     sampling_rate: float
     ranged: list[str]
 
     @classmethod
     def of(cls, fit: Fit) -> ResidualPass:
-        state, products = fit.state, fit.training.products
-        estimate, goodness, encoder = state.estimate, state.goodness, state.design.encoder
-        solution = fit.solution
-        inverse = np.empty((len(estimate.kept), 0))
-        if solution is not None:
-            inverse = invert_upper(solution.factor.upper)
-        has_sigma = solution is not None and goodness.why_no_inference is None
+        state, solution, goodness = fit.state, fit.solution, fit.state.goodness
+        has_sigma = solution.projection is not None and goodness.why_no_inference is None
+        scale = goodness.sigma if has_sigma else solution.residual_scale
         root_weight = math.sqrt(goodness.total_weight)
-        unit = (
-            goodness.sigma
-            if has_sigma
-            else (goodness.residual or goodness.uncentered) / root_weight or 1.0
-        )
-        huber_scale = state.method.details.get("scale")
-        centred = encoder.slots.has_constant
-        mean = products.sums[-1] / goodness.total_weight / encoder.origin.scales()[-1] * centred
+        unit = scale or (goodness.residual or goodness.uncentered) / root_weight or 1.0
+        centred = state.design.spans_constant
         total = goodness.centered if centred else goodness.uncentered
         spread = total * math.sqrt(max(0, np.nan_to_num(goodness.explained(centered=centred))))
-        bends = _bends(fit)
-        sizes = np.sqrt(products.squares / goodness.total_weight)
         numeric = [name for name in state.design.request.predictor_columns if name in state.extents]
+        size = goodness.n_obs
         return cls(
-            fit.training.encoding(),
-            scorer_of(estimate, inverse, huber_scale or unit),
-            huber_scale or unit,
-            has_sigma,
-            has_sigma or bool(huber_scale),
-            solution is not None,
-            (mean, spread / root_weight if spread > 1e-7 * total else math.inf),
-            bends,
-            np.array([sizes[b.linear] * sizes[b.highest] or 1.0 for b in bends]),
-            1.0 if goodness.n_obs <= MOST_VALUES else 0.9 * MOST_VALUES / goodness.n_obs,
-            numeric if len(numeric) <= _MOST_RANGED_COLUMNS else [],
+            encode=fit.problem.encoding(),
+            centred_response=fit.problem.centring(),
+            scorer=scorer_of(state.estimate, unit, solution.projection),
+            unit=unit,
+            has_sigma=has_sigma,
+            has_scale=bool(scale),
+            has_leverage=solution.projection is not None,
+            fitted_deviation=spread / root_weight if spread > 1e-7 * total else math.inf,
+            next_powers=next_powers(fit.problem),
+            sampling_rate=1.0 if size <= MOST_VALUES else 0.9 * MOST_VALUES / size,
+            ranged=numeric if len(numeric) <= _MOST_RANGED_COLUMNS else [],
         )
 
     def run(self, fit: Fit, *, keep_rows: bool) -> ResidualSums:
-        return fit.training.dataset.reduce(partial(self.summarize, keep_rows), self.merge)
+        return fit.problem.dataset.reduce(partial(self.summarize, keep_rows), self.merge)
 
     def figures(self, block: Block) -> RowFigures:
         return self._figures(block, self.encode(block))[0]
@@ -181,14 +157,15 @@ class ResidualPass:
     def summarize(self, keep_rows: bool, block: Block) -> ResidualSums:
         rows = self.encode(block)
         figures, r = self._figures(block, rows)
-        mean, spread = self.fitted_origin
-        shifted = rows.columns[-1] - rows.origin.shift[-1]
-        u, squares = (shifted - figures.residual - mean) / spread, r * r
+        u, squares = (self.centred_response(rows) - figures.residual) / self.fitted_deviation, r * r
+        added = (np.zeros(0), np.zeros(0))
+        if self.has_sigma:
+            added = added_sums(self.next_powers, rows, u, r)
         log_weights = np.zeros(len(r)) if rows.weights is None else np.log(rows.weights)
         scatter = np.array([np.ones(len(r)), u, u * u, log_weights, squares])
         left_out = r / figures.room
         return ResidualSums(
-            *self._bend_sums(rows, u, r),
+            *added,
             spread=np.dot(scatter, scatter.T),
             powers=np.array([r.sum(), squares.sum(), squares @ r, squares @ squares]),
             press=float(np.nansum(left_out**2)),
@@ -196,15 +173,15 @@ class ResidualPass:
             ends=(*r[:1], *r[-1:]),
             isolated=int(np.count_nonzero(figures.leverage > 1 - LEVERAGE_SLACK)),
             sample=self._thinned(Sample(block, figures, self._drawn(figures.positions))),
-            figures=[figures] * keep_rows,
+            figures=[figures] if keep_rows else [],
         )
 
     def merge(self, left: ResidualSums, right: ResidualSums) -> ResidualSums:
         step = right.ends[0] - left.ends[-1] if left.ends and right.ends else 0.0
         ends = left.ends + right.ends
         return ResidualSums(
-            left.bends + right.bends,
-            left.bends_across + right.bends_across,
+            left.added + right.added,
+            left.added_across + right.added_across,
             left.spread + right.spread,
             left.powers + right.powers,
             left.press + right.press,
@@ -230,28 +207,6 @@ class ResidualPass:
         )
         return figures, scaled
 
-    def _bend_sums(self, rows: Rows, u: Floats, r: Floats) -> tuple[Floats, Floats]:
-        size = 2 + len(self.bends)
-        own, across = np.zeros((size, size + 1)), np.zeros((rows.width, size + 1))
-        for span, head, tail in rows.tiles(2 + len(rows.columns) + size) if self.has_sigma else ():
-            extra = np.empty((size + 1, head.shape[1]))
-            np.square(u[span], out=extra[0])
-            np.multiply(extra[0], u[span], out=extra[1])
-            for row, bend, norm in zip(extra[2:], self.bends, self.bend_sizes, strict=False):
-                np.multiply(head[bend.linear] / norm, head[bend.highest], out=row)
-            extra[-1] = r[span]
-            root = None if rows.weights is None else np.sqrt(rows.weights[span])
-            if root is not None:
-                extra[:-1] *= root
-            own += np.dot(extra, extra.T)[:-1]
-            if root is not None:
-                extra[:-1] *= root
-            extra[-1] *= r[span]
-            across[: len(head)] += np.dot(head, extra.T)
-            if tail is not None:
-                across[len(head) :] += tail.T @ extra.T
-        return own, across
-
     def _drawn(self, positions: Integers) -> np.ndarray:
         """By a hash of the position, so that the draw does not depend on the blocks."""
         mixed = (positions.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
@@ -269,19 +224,3 @@ class ResidualPass:
             for values in (figures.fitted, *map(sample.rows.numbers, self.ranged)):
                 keep[[values.argmin(), values.argmax()]] = True
         return sample.take(np.flatnonzero(keep))
-
-
-def _bends(fit: Fit) -> list[Bend]:
-    """For each variable that enters on its own, the power that the formula stops short of."""
-    found: dict[Node, dict[int, int]] = {}
-    for column, slot in enumerate(fit.state.design.encoder.slots.dense, start=1):
-        if len(slot.powers) == 1:
-            variable, power = slot.powers[0]
-            if isinstance(variable, Orthogonal):
-                power, variable = variable.degree, variable.of
-            found.setdefault(variable, {})[power] = column
-    return [
-        Bend(variable, max(columns) + 1, columns[1], columns[max(columns)])
-        for variable, columns in found.items()
-        if len(columns) == max(columns) < MOST_DEGREE
-    ][:_MOST_BENDS]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fitline.checks.residuals import ResidualSums
-from fitline.model.statistics import FTest
+from fitline.numerics.distributions import FTest
 from fitline.numerics.types import Floats
 
 
@@ -35,9 +35,9 @@ class Spread(NamedTuple):
 def gain_from(sums: ResidualSums, across: Floats, chosen: list[int], df_resid: int) -> Gain | None:
     """Add some of the pass's columns B to the model; None if it already spans them.
 
-    `across` is `sums.bends_across` in orthonormal coordinates.
+    `across` is `sums.added_across` in orthonormal coordinates.
     """
-    own = sums.bends[np.ix_(chosen, chosen)]
+    own = sums.added[np.ix_(chosen, chosen)]
     sizes = np.sqrt(own.diagonal())
     if not sizes.all():
         return None
@@ -47,7 +47,7 @@ def gain_from(sums: ResidualSums, across: Floats, chosen: list[int], df_resid: i
     df = int(real.sum())
     if not 0 < df < df_resid:
         return None
-    along = (sums.bends[chosen, -1] / sizes) @ directions[:, real]
+    along = (sums.added[chosen, -1] / sizes) @ directions[:, real]
     share = min(float((along**2 / variances[real]).sum() / sums.powers[1]), 1 - 1e-15)
     return Gain(FTest.of(share / (1 - share) * (df_resid - df) / df, df, df_resid - df), share)
 

@@ -17,7 +17,8 @@ from fitline.data.sources import open_source
 from fitline.data.sources.objects import is_instance
 from fitline.data.tables import is_pandas
 from fitline.data.writing import write_table
-from fitline.model.options import FitOptions, read_options, refuse
+from fitline.model.options import FitOptions, read_options
+from fitline.text.arguments import refuse
 from fitline.text.errors import Note, warn_about
 
 __all__ = ["clean", "write_clean"]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from fitline.cleaning.scaling import column_scalings
 from fitline.cleaning.written import EXACT_IN_FLOAT, Written, study_writing
 from fitline.data.blocks import Block, Kind, Labels
 from fitline.data.sources import Source
@@ -22,10 +23,9 @@ from fitline.model.cleaning import (
     level_counts,
     named_like_identifier,
 )
-from fitline.model.dataset import Dataset
 from fitline.model.dot import identifier_columns
 from fitline.model.options import FitOptions
-from fitline.model.scaling import column_scalings
+from fitline.problem.dataset import Dataset
 from fitline.text.errors import FitlineError, Note
 from fitline.text.wording import count, listing, printable, quoted
 

@@ -19,6 +19,7 @@ from fitline.design.factors import Category, Monomial, Numeric
 from fitline.design.request import INTERCEPT, Levels, Part, Request
 from fitline.design.response import Inverse, inverse_of, what_is_predicted
 from fitline.design.slots import CONSTANT, Slot, lowered
+from fitline.numerics.rows import Rows
 from fitline.numerics.types import Floats, Integers
 from fitline.text.errors import FitlineError
 from fitline.text.wording import listing, quoted
@@ -53,6 +54,22 @@ class Design:
     def width(self) -> int:
         """The number of columns in the encoder's layout."""
         return self.encoder.response_column + 1 + sum(self.encoder.cell_counts(self.levels))
+
+    @property
+    def spans_constant(self) -> bool:
+        """Whether there is an intercept, or a category that stands in for one."""
+        return self.encoder.slots.has_constant
+
+    def new_rows(self, block: Block) -> Rows:
+        """Rows to predict. They need no response, and an undefined term is NaN."""
+        with np.errstate(all="ignore"):
+            return self.encoder.encode(block, self.levels, training=False)
+
+    def matrix(self, block: Block) -> Floats:
+        """A few new rows as a dense matrix, with a working column for each coefficient."""
+        with np.errstate(all="ignore"):
+            tiles = [tile.dense()[self.columns] for tile in self.new_rows(block).tiles()]
+        return np.hstack(tiles).T
 
     @property
     def inverse(self) -> Inverse | None:

@@ -45,6 +45,10 @@ class Tally:
     events: Mapping[tuple[Event, str | None], Marked]
     ranges: Mapping[str, tuple[float, float]]
 
+    @classmethod
+    def untouched(cls, rows: int) -> Tally:
+        return cls(rows, rows, {}, {})
+
     def __add__(self, later: Tally) -> Tally:
         events, ranges = dict(self.events), dict(self.ranges)
         for key, marked in later.events.items():

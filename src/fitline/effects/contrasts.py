@@ -52,25 +52,17 @@ def contrasts(state: State, pairs: Sequence[tuple[Setting, Setting]]) -> list[Co
     """For each pair, the prediction at the second setting less that at the first."""
     if not pairs:
         return []
-    design, estimate, uncertainty = state.design, state.estimate, state.uncertainty
-    block = made_up_rows(state, [setting for pair in pairs for setting in pair])
+    rows = state.design.matrix(made_up_rows(state, [setting for pair in pairs for setting in pair]))
+    combinations = state.combinations
     with np.errstate(all="ignore"):
-        rows = design.encoder.encode(block, design.levels, training=False)
-        matrix = np.hstack([tile.dense().copy() for tile in rows.tiles()]).T
-        differences = matrix[1::2] - matrix[::2]
-    found, multiplier = [], uncertainty.multiplier(state.record.level)
-    for difference in differences:
-        kept = difference[design.columns[estimate.kept]]
-        if not np.isfinite(kept).all() or not estimate.identifies(difference):
-            found.append(Contrast(math.nan, math.nan, math.nan))
-            continue
-        change, margin = float(kept @ estimate.working), math.nan
-        blind = uncertainty.blind is not None and np.abs(kept @ uncertainty.blind).max() > 1e-8
-        if uncertainty.root is not None and not blind:
-            error = math.hypot(*(kept @ uncertainty.root))
-            margin = multiplier * error if error > 1e-9 * abs(change) else math.nan
-        found.append(Contrast(change, change - margin, change + margin))
-    return found
+        differences = rows[1::2] - rows[::2]
+        known = np.isfinite(differences).all(axis=1) & combinations.estimable(differences)
+        changes = np.where(known, combinations.values(differences), np.nan)
+        margins = state.margins(combinations.variances(differences), state.record.level)
+        # An interval that the digits of its centre cannot show is none.
+        margins[margins <= 1e-9 * np.abs(changes)] = np.nan
+    pairs_found = zip(changes.tolist(), margins.tolist(), strict=True)
+    return [Contrast(change, change - margin, change + margin) for change, margin in pairs_found]
 
 
 def inseparable(state: State, names: Iterable[str]) -> list[str]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from fitline.design.factors import Orthogonal
 from fitline.design.formula.syntax import Name
-from fitline.model.least_squares import Fit
+from fitline.model.fit import Fit
 from fitline.model.state import State
 from fitline.selection.degrees import DegreeSweep, sweep_study
 from fitline.text.errors import FitlineError

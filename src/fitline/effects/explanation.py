@@ -12,10 +12,10 @@ from fitline.effects.contrasts import (
     inseparable,
 )
 from fitline.effects.sentences import effect_sentence, growth, log_base, percentage
-from fitline.effects.terms import TermSpace
-from fitline.model.least_squares import Fit
-from fitline.model.scaling import column_means_and_deviations
+from fitline.model.fit import Fit
 from fitline.model.state import State
+from fitline.problem.columns import column_means_and_deviations
+from fitline.problem.term_space import TermSpace
 from fitline.text.display import p_statement, plain_number
 from fitline.text.wording import count, listing, printable
 
@@ -103,7 +103,7 @@ def _importance(fit: Fit, space: TermSpace | None) -> dict[str, float]:
 def standardized_coefficients(fit: Fit) -> np.ndarray:
     """Each coefficient in deviations of the response per deviation of its column."""
     goodness = fit.state.goodness
-    deviations = column_means_and_deviations(fit.training)[1]
+    deviations = column_means_and_deviations(fit.problem)[1]
     return (
         fit.state.coef
         * deviations

@@ -12,7 +12,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from fitline.estimators.dask import DaskArrays, by_rows, explained_share, in_memory, without_rows
+from fitline.estimators.dask import DaskProblem, by_rows, explained_share, in_memory, without_rows
 from fitline.estimators.validation import (
     as_numeric,
     check_alignment,
@@ -123,8 +123,8 @@ class LinearEstimator(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         frozen.__dict__.pop("feature_names_in_", None)
         return partial(_predict_chunk, frozen)
 
-    def _dask_arrays(self, X: Any, y: Any, weights: Any, *, intercept: bool) -> DaskArrays:
-        arrays = DaskArrays.of(X, y, weights, intercept=intercept)
+    def _dask_arrays(self, X: Any, y: Any, weights: Any, *, intercept: bool) -> DaskProblem:
+        arrays = DaskProblem.of(X, y, weights, intercept=intercept)
         validate_data(self, without_rows(X), skip_check_array=True)
         return arrays
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -12,11 +13,12 @@ import numpy as np
 
 from fitline.estimators.scoring import r_squared
 from fitline.estimators.validation import check_finite, check_weights
-from fitline.numerics.arrays import Arrays
 from fitline.numerics.cluster import compute, is_dask, merged, tasks
 from fitline.numerics.rows import Origin, Rows
-from fitline.numerics.solver import Problem
+from fitline.numerics.solver import Layout
 from fitline.numerics.types import Floats
+from fitline.problem.arrays import ArrayProblem
+from fitline.problem.base import Problem
 from fitline.text.errors import OVERFLOW, FitlineError
 from fitline.text.wording import quoted
 
@@ -25,15 +27,15 @@ _SAMPLE_ROWS = 100
 
 
 @dataclass(frozen=True)
-class DaskArrays:
-    """Offers the solver what `Arrays` does. `chunks` holds those of X, of Y and of the weights."""
+class DaskProblem(Problem):
+    """`chunks` holds those of X, of Y and of the weights."""
 
     chunks: tuple[list[Any], list[Any], list[Any]]
-    problem: Problem
+    first_layout: Layout
     flat: bool
 
     @classmethod
-    def of(cls, X: Any, y: Any, weights: Any, *, intercept: bool) -> DaskArrays:
+    def of(cls, X: Any, y: Any, weights: Any, *, intercept: bool) -> DaskProblem:
         X, y, weights = in_step(X, y, weights)
         if X.ndim != 2 or y is None:
             raise FitlineError("X must have two dimensions, and y must be given.")
@@ -45,18 +47,22 @@ class DaskArrays:
             ((matrix, responses, _),) = compute(tasks(_first_rows, *([head] for head in heads)))
             if len(matrix):
                 shaped = responses.reshape(len(matrix), -1)
-                problem = Arrays.of(matrix, shaped, None, intercept=intercept).problem
-                return cls(chunks, problem, responses.ndim == 1)
+                layout = ArrayProblem.of(matrix, shaped, None, intercept=intercept).layout
+                return cls(chunks, layout, responses.ndim == 1)
         raise FitlineError("X has no rows.")
 
-    def row_pass(
+    @property
+    def layout(self) -> Layout:
+        return self.first_layout
+
+    def reduce(
         self,
         summarize: Callable[[Rows], Summary],
-        merge: Callable[[Summary, Summary], Summary],
+        merge: Callable[[Summary, Summary], Summary] = operator.add,
         *,
         precise: bool = False,
     ) -> Summary:
-        work = partial(_summarize, summarize, self.problem.origin, len(self.problem.responses))
+        work = partial(_summarize, summarize, self.layout.origin, len(self.layout.responses))
         return compute([merged(tasks(work, *self.chunks), merge)])[0]
 
     def refuse_non_finite(self) -> NoReturn:

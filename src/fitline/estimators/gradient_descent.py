@@ -11,10 +11,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
 from fitline.estimators.base import LinearEstimator, TrainingArrays
-from fitline.numerics.arrays import Arrays, column_scales
 from fitline.numerics.moments import moments_of
 from fitline.numerics.parallel import map_in_order, single_threaded_blas
 from fitline.numerics.solver import solve
+from fitline.problem.arrays import ArrayProblem, column_scales
 from fitline.teaching.landscape import Regression, check_width
 from fitline.teaching.running import Settings, descend
 from fitline.text.errors import FitlineError, FitlineWarning
@@ -132,13 +132,13 @@ class GradientDescentRegressor(LinearEstimator):
 
     def _regression(self, data: TrainingArrays) -> Regression:
         intercept = bool(self.fit_intercept)
-        arrays = Arrays.of(*data[:3], intercept=intercept)
-        problem = arrays.problem
+        arrays = ArrayProblem.of(*data[:3], intercept=intercept)
+        problem = arrays.layout
         with single_threaded_blas:
-            moments = arrays.row_pass(moments_of, operator.add)
+            moments = arrays.reduce(moments_of, operator.add)
             if not moments.is_finite():
                 data.refuse_non_finite()
-            solution = solve(problem, moments, arrays.row_pass)
+            solution = solve(problem, moments, arrays.reduce)
         shift, y_scale = problem.origin.shift, float(problem.origin.scales()[0])
         columns = np.diag(np.append([1.0] * intercept, 1 / column_scales(problem)))
         lift = np.zeros(len(columns))

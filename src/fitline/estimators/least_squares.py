@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import operator
 from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -13,18 +11,18 @@ from scipy import sparse
 from sklearn import linear_model
 
 from fitline.estimators.base import LinearEstimator, TrainingArrays
-from fitline.estimators.dask import DaskArrays
+from fitline.estimators.dask import DaskProblem
 from fitline.estimators.parameters import check_parameters
 from fitline.estimators.validation import check_finite, is_large_sparse
-from fitline.numerics.arrays import Arrays, column_scales, in_own_units
 from fitline.numerics.cluster import is_dask
-from fitline.numerics.factors import merge_triangles, triangle_of
+from fitline.numerics.factors import merge_triangles
 from fitline.numerics.minimum_norm import shortest, solve_iteratively, solve_wide
-from fitline.numerics.moments import moments_of
 from fitline.numerics.parallel import core_count, single_threaded_blas
 from fitline.numerics.rows import Origin
-from fitline.numerics.solver import Problem, Solution, solve, solve_triangle
+from fitline.numerics.solver import Layout, Solved, solve_triangle
 from fitline.numerics.types import Floats
+from fitline.problem.arrays import ArrayProblem, column_scales, in_own_units
+from fitline.problem.base import Problem
 from fitline.text.errors import FitlineError
 
 # BLAS starts no threads for so few cells, so there is nothing to hold back.
@@ -33,9 +31,9 @@ _TINY_CELLS = 4096
 
 @dataclass(frozen=True)
 class _History:
-    """What `partial_fit` needs of earlier rows: R of `problem.columns`, and their total weight."""
+    """What `partial_fit` needs of earlier rows: R of `layout.columns`, and their total weight."""
 
-    problem: Problem
+    layout: Layout
     triangle: Floats
     total_weight: float
 
@@ -99,8 +97,8 @@ class LinearRegression(LinearEstimator, linear_model.LinearRegression):  # type:
         """
         check_parameters(self)
         if is_dask(X):
-            arrays = self._dask_arrays(X, y, sample_weight, intercept=self.fit_intercept)
-            self._fit_tall(arrays, arrays)
+            problem = self._dask_arrays(X, y, sample_weight, intercept=self.fit_intercept)
+            self._fit_tall(problem, problem)
             return self
         data = self._training_arrays(X, y, sample_weight)
         size, width = data.X.shape
@@ -137,32 +135,30 @@ class LinearRegression(LinearEstimator, linear_model.LinearRegression):  # type:
                 "sparse matrix. Use partial_fit from the first batch."
             )
         if before is not None and (
-            len(before.problem.responses) != data.Y.shape[1]
-            or (before.problem.predictors[0] == 0) != self.fit_intercept
+            len(before.layout.responses) != data.Y.shape[1]
+            or (before.layout.predictors[0] == 0) != self.fit_intercept
         ):
             raise FitlineError("Every batch must have the same targets and the same fit_intercept.")
         if sparse.issparse(data.X):
             data = data._replace(X=data.X.toarray())
-        origin = None if before is None else before.problem.origin
+        origin = None if before is None else before.layout.origin
         if origin is not None:
             # A fit to sparse rows left their columns unshifted.
             extra = (0, data.X.shape[1] + data.Y.shape[1] - len(origin.shift))
             scale = None if origin.scale is None else np.pad(origin.scale, extra, constant_values=1)
             origin = Origin(np.pad(origin.shift, extra), scale)
-        arrays = self._arrays(data, origin)
-        problem = arrays.problem
+        problem = self._arrays(data, origin)
+        layout = problem.layout
         with single_threaded_blas, np.errstate(all="ignore"):
-            triangle = arrays.row_pass(
-                partial(triangle_of, columns=problem.columns), merge_triangles
-            )
+            triangle = problem.triangle()
             weight = float(len(data.Y) if data.weights is None else data.weights.sum())
             if before is not None:
                 triangle = merge_triangles(before.triangle, triangle)
                 weight += before.total_weight
             if not np.isfinite(np.linalg.norm(triangle)):
                 data.refuse_non_finite()
-            self._finish(problem, solve_triangle(problem, triangle, weight), flat=data.flat)
-        self._history = _History(problem, triangle, weight)
+            self._finish(layout, solve_triangle(layout, triangle, weight), flat=data.flat)
+        self._history = _History(layout, triangle, weight)
         self._row_count = len(data.Y) + (0 if first else self._row_count)
         return self
 
@@ -173,34 +169,34 @@ class LinearRegression(LinearEstimator, linear_model.LinearRegression):  # type:
         values = np.linalg.svd(self._singular_factor, compute_uv=False)
         return np.pad(values, (0, min(self._row_count, self.n_features_in_) - len(values)))
 
-    def _arrays(self, data: TrainingArrays, origin: Origin | None = None) -> Arrays:
+    def _arrays(self, data: TrainingArrays, origin: Origin | None = None) -> ArrayProblem:
         jobs, intercept = self.n_jobs, bool(self.fit_intercept)
         threads = jobs if jobs is None or jobs > 0 else max(1, core_count() + 1 + jobs)
-        return Arrays.of(*data[:3], intercept=intercept, threads=threads, origin=origin)
+        return ArrayProblem.of(*data[:3], intercept=intercept, threads=threads, origin=origin)
 
-    def _fit_tall(self, arrays: Arrays | DaskArrays, data: TrainingArrays | DaskArrays) -> None:
-        moments = arrays.row_pass(moments_of, operator.add)
+    def _fit_tall(self, problem: Problem, data: TrainingArrays | DaskProblem) -> None:
+        moments = problem.moments
         if not moments.is_finite():
             data.refuse_non_finite()
         self._row_count = moments.count
-        solution = solve(arrays.problem, moments, arrays.row_pass)
-        self._finish(arrays.problem, solution, flat=data.flat)
-        self._history = _History(arrays.problem, solution.factor.projected, moments.dense[0, 0])
+        solution = problem.solve()
+        self._finish(problem.layout, solution, flat=data.flat)
+        self._history = _History(problem.layout, solution.factor.projected, problem.total_weight)
 
-    def _finish(self, problem: Problem, solution: Solution, *, flat: bool) -> None:
-        lead, size = int(self.fit_intercept), len(problem.predictors)
+    def _finish(self, layout: Layout, solution: Solved, *, flat: bool) -> None:
+        lead, size = int(self.fit_intercept), len(layout.predictors)
         factor, effects = solution.factor.projected[:, :size], solution.factor.projected[:, size:]
         working, centred = solution.coef.high, factor[lead:, lead:]
         if len(solution.aliased):
-            working = shortest(solution, np.append([0.0] * lead, column_scales(problem)))
+            working = shortest(solution, np.append([0.0] * lead, column_scales(layout)))
         if self.positive and (working[lead:] < 0).any():
             slopes = _non_negative(centred, effects[lead:])
             offsets = (effects[:lead] - factor[:lead, lead:] @ slopes) / factor[:lead, :1]
             working = np.concatenate([offsets, slopes])
-        self._store(*in_own_units(problem, working), flat=flat, intercept=bool(lead))
+        self._store(*in_own_units(layout, working), flat=flat, intercept=bool(lead))
         self.rank_, self.route_ = len(centred), solution.route
         self._singular_factor = (
-            centred if problem.origin.scale is None else centred / column_scales(problem)
+            centred if layout.origin.scale is None else centred / column_scales(layout)
         )
 
     def _fit_wide(self, data: TrainingArrays) -> None:

@@ -197,11 +197,11 @@ def _left_out_errors(sample: Sample, alphas: Floats, *, keep: bool) -> Floats:
     arrays = replace(arrays, rows=replace(arrays.rows, origin=Origin(shift)))
     combinations[0, : len(basis)] *= np.abs(combinations[0, : len(basis)]) ** 2 > 1e-24 * least
     work = partial(_block_errors, combinations.T.copy(), factors.T.copy(), least)
-    found = arrays.row_pass(partial(work, keep), operator.add)
+    found = arrays.reduce(partial(work, keep), operator.add)
     result = np.concatenate(found) if keep else np.sum(found, axis=0)
     if not np.isnan(result).any():
         return result
-    errors = np.concatenate(arrays.row_pass(partial(work, True), operator.add))
+    errors = np.concatenate(arrays.reduce(partial(work, True), operator.add))
     # Where a row all but decides its own fitted value, only a fit without it can tell its error.
     for row in np.flatnonzero(np.isnan(errors).any(axis=(1, 2))):
         rest = replace(sample, rows=np.delete(np.arange(len(errors)), row), known_moments=None)

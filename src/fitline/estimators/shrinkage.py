@@ -15,13 +15,13 @@ from sklearn.model_selection import KFold, check_cv
 
 from fitline.estimators.base import TrainingArrays
 from fitline.estimators.validation import MOST_DENSIFIED_CELLS
-from fitline.numerics.arrays import Arrays
 from fitline.numerics.factors import merge_triangles, triangle_of
 from fitline.numerics.moments import Moments, moments_of
 from fitline.numerics.ridge import Squares, Tall, Wide
 from fitline.numerics.rows import Origin
 from fitline.numerics.scoring import all_but_each, squares_from_moments, squares_from_rows
 from fitline.numerics.types import Floats
+from fitline.problem.arrays import ArrayProblem
 from fitline.text.errors import FitlineError
 
 
@@ -30,7 +30,7 @@ class Sample:
     """Rows of training arrays. `layout` is `[1, Y, X]`, at an origin that all samples share."""
 
     data: TrainingArrays
-    layout: Arrays
+    layout: ArrayProblem
     rows: Any = None
     known_moments: Moments | None = None
 
@@ -38,19 +38,19 @@ class Sample:
     def of(cls, data: TrainingArrays, *, intercept: bool) -> Sample:
         if sparse.issparse(data.X) and math.prod(data.X.shape) <= MOST_DENSIFIED_CELLS:
             data = data._replace(X=data.X.toarray())
-        arrays = Arrays.of(*data[:3], intercept=intercept)
+        arrays = ArrayProblem.of(*data[:3], intercept=intercept)
         # The penalty is on the columns' own scale, so they are shifted but not scaled.
         rows = replace(arrays.rows, origin=Origin(arrays.rows.origin.shift))
         return cls(data, replace(arrays, rows=rows))
 
     @cached_property
-    def arrays(self) -> Arrays:
+    def arrays(self) -> ArrayProblem:
         whole = self.layout
         return whole if self.rows is None else replace(whole, rows=whole.rows[self.rows])
 
     @cached_property
     def moments(self) -> Moments:
-        moments = self.known_moments or self.arrays.row_pass(moments_of, operator.add)
+        moments = self.known_moments or self.arrays.reduce(moments_of, operator.add)
         if not moments.is_finite():
             self.data.refuse_non_finite()
         if not moments.dense[0, 0] > 0:
@@ -70,7 +70,7 @@ class Sample:
             sums = self.moments.matrix()[np.ix_(columns, columns)]
 
             def triangle() -> Floats:
-                return self.arrays.row_pass(partial(triangle_of, columns=columns), merge_triangles)
+                return self.arrays.reduce(partial(triangle_of, columns=columns), merge_triangles)
 
             return Tall.of(sums, size, triangle, centre=centre), sums[0, 1:] / sums[0, 0] * centre
         data = self.data
@@ -104,7 +104,7 @@ class Sample:
     def mean_squares(self, combinations: Floats) -> Floats:
         squares = None if self.is_wide else squares_from_moments(self.moments, combinations)
         if squares is None:
-            squares = self.arrays.row_pass(partial(squares_from_rows, combinations), operator.add)
+            squares = self.arrays.reduce(partial(squares_from_rows, combinations), operator.add)
         weights = self.arrays.rows.weights if self.is_wide else self.moments.dense[0, :1]
         return squares / (len(self.arrays.rows) if weights is None else weights.sum())
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from fitline.model.least_squares import Fit, fit_least_squares
+from fitline.model.fit import Fit, fit_as_asked
 from fitline.model.model import Model
 from fitline.model.options import FOLD_OPTIONS, FitOptions
 from fitline.model.study import Study
@@ -96,7 +96,13 @@ def fit(formula: str, data: Any, **options: Any) -> Model:
 
 def fit_study(study: Study) -> Fit:
     options = study.options
-    for name in () if options.chooses else FOLD_OPTIONS:
+    if options.undecided:
+        # A plain fit does not wait for cross-validation to load.
+        from fitline.selection.choosing import fit_choosing
+
+        with single_threaded_blas:
+            return fit_choosing(study)
+    for name in FOLD_OPTIONS:
         if getattr(options, name) is not None:
             raise FitlineError(
                 f"{name} only applies where cross-validation chooses something: an automatic "
@@ -104,9 +110,4 @@ def fit_study(study: Study) -> Fit:
                 "(fitline cross-validate)."
             )
     with single_threaded_blas:
-        if options.method == "ols" and options.degree is None:
-            return fit_least_squares(study, study.train())
-        # A plain fit does not wait for the other methods to load.
-        from fitline.selection.methods import fit_by_method
-
-        return fit_by_method(study)
+        return fit_as_asked(study)

@@ -17,10 +17,11 @@ from fitline.data.reading.options import option
 from fitline.data.sources import Source
 from fitline.design.screen import label_counts
 from fitline.design.summary import numeric_order
-from fitline.model.dataset import Dataset
-from fitline.model.options import FitOptions, refuse
+from fitline.model.options import FitOptions
 from fitline.numerics.quantiles import Tallied, quantiles
 from fitline.numerics.types import Floats
+from fitline.problem.dataset import Dataset
+from fitline.text.arguments import refuse
 from fitline.text.errors import FitlineError
 from fitline.text.wording import folded_label, listing, quoted
 

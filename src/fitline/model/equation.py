@@ -10,8 +10,8 @@ import numpy as np
 from fitline.design.design import Coefficient, Design, as_float
 from fitline.design.factors import Orthogonal, Variable, variable_key
 from fitline.design.formula.syntax import Call, Literal, Name, spell
-from fitline.model.statistics import Goodness
 from fitline.numerics.types import Floats
+from fitline.problem.goodness import Goodness
 
 ALL_DIGITS = 17
 

@@ -5,16 +5,16 @@ from __future__ import annotations
 import math
 import operator
 from dataclasses import replace
-from functools import partial
 from numbers import Integral
 
 import numpy as np
 
 from fitline.data.blocks import Block
-from fitline.model.dataset import Dataset
 from fitline.model.prediction import Ask, predict_block
 from fitline.model.state import State
-from fitline.numerics.types import Floats, Mask
+from fitline.numerics.types import Mask
+from fitline.problem.dataset import Dataset
+from fitline.problem.trials import Errors
 from fitline.text.errors import FitlineError
 from fitline.text.wording import count
 
@@ -55,35 +55,21 @@ def unfenced(dataset: Dataset, rows: Mask) -> Dataset:
     return Dataset(dataset.source, replace(dataset.screen, fences={}), rows)
 
 
-def error_sums(state: State, block: Block) -> Floats:
-    """Sums from which `metrics_of` scores screened rows, on the scale that was fitted."""
-    encoder = state.design.encoder
-    shift, scale = encoder.origin.shift[-1], encoder.origin.scales()[-1]
-    actual = state.design.response(block)
-    predicted = predict_block(state, block, Ask(transformed=True)).values["prediction"]
-    known = ~np.isnan(predicted)
-    errors, moved = (actual - predicted)[known] * scale, (actual[known] - shift) * scale
-    weights = state.screen.weights
-    weight = np.ones(len(errors)) if weights is None else block.numbers(weights)[known]
-    terms = (np.abs(errors), errors**2, moved, moved**2)
-    return np.array([len(errors), len(block), weight.sum(), *(weight @ term for term in terms)])
+def score(state: State, dataset: Dataset) -> dict[str, float]:
+    """On the scale that was fitted. `n_obs` rows were scored; `n_unscored` had no prediction."""
 
+    def errors_in(block: Block) -> Errors:
+        predicted = predict_block(state, block, Ask(transformed=True)).values["prediction"]
+        weights = None if state.screen.weights is None else block.numbers(state.screen.weights)
+        return Errors.of_predictions(state.design, block, weights, predicted)
 
-def metrics_of(state: State, sums: Floats) -> dict[str, float]:
-    """`n_obs` rows were scored; `n_unscored` had no prediction."""
-    scored, offered, weight, absolute, squared, moved, moved_squared = sums.tolist()
-    scale, weight = float(state.design.encoder.origin.scales()[-1]), weight or math.nan
-    total = moved_squared - moved * moved / weight
-    rmse = math.sqrt(squared / weight) / scale
+    errors = dataset.reduce(errors_in, operator.add)
+    rmse, deviation = float(errors.rmse[0]), errors.deviation
     return {
-        "n_obs": int(scored),
-        "n_unscored": int(offered - scored),
-        "r_squared": 1 - squared / total if total > 1e-13 * moved_squared else math.nan,
-        "mae": absolute / weight / scale,
+        "n_obs": int(errors.counts[0]),
+        "n_unscored": len(errors.unscored),
+        "r_squared": 1 - (rmse / deviation) ** 2 if deviation else math.nan,
+        "mae": errors.mae,
         "mse": rmse * rmse,
         "rmse": rmse,
     }
-
-
-def score(state: State, dataset: Dataset) -> dict[str, float]:
-    return metrics_of(state, dataset.reduce(partial(error_sums, state), operator.add))

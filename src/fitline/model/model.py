@@ -13,14 +13,15 @@ from fitline.data.blocks import joined_labels
 from fitline.data.output import PathLike
 from fitline.data.sources import open_source
 from fitline.data.tables import keyed_table, text_series
-from fitline.model.options import check_level, read_options
+from fitline.model.options import read_options
 from fitline.model.prediction import Ask, predictions
 from fitline.model.saving import load_state, save_state
 from fitline.model.state import State
-from fitline.model.statistics import FTest
 from fitline.model.summary import equation_text, note_sections, summary_dict, summary_sections
 from fitline.numerics.cluster import is_dask
+from fitline.numerics.distributions import FTest
 from fitline.numerics.parallel import single_threaded_blas
+from fitline.text.arguments import check_level
 from fitline.text.display import Section, Shown
 from fitline.text.errors import warn_about
 

@@ -7,8 +7,7 @@ import numpy as np
 from fitline.data.blocks import Block, Column, Labels
 from fitline.model.model import Model
 from fitline.model.state import State
-from fitline.model.statistics import FTest
-from fitline.numerics.types import Floats
+from fitline.numerics.distributions import FTest
 from fitline.numerics.variance import row_lengths
 from fitline.text.errors import FitlineError
 from fitline.text.wording import quoted
@@ -91,7 +90,9 @@ def _is_nested(small: State, large: State) -> bool:
         codes = rng.permutation(size) % len(levels)
         numeric = name in small.extents or name in large.extents
         columns[name] = np.array(levels, dtype=float)[codes] if numeric else Labels(codes, levels)
-    inside, around = (_matrix(state, Block(columns, range(size))) for state in (small, large))
+    inside, around = (
+        state.design.matrix(Block(columns, range(size))).T for state in (small, large)
+    )
     defined = np.isfinite(inside).all(axis=0) & np.isfinite(around).all(axis=0)
     inside, around = (
         (m[:, defined] / np.maximum(row_lengths(m[:, defined]), 1e-300)[:, None]).T
@@ -99,9 +100,3 @@ def _is_nested(small: State, large: State) -> bool:
     )
     leftover = inside - around @ np.linalg.lstsq(around, inside)[0]
     return bool(defined.sum() > len(large.coef) and np.abs(leftover).max() < 1e-7)
-
-
-def _matrix(state: State, block: Block) -> Floats:
-    rows = state.design.encoder.encode(block, state.design.levels, training=False)
-    with np.errstate(all="ignore"):
-        return np.hstack([tile.dense()[state.design.columns] for tile in rows.tiles()])

@@ -13,10 +13,10 @@ from fitline.data.blocks import Block, Column, Kind, Labels
 from fitline.data.reading.names import match_name
 from fitline.data.sources import Source
 from fitline.design.encoder import codes_among
-from fitline.model.options import check_level, choose
 from fitline.model.state import State
 from fitline.numerics.rows import Rows
 from fitline.numerics.types import Floats, Integers, Mask
+from fitline.text.arguments import check_level, choose
 from fitline.text.errors import FitlineError
 from fitline.text.wording import folded_label, printable, quoted
 
@@ -114,11 +114,11 @@ def predict_block(state: State, block: Block, ask: Ask) -> Predicted:
     for name, levels in design.levels.items():
         _check_levels(name, inputs.labels(name), levels, notes, answered)
     with np.errstate(all="ignore"):
-        rows = design.encoder.encode(inputs, design.levels, training=False)
-        fitted = state.estimate.predict(rows)
+        rows = design.new_rows(inputs)
+        fitted = state.combinations.values(rows)
         _withhold(~np.isfinite(fitted), "a term is undefined for these values", notes, answered)
         why = "the training rows cannot identify a prediction for this combination of values"
-        _withhold(~state.estimate.estimable(rows), why, notes, answered)
+        _withhold(~state.combinations.estimable(rows), why, notes, answered)
         fitted[~answered] = np.nan
         values = {"prediction": fitted}
         if ask.interval is not None:
@@ -186,10 +186,10 @@ def _margin(
     state: State, rows: Rows, block: Block, ask: Ask, notes: RowNotes, answered: Mask
 ) -> Floats:
     uncertainty, weights = state.uncertainty, state.screen.weights
-    if state.variance_form is None:
+    if uncertainty.root is None:
         notes.add(answered, f"no interval: {uncertainty.reason}")
         return np.full(len(rows), np.nan)
-    variance = mean_variance(state, rows)
+    variance = state.combinations.variances(rows)
     notes.add(np.isnan(variance) & answered, "no interval: the robust variance is undefined here")
     if ask.interval == "prediction" and weights is None:
         variance += 1
@@ -198,15 +198,4 @@ def _margin(
         usable = (weight > 0) & (weight < np.inf)
         notes.add(~usable & answered, f"no interval: {printable(weights)} is not a positive weight")
         variance += np.where(usable, 1 / weight, np.nan)
-    return np.sqrt(variance) * (state.goodness.sigma * uncertainty.multiplier(ask.level))
-
-
-def mean_variance(state: State, rows: Rows) -> Floats:
-    """The variance of each row's fitted value, in units of sigma²; NaN where undefined."""
-    assert state.variance_form is not None
-    variance, blind = state.variance_form.of_rows(rows), state.uncertainty.blind
-    if state.uncertainty.cov != "classical":
-        variance[variance * state.goodness.total_weight < 1e-14] = np.nan
-    if blind is not None:
-        variance[(np.abs(rows.times(state.estimate.in_layout(blind))) > 1e-8).any(axis=1)] = np.nan
-    return variance
+    return state.margins(variance, ask.level)

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from fitline.covariance.uncertainty import Uncertainty
 from fitline.data.blocks import Kind
 from fitline.data.output import PathLike, atomic_path
 from fitline.design.design import Design
@@ -21,11 +22,12 @@ from fitline.design.polynomials import Recurrence
 from fitline.design.request import Request
 from fitline.design.screen import Screen
 from fitline.design.slots import Slots
-from fitline.model.estimate import Estimate
-from fitline.model.state import Extent, Method, Record, State
-from fitline.model.statistics import FTest, Goodness, Uncertainty
+from fitline.model.state import Extent, MethodRecord, Record, State
+from fitline.numerics.distributions import FTest
 from fitline.numerics.rows import Origin
 from fitline.numerics.types import Floats
+from fitline.problem.estimate import Estimate
+from fitline.problem.goodness import Goodness
 from fitline.text.display import json_ready
 from fitline.text.errors import FitlineError, Note
 from fitline.text.wording import printable
@@ -111,7 +113,10 @@ def _content(state: State) -> dict[str, Any]:
         },
         # Other JSON tools would round a 64-bit integer.
         "goodness": asdict(state.goodness) | {"fingerprint": f"{state.goodness.fingerprint:x}"},
-        "uncertainty": vars(uncertainty) | {"root": _without_leading_zeros(uncertainty.root)},
+        "uncertainty": {
+            k.replace("unknown_directions", "blind"): v for k, v in vars(uncertainty).items()
+        }
+        | {"root": _without_leading_zeros(uncertainty.root)},
         "method": asdict(state.method),
         "record": asdict(state.record),
     }
@@ -128,7 +133,7 @@ def _state(saved: dict[str, Any]) -> State:
     columns["fences"] = _tuples(columns["fences"])
     uncertainty["std_err"] = _floats(uncertainty["std_err"])
     uncertainty["root"] = _with_leading_zeros(uncertainty["root"])
-    uncertainty["blind"] = _optional_floats(uncertainty["blind"])
+    uncertainty["unknown_directions"] = _optional_floats(uncertainty.pop("blind"))
     uncertainty["overall"] = uncertainty["overall"] and FTest(*uncertainty["overall"])
     record["notes"] = tuple(Note(**note) for note in record["notes"])
     record["scaled_coef"] = _optional_floats(record["scaled_coef"])
@@ -143,7 +148,7 @@ def _state(saved: dict[str, Any]) -> State:
         Goodness(**saved["goodness"] | {"fingerprint": int(saved["goodness"]["fingerprint"], 16)}),
         Uncertainty(**uncertainty),
         {n: Extent(e["low"], e["high"], tuple(e["typical"])) for n, e in saved["extents"].items()},
-        Method(**saved["method"]),
+        MethodRecord(**saved["method"]),
         Record(**record),
     )
 

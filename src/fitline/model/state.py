@@ -9,13 +9,15 @@ from typing import Any
 
 import numpy as np
 
+from fitline.covariance.uncertainty import Uncertainty
 from fitline.data.reading.cells import LABEL_MARKERS
 from fitline.design.design import Design
 from fitline.design.screen import Screen
-from fitline.model.estimate import Estimate
-from fitline.model.statistics import Goodness, Uncertainty, two_sided_p
+from fitline.numerics.distributions import two_sided_p
 from fitline.numerics.types import Floats
-from fitline.numerics.variance import QuadraticForm
+from fitline.problem.combinations import Combinations
+from fitline.problem.estimate import Estimate
+from fitline.problem.goodness import Goodness
 from fitline.text.errors import Note
 
 
@@ -29,7 +31,7 @@ class Extent:
 
 
 @dataclass(frozen=True)
-class Method:
+class MethodRecord:
     """How the coefficients were found, with the settings or the solver's own record."""
 
     name: str
@@ -75,7 +77,7 @@ class State:
     goodness: Goodness
     uncertainty: Uncertainty
     extents: Mapping[str, Extent]
-    method: Method
+    method: MethodRecord
     record: Record
 
     @property
@@ -92,12 +94,16 @@ class State:
         return hint
 
     @cached_property
-    def variance_form(self) -> QuadraticForm | None:
-        """Gives the variance of fitted values in units of sigma², which cannot overflow."""
-        root = self.uncertainty.root
-        if root is None:
-            return None
-        return QuadraticForm(self.estimate.in_layout(root / self.goodness.sigma))
+    def combinations(self) -> Combinations:
+        uncertainty = self.uncertainty
+        root = None if uncertainty.root is None else uncertainty.root / self.goodness.sigma
+        # Classically, the variance of the mean is the reciprocal of the total weight.
+        least = 0.0 if uncertainty.cov == "classical" else 1e-14 / self.goodness.total_weight
+        return Combinations(self.estimate, root, uncertainty.unknown_directions, least)
+
+    def margins(self, variances: Floats, level: float) -> Floats:
+        """Half the width of each interval, for variances in units of sigma²."""
+        return np.sqrt(variances) * (self.goodness.sigma * self.uncertainty.multiplier(level))
 
     def coefficient_columns(self, level: float) -> dict[str, Floats]:
         std_err = self.uncertainty.std_err

@@ -13,15 +13,20 @@ from fitline.design.formula.syntax import Formula, column_names
 from fitline.design.request import Request
 from fitline.model.binding import Binding, bind
 from fitline.model.cleaning import check_letter_case, learn_cleaning
-from fitline.model.dataset import Dataset
 from fitline.model.holdout import held_out_rows, usable_rows
-from fitline.model.options import FitOptions, refuse
+from fitline.model.options import FitOptions
 from fitline.model.powers import polynomial_request
-from fitline.model.training import Training, train
 from fitline.numerics.types import Mask
+from fitline.problem.dataset import Dataset
+from fitline.problem.formula import FormulaProblem
+from fitline.problem.wide import WideProblem
+from fitline.text.arguments import refuse
+from fitline.text.errors import Note
 
 Result = TypeVar("Result")
 _WEIGHTS = "(weights)"
+# Cross-products of fewer terms than this cost nothing, however few the rows.
+_MANY_TERMS = 200
 
 
 @dataclass(frozen=True)
@@ -96,13 +101,20 @@ class Study:
         dataset = Dataset(self.source, self.binding.screen, chosen)
         return learn_cleaning(dataset, self.options, self.imputable, categories)
 
-    def train(self, chosen: Mask | None = None) -> Training:
-        return self.train_on(self.binding.request, self.cleaned(chosen))
+    def is_wide(self) -> bool:
+        terms = len(self.binding.request.terms)
+        return terms > _MANY_TERMS and terms > self.usable().sum()
 
-    def train_on(self, request: Request, dataset: Dataset) -> Training:
-        training = train(request, dataset)
-        check_letter_case(training.design.levels, self.options)
-        return training
+    def problem(self, chosen: Mask | None = None, *, wide: bool = False) -> FormulaProblem:
+        """Clean the chosen rows, learn the design from them, and sum them up."""
+        kind = WideProblem if wide else FormulaProblem
+        problem = kind.of(self.binding.request, self.cleaned(chosen))
+        check_letter_case(problem.design.levels, self.options)
+        return problem
+
+    def notes(self, problem: FormulaProblem) -> list[Note]:
+        """What was left out or changed on the way from the table to this problem."""
+        return [*self.source.notes(), *self.binding.notes, *problem.dataset.notes(problem.tally)]
 
 
 def open_table(data: object, options: FitOptions) -> tuple[Source, FitOptions]:

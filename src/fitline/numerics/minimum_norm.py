@@ -10,7 +10,7 @@ from scipy import linalg
 from fitline.numerics.factors import EPSILON, inverse_norm
 from fitline.numerics.parallel import map_in_order
 from fitline.numerics.rows import sparse_rows
-from fitline.numerics.solver import Solution
+from fitline.numerics.solver import Solved
 from fitline.numerics.types import Floats
 from fitline.numerics.variance import row_lengths
 from fitline.text.errors import FitlineError
@@ -21,7 +21,7 @@ _THREADED_ENTRIES = 1_000_000
 _UNSCALED_STEPS = 1000
 
 
-def shortest(solution: Solution, scales: Floats) -> Floats:
+def shortest(solution: Solved, scales: Floats) -> Floats:
     """Every predictor's coefficient, least in length once multiplied by `scales`."""
     kept, aliased = solution.factor.kept, solution.aliased
     if not len(aliased):

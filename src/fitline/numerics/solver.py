@@ -56,7 +56,7 @@ class RowPass(Protocol):
 
 
 @dataclass(frozen=True)
-class Problem:
+class Layout:
     """Regress the `responses` on the `predictors`, both given as columns of `Rows`.
 
     Of predictors that depend on each other, the later is left out. Without `inference`, only
@@ -80,8 +80,8 @@ class Problem:
 
 
 @dataclass(frozen=True)
-class Solution:
-    """A least-squares fit in shifted coordinates. Indices count within `Problem.columns`.
+class Solved:
+    """A least-squares fit in shifted coordinates. Indices count within `Layout.columns`.
 
     Attributes
     ----------
@@ -110,24 +110,24 @@ class Solution:
     exact: Mask
 
 
-def solve(problem: Problem, moments: Moments, row_pass: RowPass) -> Solution:
+def solve(layout: Layout, moments: Moments, row_pass: RowPass) -> Solved:
     """Solve by the cheapest route whose estimated error is within the tolerance."""
-    columns = problem.columns
+    columns = layout.columns
     gram = moments.matrix().take(columns, axis=0).take(columns, axis=1)
     lengths = np.sqrt(gram.diagonal())
-    raw_lengths = problem.raw_lengths(lengths, moments.dense[0, 0])
+    raw_lengths = layout.raw_lengths(lengths, moments.dense[0, 0])
     small = moments.count * len(columns) <= _SMALL_CELLS
-    attempt = _Attempt(problem, row_pass, lengths, raw_lengths, moments.count, small)
+    attempt = _Attempt(layout, row_pass, lengths, raw_lengths, moments.count, small)
     solution = attempt.by_cross_products(gram, qr_is_costly=qr_is_costly(moments, len(columns)))
     solution = solution or attempt.by_qr(moments.dense[0, 0])
-    return replace(solution, exact=attempt.is_exact(solution)) if problem.inference else solution
+    return replace(solution, exact=attempt.is_exact(solution)) if layout.inference else solution
 
 
 @dataclass(frozen=True)
 class _Attempt:
-    """`lengths` and `raw_lengths` are those of `problem.columns`, after and before the shift."""
+    """`lengths` and `raw_lengths` are those of `layout.columns`, after and before the shift."""
 
-    problem: Problem
+    layout: Layout
     row_pass: RowPass
     lengths: Floats
     raw_lengths: Floats
@@ -136,9 +136,9 @@ class _Attempt:
 
     @property
     def size(self) -> int:
-        return len(self.problem.predictors)
+        return len(self.layout.predictors)
 
-    def by_cross_products(self, gram: Floats, *, qr_is_costly: bool) -> Solution | None:
+    def by_cross_products(self, gram: Floats, *, qr_is_costly: bool) -> Solved | None:
         """None where the columns need QR."""
         factor = cholesky_factor(gram, self.size)
         kept, error = factor.kept, _SUM_ERROR * inverse_norm(factor.upper)
@@ -150,7 +150,7 @@ class _Attempt:
         solution = solution_from(factor, self.size, gram.diagonal()[self.size :], "fast", error)
         suspects = solution.aliased[self.lengths[solution.aliased] > 0]
         rss_error = _SUM_ERROR * self._cancellation(solution) ** 2
-        if self.problem.inference:
+        if self.layout.inference:
             # Reported coefficients can be far smaller than the working ones that cancel to give
             # them, so where refinement is free it is always done.
             accurate, error = not self.small and rss_error <= _TOLERANCE, max(error, rss_error)
@@ -171,42 +171,42 @@ class _Attempt:
             return None
         return replace(solution, route="refined")
 
-    def by_qr(self, total_weight: float) -> Solution:
-        summarize = partial(triangle_of, columns=self.problem.columns)
+    def by_qr(self, total_weight: float) -> Solved:
+        summarize = partial(triangle_of, columns=self.layout.columns)
         triangle = self.row_pass(summarize, merge_triangles)
-        solution = solve_triangle(self.problem, triangle, total_weight)
-        rss_error = _SUM_ERROR * self._cancellation(solution) * self.problem.inference
+        solution = solve_triangle(self.layout, triangle, total_weight)
+        rss_error = _SUM_ERROR * self._cancellation(solution) * self.layout.inference
         if self.small or max(solution.error, rss_error) > _TOLERANCE:
             return self._refined(solution, np.arange(0), precise=True)[0]
         return solution
 
-    def is_exact(self, solution: Solution) -> Mask:
+    def is_exact(self, solution: Solved) -> Mask:
         used = self.raw_lengths[solution.factor.kept] @ np.abs(solution.coef.high)
         own = slice(self.size, None)
         return is_rounding_noise(
             np.sqrt(solution.rss), self.lengths[own], self.raw_lengths[own] + used
         )
 
-    def _cancellation(self, solution: Solution) -> float:
+    def _cancellation(self, solution: Solved) -> float:
         """How many times longer than the residuals are the terms whose difference they are."""
         squares = self.lengths**2
         terms = squares[self.size :] + squares[solution.factor.kept] @ solution.coef.high**2
         return math.sqrt((terms / np.maximum(solution.rss, 1e-40 * terms + 1e-300)).max())
 
-    def _needs_precise_residuals(self, solution: Solution) -> bool:
+    def _needs_precise_residuals(self, solution: Solved) -> bool:
         """Each float64 residual has its own rounding error, which averages out over the rows."""
         error = EPSILON * self._cancellation(solution) / math.sqrt(self.count)
-        return self.problem.inference and error > _TOLERANCE and not self.is_exact(solution).all()
+        return self.layout.inference and error > _TOLERANCE and not self.is_exact(solution).all()
 
     def _refined(
-        self, solution: Solution, suspects: Integers, *, precise: bool
-    ) -> tuple[Solution, Floats]:
+        self, solution: Solved, suspects: Integers, *, precise: bool
+    ) -> tuple[Solved, Floats]:
         """Correct a solution by its residuals; each pass multiplies its error by `solution.error`.
 
         The `suspects` ride along as further responses; their residuals' lengths come back too.
         """
-        problem, upper, responses = self.problem, solution.factor.upper, len(solution.rss)
-        kept = problem.predictors[solution.factor.kept]
+        layout, upper, responses = self.layout, solution.factor.upper, len(solution.rss)
+        kept = layout.predictors[solution.factor.kept]
         suspected = np.isin(solution.aliased, suspects)
         targets = np.concatenate([self.size + np.arange(responses), suspects])
         start = np.concatenate([solution.coef.high, solution.mix[:, suspected]], axis=1)
@@ -214,7 +214,7 @@ class _Attempt:
         goal = 1e-27 if self.small else _SUM_ERROR * min(1, _TOLERANCE / solution.error)
         step = residuals_of if precise else plain_residuals_of
         for _ in range(_MOST_STEPS):
-            summarize = partial(step, kept=kept, targets=problem.columns[targets], coef=coef)
+            summarize = partial(step, kept=kept, targets=layout.columns[targets], coef=coef)
             residuals = self.row_pass(summarize, operator.add, precise=precise)
             change = solve_upper(upper, residuals.gradient.high[kept], transposed=True)
             coef = coef + solve_upper(upper, change)
@@ -237,17 +237,17 @@ def qr_is_costly(moments: Moments, width: int) -> bool:
     return moments.cross is not None and moments.count * width**2 > _COSTLY_QR
 
 
-def solve_triangle(problem: Problem, triangle: Floats, total_weight: float) -> Solution:
-    """Solve from R of `problem.columns`, with no refinement."""
-    size, lengths = len(problem.predictors), np.linalg.norm(triangle, axis=0)
-    factor = qr_factor(triangle, size, problem.raw_lengths(lengths, total_weight))
+def solve_triangle(layout: Layout, triangle: Floats, total_weight: float) -> Solved:
+    """Solve from R of `layout.columns`, with no refinement."""
+    size, lengths = len(layout.predictors), np.linalg.norm(triangle, axis=0)
+    factor = qr_factor(triangle, size, layout.raw_lengths(lengths, total_weight))
     error = _SUM_ERROR * math.sqrt(inverse_norm(factor.upper))
     return solution_from(factor, size, lengths[size:] ** 2, "careful", error)
 
 
 def solution_from(
     factor: Factor, size: int, response_squares: Floats, route: Route, error: float = math.nan
-) -> Solution:
+) -> Solved:
     """Back-substitute, for a factor of `size` predictors followed by the responses."""
     effects = factor.projected[:, size:]
     coef = solve_upper(factor.upper, effects)
@@ -259,4 +259,4 @@ def solution_from(
         aliased = np.setdiff1d(np.arange(size), factor.kept)
         mix = solve_upper(factor.upper, factor.projected[:, aliased])
     exact = np.zeros(len(rss), dtype=bool)
-    return Solution(factor, Double(coef, 0 * coef), rss, aliased, mix, route, error, exact)
+    return Solved(factor, Double(coef, 0 * coef), rss, aliased, mix, route, error, exact)

@@ -9,7 +9,6 @@ from matplotlib.figure import Figure
 
 from fitline.checks.examination import Examination
 from fitline.fitting.lines import Line
-from fitline.model.options import choose
 from fitline.plots.accuracy import draw_actual
 from fitline.plots.coefficients import coefficients_height, draw_coefficients
 from fitline.plots.curves import draw_effect, draw_fit
@@ -23,6 +22,7 @@ from fitline.plots.subject import (
     predictors_of,
     slope_count,
 )
+from fitline.text.arguments import choose
 from fitline.text.errors import FitlineError
 
 if TYPE_CHECKING:

@@ -18,14 +18,14 @@ from fitline.design.formula.syntax import column_names, label
 from fitline.design.response import Inverse
 from fitline.effects.partial import Effects
 from fitline.fitting.lines import Line, as_column, names_a_file
-from fitline.model.dataset import Dataset
 from fitline.model.prediction import Ask, predict_block
-from fitline.model.scaling import column_means_and_deviations
 from fitline.model.state import State
 from fitline.numerics.types import Floats, Integers
 from fitline.plots.panel import COLORS, Panel
 from fitline.plots.sheet import Sheet
 from fitline.plots.ticks import Scale
+from fitline.problem.columns import column_means_and_deviations
+from fitline.problem.dataset import Dataset
 from fitline.text.display import percent
 
 
@@ -78,7 +78,7 @@ class Subject:
 
     @property
     def has_intervals(self) -> bool:
-        return self.state.variance_form is not None
+        return self.state.uncertainty.root is not None
 
     @property
     def level(self) -> str:
@@ -216,7 +216,7 @@ def columns_by_strength(examination: Examination) -> list[str]:
 def _standardizing(examination: Examination) -> Floats:
     goodness = examination.fit.state.goodness
     deviation = goodness.centered / np.sqrt(goodness.total_weight)
-    return column_means_and_deviations(examination.fit.training)[1] / (deviation or 1)
+    return column_means_and_deviations(examination.fit.problem)[1] / (deviation or 1)
 
 
 def mark_predictions(sheet: Sheet, panel: Panel, x: Floats, values: dict[str, Floats]) -> None:

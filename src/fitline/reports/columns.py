@@ -12,7 +12,7 @@ from fitline.exploration.columns import ColumnSummary, Distribution
 from fitline.exploration.describing import describe
 from fitline.exploration.printing import column_sections, correlation_sections
 from fitline.exploration.result import Exploration
-from fitline.model.least_squares import Fit
+from fitline.model.fit import Fit
 from fitline.reports.figures import SMALL, Picture
 from fitline.text.display import Section, Table
 from fitline.text.wording import count

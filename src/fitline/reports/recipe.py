@@ -150,7 +150,7 @@ def recipe_of(state: State, start: Setting | None = None) -> Recipe:
         error = consult("length", "error", root)
         if state.uncertainty.cov != "classical":
             doubt = 1e-7 / math.sqrt(state.goodness.total_weight) / error
-            if (blind := state.uncertainty.blind) is not None:
+            if (blind := state.uncertainty.unknown_directions) is not None:
                 blends = np.random.default_rng(0).uniform(0.5e8, 1e8, (blind.shape[1], 2))
                 unseen = consult("length", "unseen", estimate.in_layout(blind @ blends))
                 doubt = tape.apply("maximum", doubt, unseen)
@@ -261,9 +261,12 @@ def _root(state: State) -> tuple[Floats | None, str]:
     can be folded into a few columns that all the levels reuse. A thousand levels then take a
     thousand short rows, not a million numbers.
     """
-    if state.variance_form is None:
+    if state.uncertainty.root is None:
         return None, f"There are no intervals: {state.uncertainty.reason}."
-    root, by_level = state.variance_form.root, _rows_by_level(state)
+    root, by_level = (
+        state.estimate.in_layout(state.uncertainty.root / state.goodness.sigma),
+        _rows_by_level(state),
+    )
     shared = np.setdiff1d(np.arange(len(root)), by_level)
     width = len(shared) + by_level.shape[1]
     if len(root) * min(width, root.shape[1]) > MOST_NUMBERS:

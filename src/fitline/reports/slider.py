@@ -9,7 +9,6 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from fitline.checks.examination import Examination
-from fitline.checks.listing import observed
 from fitline.effects.curving import degree_of, sweep_of
 from fitline.numerics.types import Floats
 from fitline.plots import plot_degrees
@@ -60,7 +59,7 @@ def slider_of(examination: Examination) -> Slider | None:
         return None
     subject = Subject(state, sample, state.goodness.n_obs)
     response, sheet = subject.response, Sheet(None, {"size": WIDE})
-    x, y = sample.rows.numbers(name), observed(state, sample.rows)
+    x, y = sample.rows.numbers(name), state.design.response(sample.rows)
     sheet.panel.describe("", name, response, subject.scale(name), subject.scale(response))
     sheet.panel.points(x, y)
     x_limits, y_limits = padded(x, 0.03), padded(y, 0.2)

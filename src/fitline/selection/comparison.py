@@ -16,14 +16,15 @@ from fitline.data.sources import Source
 from fitline.data.tables import is_pandas
 from fitline.design.formula.parser import parse
 from fitline.design.formula.syntax import label
-from fitline.model.least_squares import fit_least_squares
+from fitline.model.fit import fit_as_asked
 from fitline.model.model import Model
-from fitline.model.options import INFERENCE_OPTIONS, METHOD_OPTIONS, FitOptions, refuse
+from fitline.model.options import INFERENCE_OPTIONS, METHOD_OPTIONS, FitOptions
 from fitline.model.study import Study, open_table
 from fitline.numerics.parallel import single_threaded_blas
 from fitline.numerics.types import Floats, Integers
 from fitline.selection.cross_validation import held_out_scores
 from fitline.selection.results import Result
+from fitline.text.arguments import refuse
 from fitline.text.display import UNDEFINED, Paragraph, Section, Table, number
 from fitline.text.errors import FitlineError, Note, warn_about
 from fitline.text.wording import count, listing, quoted
@@ -119,7 +120,7 @@ def _compared(formulas: list[str], source: Source, options: FitOptions, pandas: 
     models, scores = [], []
     for study in studies:
         with _naming(study.formula), single_threaded_blas:
-            state = fit_least_squares(study, study.train()).state
+            state = fit_as_asked(study).state
             found, folds, _ = held_out_scores(study)
         models.append(Model(state))
         scores.append(found)

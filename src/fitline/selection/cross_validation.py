@@ -10,18 +10,17 @@ import numpy as np
 
 from fitline.design.formula.syntax import Name, label
 from fitline.model.options import INFERENCE_OPTIONS, FitOptions
-from fitline.model.penalized import NAMES
 from fitline.model.study import Study
-from fitline.model.wide import is_wide
 from fitline.numerics.parallel import single_threaded_blas
 from fitline.numerics.types import Floats, Integers
+from fitline.problem.projection import Projection
+from fitline.problem.trials import Trial
+from fitline.selection.choosing import fit_choosing
 from fitline.selection.folds import LEAVE_ONE_OUT, Folds, check_enough_rows, make_folds
 from fitline.selection.leave_one_out import leave_one_out
-from fitline.selection.methods import fit_by_method
-from fitline.selection.penalties import penalty_trials
 from fitline.selection.results import Result
-from fitline.selection.rounds import Rounds, learns_from_rows, naming_fold, row_notes
-from fitline.selection.scores import Scores, Trial, score
+from fitline.selection.rounds import Rounds, learns_from_rows, naming_fold
+from fitline.selection.scores import Scores, score
 from fitline.text.display import Heading, Paragraph, Section, Table, number
 from fitline.text.errors import Note, warn_about
 from fitline.text.wording import count
@@ -154,41 +153,38 @@ def _cross_validated(study: Study) -> CrossValidation:
 def held_out_scores(study: Study, ignored: Integers = _NO_ROWS) -> tuple[Scores, str, list[Note]]:
     """The scores, the folds in words, and notes. `ignored` rows are trained on but not scored."""
     options, usable = study.options, study.usable()
-    plain = options.method == "ols" and not options.chooses
+    method = options.method
     with single_threaded_blas:
-        if plain and options.folds == "loo" and not learns_from_rows(study, usable):
+        shortcut = options.folds == "loo" and method.is_projection and not options.undecided
+        if shortcut and not learns_from_rows(study, usable):
             check_enough_rows(study, int(usable.sum()))
-            training = study.train()
-            scores = leave_one_out(study, training, training.solve(), ignored)
-            return scores, LEAVE_ONE_OUT, row_notes(study, training)
-        folds = make_folds(study, usable)
-        rounds = Rounds(study, folds, wide=options.penalized and is_wide(study))
-        if plain:
-            whole = rounds.whole.training
-            if len(whole.design.names) > whole.tally.used:
-                whole.solve()  # It refuses, as a fit would.
-            trials = {r.part: Trial.of(r.training, [r.least_squares()], r.held) for r in rounds}
-        elif options.alpha is not None:
-            trials = penalty_trials(rounds, np.array([float(options.alpha)]))
+            problem = study.problem()
+            scores = leave_one_out(study, Projection.of(problem), ignored)
+            return scores, LEAVE_ONE_OUT, study.notes(problem)
+        rounds = Rounds(study, make_folds(study, usable))
+        if options.undecided:
+            trials = {part: _refitted(study, rounds.folds, part) for part in rounds.folds.tested}
         else:
-            trials = {part: _refitted(study, folds, part) for part in folds.tested}
-        scores = score(study.source, folds.part, trials, ignored)
-    return scores, folds.description, rounds.notes
+            if not method.takes_wide:
+                rounds.whole.check_enough_rows()
+            trials = rounds.trials(method.trial)
+        scores = score(rounds, trials, ignored)
+    return scores, rounds.folds.description, rounds.notes
 
 
 def _refitted(study: Study, folds: Folds, part: int) -> Trial:
-    """A fit from scratch, with its own inner cross-validation if it chooses something."""
+    """A fit from scratch, with its own inner cross-validation."""
     # The inner folds are as many as by default, which a fold with few groups can afford.
     inner = replace(study.options, folds=None)
     with naming_fold(folds, part):
-        fit = fit_by_method(replace(study, options=inner, within=folds.training_rows(part)))
-    return Trial.of(fit.training, [fit.state.estimate])
+        fit = fit_choosing(replace(study, options=inner, within=folds.training_rows(part)))
+    return Trial.of(fit.problem, [fit.state.estimate])
 
 
 def _describe(options: FitOptions) -> str:
-    name = {"ols": "least squares", "huber": "Huber regression", **NAMES}[options.method]
-    if options.chooses:
-        return f"{name} with {'alpha' if options.penalized else 'the degree'} chosen in each fold"
-    settings = {"degree": options.degree, "alpha": options.alpha}
+    title = options.method.title
+    if options.undecided:
+        return f"{title} with {options.undecided} chosen in each fold"
+    settings = {"degree": options.degree, **options.method.shown_options}
     given = [f"{key} = {value:g}" for key, value in settings.items() if value is not None]
-    return f"{name} with {' and '.join(given)}" if given else name
+    return f"{title} with {' and '.join(given)}" if given else title

@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from fitline.data.blocks import Block, Kind
 from fitline.design.formula.syntax import MOST_DEGREE
-from fitline.model.estimate import Estimate
-from fitline.model.options import INFERENCE_OPTIONS, METHOD_OPTIONS, FitOptions, check_whole
+from fitline.model.options import INFERENCE_OPTIONS, METHOD_OPTIONS, FitOptions
 from fitline.model.powers import curved_predictors, polynomial_size
 from fitline.model.study import Study
-from fitline.numerics.factors import Factor, qr_factor
 from fitline.numerics.parallel import single_threaded_blas
-from fitline.numerics.solver import solution_from
 from fitline.numerics.types import Floats, Integers
+from fitline.problem.degrees import fits_by_degree
+from fitline.problem.estimate import Estimate
+from fitline.problem.trials import Trial
 from fitline.selection.folds import make_folds
 from fitline.selection.results import Result
-from fitline.selection.rounds import Round, Rounds
-from fitline.selection.scores import Trial, score
+from fitline.selection.rounds import Rounds
+from fitline.selection.scores import score
+from fitline.text.arguments import check_whole
 from fitline.text.display import Heading, Paragraph, Section, Table, number
 from fitline.text.errors import FitlineError, Note, warn_about
 from fitline.text.wording import count
@@ -76,15 +77,15 @@ class DegreeSweep(Result):
         -------
         ndarray of shape (degrees, len(x))
         """
-        encoder = self._fits[0].design.encoder
-        request, values = encoder.request, np.asarray(x, dtype=np.float64).ravel()
+        design = self._fits[0].design
+        request, values = design.request, np.asarray(x, dtype=np.float64).ravel()
         name, *others = request.predictor_columns
         if others or request.categories or request.kinds[name] == Kind.LABEL:
             raise FitlineError("Curves need a formula with one numeric predictor and no other.")
         with np.errstate(all="ignore"):
-            rows = encoder.encode(Block({name: values}, range(len(values))), {}, training=False)
+            rows = design.new_rows(Block({name: values}, range(len(values))))
             curves = np.array([fit.predict(rows) for fit in self._fits])
-        inverse = self._fits[0].design.inverse
+        inverse = design.inverse
         return curves if transformed or inverse is None else inverse(curves)
 
     def body(self) -> list[Section]:
@@ -155,7 +156,7 @@ def sweep_degrees(
 
 
 def sweep_study(study: Study, max_degree: int | None = None) -> DegreeSweep:
-    """Sweep a study of degree one. The degrees are nested, so one factor per fold fits them all."""
+    """Sweep a study of degree one."""
     predictors, usable = len(curved_predictors(study.binding.request)), study.usable()
     folds, asked = make_folds(study, usable), max_degree or _HIGHEST
     rows = int(np.count_nonzero(usable))
@@ -165,15 +166,13 @@ def sweep_study(study: Study, max_degree: int | None = None) -> DegreeSweep:
     top = max((d for d in range(1, asked + 1) if polynomial_size(predictors, d) <= most), default=1)
     with single_threaded_blas:
         rounds = Rounds(study.of_degree(top), folds)
-        whole = rounds.whole.training
-        fits, rss = _nested_fits(rounds.whole, top)
+        whole = rounds.whole
+        fits, train_rmse = fits_by_degree(whole, top)
         # Past the number of different values, a higher degree has nothing to add.
         top = max(1, len({len(fit.kept) for fit in fits}))
-        trials = {r.part: Trial.of(r.training, _nested_fits(r, top)[0]) for r in rounds}
+        trials = rounds.trials(lambda fold: Trial.of(fold, fits_by_degree(fold, top)[0]))
         early = _too_early(trials, top) if folds.in_time else []
-        scores = score(
-            study.source, folds.part, {p: t for p, t in trials.items() if p not in early}
-        )
+        scores = score(rounds, {p: t for p, t in trials.items() if p not in early})
     best, simplest = scores.choose()
     notes = [*rounds.notes, *scores.notes(study.source)]
     if early:
@@ -188,14 +187,13 @@ def sweep_study(study: Study, max_degree: int | None = None) -> DegreeSweep:
         if top == len(fits) and most < polynomial_size(predictors, top + 1) < rows:
             why = f"the next has {count(polynomial_size(predictors, top + 1), 'term')}"
         notes.append(Note(f"The sweep ends at degree {top}: {why}.", changes_fit=False))
-    unit = whole.design.encoder.origin.scales()[-1]
     return DegreeSweep(
         study.formula,
         folds.description,
-        whole.tally.used,
+        whole.row_count,
         np.arange(1, top + 1),
         np.array([len(fit.kept) for fit in fits[:top]]),
-        np.sqrt(rss[:top] / whole.total_weight) / unit,
+        train_rmse[:top],
         scores.rmse,
         scores.rmse_se,
         best + 1,
@@ -218,35 +216,3 @@ def _too_early(trials: dict[int, Trial], top: int) -> list[int]:
     reaches = {part: reach(trial) for part, trial in trials.items()}
     needed = min(_EARLY_DEGREE, sorted(reaches.values())[len(reaches) // 2])
     return [part for part, degree in reaches.items() if degree < needed]
-
-
-def _nested_fits(rows: Round, top: int) -> tuple[list[Estimate], Floats]:
-    """The fit of each degree up to `top`, and its residual sum of squares."""
-    training, design = rows.training, rows.training.design
-    powers = [max(1, sum(k for _, k in c.slot.powers)) for c in design.coefficients]
-    places = np.argsort(np.array(powers)[design.solving_order], kind="stable")
-    order, size = design.solving_order[places], len(places)
-    problem = replace(training.problem, predictors=design.columns[order])
-    triangle = _triangle(rows.triangle()[:, np.append(places, size)])
-    lengths, weight = np.linalg.norm(triangle, axis=0), training.total_weight
-    factor = qr_factor(triangle, size, problem.raw_lengths(lengths, weight))
-    sizes = np.empty(size)
-    sizes[order] = lengths[:-1] / np.sqrt(weight)
-    fits, ranks = [], []
-    for width in np.searchsorted(np.sort(powers), np.arange(1, top + 1), side="right").tolist():
-        rank = int(np.searchsorted(factor.kept, width))
-        projected = factor.projected[:rank, np.append(np.arange(width), size)]
-        leading = Factor(factor.kept[:rank], factor.upper[:rank, :rank], projected)
-        solution = solution_from(leading, width, lengths[-1:] ** 2, "careful")
-        working = solution.coef.high[:, 0] / design.encoder.origin.scales()[-1]
-        kept, aliased = order[leading.kept], order[solution.aliased]
-        fits.append(Estimate(design, kept, aliased, working, solution.mix, sizes))
-        ranks.append(rank)
-    # Summed from the top degree down, the errors neither cancel nor ever rise with the degree.
-    columns = _triangle(triangle[:, np.append(factor.kept, size)])
-    left = np.append(np.cumsum(columns[::-1, -1] ** 2)[::-1], 0)
-    return fits, left[ranks]
-
-
-def _triangle(matrix: Floats) -> Floats:
-    return np.asarray(np.linalg.qr(matrix, mode="r"))

@@ -10,17 +10,15 @@ from functools import partial
 import numpy as np
 
 from fitline.data.blocks import Block
+from fitline.design.design import Design
 from fitline.design.screen import label_counts
-from fitline.model.estimate import Estimate
 from fitline.model.study import Study
-from fitline.model.training import Training
-from fitline.numerics.factors import invert_upper
 from fitline.numerics.rows import Rows
-from fitline.numerics.solver import Solution
-from fitline.numerics.types import Floats, Integers, Mask
-from fitline.numerics.variance import QuadraticForm
-from fitline.selection.rounds import Round
-from fitline.selection.scores import Scores, Sums, Trial, residual_of, sums_of
+from fitline.numerics.sandwich import Scorer
+from fitline.numerics.types import Integers, Mask
+from fitline.problem.projection import Projection, scorer_of
+from fitline.problem.trials import Errors, errors_of
+from fitline.selection.scores import Scores
 
 # Dividing by less than this would magnify rounding, so such rows are really refitted.
 _LEAST_FREEDOM = 1e-5
@@ -30,64 +28,53 @@ _LEAST_FREEDOM = 1e-5
 class _Pass:
     """`doubtful` holds the rows of leverage near one, by position, each with its levels."""
 
-    sums: Sums
+    errors: Errors
     doubtful: dict[int, list[tuple[str, str]]]
     levels: Counter[tuple[str, str]]
 
     def __add__(self, other: _Pass) -> _Pass:
         doubtful = self.doubtful | other.doubtful
-        return _Pass(self.sums + other.sums, doubtful, self.levels + other.levels)
+        return _Pass(self.errors + other.errors, doubtful, self.levels + other.levels)
 
 
-def leave_one_out(
-    study: Study, training: Training, solution: Solution, ignored: Integers
-) -> Scores:
+def leave_one_out(study: Study, projection: Projection, ignored: Integers) -> Scores:
     """The rows at the `ignored` positions are trained on but not scored."""
-    design = training.design
-    fit = Estimate.of(design, solution, training.total_weight)
-    leverage = QuadraticForm(fit.in_layout(invert_upper(solution.factor.upper)))
-    work = partial(
-        _block_pass, training.encoding(), residual_of(fit), leverage, list(design.levels), ignored
-    )
-    found = training.dataset.reduce(work, _Pass.__add__)
-    parts, unscored = [], [*ignored.tolist()]
+    problem = projection.problem
+    scorer = scorer_of(projection.estimate, None, projection)
+    work = partial(_block_pass, problem.design, problem.encoding(), scorer, ignored)
+    found = problem.dataset.reduce(work, _Pass.__add__)
+    refitted, unscored = [], ignored.tolist()
     for position, levels in found.doubtful.items():
         if any(found.levels[level] == 1 for level in levels):
             unscored.append(position)
         else:
-            parts.append(_refitted(study, position))
-    shortcut = replace(found.sums, unscored=np.array(unscored, dtype=np.intp))
-    return Scores.of([(design, shortcut), *((t.design, sums) for t, sums in parts)])
+            refitted += _refitted(study, position)
+    shortcut = replace(found.errors, unscored=np.array(unscored, dtype=np.intp))
+    return Scores.of([shortcut, *refitted])
 
 
-def _refitted(study: Study, position: int) -> tuple[Trial, Sums]:
+def _refitted(study: Study, position: int) -> list[Errors]:
     rows = study.usable()
     rows[position] = False
-    fold = Round.alone(0, study.train(rows))
-    trial = Trial.of(fold.training, [fold.least_squares()])
+    trial = study.options.method.trial(study.problem(rows))
     parts = np.full(len(rows), -1, dtype=np.int8)
     parts[position] = 0
-    return trial, sums_of(study.source, parts, {0: trial})[0]
+    return errors_of(study.source, parts, {0: trial})
 
 
 def _block_pass(
-    encode: Callable[[Block], Rows],
-    residual: Floats,
-    leverage: QuadraticForm,
-    categories: list[str],
-    ignored: Integers,
-    block: Block,
+    design: Design, encode: Callable[[Block], Rows], scorer: Scorer, ignored: Integers, block: Block
 ) -> _Pass:
     rows, positions = encode(block), block.position_array()
-    freedom = 1 - leverage.of_rows(rows) * (1 if rows.weights is None else rows.weights)
+    freedom = 1 - scorer.basis.of_rows(rows) * (1 if rows.weights is None else rows.weights)
     wanted: Mask = ~np.isin(positions, ignored)
     known = wanted & (freedom > _LEAST_FREEDOM)
-    errors = rows.times(residual) / np.maximum(freedom, _LEAST_FREEDOM)
-    labels = {name: block.labels(name) for name in categories}
+    left_out = rows.times(scorer.residual) / np.maximum(freedom, _LEAST_FREEDOM)
+    labels = {name: block.labels(name) for name in design.levels}
     doubtful = {
         int(positions[row]): [(name, c.levels[c.codes[row]]) for name, c in labels.items()]
         for row in np.flatnonzero(wanted & ~known)
     }
     counts = {(name, x): n for name, c in labels.items() for x, n in label_counts(c).items()}
-    sums = Sums.of(rows, errors[:, None], known[:, None], positions)
-    return _Pass(sums, doubtful, Counter(counts))
+    errors = Errors.of(design, block, rows.weights, left_out[:, None], known[:, None])
+    return _Pass(errors.checked(), doubtful, Counter(counts))

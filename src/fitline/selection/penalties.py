@@ -7,18 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from fitline.model.options import INFERENCE_OPTIONS, PENALTIES, FitOptions, choose, refuse
-from fitline.model.penalized import NAMES, Penalized, describe_scale, l1_ratio_of, penalty_scale
+from fitline.methods import all_methods
+from fitline.methods.penalties import Penalty
+from fitline.model.options import INFERENCE_OPTIONS, FitOptions
 from fitline.model.study import Study
-from fitline.model.wide import is_wide
 from fitline.numerics.parallel import single_threaded_blas
 from fitline.numerics.types import Floats
+from fitline.problem.penalized import Penalized
 from fitline.selection.results import Result
-from fitline.selection.rounds import Rounds, naming_fold
-from fitline.selection.scores import Scores, Trial, score
+from fitline.selection.rounds import Rounds
+from fitline.selection.scores import Scores, score
+from fitline.text.arguments import refuse
 from fitline.text.display import Heading, Paragraph, Section, Table, number, plain_number
 from fitline.text.errors import FitlineError, Note, warn_about
-from fitline.text.wording import count
+from fitline.text.wording import count, listing
 
 _POINTS = 100
 _MOST_ALPHAS = 10_000
@@ -67,7 +69,7 @@ class PenaltyPath(Result):
     cv_rmse_se: Floats
     alpha: float
     alpha_1se: float
-    _scale_in_words: str
+    _penalty: Penalty
 
     def body(self) -> list[Section]:
         best, simple = (self.alphas.tolist().index(a) for a in (self.alpha, self.alpha_1se))
@@ -91,16 +93,16 @@ class PenaltyPath(Result):
             [self.terms[term], *(number(self.coef[i, term], 5) for i in chosen)]
             for term in np.sort(largest).tolist()
         ]
-        name = NAMES[self.method].capitalize()
-        if self.method == "elasticnet":
-            name += f" (l1_ratio = {self.l1_ratio:g})"
+        name = self._penalty.title.capitalize()
+        for option, value in self._penalty.mixture.items():
+            name += f" ({option} = {value:g})"
         header = ["Alpha", "Terms", "Training RMSE", "Held-out RMSE", "Std. error", ""]
         sections: list[Section] = [
             Heading(self.formula),
             Paragraph(
                 f"{name} on {count(self.n_obs, 'row')}, at {count(len(self.alphas), 'alpha')}, by "
-                f"{self.folds}. The penalty acts on {self._scale_in_words}; the coefficients are "
-                "in the data's own units."
+                f"{self.folds}. The penalty acts on {self._penalty.scale_in_words}; the "
+                "coefficients are in the data's own units."
             ),
             Table(header, rows, text_columns=(5,)),
             Table(["Term", *(f"alpha = {plain_number(self.alphas[i], 4)}" for i in chosen)], terms),
@@ -142,87 +144,70 @@ def penalty_path(
     """
     options["method"] = method
     checked = FitOptions.of(options, ("alpha", *INFERENCE_OPTIONS))
-    choose("method", checked.method, PENALTIES)
+    penalty = checked.method
+    if not isinstance(penalty, Penalty):
+        names = [each.name for each in all_methods() if issubclass(each, Penalty)]
+        refuse("method", listing(names, last="or"), penalty.name)
     grid = None if alphas is None else _checked_alphas(alphas)
-    result = Study.run(
-        formula, data, checked, lambda study: path_of(Rounds(study, wide=is_wide(study)), grid)
-    )
+    result = Study.run(formula, data, checked, lambda study: path_of(Rounds(study), penalty, grid))
     warn_about(result._notes)
     return result
 
 
-def path_of(rounds: Rounds, alphas: Floats | None = None) -> PenaltyPath:
-    study, training = rounds.study, rounds.whole.training
+def path_of(rounds: Rounds, penalty: Penalty, alphas: Floats | None = None) -> PenaltyPath:
+    study, problem = rounds.study, rounds.whole
     with single_threaded_blas:
-        whole, notes = Penalized(training, study.options), rounds.notes
+        whole = Penalized(problem, penalty.scale)
         if alphas is None:
-            alphas, scores = _search(rounds, whole)
+            alphas, scores = _search(rounds, penalty, whole)
         else:
-            scores = penalty_scores(rounds, alphas)
-        scaled = whole.solve(alphas)
-        squares = whole.residual_squares(whole.residuals(scaled))
+            scores = _scores(rounds, penalty, alphas)
+        scaled = penalty.path(whole, alphas)
+        train_rmse = problem.rmse(problem.sums_of_squares(whole.residuals(scaled)))
     best, simplest = scores.choose()
-    notes += scores.notes(study.source)
+    notes = [*rounds.notes, *scores.notes(study.source)]
     if best == len(alphas) - 1 > 0:
         text = "The weakest penalty tried did best, so a penalty may not help on these rows."
         notes.append(Note(text, changes_fit=False))
-    design, slopes = training.design, whole.slopes(scaled).T + 0.0
-    origin = design.encoder.origin
-    unit = origin.scales()[-1]
-    mean = origin.shift[-1] + training.products.sums[-1] / training.total_weight / unit
+    slopes = whole.slopes(scaled)
     return PenaltyPath(
-        study.formula,
-        study.options.method,
-        l1_ratio_of(study.options),
-        penalty_scale(study.options),
-        rounds.folds.description,
-        training.tally.used,
-        alphas,
-        design.names[design.request.intercept :],
-        slopes,
-        whole.in_formula_order(scaled).T + 0.0,
-        (mean - slopes @ whole.column_means()) * design.request.intercept,
-        np.sqrt(squares / training.total_weight) / unit,
-        scores.rmse,
-        scores.rmse_se,
-        float(alphas[best]),
-        float(alphas[simplest]),
-        describe_scale(study.options),
+        formula=study.formula,
+        method=penalty.name,
+        l1_ratio=penalty.l1_share,
+        scale=penalty.scale,
+        folds=rounds.folds.description,
+        n_obs=problem.row_count,
+        alphas=alphas,
+        terms=problem.design.names[-len(slopes) :],
+        coef=slopes.T + 0.0,
+        scaled_coef=whole.in_formula_order(scaled).T + 0.0,
+        intercept=whole.intercepts(slopes),
+        train_rmse=train_rmse,
+        cv_rmse=scores.rmse,
+        cv_rmse_se=scores.rmse_se,
+        alpha=float(alphas[best]),
+        alpha_1se=float(alphas[simplest]),
+        _penalty=penalty,
         _notes=tuple(notes),
         _pandas=study.pandas,
     )
 
 
-def penalty_trials(rounds: Rounds, alphas: Floats) -> dict[int, Trial]:
-    """Each fold scales the columns by its own training rows."""
-    trials = {}
-    for fold in rounds:
-        with naming_fold(rounds.folds, fold.part):
-            problem = Penalized(fold.training, rounds.study.options)
-            residuals = problem.residuals(problem.solve(alphas))
-        screen, design = fold.training.dataset.screen, fold.training.design
-        trials[fold.part] = Trial(screen, design, residuals, {}, fold.held)
-    return trials
+def _scores(rounds: Rounds, penalty: Penalty, alphas: Floats) -> Scores:
+    return score(rounds, rounds.trials(lambda fold: penalty.trial(fold, alphas)))
 
 
-def penalty_scores(rounds: Rounds, alphas: Floats) -> Scores:
-    return score(rounds.study.source, rounds.folds.part, penalty_trials(rounds, alphas))
-
-
-def _search(rounds: Rounds, whole: Penalized) -> tuple[Floats, Scores]:
+def _search(rounds: Rounds, penalty: Penalty, whole: Penalized) -> tuple[Floats, Scores]:
     """Score scikit-learn's grid, and carry it on for as long as the error clearly falls."""
-    span = 1e-3
-    if rounds.study.options.method == "ridge":
-        squares = whole.squares.squares[:-1]
-        span = 1e-7 * squares[squares > 0].min() / squares.sum() if squares.any() else span
-    alphas = (whole.largest_alpha() or 1.0) * np.geomspace(1, span, _POINTS)
-    scores = penalty_scores(rounds, alphas)
+    largest, span = penalty.alpha_range(whole)
+    alphas = (largest or 1.0) * np.geomspace(1, span, _POINTS)
+    scores = _scores(rounds, penalty, alphas)
     for _ in range(_MOST_EXTENSIONS):
         rmse = scores.rmse
         if rmse[-1] > rmse.min() or rmse[-1] >= 0.99 * rmse[-10]:
             break
         weaker = alphas[-1] * np.geomspace(1, 1e-3, _POINTS // 2)[1:]
-        both = np.hstack([scores.fold_rmse, penalty_scores(rounds, weaker).fold_rmse])
+        both = np.hstack([scores.fold_rmse, _scores(rounds, penalty, weaker).fold_rmse])
         alphas, scores = np.append(alphas, weaker), replace(scores, fold_rmse=both)
     return alphas, scores
 

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from fitline.model.options import refuse
 from fitline.numerics.types import Floats
 from fitline.teaching.inputs import Points
+from fitline.text.arguments import refuse
 from fitline.text.errors import FitlineError
 
 _MOST_VALUES = 10_000

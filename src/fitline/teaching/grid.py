@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from fitline.model.model import Model
-from fitline.model.options import choose
 from fitline.numerics.types import Floats
 from fitline.teaching.axes import GRID_OVERFLOW, intercepts_for, read_axis, round_axis
 from fitline.teaching.inputs import Points, notes_of, study_of
 from fitline.teaching.printing import GAP, Lesson, comparison, figure, straight_line
+from fitline.text.arguments import choose
 from fitline.text.display import Code, Heading, Paragraph, Section, Table, number
 from fitline.text.errors import FitlineError, Note, warn_about
 from fitline.text.wording import count

@@ -21,13 +21,13 @@ from fitline.data.sources import open_sequences
 from fitline.data.tables import is_pandas
 from fitline.design.encoder import Evaluation
 from fitline.design.formula.syntax import Name, label, spell
-from fitline.model.estimate import reported_factor
-from fitline.model.least_squares import Fit, fit_least_squares
+from fitline.model.fit import Fit, fit_as_asked
 from fitline.model.options import FitOptions, read_options
 from fitline.model.study import Study, open_table
 from fitline.numerics.parallel import single_threaded_blas
 from fitline.numerics.rows import Rows
 from fitline.numerics.types import Floats
+from fitline.problem.estimate import reported_factor
 from fitline.teaching.landscape import Regression, check_width
 from fitline.text.errors import OVERFLOW, FitlineError
 from fitline.text.wording import listing, quoted
@@ -62,7 +62,7 @@ def study_of(x: Any, y: Any, options: Mapping[str, Any], own: Sequence[str]) -> 
 
 def exact_fit(study: Study) -> Fit:
     with single_threaded_blas:
-        return fit_least_squares(study, study.train())
+        return fit_as_asked(study)
 
 
 def notes_of(fit: Fit) -> list[str]:
@@ -81,13 +81,13 @@ def regression_of(fit: Fit) -> tuple[list[str], Regression]:
     if not len(kept):
         raise FitlineError("Every column is zero, so there is no coefficient to find.")
     check_width(len(kept))
-    training, design = fit.training, fit.training.design
-    assert fit.solution is not None
+    training, design = fit.problem, fit.problem.design
+    assert fit.solution.projection is not None
     columns, origin = reported_factor(design, np.eye(len(design.names))), design.encoder.origin
     y_scale = float(origin.scales()[-1])
     return [design.names[index] for index in kept], Regression(
-        problem=training.problem,
-        solution=fit.solution,
+        problem=training.layout,
+        solution=fit.solution.projection.solved,
         columns=columns[:, kept],
         lift=columns[:, list(design.constant)].sum(axis=1) * origin.shift[-1] * y_scale,
         y_scale=y_scale,
@@ -158,7 +158,7 @@ class Points:
                 f'"y ~ x", not {quoted(request.text())}. For more, use gradient descent or fit.'
             )
         fit = exact_fit(study)
-        design, dataset = fit.state.design, fit.training.dataset
+        design, dataset = fit.state.design, fit.problem.dataset
         names = design.names[1], response_of(fit)
         if np.isnan(fit.state.coef).any():
             raise FitlineError(
@@ -190,7 +190,7 @@ class Points:
 
     def total(self, function: Callable[[Floats, Floats], Floats]) -> Floats:
         """Add up a function of x and y over the blocks of points."""
-        return self.fit.training.dataset.reduce(partial(_apply, self.read, function), operator.add)
+        return self.fit.problem.dataset.reduce(partial(_apply, self.read, function), operator.add)
 
     def spread(self, column: int) -> float:
         """The root mean square distance of x (0) or y (1) from its mean."""

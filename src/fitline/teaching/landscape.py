@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from fitline.numerics.rows import Rows
-from fitline.numerics.solver import Problem, Solution
+from fitline.numerics.solver import Layout, Solved
 from fitline.numerics.types import Floats, Integers
 from fitline.numerics.variance import row_lengths
 from fitline.text.errors import FitlineError
@@ -33,8 +33,8 @@ class Regression:
         Makes one pass, yielding what a function gives for each block of rows.
     """
 
-    problem: Problem
-    solution: Solution
+    problem: Layout
+    solution: Solved
     columns: Floats
     lift: Floats
     y_scale: float

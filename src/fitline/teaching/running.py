@@ -13,12 +13,12 @@ from typing import Any
 
 import numpy as np
 
-from fitline.model.options import check_whole, choose, refuse
 from fitline.numerics.parallel import single_threaded_blas
 from fitline.numerics.types import Floats
 from fitline.teaching.landscape import Landscape, Regression
 from fitline.teaching.printing import figure
 from fitline.teaching.steps import Epochs, batch_descent, mini_batch_descent, stochastic_descent
+from fitline.text.arguments import check_whole, choose, refuse
 from fitline.text.errors import FitlineError
 from fitline.text.wording import count
 

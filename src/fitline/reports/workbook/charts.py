@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fitline.checks.examination import Examination
-from fitline.checks.listing import observed
 from fitline.data.blocks import Block
 from fitline.data.writing.excel import EPOCH
 from fitline.design.formula.syntax import label
@@ -47,7 +46,7 @@ def add_charts(book: Book, host: Sheet, examination: Examination) -> None:
 
     figures = examination.row_columns(sample.figures)
     fitted = series(f"Predicted {response}", response, figures["fitted"])
-    actual = series(response, response, observed(state, sample.rows))
+    actual = series(response, response, state.design.response(sample.rows))
     ends = np.array([fitted.values.min(), fitted.values.max()])
     if name is None:
         title, across = "Actual against predicted", fitted

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fitline.checks.examination import Examination
-from fitline.checks.listing import Listed, listed_rows, observed
+from fitline.checks.listing import Listed, listed_rows
 from fitline.data.blocks import Labels
 from fitline.data.writing.excel import EPOCH, EXCEL_ROWS, Exact, check_sheet_size
 from fitline.design.formula.syntax import Name, column_names, label
@@ -28,7 +28,6 @@ _FIGURES = {
     "standardized": ("Standardized residual", "0.00"),
     "leverage": ("Leverage", "0.0000"),
     "cooks_distance": ("Cook's distance", "0.0000"),
-    "weight": ("Huber weight", "0.000"),
 }
 
 
@@ -110,12 +109,13 @@ def _columns(examination: Examination, listed: Listed) -> Iterator[_Column]:
             yield numbers(column_title(state, name), name, column)
     shown, style = label(response), fitted_style(state)
     if not isinstance(response, Name):
-        yield _Column(shown, observed(state, block).tolist(), style)
+        yield _Column(shown, state.design.response(block).tolist(), style)
     yield numbers(f"Predicted {shown}", shown, listed.figures["fitted"], style)
     yield _Column("Residual", listed.figures["residual"].tolist(), style)
-    own = ["standardized", "leverage", "cooks_distance"] if examination.space else []
-    for key in own + ["weight"] * ("k" in state.method.details):
-        title, style = _FIGURES[key]
+    figures = dict(_FIGURES) if examination.space else {}
+    for key, own in examination.fit.solution.row_columns.items():
+        figures[key] = own.title, "0.000"
+    for key, (title, style) in figures.items():
         yield _Column(title, listed.figures.get(key, np.full(len(block), np.nan)).tolist(), style)
     if state.record.metrics:
         yield _Column("Set", ["test" if listed.held_out else "train"] * len(block), "indent", True)

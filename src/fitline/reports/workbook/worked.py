@@ -36,7 +36,7 @@ def is_line(examination: Examination) -> bool:
 def write_worked_line(sheet: Sheet, examination: Examination) -> None:
     state = examination.fit.state
     names = [str(lone_number(state)), label(state.design.request.response)]
-    blocks = list(examination.fit.training.dataset.map(_unchanged))
+    blocks = list(examination.fit.problem.dataset.map(_unchanged))
     styles = [date_style(state, name) or "" for name in names]
     x, y = (
         np.concatenate([block.numbers(name) for block in blocks]) + EPOCH * bool(style)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,8 +13,9 @@ import numpy as np
 
 from fitline.numerics.parallel import map_in_order, merge_pairwise
 from fitline.numerics.rows import Origin, Rows
-from fitline.numerics.solver import Problem
+from fitline.numerics.solver import Layout
 from fitline.numerics.types import Floats
+from fitline.problem.base import Problem
 
 Summary = TypeVar("Summary")
 _SAMPLE_ROWS = 15
@@ -22,7 +24,7 @@ _MOST_BLOCKS = 64
 
 
 @dataclass(frozen=True)
-class Arrays:
+class ArrayProblem(Problem):
     """`rows` is laid out as `[1, responses, X]`."""
 
     rows: Rows
@@ -39,7 +41,7 @@ class Arrays:
         intercept: bool,
         threads: int | None = None,
         origin: Origin | None = None,
-    ) -> Arrays:
+    ) -> ArrayProblem:
         """Wrap a dense or CSR matrix and a 2-D array of responses, copying neither."""
         if origin is None:
             counted = responses.shape[0] if weights is None else np.flatnonzero(weights)
@@ -53,12 +55,12 @@ class Arrays:
         return cls(Rows(list(responses.T), origin, matrix, weights), intercept, threads)
 
     @cached_property
-    def problem(self) -> Problem:
+    def layout(self) -> Layout:
         first = 1 + len(self.rows.columns)
         predictors = np.arange(first - self.intercept, self.rows.width)
         if self.intercept:
             predictors[0] = 0
-        return Problem(predictors, np.arange(1, first), self.rows.origin, inference=False)
+        return Layout(predictors, np.arange(1, first), self.rows.origin, inference=False)
 
     def spans(self) -> list[slice]:
         """Equal blocks, as many as the size warrants whatever the number of cores."""
@@ -71,10 +73,10 @@ class Arrays:
         step = -(-size // (1 << max(0, worth.bit_length() - 1)))
         return [slice(start, start + step) for start in range(0, size, step)]
 
-    def row_pass(
+    def reduce(
         self,
         summarize: Callable[[Rows], Summary],
-        merge: Callable[[Summary, Summary], Summary],
+        merge: Callable[[Summary, Summary], Summary] = operator.add,
         *,
         precise: bool = False,
     ) -> Summary:
@@ -85,19 +87,19 @@ class Arrays:
         return merge_pairwise(parts, merge)
 
 
-def in_own_units(problem: Problem, working: Floats) -> tuple[Floats, Floats]:
-    """From coefficients on `problem.predictors` to slopes (columns × responses) and intercepts."""
-    responses, intercept = len(problem.responses), problem.predictors[0] == 0
-    slopes, origin = working[int(intercept) :], problem.origin
+def in_own_units(layout: Layout, working: Floats) -> tuple[Floats, Floats]:
+    """From coefficients on `layout.predictors` to slopes (columns × responses) and intercepts."""
+    responses, intercept = len(layout.responses), layout.predictors[0] == 0
+    slopes, origin = working[int(intercept) :], layout.origin
     offsets = working[0] if intercept else np.zeros(responses)
     if origin.scale is not None:
-        slopes = slopes * (column_scales(problem)[:, None] / origin.scale[:responses])
+        slopes = slopes * (column_scales(layout)[:, None] / origin.scale[:responses])
         offsets = offsets / origin.scale[:responses]
     moved = origin.shift[responses:]
     return slopes, origin.shift[:responses] + offsets - moved @ slopes[: len(moved)]
 
 
-def column_scales(problem: Problem) -> Floats:
+def column_scales(layout: Layout) -> Floats:
     """What each column of X was multiplied by."""
-    scales = problem.origin.scales()[len(problem.responses) :]
-    return scales if len(scales) else np.ones(np.count_nonzero(problem.predictors))
+    scales = layout.origin.scales()[len(layout.responses) :]
+    return scales if len(scales) else np.ones(np.count_nonzero(layout.predictors))

@@ -12,7 +12,7 @@ import numpy as np
 from fitline.design.design import ONE, Design, as_float
 from fitline.numerics.factors import EPSILON
 from fitline.numerics.rows import Rows
-from fitline.numerics.solver import Solution
+from fitline.numerics.solver import Solved
 from fitline.numerics.types import Floats, Integers, Mask
 from fitline.numerics.variance import row_lengths
 
@@ -44,16 +44,29 @@ class Estimate:
     sizes: Floats
 
     @classmethod
-    def of(cls, design: Design, solution: Solution, total_weight: float) -> Estimate:
+    def of(cls, design: Design, solved: Solved, total_weight: float) -> Estimate:
         order = design.solving_order
-        kept, aliased = order[solution.factor.kept], order[solution.aliased]
+        kept, aliased = order[solved.factor.kept], order[solved.aliased]
         sizes = np.empty(len(order))
-        lengths = row_lengths(solution.factor.projected.T[: len(order)])
+        lengths = row_lengths(solved.factor.projected.T[: len(order)])
         sizes[order] = lengths / np.sqrt(total_weight)
-        shares = np.abs(solution.mix) * sizes[kept, None]
-        mix = np.where(shares > 1e-12 * shares.max(axis=0, initial=0), solution.mix, 0.0)
-        working = solution.coef.high[:, 0] / design.encoder.origin.scales()[-1]
+        shares = np.abs(solved.mix) * sizes[kept, None]
+        mix = np.where(shares > 1e-12 * shares.max(axis=0, initial=0), solved.mix, 0.0)
+        working = solved.coef.high[:, 0] / design.encoder.origin.scales()[-1]
         return cls(design, kept, aliased, working, mix, sizes)
+
+    @classmethod
+    def of_residual(cls, design: Design, residual: Floats) -> Estimate:
+        """The fit with this residual, in which every coefficient counts as estimated."""
+        size = len(design.names)
+        return cls(
+            design,
+            kept=np.arange(size),
+            aliased=np.arange(0),
+            working=-residual[design.columns] / design.encoder.origin.scales()[-1],
+            mix=np.zeros((size, 0)),
+            sizes=np.ones(size),
+        )
 
     def in_layout(self, working: Floats) -> Floats:
         """Spread rows that belong to the kept columns over the encoder's layout."""
@@ -70,11 +83,23 @@ class Estimate:
         """Whether each row obeys the dependencies of the training rows, and so has an answer."""
         if not len(self.aliased):
             return np.ones(len(rows), dtype=bool)
-        return np.abs(rows.times(self.probes)).max(axis=1) <= 1
+        return self.passes_probes(rows.times(self.probes))
 
-    def identifies(self, direction: Floats) -> bool:
-        """The same test for one difference between rows, given in the layout."""
-        return not len(self.aliased) or bool(np.abs(direction @ self.probes).max() <= 1)
+    @staticmethod
+    def passes_probes(probed: Floats) -> Mask:
+        """The same test for any combinations of the columns, each multiplied by `probes`."""
+        return np.asarray(np.abs(probed).max(axis=1) <= 1)
+
+    def residual(self, unit: float | None = None) -> Floats:
+        """The combination of the layout's columns that is the residual.
+
+        It is in multiples of `unit` or, by default, scaled as the response's column is.
+        """
+        encoder = self.design.encoder
+        scale = encoder.origin.scales()[-1]
+        combination = self.in_layout(-self.working * scale)
+        combination[encoder.response_column] = 1
+        return combination if unit is None else combination / (scale * unit)
 
     def coefficients(self, low: Floats | None = None) -> Floats:
         """The reported coefficients, summed exactly: this is where digits would cancel."""
@@ -155,12 +180,3 @@ def reported_factor(design: Design, projected: Floats) -> Floats:
             factor[index] -= np.array(list(combination.values())) @ factor[list(combination)]
             factor[index] /= leading
     return factor.T
-
-
-def fitted_coordinates(solution: Solution, estimate: Estimate) -> Floats:
-    """The fitted values in the orthonormal coordinates of the solution's factor."""
-    design = estimate.design
-    constant = np.zeros(len(estimate.sizes))
-    constant[list(design.constant)] = design.encoder.origin.shift[-1]
-    shift = solution.factor.projected[:, :-1] @ constant[design.solving_order]
-    return solution.factor.upper @ estimate.working + shift

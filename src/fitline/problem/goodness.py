@@ -1,39 +1,19 @@
-"""How well a model fits, how uncertain it is, and the distributions that judge both."""
+"""How well a model fits its training rows."""
 
 from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple
-
-import numpy as np
-
-from fitline.numerics.types import Floats
-
-
-class FTest(NamedTuple):
-    """An F statistic with its degrees of freedom and p-value."""
-
-    statistic: float
-    df_num: int
-    df_den: int
-    p_value: float
-
-    @classmethod
-    def of(cls, statistic: Any, df_num: int, df_den: int) -> FTest:
-        from scipy.special import fdtrc
-
-        return cls(float(statistic), df_num, df_den, float(fdtrc(df_num, df_den, statistic)))
 
 
 @dataclass(frozen=True)
 class Goodness:
-    """Sums over the training rows. Lengths are kept, not their squares, which can overflow.
+    """Sums over the training rows. Norms are kept, not their squares, which can overflow.
 
     Attributes
     ----------
     residual, centered, uncentered : float
-        The weighted lengths of the residuals, the response less its mean, and the response.
+        The weighted norms of the residuals, the response less its mean, and the response.
     df_resid : int or None
         None where the fit is not least squares.
     exact, constant_response : bool
@@ -92,47 +72,3 @@ class Goodness:
         if self.constant_response:
             return "the response is constant"
         return "the fit is exact: its residuals are only rounding" if self.exact else None
-
-
-@dataclass(frozen=True)
-class Uncertainty:
-    """The covariance of the working coefficients, as `root @ root.T`.
-
-    Attributes
-    ----------
-    cov, description : str
-        The kind of standard errors, as an option's value and in words.
-    std_err : array of shape (coefficients,)
-        Of the reported coefficients; NaN where undefined.
-    root : array of shape (rank, any), or None
-        None where nothing is defined, for the `reason` given.
-    blind : array of shape (rank, any), or None
-        Directions along which the rows cannot show the variance.
-    df : int
-        The degrees of freedom of t.
-    """
-
-    cov: str
-    description: str
-    std_err: Floats
-    root: Floats | None = None
-    blind: Floats | None = None
-    df: int = 0
-    overall: FTest | None = None
-    reason: str | None = None
-
-    @classmethod
-    def undefined(cls, size: int, reason: str, cov: str = "classical") -> Uncertainty:
-        return cls(cov, "", np.full(size, np.nan), reason=reason)
-
-    def multiplier(self, level: float) -> float:
-        """How many standard errors make half of an interval."""
-        from scipy.special import stdtrit
-
-        return -float(stdtrit(self.df, (1 - level) / 2)) if self.df else math.nan
-
-
-def two_sided_p(t: Any, df: int) -> Any:
-    from scipy.special import stdtr
-
-    return 2 * stdtr(df or np.nan, -np.abs(t))

@@ -10,23 +10,21 @@ from typing import Any
 import numpy as np
 
 from fitline.design.formula.syntax import column_names
-from fitline.model.estimate import fitted_coordinates, reported_factor
-from fitline.model.state import State
-from fitline.model.statistics import FTest
+from fitline.numerics.distributions import FTest
 from fitline.numerics.factors import invert_upper, qr_factor
-from fitline.numerics.solver import Solution
 from fitline.numerics.types import Floats, Integers, Mask
 from fitline.numerics.variance import row_lengths
+from fitline.problem.projection import Projection
 
 
 class TermSpace:
     """The columns and the fit of a least-squares model, in orthonormal coordinates."""
 
-    def __init__(self, state: State, solution: Solution) -> None:
-        self._state, self._solution = state, solution
-        self._design = state.design
-        self._fitted = fitted_coordinates(solution, state.estimate)
-        if state.goodness.intercept:
+    def __init__(self, projection: Projection) -> None:
+        self._projection, self._design = projection, projection.problem.design
+        self._aliased = projection.estimate.aliased
+        self._fitted = projection.effects()
+        if projection.goodness.intercept:
             # The mean is in every model compared, and would only swamp the rest.
             self._fitted[0] = 0
 
@@ -41,19 +39,19 @@ class TermSpace:
             for index, term in enumerate(terms):
                 later = np.isin(term_of, [i for i, other in enumerate(terms) if term < other])
                 own = term_of == index
-                if later.any() or len(self._state.estimate.aliased):
+                if later.any() or len(self._aliased):
                     gains[index] = self._gains(~later, own.astype(np.intp)).get(1, (0, 0.0))
                 else:
                     gains[index] = int(own.sum()), self.loss_without(own)
-        goodness, rows = self._state.goodness, []
+        goodness, rows = self._projection.goodness, []
         df_resid = int(goodness.df_resid or 0)
         for index in range(len(terms)):
             df, length = gains.get(index, (0, 0.0))
-            test = [math.nan] * 4
+            f = p_value = math.nan
             if df and goodness.why_no_inference is None:
-                test = list(FTest.of((length / goodness.sigma) ** 2 / df, df, df_resid))
+                f, _, _, p_value = FTest.of((length / goodness.sigma) ** 2 / df, df, df_resid)
             squares = length * length if df else math.nan
-            rows.append((request.term_label(index), df, squares, squares / (df or 1), *test[::3]))
+            rows.append((request.term_label(index), df, squares, squares / (df or 1), f, p_value))
         squares = goodness.residual * goodness.residual
         rows.append(
             ("Residuals", df_resid, squares, squares / (df_resid or math.nan), math.nan, math.nan)
@@ -63,7 +61,7 @@ class TermSpace:
 
     def loss_without(self, dropped: Mask) -> float:
         """The length of the fit that is lost by setting some estimated coefficients to zero."""
-        rows = self._readout[dropped & ~np.isnan(self._state.coef)]
+        rows = self._projection.readout[np.setdiff1d(np.flatnonzero(dropped), self._aliased)]
         basis = np.linalg.qr((rows / row_lengths(rows)[:, None])[::-1].T)[0]
         return float(row_lengths((self._fitted @ basis)[None])[0])
 
@@ -72,7 +70,7 @@ class TermSpace:
         request, term_of = self._design.request, self._design.term_of
         groups = {i: np.flatnonzero(term_of == i) for i in range(len(request.terms))}
         groups = {i: columns for i, columns in groups.items() if len(columns)}
-        logs = _log_inflations(self._reported[1:], groups)
+        logs = _log_inflations(self._projection.reported_columns[1:], groups)
         sizes = [len(columns) for columns in groups.values()]
         with np.errstate(over="ignore"):
             return {
@@ -96,15 +94,7 @@ class TermSpace:
 
     @cached_property
     def _working(self) -> Floats:
-        return self._solution.factor.projected[:, np.argsort(self._design.solving_order)]
-
-    @cached_property
-    def _reported(self) -> Floats:
-        return reported_factor(self._design, self._solution.factor.projected)
-
-    @cached_property
-    def _readout(self) -> Floats:
-        return self._state.estimate.reported(invert_upper(self._solution.factor.upper))
+        return self._projection.solved.factor.projected[:, np.argsort(self._design.solving_order)]
 
     def _gains(self, included: Mask, stages: Integers) -> dict[int, tuple[int, float]]:
         """Add the included columns stage by stage; give each stage's rank and length of fit."""
@@ -115,12 +105,14 @@ class TermSpace:
             # The working column is better conditioned, and will do if what it leans on is in.
             needs = list(self._design.expansion[index])
             usable = included[needs].all() and (stages[needs] <= stages[index]).all()
-            columns.append((self._working if usable else self._reported)[:, index])
+            columns.append(
+                (self._working if usable else self._projection.reported_columns)[:, index]
+            )
         matrix = np.array([*columns, self._fitted])
         lengths = row_lengths(matrix)
         triangle = np.linalg.qr(matrix.T / np.where(lengths, lengths, 1), mode="r")
         # With a dependency, the factor's own rounding is what a dependent column is left with.
-        rounding = 1e6 if len(self._state.estimate.aliased) else 0.0
+        rounding = 1e6 if len(self._aliased) else 0.0
         factor = qr_factor(np.asarray(triangle), len(chosen), np.full(len(lengths), rounding))
         effects, kept = factor.projected[:, -1], stages[chosen[factor.kept]]
         return {

@@ -1,0 +1,32 @@
+"""White's standard errors, which allow each row a variance of its own."""
+
+from __future__ import annotations
+
+import operator
+from dataclasses import dataclass
+
+from fitline.covariance.base import Sandwich
+from fitline.numerics.sandwich import Scorer, row_meat
+from fitline.problem.formula import FormulaProblem
+
+ROBUST = {"HC0": 0, "HC1": 0, "HC2": 1, "HC3": 2}
+"""For each, the power of one less the leverage that divides a squared residual."""
+
+
+@dataclass(frozen=True)
+class Robust:
+    cov: str
+
+    def sandwich(self, problem: FormulaProblem, scorer: Scorer, df_resid: int) -> Sandwich:
+        encode, power = problem.encoding(), ROBUST[self.cov]
+        meat = problem.dataset.reduce(
+            lambda block: row_meat(scorer, encode(block), block.positions, power), operator.add
+        )
+        middle = meat.matrix(scorer) * (problem.row_count / df_resid if self.cov == "HC1" else 1)
+        why, isolated = "the residuals that it rests on are all zero", None
+        if len(meat.isolated):
+            rows = problem.dataset.source.name_rows(meat.isolated)
+            why = f"{rows} {'has' if len(meat.isolated) == 1 else 'have'} leverage 1"
+            isolated = meat.isolated_rows
+        description = f"{self.cov} robust standard errors"
+        return Sandwich(self.cov, description, middle, df_resid, why, isolated)

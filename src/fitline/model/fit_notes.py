@@ -1,0 +1,84 @@
+"""What a reader should know of any fit, whichever method made it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from fitline.data.blocks import Kind
+from fitline.design.formula.syntax import label
+from fitline.model.equation import ALL_DIGITS, signed_sum
+from fitline.model.state import Extent
+from fitline.problem.estimate import Estimate
+from fitline.problem.formula import FormulaProblem
+from fitline.problem.goodness import Goodness
+from fitline.text.errors import Note
+from fitline.text.wording import MOST_LISTED, listing, printable, quoted
+
+
+def rounding_notes(extents: Mapping[str, Extent], wanted: Mapping[str, Kind]) -> list[Note]:
+    """Times and huge whole numbers are rounded as they are read, to about 16 digits."""
+    notes = []
+    for name, extent in extents.items():
+        size, span = max(-extent.low, extent.high), extent.high - extent.low
+        if (wanted[name] == Kind.DATE or 2**53 < size < 2**64) and 0 < span < 1e7 * math.ulp(size):
+            digits = max(0, round(math.log10(span / math.ulp(size))))
+            text = f"Column {quoted(name)} varies so little for its size that only about {digits}"
+            notes.append(Note(f"{text} digits of that are kept. Subtract its first value first."))
+    return notes
+
+
+def identification_notes(estimate: Estimate, rows: int) -> list[Note]:
+    design, texts = estimate.design, []
+    names, fitted = design.names, set(design.term_of.tolist())
+    for index in range(len(design.request.terms)):
+        if index not in fitted:
+            term = quoted(design.request.term_label(index))
+            texts.append(f"The term {term} has no coefficient: its category has only one level.")
+    for category in design.request.categories:
+        levels = len(design.levels[category.column])
+        if category.label == category.column and levels > max(5, rows / 2):
+            texts.append(
+                f"Column {quoted(category.column)} was fitted as {levels:,} categories for "
+                f"{rows:,} rows: is it an identifier, or numbers or dates in a form that was not "
+                "recognised? Write it in C() if this is meant."
+            )
+    ordered = np.argsort(estimate.aliased)
+    for place in ordered[:MOST_LISTED].tolist():
+        own, dependency = estimate.aliased[place], estimate.dependencies[:, place]
+        others = [index for index in np.flatnonzero(dependency).tolist() if index != own]
+        if not others:
+            cause = "it is zero in every row"
+        elif len(others) > MOST_LISTED:
+            cause = f"it is a combination of {listing([names[index] for index in others])}"
+        else:
+            pieces = signed_sum([(-dependency[index], names[index]) for index in others], 6)
+            cause = f"in every row, {names[own]} = {' '.join(pieces)}"
+        texts.append(f"{names[own]} is not estimable: {cause}.")
+    if rest := [names[index] for index in estimate.aliased[ordered[MOST_LISTED:]]]:
+        texts.append(f"Also not estimable: {listing(rest)}.")
+    return [Note(printable(text)) for text in texts]
+
+
+def reading_aids(problem: FormulaProblem, goodness: Goodness, digits: int) -> list[Note]:
+    """Notes that change nothing in the fit but are needed to read it rightly."""
+    request = problem.design.request
+    texts = [problem.design.what_is_predicted]
+    if goodness.constant_response:
+        texts.append(f"{label(request.response)} is constant, so R² is undefined.")
+    elif not request.intercept:
+        texts.append(
+            "With no intercept, R² is uncentred: it compares the fit with zero, not with the "
+            f"mean. About the mean it would be {goodness.explained(centered=True):.4g}."
+        )
+    wanted = problem.dataset.screen.wanted
+    if dates := [name for name in request.kinds if wanted[name] == Kind.DATE]:
+        texts.append(f"Dates ({listing(dates)}) count days since 1970-01-01: slopes are per day.")
+    if digits > ALL_DIGITS:
+        texts.append(
+            "The equation's terms cancel so much that it cannot reproduce the fit in floating "
+            "point. Use predict, or write the formula with center() or poly()."
+        )
+    return [Note(printable(text), changes_fit=False) for text in texts if text]

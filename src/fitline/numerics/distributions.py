@@ -1,0 +1,44 @@
+"""The F and t distributions, as tests and intervals use them."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fitline.numerics.types import Floats
+
+
+class FTest(NamedTuple):
+    """An F statistic with its degrees of freedom and p-value."""
+
+    statistic: float
+    df_num: int
+    df_den: int
+    p_value: float
+
+    @classmethod
+    def of(cls, statistic: Any, df_num: int, df_den: int) -> FTest:
+        from scipy.special import fdtrc
+
+        return cls(float(statistic), df_num, df_den, float(fdtrc(df_num, df_den, statistic)))
+
+    @classmethod
+    def wald(cls, estimates: Floats, df_den: int, covariance: Floats | None = None) -> FTest:
+        """Test that some estimates are all zero. By default their covariance is the identity."""
+        weighted = estimates if covariance is None else np.linalg.solve(covariance, estimates)
+        return cls.of(estimates @ weighted / len(estimates), len(estimates), df_den)
+
+
+def two_sided_p(t: Any, df: int) -> Any:
+    from scipy.special import stdtr
+
+    return 2 * stdtr(df or np.nan, -np.abs(t))
+
+
+def t_multiplier(level: float, df: int) -> float:
+    """How many standard errors make half of an interval."""
+    from scipy.special import stdtrit
+
+    return -float(stdtrit(df, (1 - level) / 2)) if df else math.nan

@@ -1,0 +1,79 @@
+"""The reported columns one by one: their means, spreads, ranges and correlations."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from fitline.data.blocks import Block
+from fitline.design.encoder import Encoder
+from fitline.design.polynomials import Recurrence
+from fitline.design.request import Levels
+from fitline.numerics.rows import Origin
+from fitline.numerics.types import Floats
+from fitline.numerics.variance import row_lengths
+from fitline.problem.estimate import reported_factor
+from fitline.problem.formula import FormulaProblem
+
+
+def scaled_coefficients(problem: FormulaProblem, coef: Floats, scale: str) -> Floats:
+    """The coefficients that give the same fit on standardised or min-max scaled columns."""
+    if scale == "minmax":
+        origins, highs = column_ranges(problem)
+        spans = highs - origins
+    else:
+        origins, spans = column_means_and_deviations(problem)
+    scaled = coef * spans
+    if problem.design.request.intercept:
+        scaled[0] = coef[0] + np.nansum(coef[1:] * origins[1:])
+    return scaled
+
+
+def column_means_and_deviations(problem: FormulaProblem) -> tuple[Floats, Floats]:
+    """Of each reported column, weighted as the fit is; deviations divide by n."""
+    reported = reported_factor(problem.design, problem.centred_factor())
+    return reported[0], row_lengths(reported[1:].T)
+
+
+def column_ranges(problem: FormulaProblem) -> tuple[Floats, Floats]:
+    """The least and greatest value of each reported column."""
+    design, encoder = problem.design, problem.design.encoder
+    shifted, unshifted = (
+        {
+            key: Recurrence(1.0, (0.0,) * len(r.drags), (0.0,) * len(r.drags))
+            for key, r in bases.items()
+        }
+        for bases in (encoder.learned.shifted, encoder.learned.unshifted)
+    )
+    learned = replace(encoder.learned, shifted=shifted, unshifted=unshifted)
+    raw = replace(encoder, learned=learned, origin=Origin(0 * encoder.origin.shift))
+    widest: Any = np.maximum
+    negated_lows, highs = problem.dataset.reduce(partial(_extremes, raw, design.levels), widest)
+    return -negated_lows[design.columns], highs[design.columns]
+
+
+def _extremes(encoder: Encoder, levels: Levels, block: Block) -> Floats:
+    rows = encoder.encode(block, levels)
+    if not len(rows):
+        return np.full((2, rows.width), -np.inf)
+    lows, highs = ([1.0, *map(pick, rows.columns)] for pick in (np.min, np.max))
+    if rows.is_sparse:
+        lows += rows.matrix.min(axis=0).toarray().ravel().tolist()
+        highs += rows.matrix.max(axis=0).toarray().ravel().tolist()
+    return np.array([np.negative(lows), highs])
+
+
+def closest_term(problem: FormulaProblem) -> tuple[int, float] | None:
+    """The numeric term with the column that follows the response most closely, and their r²."""
+    slots = problem.design.encoder.slots.dense
+    if not slots:
+        return None
+    sums, raw_squares, with_response = problem.products
+    squares = raw_squares - sums**2 / sums[0]
+    spreads = np.sqrt(np.where(squares > 1e-10 * raw_squares, squares, np.inf))
+    shares = ((with_response - sums * sums[-1] / sums[0]) / spreads / spreads[-1])[1:-1] ** 2
+    best = int(shares.argmax())
+    return slots[best].part.term, min(float(shares[best]), 1.0)
