@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import product
@@ -15,10 +15,13 @@ import numpy as np
 
 from fitline.data.blocks import Block
 from fitline.design.encoder import Encoder, Evaluation
-from fitline.design.factors import Category, Monomial, Numeric
+from fitline.design.factors import Category, Monomial, Numeric, ordered_powers
+from fitline.design.formula.syntax import Node
+from fitline.design.polynomials import as_float
 from fitline.design.request import INTERCEPT, Levels, Part, Request
 from fitline.design.response import Inverse, inverse_of, what_is_predicted
 from fitline.design.slots import CONSTANT, Slot, lowered
+from fitline.numerics.rows import Origin
 from fitline.numerics.types import Floats, Integers
 from fitline.text.errors import FitlineError
 from fitline.text.wording import listing, quoted
@@ -57,15 +60,33 @@ class Design:
     @property
     def inverse(self) -> Inverse | None:
         """The way back from the scale that was fitted to the response's own, if there is one."""
-        return inverse_of(self.request.response, self.encoder.learned.standardizations)
+        return inverse_of(self.request.response, self.encoder.learned.constants)
 
     @property
     def what_is_predicted(self) -> str | None:
-        return what_is_predicted(self.request.response, self.encoder.learned.standardizations)
+        return what_is_predicted(self.request.response, self.encoder.learned.constants)
 
     def response(self, block: Block) -> Floats:
         """The response on the scale that is fitted."""
         return Evaluation(block, self.encoder.learned).variable(self.request.response)
+
+    def factor_columns(self, node: Node, block: Block) -> list[Floats]:
+        """The columns of one numeric factor, with NaN or infinity where they are undefined."""
+        factor = self.request.factors[node]
+        assert isinstance(factor, Numeric)
+        evaluation = Evaluation(block, self.encoder.learned, strict=False)
+        with np.errstate(all="ignore"):
+            return [
+                np.prod([evaluation.variable(v) ** k for v, k in ordered_powers(monomial)], axis=0)
+                for _, monomial in factor.columns
+            ]
+
+    def as_reported(self) -> Design:
+        """The same design, but encoding the formula's own columns in place of the working ones."""
+        encoder = self.encoder
+        learned = encoder.learned.with_plain_powers()
+        origin = Origin(np.zeros_like(encoder.origin.shift))
+        return Design(replace(encoder, learned=learned, origin=origin), self.levels)
 
     @cached_property
     def baselines(self) -> dict[Category, int]:
@@ -107,12 +128,7 @@ class Design:
     @cached_property
     def columns(self) -> Integers:
         """Each coefficient's working column in the encoder's layout."""
-        encoder = self.encoder
-        starts = {slot: 1 + index for index, slot in enumerate(encoder.slots.dense)}
-        start = encoder.response_column + 1
-        for slot, cells in zip(encoder.slots.sparse, encoder.cell_counts(self.levels), strict=True):
-            starts[slot] = start
-            start += cells
+        starts = self.encoder.starts(self.levels)
         places = []
         for _, slot, cell in self.coefficients:
             place, stride = starts.get(slot, 0), 1
@@ -152,8 +168,9 @@ class Design:
                     for place in self._spanning(monomial, levels):
                         combination[place] += sign * multiple
             shift, scale = origins.get(slot, (0, 1))
-            for place in self.constant if shift else ():
-                combination[place] -= Fraction(shift)
+            if shift:
+                for place in self.constant:
+                    combination[place] -= Fraction(shift)
             if scale != 1:
                 combination = {place: v * Fraction(scale) for place, v in combination.items()}
             expansion.append({place: value for place, value in combination.items() if value})
@@ -199,7 +216,8 @@ class Design:
         stride, keeps_baseline = 1, dict(part.coding)
         for factor in part.factors:
             if isinstance(factor, Numeric):
-                choices.append([(c[0], i * stride, ()) for i, c in enumerate(factor.columns)])
+                names = [name for name, _ in factor.columns]
+                choices.append([(name, index * stride, ()) for index, name in enumerate(names)])
                 stride *= len(factor.columns)
                 continue
             full, baseline = keeps_baseline[factor], self.baselines[factor]
@@ -214,8 +232,8 @@ class Design:
             yield Coefficient(INTERCEPT, slots[0], ())
             return
         for backwards in product(*reversed(choices)):
-            names, offsets, cells = zip(*reversed(backwards), strict=True)
-            yield Coefficient(":".join(names), slots[sum(offsets)], sum(cells, ()))
+            pieces, offsets, cells = zip(*reversed(backwards), strict=True)
+            yield Coefficient(":".join(pieces), slots[sum(offsets)], sum(cells, ()))
 
     def _polynomial(self, slot: Slot) -> Iterator[tuple[Monomial, Fraction]]:
         """A slot's numeric part as a sum of raw monomials, the leading one last."""
@@ -254,13 +272,3 @@ class Design:
     @cached_property
     def _places(self) -> dict[tuple[Slot, Cell], int]:
         return {(c.slot, c.cell): index for index, c in enumerate(self.coefficients)}
-
-
-def as_float(value: Fraction) -> float:
-    try:
-        return float(value)
-    except OverflowError:
-        raise FitlineError(
-            "A coefficient is too large for floating-point numbers. Change the units of the "
-            "columns, or lower the degree."
-        ) from None

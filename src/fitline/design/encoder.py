@@ -4,47 +4,23 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
 import numpy as np
 
 from fitline.data.blocks import Block, Labels
-from fitline.design.expressions import Standardizations, values_of
-from fitline.design.factors import Orthogonal, Variable, variable_key
-from fitline.design.formula.syntax import Node, spell
-from fitline.design.polynomials import Recurrence
+from fitline.design.expressions import values_of
+from fitline.design.formula.syntax import Node
+from fitline.design.learned import Learned
 from fitline.design.request import Levels, Request
 from fitline.design.slots import Slot, Slots
+from fitline.design.transforms import transform_for
+from fitline.design.transforms.base import BasisColumn, Variable
 from fitline.numerics.extended import Double
 from fitline.numerics.rows import Origin, Rows
 from fitline.numerics.types import Floats, Integers
-
-
-@dataclass(frozen=True)
-class Learned:
-    """The numbers that a formula takes from its training rows, by each variable's spelling.
-
-    Attributes
-    ----------
-    standardizations
-        For `center` and `scale`.
-    orthogonal
-        For `poly`: the recurrence and each degree's norm.
-    shifted, unshifted
-        The working basis of a variable in the slots where it may be shifted, and may not.
-    """
-
-    standardizations: Standardizations = field(default_factory=dict)
-    orthogonal: Mapping[str, tuple[Recurrence, tuple[float, ...]]] = field(default_factory=dict)
-    shifted: Mapping[str, Recurrence] = field(default_factory=dict)
-    unshifted: Mapping[str, Recurrence] = field(default_factory=dict)
-
-    def basis(self, variable: Variable, slot: Slot) -> Recurrence:
-        bases = self.shifted if variable in slot.shiftable else self.unshifted
-        return bases[variable_key(variable)]
 
 
 class Evaluation:
@@ -55,19 +31,18 @@ class Evaluation:
     ) -> None:
         self._block, self._learned, self._strict, self._precise = block, learned, strict, precise
         self._values: dict[Variable, Floats] = {}
-        self._orthogonal: dict[Node, list[Floats]] = {}
+        self._columns: dict[str, list[Floats]] = {}
         self._bases: dict[tuple[Variable, bool], list[Any]] = {}
 
     def variable(self, variable: Variable) -> Floats:
-        if isinstance(variable, Orthogonal):
-            recurrence, norms = self._learned.orthogonal[spell(variable.of)]
-            if variable.of not in self._orthogonal:
-                self._orthogonal[variable.of] = recurrence.values(self.variable(variable.of))
-            return self._orthogonal[variable.of][variable.degree - 1] / norms[variable.degree - 1]
+        if isinstance(variable, BasisColumn):
+            if variable.key not in self._columns:
+                values = self.variable(variable.argument)
+                constants = self._learned.constants[variable.key]
+                self._columns[variable.key] = transform_for(variable.call).apply(values, constants)
+            return self._columns[variable.key][variable.number - 1]
         if variable not in self._values:
-            self._values[variable] = values_of(
-                variable, self._block, self._learned.standardizations, strict=self._strict
-            )
+            self._values[variable] = self._compute(variable)
         return self._values[variable]
 
     def slot(self, slot: Slot) -> Any:
@@ -77,6 +52,9 @@ class Evaluation:
         if slot.is_plain:
             return self.variable(slot.powers[0][0])
         return reduce(operator.mul, (self._basis(v, slot)[k - 1] for v, k in slot.powers))
+
+    def _compute(self, node: Node) -> Floats:
+        return values_of(node, self._block, self._learned.constants, strict=self._strict)
 
     def _basis(self, variable: Variable, slot: Slot) -> list[Any]:
         key = (variable, variable in slot.shiftable)
@@ -106,6 +84,15 @@ class Encoder:
 
     def cell_counts(self, levels: Levels) -> list[int]:
         return [math.prod(cell_shape(slot, levels)) for slot in self.slots.sparse]
+
+    def starts(self, levels: Levels) -> dict[Slot, int]:
+        """The first column of each slot in the layout, but for the intercept's, which is 0."""
+        starts = {slot: column for column, slot in enumerate(self.slots.dense, start=1)}
+        start = self.response_column + 1
+        for slot, cells in zip(self.slots.sparse, self.cell_counts(levels), strict=True):
+            starts[slot] = start
+            start += cells
+        return starts
 
     def encode(
         self,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -17,59 +17,37 @@ from fitline.design.formula.syntax import (
     Node,
     Power,
     column_names,
+    function_of,
     label,
     spell,
     walk,
 )
+from fitline.design.transforms import TRANSFORMS, has_many_columns, transform_for, transform_of
+from fitline.design.transforms.base import Constants, Function
 from fitline.numerics.types import Floats
 from fitline.text.errors import FitlineError, UnusableRows
 from fitline.text.wording import MOST_LISTED, listing, nearest, printable, quoted
 
-_FUNCTIONS: dict[str, Callable[[Any], Any]] = {
-    "I": lambda values: values,
-    "log": np.log,
-    "log10": np.log10,
-    "log1p": np.log1p,
-    "exp": np.exp,
-    "sqrt": np.sqrt,
-    "abs": np.abs,
-}
+CATEGORY_FUNCTIONS = ("C", "factor")
 _OPERATORS = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide}
-LEARNING_FUNCTIONS = ("center", "scale")
-_TERM_FUNCTIONS = ("C", "factor", "poly")
 _OTHER_NAMES = {"ln": "log", "log2": "I(log(x) / 0.6931471805599453)", "as.factor": "factor"}
-
-Standardizations = Mapping[str, tuple[float, float]]
-"""For each `center` and `scale` call, by its spelling: what it subtracts and divides by."""
-
-
-def function_of(node: Node) -> str | None:
-    """The function that a node calls; `np.log` is accepted for `log`."""
-    return node.function.removeprefix("np.") if isinstance(node, Call) else None
 
 
 def check_expression(expression: Node) -> None:
     """Refuse anything but arithmetic and the known functions of at least one column."""
     term = quoted(spell(expression))
-    known = [*_FUNCTIONS, *LEARNING_FUNCTIONS]
     for node in reversed(list(walk(expression))):
-        function = function_of(node)
+        function, transform = function_of(node), transform_of(node)
         match node:
-            case Call() if function in _TERM_FUNCTIONS:
+            case Call() if isinstance(transform, Function):
+                transform.check(node, term)
+            case Call() if function in CATEGORY_FUNCTIONS or has_many_columns(node):
                 raise FitlineError(f"In {term}, {function}() can only stand as a predictor itself.")
-            case Call(name) if function not in known:
-                guess = _OTHER_NAMES.get(name) or nearest(name, [*known, *_TERM_FUNCTIONS])
-                raise FitlineError(
-                    f"There is no function {quoted(name)}"
-                    + (f"; did you mean {guess}? " if guess else ". ")
-                    + f"The functions are {', '.join([*known, *_TERM_FUNCTIONS])}. "
-                    "A column's name that holds brackets or signs goes in backticks."
-                )
-            case Call(_, arguments, keywords) if len(arguments) != 1 or keywords:
-                raise FitlineError(f"In {term}, {function}() takes exactly one argument.")
+            case Call(name):
+                raise _unknown_function(name)
             case Chain(_, operators) if ":" not in operators:
                 pass
-            case Call() | Name() | Negation() | Power() | Literal(int() | float()):
+            case Name() | Negation() | Power() | Literal(int() | float()):
                 pass
             case _:
                 raise FitlineError(
@@ -80,7 +58,17 @@ def check_expression(expression: Node) -> None:
         raise FitlineError(f"{term} names no column. Put a column's name in backticks.")
 
 
-def evaluate(node: Node, block: Block, learned: Standardizations) -> Any:
+def _unknown_function(name: str) -> FitlineError:
+    known = [*TRANSFORMS, *CATEGORY_FUNCTIONS]
+    guess = _OTHER_NAMES.get(name) or nearest(name, known)
+    hint = f"; did you mean {guess}?" if guess else "."
+    return FitlineError(
+        f"There is no function {quoted(name)}{hint} The functions are {', '.join(known)}. "
+        "A column's name that holds brackets or signs goes in backticks."
+    )
+
+
+def evaluate(node: Node, block: Block, learned: Mapping[str, Constants]) -> Any:
     """Compute an expression; where it is undefined the result is NaN or infinite."""
     match node:
         case Name(name):
@@ -98,14 +86,16 @@ def evaluate(node: Node, block: Block, learned: Standardizations) -> Any:
             return result
     assert isinstance(node, Call)
     values = evaluate(node.arguments[0], block, learned)
-    function = str(function_of(node))
-    if function in LEARNING_FUNCTIONS:
-        centre, spread = learned[spell(node)]
-        return (values - centre) / spread
-    return _FUNCTIONS[function](values)
+    return transform_for(node).apply(values, constants_of(node, learned))
 
 
-def values_of(node: Node, block: Block, learned: Standardizations, *, strict: bool) -> Floats:
+def constants_of(call: Call, learned: Mapping[str, Constants]) -> Constants:
+    return learned[spell(call)] if transform_for(call).learns else {}
+
+
+def values_of(
+    node: Node, block: Block, learned: Mapping[str, Constants], *, strict: bool
+) -> Floats:
     """Compute an expression for each row; if `strict`, refuse the rows where it is undefined."""
     if isinstance(node, Name):
         return block.numbers(node.name)

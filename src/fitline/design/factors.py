@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from fitline.data.blocks import Kind, number_label
-from fitline.design.expressions import check_expression, function_of
+from fitline.design.expressions import CATEGORY_FUNCTIONS, check_expression
 from fitline.design.formula.syntax import (
     Call,
     Chain,
@@ -17,26 +17,18 @@ from fitline.design.formula.syntax import (
     Node,
     Power,
     column_names,
+    function_of,
     label,
     spell,
 )
-from fitline.design.formula.terms import check_degree
+from fitline.design.transforms import transform_of
+from fitline.design.transforms.base import Basis, BasisColumn, Variable
 from fitline.text.errors import FitlineError
 from fitline.text.wording import quoted
 
 _BASELINE_KEYWORDS = ("baseline", "base", "ref", "reference")
 _TREATMENT_CALLS = ("Treatment", "contr.treatment")
 
-
-@dataclass(frozen=True)
-class Orthogonal:
-    """The orthonormal polynomial of one degree in an expression."""
-
-    of: Node
-    degree: int
-
-
-Variable: TypeAlias = Node | Orthogonal
 Monomial: TypeAlias = frozenset[tuple[Variable, int]]
 """A product of variables, each with its power."""
 
@@ -58,8 +50,8 @@ Factor: TypeAlias = Category | Numeric
 
 
 def variable_key(variable: Variable) -> str:
-    if isinstance(variable, Orthogonal):
-        return f"poly({spell(variable.of)})[{variable.degree}]"
+    if isinstance(variable, BasisColumn):
+        return f"{variable.key}[{variable.number}]"
     return spell(variable)
 
 
@@ -80,14 +72,17 @@ def product_of(monomials: Iterable[Monomial]) -> Monomial:
 def is_category(node: Node, kinds: Mapping[str, Kind]) -> bool:
     if isinstance(node, Name):
         return kinds[node.name] == Kind.LABEL
-    return function_of(node) in ("C", "factor")
+    return function_of(node) in CATEGORY_FUNCTIONS
 
 
 def factor_of(node: Node, kinds: Mapping[str, Kind]) -> Factor:
     if is_category(node, kinds):
         return _category(node)
-    if isinstance(node, Call) and function_of(node) == "poly":
-        return _polynomial(node, kinds)
+    transform = transform_of(node)
+    if isinstance(node, Call) and isinstance(transform, Basis):
+        columns = transform.columns(node)
+        check_numeric(node.arguments[0], kinds)
+        return Numeric(label(node), tuple((name, _monomial(v)) for name, v in columns.items()))
     check_numeric(node, kinds)
     return Numeric(label(node), ((label(node), _monomial(node)),))
 
@@ -130,37 +125,7 @@ def _category(node: Node) -> Category:
     )
 
 
-def _polynomial(node: Call, kinds: Mapping[str, Kind]) -> Numeric:
-    name = label(node)
-    options = dict(zip(("degree",), node.arguments[1:], strict=False)) | dict(node.keywords)
-    given = len(node.arguments) - 1 + len(node.keywords)
-    degree, raw = options.get("degree", Literal(1)), options.get("raw", Literal(False))
-    if not (
-        given == len(options.keys() & {"degree", "raw"})
-        and isinstance(degree, Literal)
-        and isinstance(raw, Literal)
-        and type(degree.value) is int
-        and degree.value >= 1
-        and isinstance(raw.value, bool)
-        and node.arguments
-    ):
-        raise FitlineError(
-            f"Cannot read {quoted(name)}. Write poly(x, 3) or poly(x, 3, raw=True), "
-            "with a whole degree from 1."
-        )
-    check_degree(degree.value, name)
-    inner, degrees = node.arguments[0], range(1, degree.value + 1)
-    check_numeric(inner, kinds)
-    if raw.value:
-        # formulaic counts raw columns from 0 and orthogonal ones from 1.
-        powers = [(f"{name}[{k - 1}]", _monomial(Power(inner, Literal(k)))) for k in degrees]
-        return Numeric(name, tuple(powers))
-    return Numeric(
-        name, tuple((f"{name}[{k}]", frozenset({(Orthogonal(inner, k), 1)})) for k in degrees)
-    )
-
-
-def _monomial(node: Node) -> Monomial:
+def _monomial(node: Variable) -> Monomial:
     """See through I(), whole powers and products, which is what lets them be shifted."""
     match node:
         case Call("I", (inner,)):

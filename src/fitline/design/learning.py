@@ -2,31 +2,24 @@
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
-from typing import Protocol, TypeVar
+from collections.abc import Callable, Mapping
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
 from fitline.data.blocks import Block
-from fitline.design.encoder import Encoder, Evaluation, Learned
-from fitline.design.expressions import LEARNING_FUNCTIONS, function_of
-from fitline.design.factors import Orthogonal, Variable, variable_key
-from fitline.design.formula.syntax import Call, Node, spell, walk
-from fitline.design.polynomials import Recurrence, round_quartiles
+from fitline.design.encoder import Encoder, Evaluation
+from fitline.design.factors import variable_key
+from fitline.design.formula.syntax import Call, spell, walk
+from fitline.design.learned import Learned
+from fitline.design.polynomials import Recurrence
 from fitline.design.request import Request
+from fitline.design.samples import finite, merge_spreads, origin_of, spread_of
 from fitline.design.slots import Slots
-from fitline.numerics.factors import merge_triangles, triangle_of
-from fitline.numerics.moments import Moments, moments_of
-from fitline.numerics.rows import Origin, Rows
-from fitline.numerics.types import Floats
-from fitline.text.errors import FitlineError
-from fitline.text.wording import count, quoted
+from fitline.design.transforms import has_many_columns, transform_for
+from fitline.design.transforms.base import Constants, Pass, Variable
 
 Result = TypeVar("Result")
-_SPREAD_POINTS = 256
 # Up to this degree, a basis from any sample is conditioned well enough.
 _EASY_DEGREE = 2
 
@@ -42,139 +35,108 @@ class TrainingRows(Protocol):
 
 def learn_encoder(request: Request, rows: TrainingRows) -> Encoder:
     slots = Slots(request)
-    learned = _with_standardizations(request, rows)
-    learned = _with_orthogonal_polynomials(request, rows, learned)
-    learned = _with_bases(slots, rows, learned)
+    learned = _with_working_bases(slots, rows, _learn_constants(request, rows))
     evaluation = Evaluation(rows.sample, learned, strict=False)
     with np.errstate(all="ignore"):
         columns = [*map(evaluation.slot, slots.dense), evaluation.variable(request.response)]
-    return Encoder(request, slots, learned, _origin(columns, shifted=slots.has_constant))
+    return Encoder(request, slots, learned, origin_of(columns, shifted=slots.has_constant))
 
 
-def _origin(columns: list[Floats], *, shifted: bool) -> Origin:
-    samples = [_finite(column) for column in columns]
-    extremes = np.array([[np.abs(sample).max() for sample in samples]])
-    shift = [round_quartiles(sample)[1] if shifted else 0.0 for sample in samples]
-    return Origin(np.array(shift), Origin.of_sample(extremes, shifted=False).scale)
+def constants_matter(request: Request, *, penalized: bool) -> bool:
+    """Whether constants learned from other rows would give other fitted values."""
+    calls = request.learning_calls.values()
+    if not calls:
+        return False
+    if not all(transform_for(call).fixed_span for call in calls):
+        return True
+    # Beside an intercept, any basis of the same span gives the same least-squares fit.
+    crossed = any(has_many_columns(n) for term in request.terms if len(term) > 1 for n in term)
+    return crossed or penalized or not request.intercept
 
 
-def _finite(values: Floats) -> Floats:
-    """Undefined values are refused by the pass over all rows, which can name them all."""
-    kept = values[np.isfinite(values)]
-    return kept if len(kept) else np.zeros(1)
-
-
-def _with_standardizations(request: Request, rows: TrainingRows) -> Learned:
-    """Learn `center` and `scale`, with one pass for each depth at which they nest."""
-    pending = _learning_calls(request.response, *request.factors)
-    known: dict[str, tuple[float, float]] = {}
+def _learn_constants(request: Request, rows: TrainingRows) -> Learned:
+    """Where calls nest, the inner ones learn first."""
+    pending, constants = dict(request.learning_calls), dict[str, Constants]()
     while pending:
-        ready = [
-            c for c in pending if all(spell(i) in known for i in _learning_calls(*c.arguments))
-        ]
-        pending = [call for call in pending if call not in ready]
-        learned, inner = Learned(dict(known)), [call.arguments[0] for call in ready]
-        sample = Evaluation(rows.sample, learned, strict=False)
-        origin = _origin([sample.variable(node) for node in inner], shifted=True)
-        sums = rows.reduce(partial(_moments, inner, learned, origin), operator.add).dense
-        size, means = sums[0, 0], sums[0, 1:] / sums[0, 0]
-        variances = (sums.diagonal()[1:] - size * means**2).clip(0) / max(size - 1, 1)
-        centres = origin.shift + means / origin.scales()
-        spreads = np.sqrt(variances) / origin.scales()
-        for call, centre, spread in zip(ready, centres.tolist(), spreads.tolist(), strict=True):
-            scaling = function_of(call) == "scale"
-            if scaling and not spread > 0:
-                raise FitlineError(
-                    f"{quoted(spell(call))} is undefined, because its argument is the same in "
-                    "every row. Leave it out."
-                )
-            known[spell(call)] = centre, spread if scaling else 1.0
-    return Learned(known)
+        ready = {
+            key: call
+            for key, call in pending.items()
+            if not any(spell(inner) in pending for inner in _calls_inside(call))
+        }
+        constants = constants | _learn_together(ready, rows, Learned(constants))
+        pending = {key: call for key, call in pending.items() if key not in ready}
+    return Learned(constants)
 
 
-def _learning_calls(*nodes: Node) -> list[Call]:
-    calls = (part for node in nodes for part in walk(node) if isinstance(part, Call))
-    return list(dict.fromkeys(c for c in calls if function_of(c) in LEARNING_FUNCTIONS))
+def _calls_inside(call: Call) -> list[Call]:
+    return [node for node in walk(call.arguments[0]) if isinstance(node, Call)]
 
 
-def _moments(nodes: list[Node], learned: Learned, origin: Origin, block: Block) -> Moments:
-    evaluation = Evaluation(block, learned)
-    return moments_of(Rows([evaluation.variable(node) for node in nodes], origin))
-
-
-def _with_orthogonal_polynomials(request: Request, rows: TrainingRows, learned: Learned) -> Learned:
-    degrees: dict[Node, int] = {}
-    for variable in request.variables:
-        if isinstance(variable, Orthogonal):
-            degrees[variable.of] = max(variable.degree, degrees.get(variable.of, 0))
-    if not degrees:
-        return learned
-    trials = {}
-    for node, spread in zip(degrees, _spreads(list(degrees), rows, learned), strict=True):
-        if len(spread) <= degrees[node]:
-            raise FitlineError(
-                f"poly({spell(node)}, {degrees[node]}) needs more than {degrees[node]} different "
-                f"values, and the rows have {count(len(spread), 'value')}. Use a lower degree."
-            )
-        trials[node] = Recurrence.orthogonal_on(spread, degrees[node])
-    triangles = rows.reduce(partial(_triangles, trials, learned), _merge_triangles)
-    orthogonal = {
-        spell(node): trial.orthogonalized(triangle)
-        for (node, trial), triangle in zip(trials.items(), triangles, strict=True)
+def _learn_together(
+    calls: Mapping[str, Call], rows: TrainingRows, learned: Learned
+) -> dict[str, Constants]:
+    """Run the calls' `learn` side by side, so that one pass answers a question from each."""
+    sample = Evaluation(rows.sample, learned, strict=False)
+    learners = {
+        key: transform_for(call).learn(call, finite(sample.variable(call.arguments[0])))
+        for key, call in calls.items()
     }
-    return replace(learned, orthogonal=orthogonal)
+    constants: dict[str, Constants] = {}
+    answers: dict[str, Any] = dict.fromkeys(calls)
+    while answers:
+        questions = {}
+        for key, answer in answers.items():
+            try:
+                questions[key] = calls[key].arguments[0], learners[key].send(answer)
+            except StopIteration as finished:
+                constants[key] = finished.value
+        answers = _in_one_pass(questions, rows, learned)
+    return constants
 
 
-def _triangles(trials: dict[Node, Recurrence], learned: Learned, block: Block) -> list[Floats]:
-    evaluation, triangles = Evaluation(block, learned), []
-    for node, trial in trials.items():
-        columns = trial.values(evaluation.variable(node))
-        basis = Rows(columns, Origin(np.zeros(len(columns))))
-        triangles.append(triangle_of(basis, np.arange(basis.width)))
-    return triangles
+def _in_one_pass(
+    questions: Mapping[str, tuple[Variable, Pass]], rows: TrainingRows, learned: Learned
+) -> dict[str, Any]:
+    """Answer each question about its variable. With no question, no row is read."""
+    if not questions:
+        return {}
+
+    def summarize(block: Block) -> dict[str, Any]:
+        evaluation = Evaluation(block, learned)
+        return {
+            key: question.summarize(evaluation.variable(variable))
+            for key, (variable, question) in questions.items()
+        }
+
+    def merge(left: dict[str, Any], right: dict[str, Any]) -> dict[str, Any]:
+        return {
+            key: question.merge(left[key], right[key]) for key, (_, question) in questions.items()
+        }
+
+    return rows.reduce(summarize, merge)
 
 
-def _merge_triangles(left: list[Floats], right: list[Floats]) -> list[Floats]:
-    return list(map(merge_triangles, left, right))
-
-
-def _with_bases(slots: Slots, rows: TrainingRows, learned: Learned) -> Learned:
+def _with_working_bases(slots: Slots, rows: TrainingRows, learned: Learned) -> Learned:
     degrees: dict[tuple[Variable, bool], int] = {}
     for slot in slots.all:
-        for variable, power in [] if slot.is_plain else slot.powers:
-            key = variable, variable in slot.shiftable
-            degrees[key] = max(power, degrees.get(key, 0))
-    steep = [v for (v, shiftable), k in degrees.items() if shiftable and k > _EASY_DEGREE]
-    spreads = dict(zip(steep, _spreads(steep, rows, learned), strict=True)) if steep else {}
+        if slot.is_plain:
+            continue
+        for variable, power in slot.powers:
+            use = variable, variable in slot.shiftable
+            degrees[use] = max(power, degrees.get(use, 0))
+    steep = {
+        variable_key(variable): (variable, Pass(spread_of, merge_spreads))
+        for (variable, shiftable), degree in degrees.items()
+        if shiftable and degree > _EASY_DEGREE
+    }
+    spreads = _in_one_pass(steep, rows, learned)
     sample = Evaluation(rows.sample, learned, strict=False)
     shifted, unshifted = {}, {}
     for (variable, shiftable), degree in degrees.items():
-        values = spreads[variable] if variable in spreads else _finite(sample.variable(variable))
+        key = variable_key(variable)
+        values = spreads[key] if key in spreads else finite(sample.variable(variable))
         if shiftable:
-            shifted[variable_key(variable)] = Recurrence.orthogonal_on(values, degree)
+            shifted[key] = Recurrence.orthogonal_on(values, degree)
         else:
-            unshifted[variable_key(variable)] = Recurrence.of_powers(values, degree)
-    return replace(learned, shifted=shifted, unshifted=unshifted)
-
-
-def _spreads(variables: list[Variable], rows: TrainingRows, learned: Learned) -> list[Floats]:
-    """For each variable, distinct values from all over its range, the extremes included."""
-    return rows.reduce(partial(_block_spreads, variables, learned), _merge_spreads)
-
-
-def _block_spreads(variables: list[Variable], learned: Learned, block: Block) -> list[Floats]:
-    evaluation = Evaluation(block, learned)
-    return [_thinned(evaluation.variable(variable)) for variable in variables]
-
-
-def _merge_spreads(left: list[Floats], right: list[Floats]) -> list[Floats]:
-    return [_thinned(np.concatenate(pair)) for pair in zip(left, right, strict=True)]
-
-
-def _thinned(values: Floats) -> Floats:
-    distinct = np.unique(values)
-    if len(distinct) <= _SPREAD_POINTS:
-        return distinct
-    # The tails decide how large a polynomial gets, so they are kept more densely.
-    shares = (1 - np.cos(np.linspace(0, np.pi, _SPREAD_POINTS))) / 2
-    return distinct[np.unique(np.round(shares * (len(distinct) - 1)).astype(np.intp))]
+            unshifted[key] = Recurrence.of_powers(values, degree)
+    return Learned(learned.constants, shifted, unshifted)

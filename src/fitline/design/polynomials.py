@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from fitline.numerics.extended import Double, power_of_two_above
 from fitline.numerics.types import Floats
+from fitline.text.errors import FitlineError
 
 Values = TypeVar("Values", Floats, Double)
 
@@ -27,9 +29,24 @@ class Recurrence:
     centres: tuple[float, ...]
     drags: tuple[float, ...]
 
+    @property
+    def degree(self) -> int:
+        return len(self.centres)
+
+    def to_saved(self) -> dict[str, Any]:
+        return {"scale": self.scale, "centres": list(self.centres), "drags": list(self.drags)}
+
+    @classmethod
+    def from_saved(cls, saved: Mapping[str, Any]) -> Recurrence:
+        return cls(saved["scale"], tuple(saved["centres"]), tuple(saved["drags"]))
+
+    @classmethod
+    def plain(cls, degree: int, scale: float = 1.0) -> Recurrence:
+        return cls(scale, (0.0,) * degree, (0.0,) * degree)
+
     @classmethod
     def of_powers(cls, sample: Floats, degree: int) -> Recurrence:
-        return cls(_inverse_size(sample), (0.0,) * degree, (0.0,) * degree)
+        return cls.plain(degree, _inverse_size(sample))
 
     @classmethod
     def orthogonal_on(cls, sample: Floats, degree: int) -> Recurrence:
@@ -76,8 +93,9 @@ class Recurrence:
             new = [Fraction(0), *(scale * value for value in found[k])]
             for power, value in enumerate(found[k]):
                 new[power] -= scale * Fraction(centre) * value
-            for power, value in enumerate(found[k - 1] if k else []):
-                new[power] -= Fraction(drag) * value
+            if k:
+                for power, value in enumerate(found[k - 1]):
+                    new[power] -= Fraction(drag) * value
             found.append(new)
         return found
 
@@ -90,6 +108,16 @@ def round_quartiles(sample: Floats) -> tuple[float, float, float]:
         return low, middle, high
     places = 1 - math.floor(math.log10(high - low))
     return round(low, places), round(middle, places), round(high, places)
+
+
+def as_float(value: Fraction) -> float:
+    try:
+        return float(value)
+    except OverflowError:
+        raise FitlineError(
+            "A coefficient is too large for floating-point numbers. Change the units of the "
+            "columns, or lower the degree."
+        ) from None
 
 
 def _inverse_size(values: Floats) -> float:

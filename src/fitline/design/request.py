@@ -15,14 +15,16 @@ from fitline.design.factors import (
     Factor,
     Monomial,
     Numeric,
-    Variable,
     check_numeric,
     factor_of,
     ordered_powers,
     product_of,
+    variable_key,
 )
-from fitline.design.formula.syntax import MOST_COLUMNS, Node, column_names, label, spell
+from fitline.design.formula.syntax import MOST_COLUMNS, Call, Node, column_names, label, spell, walk
 from fitline.design.formula.terms import Term, check_degree, too_many_columns
+from fitline.design.transforms import transform_of
+from fitline.design.transforms.base import BasisColumn, Function, Variable
 from fitline.text.errors import FitlineError
 from fitline.text.wording import count, listing, quoted
 
@@ -89,6 +91,29 @@ class Request:
         return list(dict.fromkeys(found))
 
     @cached_property
+    def learned_variables(self) -> dict[str, Call | BasisColumn]:
+        """Whatever needs constants from the training rows, by its spelling."""
+        found: dict[str, Call | BasisColumn] = {}
+        for expression in (self.response, *self.factors):
+            for node in walk(expression):
+                transform = transform_of(node)
+                if isinstance(node, Call) and isinstance(transform, Function) and transform.learns:
+                    found[spell(node)] = node
+        return found | {variable_key(v): v for v in self.variables if isinstance(v, BasisColumn)}
+
+    @cached_property
+    def learning_calls(self) -> dict[str, Call]:
+        """The calls that learn, by the key of their constants."""
+        calls = {}
+        for spelling, variable in self.learned_variables.items():
+            if isinstance(variable, BasisColumn):
+                # Of the calls that share a key, the last to bring a new column is the widest.
+                calls[variable.key] = variable.call
+            else:
+                calls[spelling] = variable
+        return calls
+
+    @cached_property
     def predictor_columns(self) -> list[str]:
         return column_names(*self.factors)
 
@@ -97,7 +122,10 @@ class Request:
         """Code each term so that it adds just what earlier terms do not span, as formulaic does."""
         spanned: set[tuple[frozenset[Factor], frozenset[Category]]] = set()
         parts = []
-        for index, term in [(-1, ())] * self.intercept + list(enumerate(self.terms)):
+        terms = list(enumerate(self.terms))
+        if self.intercept:
+            terms.insert(0, (-1, ()))
+        for index, term in terms:
             factors = [self.factors[node] for node in term]
             categories = [f for f in factors if isinstance(f, Category)]
             if 2 ** len(categories) > MOST_COLUMNS:
@@ -122,7 +150,9 @@ class Request:
     def text(self) -> str:
         """The formula in full, with no dot and no shorthand."""
         terms = [":".join(map(spell, term)) for term in self.terms]
-        right = " + ".join(["0"] * (not self.intercept) + terms) or "1"
+        if not self.intercept:
+            terms.insert(0, "0")
+        right = " + ".join(terms) or "1"
         return f"{spell(self.response)} ~ {right}"
 
     def check_width(self, levels: Levels) -> int:
@@ -145,9 +175,12 @@ def _fewest_codings(subsets: Sequence[frozenset[Category]]) -> list[dict[Categor
     codings: list[dict[Category, bool]] = []
     for subset in sorted(subsets, key=len):
         coding = dict.fromkeys(subset, False)
-        while smaller := next(([c] for c in codings if _lacks_one_contrast(c, coding)), None):
-            codings.remove(smaller[0])
-            coding = {c: smaller[0].get(c, True) for c in coding}
+        while True:
+            smaller = next((c for c in codings if _lacks_one_contrast(c, coding)), None)
+            if smaller is None:
+                break
+            codings.remove(smaller)
+            coding = {c: smaller.get(c, True) for c in coding}
         codings.append(coding)
     return codings
 

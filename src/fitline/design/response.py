@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
 from fitline.data.blocks import Block
-from fitline.design.expressions import LEARNING_FUNCTIONS, Standardizations, evaluate, function_of
+from fitline.design.expressions import constants_of, evaluate
 from fitline.design.formula.syntax import (
     Call,
     Chain,
@@ -17,18 +17,10 @@ from fitline.design.formula.syntax import (
     Node,
     column_names,
     label,
-    spell,
 )
+from fitline.design.transforms import transform_of
+from fitline.design.transforms.base import Constants, Function, Step
 from fitline.numerics.types import Floats
-
-Step = Callable[[Any], Any]
-_INVERSES: dict[str | None, Step] = {
-    "log": np.exp,
-    "log10": lambda values: 10.0**values,
-    "log1p": np.expm1,
-    "sqrt": lambda values: np.maximum(values, 0) ** 2,
-    "exp": lambda values: np.log(np.maximum(values, 0)),
-}
 
 
 class Inverse(NamedTuple):
@@ -45,31 +37,28 @@ class Inverse(NamedTuple):
         return values
 
 
-def inverse_of(response: Node, learned: Standardizations) -> Inverse | None:
+def inverse_of(response: Node, learned: Mapping[str, Constants]) -> Inverse | None:
     """None where the response is not a known monotone function of one column."""
     steps: list[Step] = []
     node, curved = response, False
     while not isinstance(node, Name):
-        function = function_of(node)
-        if isinstance(node, Call) and function != "abs":
-            if function in LEARNING_FUNCTIONS:
-                steps.append(_linear(*learned[spell(node)]))
-            elif function != "I":
-                steps.append(_INVERSES[function])
-                curved = True
+        transform = transform_of(node)
+        step: Step | None = None
+        if isinstance(node, Call) and isinstance(transform, Function):
+            step = transform.inverse(constants_of(node, learned))
+            curved = curved or transform.curved
             node = node.arguments[0]
         elif isinstance(node, Negation):
-            steps.append(np.negative)
-            node = node.operand
-        elif isinstance(node, Chain) and (undone := _undo_arithmetic(node)):
-            node, step = undone
-            steps.append(step)
-        else:
+            node, step = node.operand, np.negative
+        elif isinstance(node, Chain):
+            node, step = _undo_arithmetic(node) or (node, None)
+        if step is None:
             return None
+        steps.append(step)
     return Inverse(node.name, steps, curved)
 
 
-def what_is_predicted(response: Node, learned: Standardizations) -> str | None:
+def what_is_predicted(response: Node, learned: Mapping[str, Constants]) -> str | None:
     """Say what predictions estimate, unless the response is a plain column."""
     inverse, name = inverse_of(response, learned), label(response)
     if inverse is None:

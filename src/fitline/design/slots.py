@@ -11,8 +11,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import product
 
-from fitline.design.factors import Category, Monomial, Variable, ordered_powers
+from fitline.design.factors import Category, Monomial, ordered_powers
 from fitline.design.request import Part, Request
+from fitline.design.transforms.base import Variable
 
 CONSTANT: Monomial = frozenset()
 
@@ -62,7 +63,8 @@ class Slots:
             if slot in placed:
                 return
             lower = list(lowered(dict(slot.powers), slot.shiftable))
-            lower += [CONSTANT] * (slot.is_dense and self.has_constant)
+            if slot.is_dense and self.has_constant:
+                lower.append(CONSTANT)
             for monomial, contrast in product(lower, _contrasts(slot.part)):
                 if monomial != slot.monomial:
                     place(self.provider(monomial, contrast))

@@ -10,8 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fitline.data.blocks import Kind
-from fitline.design.expressions import function_of, values_of
-from fitline.design.formula.syntax import Call, Name, Node, column_names, label
+from fitline.design.formula.syntax import Call, Name, Node, column_names, function_of, label
 from fitline.effects.contrasts import (
     Contrast,
     Setting,
@@ -20,6 +19,7 @@ from fitline.effects.contrasts import (
     typical_row,
 )
 from fitline.model.state import State
+from fitline.numerics.types import Floats
 from fitline.text.display import percent, plain_number
 from fitline.text.wording import count, listing
 
@@ -48,7 +48,7 @@ def effect_sentence(state: State, name: str) -> str:
     if not partners and len(steps) > 1 and name in state.design.levels:
         return _levels_sentence(state, name, steps, found, omitted)
     if not partners:
-        lead = f"The effect of {name} is curved: " * (len(steps) > 1)
+        lead = f"The effect of {name} is curved: " if len(steps) > 1 else ""
         parts = [f"{s.words}, {_outcome(state, c)}" for s, c in zip(steps, found, strict=True)]
         text = f"{lead}{'; '.join(parts)}{omitted}."
         return text[0].upper() + text[1:]
@@ -101,7 +101,7 @@ def _steps(state: State, name: str, factors: set[Node]) -> tuple[list[_Step], st
             unit = next((unit for unit, days in _TIME_UNITS.items() if days <= 2 * reach), "second")
             size, words = _TIME_UNITS[unit], f"for each {unit} later in {name}"
         return [_Step(words, middle, middle + size)], ""
-    if len(factors) == 1 and all(_inside(n, ("log", "log10")) == Name(name) != n for n in factors):
+    if len(factors) == 1 and all(log_base(node) is not None for node in factors):
         for share in (0.1, 0.01):
             if share * middle <= extent.high - extent.low:
                 words = f"for each {share:.0%} rise in {name}"
@@ -118,24 +118,24 @@ def _is_linear(state: State, name: str, factors: set[Node]) -> bool:
     """Whether the column enters only as straight lines, such as x, scale(x) or I(x / 1000)."""
     if factors == {Name(name)}:
         return True
-    extent, learned = state.extents[name], state.design.encoder.learned
-    shares = np.array([0, 0.13, 0.5, 0.79, 1])
-    block = made_up_rows(
-        state, [{name: extent.low + s * (extent.high - extent.low)} for s in shares]
-    )
+    extent = state.extents[name]
+    points = extent.low + np.array([0, 0.13, 0.5, 0.79, 1]) * (extent.high - extent.low)
+    block = made_up_rows(state, [{name: point} for point in points])
     for node in factors:
-        if function_of(node) == "poly":
-            if len(state.design.request.factors[node].columns) > 1:  # type: ignore[union-attr]
-                return False
-            continue
-        if any(other != name for other in column_names(node)):
+        if column_names(node) != [name]:
             return False
-        values = values_of(node, block, learned.standardizations, strict=False)
+        columns = state.design.factor_columns(node, block)
+        if len(columns) > 1:
+            return False
         with np.errstate(all="ignore"):
-            bends = np.abs((values - values[0]) / (values[-1] - values[0]) - shares)
-        if not bends.max() < 1e-12:
+            deviations = np.abs(_shares_of_change(columns[0]) - _shares_of_change(points))
+        if not deviations.max() < 1e-12:
             return False
     return True
+
+
+def _shares_of_change(values: Floats) -> Floats:
+    return (values - values[0]) / (values[-1] - values[0])
 
 
 def _level_steps(state: State, name: str) -> tuple[list[_Step], str]:
@@ -178,14 +178,11 @@ def _show(state: State, name: str, value: float | str) -> str:
     return value if isinstance(value, str) else state.screen.wanted[name].show(value)
 
 
-def _inside(node: Node, functions: tuple[str, ...]) -> Node:
-    return node.arguments[0] if isinstance(node, Call) and function_of(node) in functions else node
-
-
-def log_base(response: Node) -> float | None:
-    """The natural log of the base, if the response is the log of a plain column."""
-    plain = isinstance(_inside(response, ("log", "log10")), Name)
-    return _LOG_BASES.get(function_of(response)) if plain else None
+def log_base(node: Node) -> float | None:
+    """The natural log of the base, if a node is the log of a plain column."""
+    if isinstance(node, Call) and isinstance(node.arguments[0], Name):
+        return _LOG_BASES.get(function_of(node))
+    return None
 
 
 def growth(log_ratio: float) -> float:

@@ -11,7 +11,7 @@ from typing import Any
 
 from fitline.data.blocks import Kind, number_label
 from fitline.data.sources import Source
-from fitline.design.expressions import function_of
+from fitline.design.expressions import CATEGORY_FUNCTIONS
 from fitline.design.factors import Numeric, is_category
 from fitline.design.formula.syntax import (
     Call,
@@ -22,6 +22,7 @@ from fitline.design.formula.syntax import (
     Node,
     children,
     column_names,
+    function_of,
     label,
     renamed,
     walk,
@@ -29,6 +30,7 @@ from fitline.design.formula.syntax import (
 from fitline.design.formula.terms import Term, expand
 from fitline.design.request import Request
 from fitline.design.screen import Screen
+from fitline.design.transforms import has_many_columns
 from fitline.model.dot import passed_over
 from fitline.model.options import FitOptions
 from fitline.text.errors import FitlineError, Note
@@ -74,8 +76,11 @@ def bind(parsed: Formula, source: Source, options: FitOptions) -> Binding:
             f"{quoted(label(response))} is on both sides of the formula. Take it off the right."
         )
     used = column_names(response, *(node for term in terms for node in term))
-    for name in dropped.intersection(used):
-        raise FitlineError(f"Column {quoted(name)} is both dropped and in the formula. Choose one.")
+    for name in used:
+        if name in dropped:
+            raise FitlineError(
+                f"Column {quoted(name)} is both dropped and in the formula. Choose one."
+            )
     request = Request(response, terms, intercept, {name: kinds[name] for name in used})
     wanted = _wanted(request, source, weights, cluster)
     screen = Screen(wanted, weights, names={n: codes for n, codes in names.items() if n in wanted})
@@ -113,12 +118,14 @@ def _check_response(response: Node) -> None:
 
 
 def _outside_calls(node: Node) -> list[Node]:
-    inside = [] if isinstance(node, Call) else map(_outside_calls, children(node))
-    return [node, *(found for nodes in inside for found in nodes)]
+    if isinstance(node, Call):
+        return [node]
+    return [node, *(found for child in children(node) for found in _outside_calls(child))]
 
 
 def _recast_columns(terms: tuple[Term, ...]) -> set[str]:
-    calls = [t[0] for t in terms if len(t) == 1 and function_of(t[0]) in ("C", "factor", "poly")]
+    alone = [term[0] for term in terms if len(term) == 1]
+    calls = [n for n in alone if function_of(n) in CATEGORY_FUNCTIONS or has_many_columns(n)]
     firsts = [first for call in calls for first in children(call)[:1]]
     return {first.name for first in firsts if isinstance(first, Name)}
 

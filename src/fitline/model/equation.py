@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
 
 import numpy as np
 
-from fitline.design.design import Coefficient, Design, as_float
-from fitline.design.factors import Orthogonal, Variable, variable_key
-from fitline.design.formula.syntax import Call, Literal, Name, spell
+from fitline.design.design import Coefficient, Design
+from fitline.design.factors import variable_key
+from fitline.design.formula.printing import as_factor, raised, signed_sum
+from fitline.design.formula.syntax import Literal, Name, spell
+from fitline.design.transforms import transform_for
+from fitline.design.transforms.base import BasisColumn, Variable
 from fitline.model.statistics import Goodness
 from fitline.numerics.types import Floats
-
-ALL_DIGITS = 17
 
 
 def digits_needed(coef: Floats, lengths: Floats, goodness: Goodness) -> int:
@@ -39,33 +39,14 @@ def equation_pieces(design: Design, coef: Floats, digits: int) -> list[str]:
 
 def definitions(design: Design) -> list[str]:
     """What the learned functions in the equation stand for."""
-    learned, lines = design.encoder.learned, []
-    for call, (centre, spread) in learned.standardizations.items():
-        inner = call[call.index("(") + 1 : -1]
-        moved = f"{inner} {'-' if centre >= 0 else '+'} {abs(centre)!r}"
-        lines.append(f"{call} = {moved}" if spread == 1 else f"{call} = ({moved}) / {spread!r}")
-    for variable in design.request.variables:
-        if isinstance(variable, Orthogonal):
-            recurrence, norms = learned.orthogonal[spell(variable.of)]
-            terms = [
-                (
-                    as_float(multiple) / norms[variable.degree - 1],
-                    _power(variable.of, k) if k else "",
-                )
-                for k, multiple in enumerate(recurrence.coefficients[variable.degree])
-            ]
-            lines.append(f"{_power(variable, 1)} = {' '.join(signed_sum(terms, ALL_DIGITS))}")
+    constants, lines = design.encoder.learned.constants, []
+    for name, variable in design.request.learned_variables.items():
+        if isinstance(variable, BasisColumn):
+            call, key = variable.call, variable.key
+        else:
+            call, key = variable, name
+        lines.append(f"{name} = {transform_for(call).definition(variable, constants[key])}")
     return lines
-
-
-def signed_sum(terms: Iterable[tuple[float, str]], digits: int) -> list[str]:
-    """Write "2", "- 0.5 * x", ...; an empty name stands for a constant."""
-    pieces: list[str] = []
-    for value, name in terms:
-        size = repr(abs(value)) if digits >= ALL_DIGITS else f"{abs(value):.{digits}g}"
-        sign = ("- " if value < 0 else "+ ") if pieces else ("-" if value < 0 else "")
-        pieces.append(sign + (size if not name else name if size == "1" else f"{size} * {name}"))
-    return pieces or ["0"]
 
 
 def _factors(design: Design, coefficient: Coefficient) -> str:
@@ -78,8 +59,5 @@ def _factors(design: Design, coefficient: Coefficient) -> str:
 
 
 def _power(variable: Variable, power: int) -> str:
-    if isinstance(variable, Orthogonal):
-        text = variable_key(variable)
-    else:
-        text = spell(variable) if isinstance(variable, Name | Call) else f"({spell(variable)})"
-    return text if power == 1 else f"{text}**{power}"
+    text = variable_key(variable) if isinstance(variable, BasisColumn) else as_factor(variable)
+    return raised(text, power)

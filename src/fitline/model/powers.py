@@ -7,10 +7,11 @@ from collections import Counter
 from dataclasses import replace
 from itertools import combinations_with_replacement
 
-from fitline.design.factors import Numeric, Orthogonal
+from fitline.design.factors import Numeric
 from fitline.design.formula.syntax import MOST_COLUMNS, Call, Literal, Node, Power
 from fitline.design.formula.terms import Term
 from fitline.design.request import Request
+from fitline.design.transforms.base import BasisColumn
 from fitline.text.errors import FitlineError
 from fitline.text.wording import count, quoted
 
@@ -19,7 +20,8 @@ def curved_predictors(request: Request) -> list[Node]:
     """The predictors that a degree raises: the numeric ones that stand as terms by themselves."""
     for part in request.parts:
         for monomial in part.monomials():
-            if sum(k + isinstance(variable, Orthogonal) for variable, k in monomial) > 1:
+            in_basis = any(isinstance(variable, BasisColumn) for variable, _ in monomial)
+            if in_basis or sum(power for _, power in monomial) > 1:
                 raise FitlineError(
                     f"The term {quoted(request.term_label(part.term))} is already a power or a "
                     "product, and a degree adds those itself. List the predictors plainly."

@@ -14,10 +14,10 @@ import numpy as np
 from fitline.data.blocks import Kind
 from fitline.data.output import PathLike, atomic_path
 from fitline.design.design import Design
-from fitline.design.encoder import Encoder, Learned
+from fitline.design.encoder import Encoder
 from fitline.design.formula.parser import parse_expression
 from fitline.design.formula.syntax import spell
-from fitline.design.polynomials import Recurrence
+from fitline.design.learned import Learned, learned_from_format_1
 from fitline.design.request import Request
 from fitline.design.screen import Screen
 from fitline.design.slots import Slots
@@ -100,7 +100,7 @@ def _content(state: State) -> dict[str, Any]:
         "levels": dict(design.levels),
         "extents": {name: asdict(extent) for name, extent in state.extents.items()},
         "columns": {key: value for key, value in asdict(screen).items() if key != "optional"},
-        "learned": asdict(encoder.learned),
+        "learned": encoder.learned.to_saved(),
         "origin": encoder.origin._asdict(),
         "working": {
             "kept": estimate.kept,
@@ -158,18 +158,10 @@ def _design(saved: dict[str, Any]) -> Design:
     )
     levels = _tuples(saved["levels"])
     request.check_width(levels)
-    constants = Learned(
-        _tuples(learned["standardizations"]),
-        {key: (_recurrence(r), tuple(norms)) for key, (r, norms) in learned["orthogonal"].items()},
-        {key: _recurrence(r) for key, r in learned["shifted"].items()},
-        {key: _recurrence(r) for key, r in learned["unshifted"].items()},
-    )
+    if "constants" not in learned:
+        learned = learned_from_format_1(learned)
     shifts = Origin(_floats(origin["shift"]), _optional_floats(origin["scale"]))
-    return Design(Encoder(request, Slots(request), constants, shifts), levels)
-
-
-def _recurrence(saved: dict[str, Any]) -> Recurrence:
-    return Recurrence(saved["scale"], tuple(saved["centres"]), tuple(saved["drags"]))
+    return Design(Encoder(request, Slots(request), Learned.from_saved(learned), shifts), levels)
 
 
 def _kinds(saved: dict[str, str]) -> dict[str, Kind]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import operator
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,13 +10,11 @@ import numpy as np
 
 from fitline.data.blocks import Block
 from fitline.design.encoder import Encoder
-from fitline.design.polynomials import Recurrence
 from fitline.design.request import Levels
 from fitline.model.cleaning import column_pass
 from fitline.model.dataset import Dataset
 from fitline.model.estimate import reported_factor
 from fitline.model.training import Training
-from fitline.numerics.rows import Origin
 from fitline.numerics.types import Floats
 from fitline.numerics.variance import row_lengths
 
@@ -43,18 +40,11 @@ def column_means_and_deviations(training: Training) -> tuple[Floats, Floats]:
 
 def column_ranges(training: Training) -> tuple[Floats, Floats]:
     """The least and greatest value of each reported column."""
-    design, encoder = training.design, training.design.encoder
-    shifted, unshifted = (
-        {
-            key: Recurrence(1.0, (0.0,) * len(r.drags), (0.0,) * len(r.drags))
-            for key, r in bases.items()
-        }
-        for bases in (encoder.learned.shifted, encoder.learned.unshifted)
-    )
-    learned = replace(encoder.learned, shifted=shifted, unshifted=unshifted)
-    raw = replace(encoder, learned=learned, origin=Origin(0 * encoder.origin.shift))
+    design = training.design.as_reported()
     widest: Any = np.maximum
-    negated_lows, highs = training.dataset.reduce(partial(_extremes, raw, design.levels), widest)
+    negated_lows, highs = training.dataset.reduce(
+        partial(_extremes, design.encoder, design.levels), widest
+    )
     return -negated_lows[design.columns], highs[design.columns]
 
 

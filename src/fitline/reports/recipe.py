@@ -16,8 +16,7 @@ import numpy as np
 from fitline.data.blocks import Block, Kind
 from fitline.design.encoder import Evaluation, cell_shape
 from fitline.design.expressions import evaluate
-from fitline.design.factors import Orthogonal, Variable
-from fitline.design.formula.syntax import label
+from fitline.design.formula.syntax import Node, label
 from fitline.design.slots import Slot
 from fitline.effects.contrasts import Setting, typical_row
 from fitline.model.state import State
@@ -111,10 +110,8 @@ class Recipe:
 
 
 class _Tracing(Evaluation):
-    def variable(self, variable: Variable) -> Any:
-        if isinstance(variable, Orthogonal):
-            return super().variable(variable)
-        return evaluate(variable, self._block, self._learned.standardizations)
+    def _compute(self, node: Node) -> Any:
+        return evaluate(node, self._block, self._learned.constants)
 
 
 def recipe_of(state: State, start: Setting | None = None) -> Recipe:

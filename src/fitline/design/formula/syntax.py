@@ -86,6 +86,11 @@ def walk(node: Node) -> Iterator[Node]:
     yield node
 
 
+def function_of(node: Node) -> str | None:
+    """The function that a node calls; `np.log` is accepted for `log`."""
+    return node.function.removeprefix("np.") if isinstance(node, Call) else None
+
+
 def column_names(*nodes: Node) -> list[str]:
     names = (part.name for node in nodes for part in walk(node) if isinstance(part, Name))
     return list(dict.fromkeys(names))

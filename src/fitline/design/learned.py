@@ -1,0 +1,66 @@
+"""The numbers that a formula takes from its training rows, and their saved form."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from fitline.design.factors import variable_key
+from fitline.design.polynomials import Recurrence
+from fitline.design.slots import Slot
+from fitline.design.transforms.base import Constants, Variable
+
+
+@dataclass(frozen=True)
+class Learned:
+    """Everything is kept by the spelling of its call or variable.
+
+    Attributes
+    ----------
+    constants
+        What each call of a transform learned.
+    shifted, unshifted
+        The working basis of a variable in the slots where it may be shifted, and may not.
+    """
+
+    constants: Mapping[str, Constants] = field(default_factory=dict)
+    shifted: Mapping[str, Recurrence] = field(default_factory=dict)
+    unshifted: Mapping[str, Recurrence] = field(default_factory=dict)
+
+    def basis(self, variable: Variable, slot: Slot) -> Recurrence:
+        bases = self.shifted if variable in slot.shiftable else self.unshifted
+        return bases[variable_key(variable)]
+
+    def with_plain_powers(self) -> Learned:
+        """The same constants, with x, x², ... as every working basis."""
+        return Learned(
+            self.constants,
+            {key: Recurrence.plain(basis.degree) for key, basis in self.shifted.items()},
+            {key: Recurrence.plain(basis.degree) for key, basis in self.unshifted.items()},
+        )
+
+    def to_saved(self) -> dict[str, Any]:
+        return {
+            "constants": {key: dict(constants) for key, constants in self.constants.items()},
+            "shifted": {key: basis.to_saved() for key, basis in self.shifted.items()},
+            "unshifted": {key: basis.to_saved() for key, basis in self.unshifted.items()},
+        }
+
+    @classmethod
+    def from_saved(cls, saved: Mapping[str, Any]) -> Learned:
+        return cls(
+            {key: dict(constants) for key, constants in saved["constants"].items()},
+            {key: Recurrence.from_saved(basis) for key, basis in saved["shifted"].items()},
+            {key: Recurrence.from_saved(basis) for key, basis in saved["unshifted"].items()},
+        )
+
+
+def learned_from_format_1(saved: Mapping[str, Any]) -> dict[str, Any]:
+    """Rewrite format 1's `learned`, which had a table for each transform, for `from_saved`."""
+    constants = {}
+    for call, (centre, spread) in saved["standardizations"].items():
+        constants[call] = {"centre": centre, "spread": spread}
+    for argument, (recurrence, norms) in saved["orthogonal"].items():
+        constants[f"poly({argument})"] = recurrence | {"norms": norms}
+    return {"constants": constants, "shifted": saved["shifted"], "unshifted": saved["unshifted"]}
