@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fitline.data.blocks import Block, joined_blocks
-from fitline.design.factors import Orthogonal
 from fitline.design.formula.syntax import MOST_DEGREE, Node
+from fitline.design.transforms.base import BasisColumn
 from fitline.model.covariance import scorer_of
 from fitline.model.least_squares import Fit
 from fitline.numerics.factors import invert_upper
@@ -277,8 +277,10 @@ def _bends(fit: Fit) -> list[Bend]:
     for column, slot in enumerate(fit.state.design.encoder.slots.dense, start=1):
         if len(slot.powers) == 1:
             variable, power = slot.powers[0]
-            if isinstance(variable, Orthogonal):
-                power, variable = variable.degree, variable.of
+            if isinstance(variable, BasisColumn):
+                if variable.degree is None:
+                    continue
+                power, variable = variable.degree, variable.argument
             found.setdefault(variable, {})[power] = column
     return [
         Bend(variable, max(columns) + 1, columns[1], columns[max(columns)])

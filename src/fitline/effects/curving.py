@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from fitline.design.factors import Orthogonal
 from fitline.design.formula.syntax import Name
+from fitline.design.transforms.base import BasisColumn
 from fitline.model.least_squares import Fit
 from fitline.model.state import State
 from fitline.selection.degrees import DegreeSweep, sweep_study
@@ -17,7 +17,7 @@ def sweep_of(fit: Fit) -> DegreeSweep | None:
     if isinstance(fit.selection, DegreeSweep):
         return fit.selection
     request = fit.state.design.request
-    variables = {v.of if isinstance(v, Orthogonal) else v for v in request.variables}
+    variables = {v.argument if isinstance(v, BasisColumn) else v for v in request.variables}
     base = variables.pop() if len(variables) == 1 else Name(request.predictor_columns[0])
     try:
         return sweep_study(fit.study.asking(replace(request, terms=((base,),), intercept=True)))
@@ -27,7 +27,7 @@ def sweep_of(fit: Fit) -> DegreeSweep | None:
 
 def degree_of(state: State) -> int:
     return max(
-        variable.degree * power if isinstance(variable, Orthogonal) else power
+        (variable.degree or 1) * power if isinstance(variable, BasisColumn) else power
         for slot in state.design.encoder.slots.all
         for variable, power in slot.powers
     )

@@ -10,8 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from fitline.design.design import as_float
-from fitline.design.polynomials import Recurrence
+from fitline.design.polynomials import Recurrence, as_float
 from fitline.estimators.base import LinearEstimator, TrainingArrays
 from fitline.estimators.least_squares import LinearRegression
 from fitline.estimators.validation import check_finite

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from fitline.data.blocks import Kind
+from fitline.design.formula.printing import ALL_DIGITS, signed_sum
 from fitline.design.formula.syntax import column_names, label
 from fitline.design.polynomials import round_quartiles
-from fitline.model.equation import ALL_DIGITS, digits_needed, signed_sum
+from fitline.model.equation import digits_needed
 from fitline.model.estimate import Estimate
 from fitline.model.holdout import score, unfenced
 from fitline.model.scaling import scaled_coefficients

@@ -9,7 +9,8 @@ from functools import cached_property
 
 import numpy as np
 
-from fitline.design.design import ONE, Design, as_float
+from fitline.design.design import ONE, Design
+from fitline.design.polynomials import as_float
 from fitline.numerics.factors import EPSILON
 from fitline.numerics.rows import Rows
 from fitline.numerics.solver import Solution

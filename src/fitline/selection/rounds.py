@@ -14,10 +14,7 @@ import numpy as np
 from fitline.data.blocks import Block, Labels
 from fitline.design.design import Design
 from fitline.design.encoder import Encoder
-from fitline.design.expressions import LEARNING_FUNCTIONS, function_of
-from fitline.design.factors import Orthogonal
-from fitline.design.formula.syntax import walk
-from fitline.design.learning import learn_encoder
+from fitline.design.learning import constants_matter, learn_encoder
 from fitline.design.screen import Tally
 from fitline.design.summary import (
     Summary,
@@ -190,16 +187,10 @@ class Rounds:
 def learns_from_rows(study: Study, usable: Mask) -> bool:
     """Whether the fit depends on something learned, which each fold must then learn for itself."""
     options, request = study.options, study.binding.request
-    nodes = [part for node in (request.response, *request.factors) for part in walk(node)]
     if options.outliers or options.outlier_columns:
         return True
-    if any(function_of(node) in LEARNING_FUNCTIONS for node in nodes):
+    if constants_matter(request, penalized=options.penalized):
         return True
-    if any(isinstance(variable, Orthogonal) for variable in request.variables):
-        # Beside an intercept, any basis of polynomials gives the same least-squares fit.
-        crossed = any(function_of(n) == "poly" for t in request.terms if len(t) > 1 for n in t)
-        if crossed or options.penalized or not request.intercept:
-            return True
     if options.impute is None:
         return False
     return not np.array_equal(
