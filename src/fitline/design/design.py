@@ -102,6 +102,11 @@ class Design:
         return places
 
     @cached_property
+    def baseline_levels(self) -> dict[str, str]:
+        """Each categorical column's baseline."""
+        return {c.column: self.levels[c.column][place] for c, place in self.baselines.items()}
+
+    @cached_property
     def coefficients(self) -> list[Coefficient]:
         slots = iter(self.encoder.slots.all)
         found = [

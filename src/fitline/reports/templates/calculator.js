@@ -1,4 +1,4 @@
-// The what-if calculator: repeats the steps that reports/recipe.py recorded.
+// The what-if calculator: repeats the steps that model/expression.py recorded.
 (() => {
   "use strict";
   const recipe = JSON.parse(document.getElementById("recipe").textContent);

@@ -9,10 +9,10 @@ from xlsxwriter.utility import xl_col_to_name
 
 from fitline.data.writing.excel import EPOCH
 from fitline.design.formula.syntax import label
+from fitline.design.tape import LEAVES
+from fitline.model.expression import Expression, Input
 from fitline.model.state import State
 from fitline.numerics.types import Floats
-from fitline.reports.recipe import Input, Recipe, row_labels
-from fitline.reports.tape import LEAVES
 from fitline.reports.workbook.sheets import (
     Book,
     Cell,
@@ -47,22 +47,22 @@ _OPERATIONS = {
 }
 
 
-def write_calculator(book: Book, sheet: Sheet, state: State, recipe: Recipe) -> None:
-    values, sums = recipe.work_out()
+def write_calculator(book: Book, sheet: Sheet, state: State, expression: Expression) -> None:
+    values, sums = expression.work_out()
     workings, terms = book.sheet("Workings"), book.sheet("Terms")
-    levels = _write_levels(book, recipe)
-    spans = _write_terms(terms, state, recipe, values, sums)
-    _write_workings(workings, state, recipe, values, levels, spans)
-    names = [column_title(state, given.name) for given in recipe.inputs]
+    levels = _write_levels(book, expression)
+    spans = _write_terms(terms, expression, values, sums)
+    _write_workings(workings, state, expression, values, levels, spans)
+    names = [column_title(state, given.name) for given in expression.inputs]
     sheet.lay_out([width_for(names, 26), 24, 20, 20, 34], ruled=False)
     sheet.grid.set_landscape()
-    _write_answer(sheet, state, recipe, values)
-    if recipe.inputs:
+    _write_answer(sheet, state, expression, values)
+    if expression.inputs:
         titles = (Cell(title, "right") for title in ("Value", "Lowest fitted", "Highest fitted"))
         sheet.add("Input", *titles, Cell("Check", "indent"), style="header")
         sheet.grid.freeze_panes(sheet.rows, 0)
         sheet.grid.set_selection(sheet.rows, 1, sheet.rows, 1)
-    for place, given in enumerate(recipe.inputs):
+    for place, given in enumerate(expression.inputs):
         _write_input(sheet, state, given, levels.get(place))
 
 
@@ -74,39 +74,42 @@ def _level_column(column: str, rows: range) -> str:
     return f"Levels!${column}${rows[0]}:${column}${rows[-1]}"
 
 
-def _write_answer(sheet: Sheet, state: State, recipe: Recipe, values: list[float]) -> None:
-    dated = date_style(state, recipe.response)
+def _write_answer(sheet: Sheet, state: State, expression: Expression, values: list[float]) -> None:
+    dated = date_style(state, expression.response)
     # The residuals' size says nothing of the digits of a response that was transformed back.
-    plain = recipe.response == label(state.design.request.response)
+    plain = expression.response == label(state.design.request.response)
     style = dated or (fitted_style(state) if plain else "number")
 
     def result(name: str, place: int, column: str, look: str = "") -> Cell:
         sheet.book.file.define_name(name, f"=Predict!${column}${sheet.rows + 1}")
-        at, offset = _step(place), EPOCH * bool(dated)
-        text = f'IF(ISNUMBER({at}),{at}{f"+{offset}" * bool(dated)},"{UNDEFINED}")'
-        value = values[place] + offset if math.isfinite(values[place]) else UNDEFINED
-        return Cell(Formula(text, value), f"{style} right {look}")
+        at = _step(place)
+        shown, value = (f"{at}+{EPOCH}", values[place] + EPOCH) if dated else (at, values[place])
+        text = f'IF(ISNUMBER({at}),{shown},"{UNDEFINED}")'
+        formula = Formula(text, value if math.isfinite(value) else UNDEFINED)
+        return Cell(formula, f"{style} right {look}")
 
-    zone = " (UTC)" if recipe.response_kind == "moment" else ""
-    sheet.add(f"Predict {column_title(state, recipe.response)}{zone}", style="title")
+    zone = " (UTC)" if expression.response_kind == "moment" else ""
+    sheet.add(f"Predict {column_title(state, expression.response)}{zone}", style="title")
     sheet.add("Change the yellow cells, and the formulas work out the rest.", style="quiet")
     sheet.add()
-    sheet.add(Cell("Prediction", "answer"), result("prediction", recipe.prediction, "B", "answer"))
-    for key, title, lower, upper in recipe.intervals:
+    sheet.add(
+        Cell("Prediction", "answer"), result("prediction", expression.prediction, "B", "answer")
+    )
+    for key, title, lower, upper in expression.intervals:
         ends = result(f"{key}_lower", lower, "B"), result(f"{key}_upper", upper, "C")
         meaning = "for one new row" if key == "prediction" else "for the average of such rows"
         sheet.add(title, *ends, Cell(meaning, "quiet indent"))
-    if not recipe.intervals:
-        sheet.add(recipe.remark, style="quiet")
+    if not expression.intervals:
+        sheet.add(expression.remark, style="quiet")
         sheet.add()
     sheet.book.file.define_name("note", f"=Predict!$A${sheet.rows + 1}")
-    sheet.add(_note(recipe, values), style="warning")
+    sheet.add(_note(expression, values), style="warning")
     sheet.add()
 
 
-def _note(recipe: Recipe, values: list[float]) -> Formula:
+def _note(expression: Expression, values: list[float]) -> Formula:
     """The first reason to doubt the prediction. The reasons' own words are in the workings."""
-    checks = f"E{_FIRST_INPUT}:E{_FIRST_INPUT + len(recipe.inputs)}"
+    checks = f"E{_FIRST_INPUT}:E{_FIRST_INPUT + len(expression.inputs)}"
 
     def if_any(word: str, text: str, otherwise: str) -> str:
         return f'IF(SUMPRODUCT(--(LEFT({checks},{len(word)})="{word}"))>0,"{text}",{otherwise})'
@@ -115,10 +118,12 @@ def _note(recipe: Recipe, values: list[float]) -> Formula:
     text = if_any(
         "Outside", "An input is outside the training range: this is an extrapolation.", text
     )
-    for place, _ in reversed(recipe.refusals):
+    for place, _ in reversed(expression.refusals):
         text = f"IF(ISNUMBER({_step(place)}),{text},Workings!$C${_FIRST_STEP + place})"
     text = if_any("Needs", "No prediction: see the column Check.", text)
-    return Formula(text, next((why for at, why in recipe.refusals if math.isnan(values[at])), ""))
+    return Formula(
+        text, next((why for at, why in expression.refusals if math.isnan(values[at])), "")
+    )
 
 
 def _write_input(sheet: Sheet, state: State, given: Input, levels: range | None) -> None:
@@ -133,8 +138,9 @@ def _write_input(sheet: Sheet, state: State, given: Input, levels: range | None)
         rule = {"validate": "list", "source": f"={known}"}
     else:
         style = date_style(state, given.name)
+        offset = EPOCH if style else 0
         start, low, high = (
-            None if value is None else float(value) + EPOCH * bool(style)
+            None if value is None else float(value) + offset
             for value in (given.start, given.low, given.high)
         )
         look, row = style or "number", sheet.rows + 1
@@ -155,9 +161,9 @@ def _write_input(sheet: Sheet, state: State, given: Input, levels: range | None)
     sheet.add(name, *cells, Cell(Formula(check, ""), "warning indent"))
 
 
-def _write_levels(book: Book, recipe: Recipe) -> dict[int, range]:
+def _write_levels(book: Book, expression: Expression) -> dict[int, range]:
     """Returns the rows of each category's levels, by its place among the inputs."""
-    categories = {at: given for at, given in enumerate(recipe.inputs) if given.levels}
+    categories = {at: given for at, given in enumerate(expression.inputs) if given.levels}
     if not categories:
         return {}
     sheet, found = book.sheet("Levels"), {}
@@ -173,17 +179,18 @@ def _write_levels(book: Book, recipe: Recipe) -> dict[int, range]:
 
 
 def _write_terms(
-    sheet: Sheet, state: State, recipe: Recipe, values: list[float], sums: dict[str, Floats]
+    sheet: Sheet, expression: Expression, values: list[float], sums: dict[str, Floats]
 ) -> dict[str, str]:
     """A row for each working column. Returns the cells of each table's weighted sums."""
-    labels, table = list(row_labels(state)), np.hstack(list(recipe.tables.values()))
+    labels = [text for term in expression.terms for text in term.row_labels]
+    table = np.hstack(list(expression.tables.values()))
     first, last = _FIRST_TERM, _FIRST_TERM + len(table) - 1
     titles, totals, spans = [], list[Formula](), {}
     for name, total in sums.items():
         letters = [xl_col_to_name(2 + len(totals) + place) for place in range(len(total))]
         spans[name] = f"Terms!{letters[0]}2:{letters[-1]}2"
         for place, (letter, value) in enumerate(zip(letters, total.tolist(), strict=True), start=1):
-            titles.append(name.title() + f" {place}" * (len(total) > 1))
+            titles.append(f"{name.title()} {place}" if len(total) > 1 else name.title())
             cells = f"$B${first}:$B${last},{letter}{first}:{letter}{last}"
             totals.append(Formula(f"SUMPRODUCT({cells})", value))
     sheet.lay_out([width_for(labels, 34), *[14] * (1 + len(titles))])
@@ -191,31 +198,31 @@ def _write_terms(
     header = (Cell(title, "right") for title in ("Value", *titles))
     sheet.add("Term, shifted and scaled for accuracy", *header, style="header")
     sheet.add("Sum of value × column", None, *totals, style="bold")
-    for term in recipe.terms:
-        for row in range(sheet.rows + 1 - first, sheet.rows + 1 - first + term.size):
+    for term in expression.terms:
+        for row, row_label in enumerate(term.row_labels, start=sheet.rows + 1 - first):
             text, value = _step(term.value), values[term.value] if values[term.row] == row else 0
-            if term.size > 1:
+            if len(term.row_labels) > 1:
                 text = f"IF({_step(term.row)}={row},{text},0)"
-            sheet.add(labels[row], Formula(text, value), *(x or None for x in table[row].tolist()))
+            sheet.add(row_label, Formula(text, value), *(x or None for x in table[row].tolist()))
     return spans
 
 
 def _write_workings(
     sheet: Sheet,
     state: State,
-    recipe: Recipe,
+    expression: Expression,
     values: list[float],
     levels: dict[int, range],
     spans: dict[str, str],
 ) -> None:
-    titles = {term.value: f"Term: {term.label}" for term in recipe.terms}
-    for _, title, lower, upper in recipe.intervals:
+    titles = {term.value: f"Term: {term.label}" for term in expression.terms}
+    for _, title, lower, upper in expression.intervals:
         titles |= {lower: f"{title}, lower", upper: f"{title}, upper"}
-    titles[recipe.prediction] = "Prediction"
-    refusals = dict(reversed(recipe.refusals))
+    titles[expression.prediction] = "Prediction"
+    refusals = dict(reversed(expression.refusals))
     sheet.lay_out([40, 20, 70])
     sheet.add("Step", Cell("Value", "right"), Cell("If it is undefined", "indent"), style="header")
-    for place, (operation, *arguments) in enumerate(recipe.steps):
+    for place, (operation, *arguments) in enumerate(expression.steps):
         title, text = operation, ""
         if operation not in LEAVES:
             text = _OPERATIONS[operation].format(*(f"B{_FIRST_STEP + at}" for at in arguments))
@@ -224,8 +231,8 @@ def _write_workings(
             text = f"SUM({cells})" if operation == "sum" else f"SQRT(SUMSQ({cells}))"
         elif operation != "number":
             at = arguments[0]
-            title = f"{operation.title()}: {recipe.inputs[at].name}"
-            text = _reading(state, recipe.inputs[at], at, levels.get(at), operation == "level")
+            title = f"{operation.title()}: {expression.inputs[at].name}"
+            text = _reading(state, expression.inputs[at], at, levels.get(at), operation == "level")
         else:
             titles.pop(place, None)
         content = Formula(text, values[place]) if text else values[place]
@@ -237,7 +244,7 @@ def _reading(state: State, given: Input, place: int, levels: range | None, as_le
     """The formula for an input's number, or for the place of its level."""
     at, fill = f"Predict!B{_FIRST_INPUT + place}", given.fill
     if levels is None:
-        shift = f"-{EPOCH}" * bool(date_style(state, given.name))
+        shift = f"-{EPOCH}" if date_style(state, given.name) else ""
         text = f"IF(ISNUMBER({at}),{at}{shift},NA())"
     else:
         # Excel's = and its lookups ignore case, and the lookups take * and ? for wildcards.

@@ -14,6 +14,11 @@ Step: TypeAlias = tuple[Any, ...]
 """An operation and its arguments: the places of earlier steps, unless it is one of `LEAVES`."""
 
 LEAVES = ("number", "input", "level", "sum", "length")
+OPERATIONS = (
+    *("add", "subtract", "multiply", "divide", "power", "negative", "absolute", "sqrt"),
+    *("exp", "expm1", "log", "log10", "log1p", "minimum", "maximum", "unless"),
+)
+"""What every printer of the steps must know. All but "unless" are NumPy's functions."""
 
 
 class Tape:
@@ -30,6 +35,8 @@ class Tape:
         return Traced(self, self._places[step])
 
     def apply(self, operation: str, *operands: Any) -> Traced:
+        if operation not in OPERATIONS:
+            raise NotImplementedError(f"The calculators have no operation {operation}.")
         return self.record(operation, *(self.traced(operand).place for operand in operands))
 
     def traced(self, value: Any) -> Traced:

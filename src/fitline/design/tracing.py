@@ -1,0 +1,104 @@
+"""One row of the working matrix as steps on a tape, and its products with tables in the layout."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fitline.data.blocks import Block
+from fitline.design.design import Design
+from fitline.design.encoder import Evaluation, cell_shape
+from fitline.design.expressions import evaluate
+from fitline.design.formula.syntax import Node
+from fitline.design.tape import Tape, Traced
+from fitline.numerics.types import Floats, Integers
+
+
+class Term(NamedTuple):
+    """The step `value` multiplies one row of each table: the one that step `row` is.
+
+    `row_labels` name the rows that it chooses among. They follow those of the term before.
+    """
+
+    label: str
+    value: int
+    row: int
+    row_labels: tuple[str, ...]
+
+
+class TracedRow:
+    """`numbers` are the numeric columns on the tape, and `codes` the places of the levels."""
+
+    def __init__(
+        self, design: Design, tape: Tape, numbers: Mapping[str, Any], codes: Mapping[str, Traced]
+    ) -> None:
+        self._design, self._tape = design, tape
+        self.terms = list(self._terms(numbers, codes))
+        self.tables: dict[str, Floats] = {}
+
+    def fitted(self, name: str, coef: Floats) -> Traced:
+        """The fitted value, from working coefficients in the layout."""
+        return self._times("sum", name, coef[:, None]) + self._design.encoder.origin.shift[-1]
+
+    def norm(self, name: str, table: Floats) -> Traced:
+        """The norm of the row times a matrix in the layout."""
+        return self._times("length", name, table)
+
+    def _times(self, operation: str, name: str, table: Floats) -> Traced:
+        # A new row has no response, so the tables have no row for it.
+        self.tables[name] = np.delete(table, self._design.encoder.response_column, axis=0)
+        return self._tape.record(operation, name)
+
+    def _terms(self, numbers: Mapping[str, Any], codes: Mapping[str, Traced]) -> Iterator[Term]:
+        encoder, levels, tape = self._design.encoder, self._design.levels, self._tape
+        evaluation = _Tracing(Block(numbers, range(1)), encoder.learned)
+        yield Term("Constant", tape.traced(1).place, tape.traced(0).place, ("Constant",))
+        origins = zip(encoder.origin.shift, encoder.origin.scales(), strict=True)
+        first = 1
+        for slot in (*encoder.slots.dense, *encoder.slots.sparse):
+            value = evaluation.slot(slot) if slot.powers else tape.traced(1)
+            if slot.is_dense:
+                shift, scale = next(origins)
+                value = (value - shift) * scale
+            names = [category.column for category, _ in slot.part.coding]
+            row, size = tape.traced(first), 1
+            for name in names:
+                row = row + codes[name] * size
+                size *= len(levels[name])
+            label = encoder.request.term_label(slot.part.term)
+            cells = _cell_labels(label, [levels[name] for name in names])
+            yield Term(label, value.place, row.place, cells)
+            first += size
+
+
+class _Tracing(Evaluation):
+    def _compute(self, node: Node) -> Any:
+        """A traced value can be neither broadcast nor checked."""
+        return evaluate(node, self._block, self._learned.constants)
+
+
+def _cell_labels(label: str, levels: list[tuple[str, ...]]) -> tuple[str, ...]:
+    """The first category varies fastest, as in the layout."""
+    cells = (reversed(backwards) for backwards in product(*reversed(levels)))
+    return tuple(label + "".join(f" [{level}]" for level in cell) for cell in cells)
+
+
+def columns_by_level(design: Design) -> Integers:
+    """For each level of the largest category, the columns of the layout that belong to it."""
+    encoder, levels = design.encoder, design.levels
+    if not levels:
+        return np.empty((0, 0), dtype=np.intp)
+    largest = max(levels, key=lambda name: len(levels[name]))
+    starts, found = encoder.starts(levels), []
+    for slot in encoder.slots.sparse:
+        names = [category.column for category, _ in slot.part.coding]
+        if largest in names:
+            shape = cell_shape(slot, levels)
+            columns = starts[slot] + np.arange(math.prod(shape)).reshape(shape, order="F")
+            by_level = np.moveaxis(columns, names.index(largest), 0)
+            found.append(by_level.reshape(len(levels[largest]), -1))
+    return np.hstack(found)

@@ -1,0 +1,244 @@
+"""A fitted model as one expression, which the page's calculator and Excel's formulas print.
+
+It is in the working basis, so it is as accurate as `Model.predict` at any origin and degree.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fitline.data.blocks import Kind
+from fitline.design.formula.syntax import label
+from fitline.design.tape import LEAVES, Step, Tape, Traced, perform
+from fitline.design.tracing import Term, TracedRow, columns_by_level
+from fitline.model.state import State
+from fitline.numerics.types import Floats
+from fitline.text.display import percent
+
+MOST_NUMBERS = 250_000
+"""The most that the covariance may take up in a report."""
+
+
+@dataclass(frozen=True)
+class Input:
+    """A column to fill in. `kind` is "number", "date", "moment" or "category".
+
+    A category that the formula also uses as a number has `numbers`, one for each level.
+    `fill` stands in for an empty value. A weight that is no predictor is `optional`.
+    """
+
+    name: str
+    kind: str
+    start: float | str
+    levels: tuple[str, ...] = ()
+    numbers: tuple[float, ...] = ()
+    low: float | None = None
+    high: float | None = None
+    span: str = ""
+    fill: float | str | None = None
+    optional: bool = False
+
+
+class Interval(NamedTuple):
+    key: str
+    label: str
+    lower: int
+    upper: int
+
+
+@dataclass(frozen=True)
+class Expression:
+    """Whole numbers are places in `steps`.
+
+    Attributes
+    ----------
+    tables
+        "sum" and "length" steps take the sum, or the length, of the terms' rows in one of these.
+    refusals
+        The first of these steps that is not a finite number says what is withheld, and why.
+    remark
+        Why there are no intervals, if there are none.
+    """
+
+    response: str
+    response_kind: str
+    inputs: list[Input]
+    steps: list[Step]
+    terms: list[Term]
+    tables: dict[str, Floats]
+    prediction: int
+    intervals: list[Interval]
+    refusals: list[tuple[int, str]]
+    remark: str
+
+    def work_out(self) -> tuple[list[float], dict[str, Floats]]:
+        """Each step's value at the inputs' starting values, and each table's weighted sum."""
+        values, sums = list[float](), {}
+        for operation, *arguments in self.steps:
+            if operation not in LEAVES:
+                value = perform(operation, *(values[at] for at in arguments))
+            elif operation == "number":
+                value = arguments[0]
+            elif operation == "input":
+                value = float(self.inputs[arguments[0]].start)
+            elif operation == "level":
+                given = self.inputs[arguments[0]]
+                value = given.levels.index(str(given.start))
+            else:
+                total = sums[arguments[0]] = self._weighted_sum(arguments[0], values)
+                value = float(total[0]) if operation == "sum" else math.hypot(*total)
+            values.append(value)
+        return values, sums
+
+    def _weighted_sum(self, table: str, values: list[float]) -> Floats:
+        rows = self.tables[table][[int(values[term.row]) for term in self.terms]]
+        with np.errstate(all="ignore"):
+            return np.array([values[term.value] for term in self.terms]) @ rows
+
+
+def expression_of(
+    state: State, level: float, start: Mapping[str, float | str] | None = None
+) -> Expression:
+    """`level` is the intervals'. The inputs open at `start`, or else at typical values."""
+    design, estimate, tape = state.design, state.estimate, Tape()
+    inputs = list(_inputs(state, start or {}))
+    numbers, codes = {}, {}
+    for place, given in enumerate(inputs):
+        if given.name in state.extents:
+            numbers[given.name] = tape.record("input", place)
+        if given.levels:
+            codes[given.name] = tape.record("level", place)
+    row = TracedRow(design, tape, numbers, codes)
+
+    total = row.fitted("coefficient", estimate.in_layout(estimate.working))
+    doubt = row.norm("dependency", estimate.probes) if len(estimate.aliased) else 0
+    fitted = tape.apply("unless", total, doubt)
+    inverse = design.inverse
+    undo: Any = inverse or (lambda value: value)
+    response = inverse.column if inverse else label(design.request.response)
+    prediction = undo(fitted)
+    refusals = [
+        (total, "No prediction: a term is undefined for these values."),
+        (fitted, "No prediction: the data cannot identify one for this combination of values."),
+        (prediction, f"No prediction: no value of {response} corresponds to it."),
+    ]
+
+    root, remark = _root(state)
+    intervals = []
+    if root is not None:
+        # Both the standard error and a new row's variance are in units of sigma.
+        error = row.norm("error", root)
+        if state.uncertainty.cov != "classical":
+            error = _unless_undefined(error, state, row)
+            refusals.append((error, "No interval: the robust variance is undefined here."))
+        variance: Any = 1
+        weights = state.screen.weights
+        if weights is not None:
+            # 1 / weight, written so that it is undefined at zero and below.
+            variance = (np.sqrt(numbers[weights]) / numbers[weights]) ** 2
+            refusals.append((variance, f"No prediction interval: {weights} must be above zero."))
+        width = state.goodness.sigma * state.uncertainty.multiplier(level)
+        for key, spread in (("prediction", np.sqrt(error**2 + variance)), ("confidence", error)):
+            ends = [undo(fitted + spread * sign) for sign in (-width, width)]
+            lower, upper = (tape.apply(end, *ends).place for end in ("minimum", "maximum"))
+            intervals.append(Interval(key, f"{percent(level)} {key} interval", lower, upper))
+
+    return Expression(
+        response=response,
+        response_kind=_kind(state, response) if inverse else "number",
+        inputs=inputs,
+        steps=tape.steps,
+        terms=row.terms,
+        tables=row.tables,
+        prediction=prediction.place,
+        intervals=intervals,
+        refusals=[(step.place, why) for step, why in refusals],
+        remark=remark,
+    )
+
+
+def _unless_undefined(error: Traced, state: State, row: TracedRow) -> Traced:
+    """Withhold a robust error that is mere rounding, or that the residuals say nothing about."""
+    doubt = 1e-7 / math.sqrt(state.goodness.total_weight) / error
+    directions = state.uncertainty.blind
+    if directions is not None:
+        blends = np.random.default_rng(0).uniform(0.5e8, 1e8, (directions.shape[1], 2))
+        unseen = row.norm("unseen", state.estimate.in_layout(directions @ blends))
+        doubt = error.tape.apply("maximum", doubt, unseen)
+    return error.tape.apply("unless", error, doubt)
+
+
+def _kind(state: State, name: str) -> str:
+    if state.screen.wanted[name] != Kind.DATE:
+        return "number"
+    extent = state.extents[name]
+    whole = extent.low % 1 == extent.high % 1 == 0 and extent.high - extent.low > 1
+    return "date" if whole else "moment"
+
+
+def _inputs(state: State, start: Mapping[str, float | str]) -> Iterator[Input]:
+    predictors, weights = state.design.request.predictor_columns, state.screen.weights
+    for name in predictors:
+        if name in state.design.levels:
+            yield _category_input(state, name, start.get(name))
+        else:
+            yield _numeric_input(state, name, start.get(name))
+    if weights is not None and weights not in predictors and state.uncertainty.root is not None:
+        yield Input(weights, "number", state.extents[weights].typical[1], optional=True)
+
+
+def _category_input(state: State, name: str, start: float | str | None) -> Input:
+    levels, fill = state.design.levels[name], state.screen.fills.get(name)
+    if start is None:
+        start = state.design.baseline_levels[name]
+    numbers = tuple(map(float, levels)) if name in state.extents else ()
+    return Input(name, "category", start, levels, numbers, fill=fill if fill in levels else None)
+
+
+def _numeric_input(state: State, name: str, start: float | str | None) -> Input:
+    extent, kind = state.extents[name], _kind(state, name)
+    low, high = extent.low, extent.high
+    if start is None:
+        start = extent.typical[1]
+        if kind != "number":
+            # A whole day or second, as it would be typed.
+            parts = 1 if kind == "date" else 86_400
+            start = min(max(round(start * parts) / parts, low), high)
+    ends = [low, high]
+    if kind == "number" and low < high:
+        places = max(0, 4 - math.floor(math.log10(high / 2 - low / 2)))
+        ends = [round(end, places) for end in ends]
+    span = " to ".join(map(state.screen.wanted[name].show, ends))
+    return Input(
+        name, kind, start, low=low, high=high, span=span, fill=state.screen.fills.get(name)
+    )
+
+
+def _root(state: State) -> tuple[Floats | None, str]:
+    """A narrow table that gives every possible row the same length as the covariance's root does.
+
+    A row has only one level of a category, so what sets a level apart from the shared columns
+    can be folded into a few columns that all the levels reuse. A thousand levels then take a
+    thousand short rows, not a million numbers.
+    """
+    if state.uncertainty.root is None:
+        return None, f"There are no intervals: {state.uncertainty.reason}."
+    root = state.estimate.in_layout(state.uncertainty.root / state.goodness.sigma)
+    by_level = columns_by_level(state.design)
+    shared = np.setdiff1d(np.arange(len(root)), by_level)
+    width = len(shared) + by_level.shape[1]
+    if len(root) * min(width, root.shape[1]) > MOST_NUMBERS:
+        return None, "The model is too large to carry its intervals here: use fitline predict."
+    if width >= root.shape[1]:
+        return root, ""
+    basis = np.linalg.qr(root[shared].T)[0]
+    narrow = np.zeros((len(root), width))
+    narrow[:, : len(shared)] = root @ basis
+    rest = root[by_level] - narrow[by_level, : len(shared)] @ basis.T
+    narrow[by_level, len(shared) :] = np.asarray(np.linalg.qr(rest.mT, mode="r")).mT
+    return narrow, ""
