@@ -13,9 +13,9 @@ from fitline.checks.examination import Examination
 from fitline.checks.residuals import Sample
 from fitline.design.formula.syntax import label
 from fitline.effects.contrasts import made_up_rows
+from fitline.model.expression import Expression, expression_of
 from fitline.model.prediction import Ask, predict_block
 from fitline.model.state import State
-from fitline.reports.recipe import Recipe, recipe_of
 from fitline.text.invocation import Invocation
 from fitline.text.wording import count, listing
 
@@ -93,12 +93,12 @@ def lone_number(state: State) -> str | None:
     return names[0] if len(names) == 1 and not state.design.levels else None
 
 
-def calculator_of(examination: Examination) -> Recipe:
+def calculator_of(examination: Examination) -> Expression:
     """It opens at typical values or, if those have no prediction, at a middling row."""
     state, sample = examination.fit.state, sample_of(examination)
     typical = predict_block(state, made_up_rows(state, [{}]), Ask()).values["prediction"][0]
     if not math.isnan(typical):
-        return recipe_of(state)
+        return expression_of(state, state.record.level)
     row = int(np.argsort(sample.figures.fitted)[len(sample.rows) // 2])
     start: dict[str, float | str] = {}
     for name in state.design.request.predictor_columns:
@@ -107,4 +107,4 @@ def calculator_of(examination: Examination) -> Recipe:
             start[name] = labels.levels[labels.codes[row]]
         else:
             start[name] = float(sample.rows.numbers(name)[row])
-    return recipe_of(state, start)
+    return expression_of(state, state.record.level, start)

@@ -19,6 +19,7 @@ from fitline.data.blocks import Kind, number_label
 from fitline.design.formula.syntax import label
 from fitline.exploration.result import Exploration
 from fitline.model import summary
+from fitline.model.expression import Expression, Input
 from fitline.model.state import State
 from fitline.reports.columns import closer_looks, data_part, explore_used
 from fitline.reports.content import (
@@ -37,7 +38,6 @@ from fitline.reports.figures import (
     pictures_of,
     strongest_picture,
 )
-from fitline.reports.recipe import Input, Recipe
 from fitline.text.display import UNDEFINED, Table, json_ready, number, p_value, percent
 from fitline.text.invocation import Invocation
 from fitline.text.wording import count, listing
@@ -150,7 +150,7 @@ def _ordered(examination: Examination) -> list[str]:
     return list(names if len(names) <= _MANY else examination.explanation.importance)
 
 
-def _fields(examination: Examination, recipe: Recipe) -> list[tuple[int, Input, str]]:
+def _fields(examination: Examination, recipe: Expression) -> list[tuple[int, Input, str]]:
     ranks = {name: rank for rank, name in enumerate(_ordered(examination))}
     fields = [(place, given, _field_value(given)) for place, given in enumerate(recipe.inputs)]
     return sorted(
@@ -210,7 +210,7 @@ def _field_value(given: Input) -> str:
     return text if " " in text else f"{text} 00:00:00"
 
 
-def _for_script(recipe: Recipe) -> dict[str, Any]:
+def _for_script(recipe: Expression) -> dict[str, Any]:
     """The tables go as bytes: exact, and half the size of decimals."""
     tables = {
         name: {
