@@ -3,6 +3,9 @@ import subprocess
 
 import pytest
 
+from fitline.design.transforms import TRANSFORMS
+from tests.formula.hinges import Hinges
+
 _OFFLINE = [
     "--disable-gpu",
     "--disable-quic",
@@ -11,6 +14,13 @@ _OFFLINE = [
     "--disable-component-update",
     "--disable-sync",
 ]
+
+
+@pytest.fixture(scope="module", autouse=True)
+def new_transform():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(TRANSFORMS, "hinges", Hinges())
+        yield
 
 
 @pytest.fixture(scope="module")

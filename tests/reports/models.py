@@ -24,6 +24,7 @@ CASES = {
         [{"x": -1}, {"x": 0}, {"z": 1e-7}],
     ),
     "polynomials": ("sqrt(y) ~ poly(x, 4) * h + poly(year, 9, raw=True)", {}, [{"year": 2019}]),
+    "new transform": ("y ~ hinges(log(x), 3) * h + z", {}, [{"x": 8.5}, {"x": 0.5}, {"x": -1}]),
     "timestamps": ("y ~ stamp + stamp^2 + stamp^3 + stamp:g + g", {}, [{"g": "a"}]),
     "dates": ("I(100 - y / 2) ~ day + moment", {}, [{"day": dt.date(2031, 1, 1)}]),
     "weights": ("log1p(y) ~ x + g", {"weights": "w"}, [{"w": 0.1}, {"w": 0}, {"w": -9}]),
