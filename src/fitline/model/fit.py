@@ -6,9 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from fitline.design.formula.printing import ALL_DIGITS
 from fitline.design.polynomials import round_quartiles
 from fitline.methods.base import Solution
-from fitline.model.equation import ALL_DIGITS, digits_needed
+from fitline.model.equation import digits_needed
 from fitline.model.fit_notes import identification_notes, reading_aids, rounding_notes
 from fitline.model.holdout import score, unfenced
 from fitline.model.state import Extent, MethodRecord, Record, State

@@ -8,8 +8,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from fitline.data.blocks import Kind
+from fitline.design.formula.printing import ALL_DIGITS, signed_sum
 from fitline.design.formula.syntax import label
-from fitline.model.equation import ALL_DIGITS, signed_sum
 from fitline.model.state import Extent
 from fitline.problem.estimate import Estimate
 from fitline.problem.formula import FormulaProblem

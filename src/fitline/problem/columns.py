@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,9 +9,7 @@ import numpy as np
 
 from fitline.data.blocks import Block
 from fitline.design.encoder import Encoder
-from fitline.design.polynomials import Recurrence
 from fitline.design.request import Levels
-from fitline.numerics.rows import Origin
 from fitline.numerics.types import Floats
 from fitline.numerics.variance import row_lengths
 from fitline.problem.estimate import reported_factor
@@ -40,18 +37,11 @@ def column_means_and_deviations(problem: FormulaProblem) -> tuple[Floats, Floats
 
 def column_ranges(problem: FormulaProblem) -> tuple[Floats, Floats]:
     """The least and greatest value of each reported column."""
-    design, encoder = problem.design, problem.design.encoder
-    shifted, unshifted = (
-        {
-            key: Recurrence(1.0, (0.0,) * len(r.drags), (0.0,) * len(r.drags))
-            for key, r in bases.items()
-        }
-        for bases in (encoder.learned.shifted, encoder.learned.unshifted)
-    )
-    learned = replace(encoder.learned, shifted=shifted, unshifted=unshifted)
-    raw = replace(encoder, learned=learned, origin=Origin(0 * encoder.origin.shift))
+    design = problem.design
     widest: Any = np.maximum
-    negated_lows, highs = problem.dataset.reduce(partial(_extremes, raw, design.levels), widest)
+    negated_lows, highs = problem.dataset.reduce(
+        partial(_extremes, design.as_reported().encoder, design.levels), widest
+    )
     return -negated_lows[design.columns], highs[design.columns]
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fitline.design.factors import Orthogonal
 from fitline.design.formula.syntax import MOST_DEGREE, Node
+from fitline.design.transforms.base import BasisColumn
 from fitline.numerics.rows import Rows
 from fitline.numerics.types import Floats
 from fitline.problem.formula import FormulaProblem
@@ -31,8 +31,10 @@ def next_powers(problem: FormulaProblem) -> list[NextPower]:
     for column, slot in enumerate(problem.design.encoder.slots.dense, start=1):
         if len(slot.powers) == 1:
             variable, power = slot.powers[0]
-            if isinstance(variable, Orthogonal):
-                power, variable = variable.degree, variable.of
+            if isinstance(variable, BasisColumn):
+                if variable.degree is None:
+                    continue
+                power, variable = variable.degree, variable.argument
             found.setdefault(variable, {})[power] = column
     sizes, powers = np.sqrt(problem.products.squares / problem.total_weight), []
     for variable, columns in found.items():

@@ -8,9 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fitline.design.expressions import LEARNING_FUNCTIONS, function_of
-from fitline.design.factors import Orthogonal
-from fitline.design.formula.syntax import walk
+from fitline.design.learning import constants_matter
 from fitline.model.cleaning import check_letter_case
 from fitline.model.study import Study
 from fitline.numerics.types import Mask
@@ -75,16 +73,10 @@ class Rounds:
 def learns_from_rows(study: Study, usable: Mask) -> bool:
     """Whether the fit depends on something learned, which each fold must then learn for itself."""
     options, request = study.options, study.binding.request
-    nodes = [part for node in (request.response, *request.factors) for part in walk(node)]
     if options.outliers or options.outlier_columns:
         return True
-    if any(function_of(node) in LEARNING_FUNCTIONS for node in nodes):
+    if constants_matter(request, penalized=options.method.depends_on_basis):
         return True
-    if any(isinstance(variable, Orthogonal) for variable in request.variables):
-        # Beside an intercept, any basis of polynomials gives the same least-squares fit.
-        crossed = any(function_of(n) == "poly" for t in request.terms if len(t) > 1 for n in t)
-        if crossed or options.method.depends_on_basis or not request.intercept:
-            return True
     if options.impute is None:
         return False
     return not np.array_equal(
