@@ -57,7 +57,7 @@ def explore(
     if json:
         show_json(found.to_dict())
     elif output is None:
-        show(found.sections(notes=False))
+        show(found.body())
     tell_notes(found.notes)
     for written in filter(None, (output, plot)):
         tell(str(written), "Wrote")

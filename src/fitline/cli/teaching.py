@@ -9,7 +9,7 @@ from fitline.cli.options import CLEANING, JSON, READING, SEED
 from fitline.cli.terminal import show, show_json, tell_notes
 
 if TYPE_CHECKING:
-    from fitline.teaching.printing import Lesson
+    from fitline.text.result import Result
 
 GRID: Group = {
     "slopes": (str, "VALUES", 'The slopes to try, as "first:last:step" or "1,2,5".'),
@@ -81,7 +81,7 @@ def gradient_descent(data: str, formula: str, *, json: bool = False, **options: 
         raise SystemExit(1)
 
 
-def _present(result: Lesson, *, json: bool) -> None:
+def _present(result: Result, *, json: bool) -> None:
     if json:
         show_json(result.to_dict())
     else:

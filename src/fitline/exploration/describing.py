@@ -31,7 +31,7 @@ from fitline.numerics.normality import MOST_VALUES
 from fitline.numerics.parallel import map_in_order
 from fitline.numerics.quantiles import in_order, quantiles, sorted_quantiles
 from fitline.numerics.types import Floats, Integers
-from fitline.text.errors import FitlineError
+from fitline.text.errors import FitlineError, Note
 from fitline.text.wording import quoted
 
 _QUARTILES = (0.25, 0.5, 0.75)
@@ -73,19 +73,21 @@ def describe(
         quartiles = [column.quartiles for column in ordered.values()]
     rulers = {n: Ruler.of(surveys[n], found) for n, found in zip(names, quartiles, strict=True)}
     measures = numbers.reduce(partial(measure, rulers, samples), operator.add)
-    notes = [note.text for note in source.notes()]
+    notes = list(source.notes())
     if rows is None:
         rows = measures.samples[1]
         ordered = _ordered_columns(rows, names, seed)
-        notes.append(
+        text = (
             "The table is too large to rank in memory, so Spearman's correlations come from a "
             f"random sample of {len(samples[1]):,} rows (seed {seed})."
         )
+        notes.append(Note(text, changes_fit=False))
     if any(surveys[name].count > ordered[name].shapiro.n for name in names):
-        notes.append(
+        text = (
             f"Shapiro–Wilk tests a random sample of at most {MOST_VALUES:,} values of each column "
             f"(seed {seed})."
         )
+        notes.append(Note(text, changes_fit=False))
     summaries, hints = {}, list(objections.values())
     for name, found in surveys.items():
         spread = None

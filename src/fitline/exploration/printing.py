@@ -9,16 +9,7 @@ from fitline.data.blocks import Kind
 from fitline.exploration.columns import ColumnSummary, Correlation
 from fitline.exploration.survey import MOST_LABELS
 from fitline.numerics.types import Floats
-from fitline.text.display import (
-    UNDEFINED,
-    Bullets,
-    Heading,
-    Paragraph,
-    Section,
-    Table,
-    number,
-    p_value,
-)
+from fitline.text.display import UNDEFINED, Heading, Paragraph, Section, Table, number, p_value
 from fitline.text.wording import count, quoted
 
 _MATRIX_PANEL, _WIDEST_MATRIX = 10, 30
@@ -72,11 +63,6 @@ def correlation_sections(
         ]
         sections.append(Table(["", "Column", *(str(j + 1) for j in panel)], rows, (1,)))
     return sections
-
-
-def remark_sections(**titled: Sequence[str]) -> list[Section]:
-    pairs = ((Heading(title), Bullets(items)) for title, items in titled.items() if items)
-    return [section for pair in pairs for section in pair]
 
 
 def _overview(summary: ColumnSummary) -> list[str]:

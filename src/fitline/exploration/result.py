@@ -8,15 +8,17 @@ from typing import Any
 
 from fitline.data.tables import keyed_table
 from fitline.exploration.columns import ColumnSummary, Correlation
-from fitline.exploration.printing import column_sections, correlation_sections, remark_sections
+from fitline.exploration.printing import column_sections, correlation_sections
 from fitline.numerics.types import Floats
-from fitline.text.display import Section, Shown, json_ready
+from fitline.text.display import Section, titled_list
+from fitline.text.errors import Note
+from fitline.text.result import Result
 
 _FIGURES = ("mean", "std", "min", "q1", "median", "q3", "max", "skew")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Exploration(Shown):
+class Exploration(Result):
     """A table described column by column. Print it, or take its tables.
 
     Attributes
@@ -47,7 +49,7 @@ class Exploration(Shown):
     ranked: list[Correlation]
     sample: dict[str, Floats]
     hints: list[str]
-    notes: list[str]
+    _notes: list[Note]
     _pandas: bool
 
     @property
@@ -72,26 +74,23 @@ class Exploration(Shown):
         figures = dict(zip(self.numeric, self.pearson, strict=True))
         return keyed_table({key: self.numeric, **figures}, pandas=self._pandas)
 
-    def to_dict(self) -> dict[str, Any]:
-        """Everything that is printed, as plain values; None stands for undefined."""
+    def body(self) -> list[Section]:
+        return [
+            *column_sections(self.n_rows, list(self.summaries.values())),
+            *correlation_sections(self.target, self.ranked, self.numeric, self.pearson),
+            *titled_list("Hints", self.hints),
+        ]
+
+    def _public(self) -> dict[str, Any]:
         matrix = (dict(zip(self.numeric, row, strict=True)) for row in self.pearson.tolist())
-        content = {
+        return {
             "n_rows": self.n_rows,
             "target": self.target,
             "columns": {n: _figures(s) | _details(s) for n, s in self.summaries.items()},
             "correlations": [row._asdict() for row in self.ranked],
             "matrix": dict(zip(self.numeric, matrix, strict=True)),
             "hints": self.hints,
-            "notes": self.notes,
         }
-        return json_ready(content)
-
-    def sections(self, *, notes: bool = True) -> list[Section]:
-        return [
-            *column_sections(self.n_rows, list(self.summaries.values())),
-            *correlation_sections(self.target, self.ranked, self.numeric, self.pearson),
-            *remark_sections(Hints=self.hints, Notes=self.notes if notes else []),
-        ]
 
 
 def _figures(summary: ColumnSummary) -> dict[str, Any]:

@@ -11,17 +11,18 @@ from fitline.model.model import Model
 from fitline.numerics.types import Floats
 from fitline.teaching.inputs import exact_fit, notes_of, regression_of, response_of, study_of
 from fitline.teaching.landscape import Landscape
-from fitline.teaching.printing import Lesson, aligned, comparison, elided, figure
+from fitline.teaching.printing import aligned, comparison, elided, figure
 from fitline.teaching.running import Settings, descend
 from fitline.text.display import Code, Heading, Paragraph, Section, Table
 from fitline.text.errors import FitlineError, Note, warn_about
+from fitline.text.result import Result
 from fitline.text.wording import count
 
 _MOST_PATH_COLUMNS = 4
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class GradientDescent(Lesson):
+class GradientDescent(Result):
     """A descent from start to finish. Printing it shows the steps beside the exact fit.
 
     Attributes
@@ -67,9 +68,10 @@ class GradientDescent(Lesson):
     y_name: str
     n: int
     exact: Model
-    notes: list[str]
+    _notes: list[Note]
     _land: Landscape
     _DERIVED = ("converged", "n_iter", "coef", "exact_coef", "loss")
+    _OMITTED = ("exact",)
 
     @property
     def coef(self) -> dict[str, float]:
@@ -254,8 +256,8 @@ def gradient_descent(
     terms, regression = regression_of(fit)
     run, shortfall = descend(regression, settings)
     state = fit.state
-    own = [] if shortfall is None else [shortfall]
-    warn_about([*state.record.notes, *map(Note, own)])
+    own = [] if shortfall is None else [Note(shortfall)]
+    warn_about([*state.record.notes, *own])
     return GradientDescent(
         converged=run.converged,
         terms=terms,
@@ -273,6 +275,6 @@ def gradient_descent(
         y_name=response_of(fit),
         n=state.goodness.n_obs,
         exact=Model(state),
-        notes=notes_of(fit) + own,
+        _notes=notes_of(fit) + own,
         _land=run.land,
     )

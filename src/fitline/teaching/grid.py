@@ -14,9 +14,10 @@ from fitline.model.options import choose
 from fitline.numerics.types import Floats
 from fitline.teaching.axes import GRID_OVERFLOW, intercepts_for, read_axis, round_axis
 from fitline.teaching.inputs import Points, notes_of, study_of
-from fitline.teaching.printing import GAP, Lesson, comparison, figure, straight_line
+from fitline.teaching.printing import GAP, comparison, figure, straight_line
 from fitline.text.display import Code, Heading, Paragraph, Section, Table, number
 from fitline.text.errors import FitlineError, Note, warn_about
+from fitline.text.result import Result
 from fitline.text.wording import count
 
 _METRICS = {"mae": "mean absolute error", "mse": "mean squared error"}
@@ -25,7 +26,7 @@ _CACHED_ERRORS = 2**16
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class GridSearch(Lesson):
+class GridSearch(Result):
     """The loss of every line on a grid. Printing it shows the best beside the exact fit.
 
     Attributes
@@ -60,8 +61,9 @@ class GridSearch(Lesson):
     y_name: str
     n: int
     exact: Model
-    notes: list[str]
+    _notes: list[Note]
     _DERIVED = ("distance", "from_exact")
+    _OMITTED = ("exact",)
 
     @property
     def distance(self) -> float:
@@ -202,7 +204,7 @@ def grid_search(
         y_name=points.names[1],
         n=points.n,
         exact=Model(state),
-        notes=notes_of(points.fit) + [note.text for note in notes],
+        _notes=notes_of(points.fit) + notes,
     )
 
 

@@ -29,7 +29,7 @@ from fitline.numerics.parallel import single_threaded_blas
 from fitline.numerics.rows import Rows
 from fitline.numerics.types import Floats
 from fitline.teaching.landscape import Regression, check_width
-from fitline.text.errors import OVERFLOW, FitlineError
+from fitline.text.errors import OVERFLOW, FitlineError, Note
 from fitline.text.wording import listing, quoted
 
 _CLEANING = ("drop", "labels", "label_case", "impute", "outliers", "outlier_columns")
@@ -65,10 +65,10 @@ def exact_fit(study: Study) -> Fit:
         return fit_least_squares(study, study.train())
 
 
-def notes_of(fit: Fit) -> list[str]:
+def notes_of(fit: Fit) -> list[Note]:
     """The notes on the rows and the units; the lessons show no standard errors and no R²."""
     notes = fit.state.record.notes
-    return [n.text for n in notes if n.changes_fit or n.text.startswith("Dates")]
+    return [note for note in notes if note.changes_fit or note.text.startswith("Dates")]
 
 
 def response_of(fit: Fit) -> str:

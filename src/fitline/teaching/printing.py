@@ -3,36 +3,13 @@
 from __future__ import annotations
 
 import math
-from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
-from typing import Any, ClassVar
 
-from fitline.text.display import UNDEFINED, Bullets, Heading, Section, Shown, Table, json_ready
+from fitline.text.display import UNDEFINED, Table
 
 DIGITS = 6
 GAP = "⋮"
-
-
-class Lesson(Shown):
-    """A result whose notes the command line sends to standard error."""
-
-    notes: list[str]
-    _DERIVED: ClassVar[tuple[str, ...]] = ()
-    """The properties that `to_dict` includes."""
-
-    def sections(self) -> list[Section]:
-        if not self.notes:
-            return self.body()
-        return [*self.body(), Heading("Notes"), Bullets(self.notes)]
-
-    @abstractmethod
-    def body(self) -> list[Section]: ...
-
-    def to_dict(self) -> dict[str, Any]:
-        """The attributes but `exact` as plain data, with None where a figure is undefined."""
-        names = [name for name in vars(self) if name != "exact" and not name.startswith("_")]
-        return json_ready({name: getattr(self, name) for name in [*self._DERIVED, *names]})
 
 
 def figure(value: float, digits: int = DIGITS) -> str:

@@ -10,17 +10,17 @@ from typing import Any
 from fitline.model.model import Model
 from fitline.numerics.types import Floats
 from fitline.teaching.inputs import Points, notes_of, study_of
-from fitline.teaching.printing import Lesson
 from fitline.teaching.working import Working
 from fitline.text.display import Section
-from fitline.text.errors import warn_about
+from fitline.text.errors import Note, warn_about
+from fitline.text.result import Result
 
 # A column this many of its spreads from zero has squares whose leading digits all cancel.
 _FAR = 2000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class WorkedLine(Lesson):
+class WorkedLine(Result):
     """The sums behind a line. Printing it shows the working.
 
     Attributes
@@ -68,7 +68,8 @@ class WorkedLine(Lesson):
     y_sd: float
     r: float
     exact: Model
-    notes: list[str]
+    _notes: list[Note]
+    _OMITTED = ("exact",)
 
     @property
     def columns(self) -> dict[str, Floats]:
@@ -136,7 +137,7 @@ def worked_line(x: Any, y: Any, **options: Any) -> WorkedLine:
         y_sd=y_sd,
         r=math.copysign(1, r) if abs(r) > 1 else r,
         exact=Model(state),
-        notes=notes_of(points.fit),
+        _notes=notes_of(points.fit),
     )
 
 

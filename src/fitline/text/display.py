@@ -66,6 +66,11 @@ class Shown(ABC):
         return f'<div class="fitline">{"".join(map(as_html, self.sections()))}</div>'
 
 
+def titled_list(title: str, items: Sequence[str]) -> list[Section]:
+    """Bullets under a heading, or nothing if there are none."""
+    return [Heading(title), Bullets(items)] if items else []
+
+
 def number(value: Any, digits: int = 4) -> str:
     """A number to some significant digits, with an exponent only where it would be long."""
     if value is None or math.isnan(value):
