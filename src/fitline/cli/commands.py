@@ -1,9 +1,9 @@
-"""Turning a function into a command, and its options into those of the library."""
+"""Turning a function into a command, and running the library with the command's options."""
 
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import fields
 from pathlib import Path
@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from fitline.cli.terminal import progress
+from fitline.cli.terminal import progress, show, show_json, tell_notes
+from fitline.data.output import check_output
 from fitline.text.errors import FitlineError
 from fitline.text.wording import quoted
 
@@ -54,13 +55,13 @@ def command(*groups: Group) -> Callable[[Callable[..., None]], click.Command]:
             required = name in own and own[name].default is inspect.Parameter.empty
             parameters.append(_option(name, kind, placeholder, text, required))
 
-        def run(**given: Any) -> None:
+        def callback(**given: Any) -> None:
             function(**{name: value for name, value in given.items() if value not in (None, ())})
 
         summary, _, details = inspect.cleandoc(function.__doc__ or "").partition("\n\n")
         return _Command(
             function.__name__.replace("_", "-"),
-            callback=run,
+            callback=callback,
             params=parameters,
             help="\n\n".join([summary, " ".join(map(_ARGUMENTS.__getitem__, arguments)), details]),
             short_help=summary,
@@ -76,13 +77,40 @@ def _option(name: str, kind: Any, placeholder: str, text: str, required: bool) -
         both = f"{flag}/--no-{flag[2:]}" if name == "checks" else flag
         return click.Option([both, name], is_flag=True, default=None, help=text)
     return click.Option(
-        [flag, *["-o"] * (name == "output"), name],
+        [flag, "-o", name] if name == "output" else [flag, name],
         type={Path: click.Path(path_type=Path), list[str]: str, list[int]: int}.get(kind, kind),
         multiple=kind in (list[str], list[int]),
         metavar=placeholder,
         help=text,
         required=required,
     )
+
+
+def run(
+    function: Callable[..., Any],
+    formula: str | Sequence[str],
+    data: str,
+    *,
+    json: bool = False,
+    save: Path | None = None,
+    **options: Any,
+) -> Any:
+    """The body of a command that calls `function(formula, data, **options)` and prints the result.
+
+    `save` is where to write the result's model. The result is returned.
+    """
+    if save is not None:
+        check_output(save, data)
+    with opened(data, options) as (source, keywords):
+        result = function(formula, source, **keywords)
+    if save is not None:
+        result.model.save(save)
+    if json:
+        show_json(result.to_dict())
+    else:
+        show(result.body())
+    tell_notes(result.notes)
+    return result
 
 
 @contextmanager
@@ -108,6 +136,8 @@ def as_keywords(options: Mapping[str, Any]) -> dict[str, Any]:
         given["labels"] = dict(map(_code_names, given["labels"]))
     if given.get("test_size", 0) > 1 and given["test_size"].is_integer():
         given["test_size"] = int(given["test_size"])
+    if "alphas" in given:
+        given["alphas"] = given["alphas"].split(",")
     for name in given.keys() & {"degree", "folds"}:
         with suppress(ValueError):
             given[name] = int(given[name])

@@ -66,9 +66,8 @@ def predict(
         typed = json or suffix in _TYPED_FORMATS or source.conventions().get("decimal") == ","
         inputs = _with_types(source) if typed else source.originals()
         notes += write_table(side_by_side(inputs, results, notes), output, json=json)
-    design = state.design
-    meaning = design.what_is_predicted
-    notes += [meaning] if meaning and not transformed else []
+    if state.design.what_is_predicted and not transformed:
+        notes.append(state.design.what_is_predicted)
     tell_notes([*(note.text for note in source.notes()), *notes])
 
 

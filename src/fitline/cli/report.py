@@ -10,12 +10,7 @@ from fitline.cli.options import FITTING
 from fitline.cli.terminal import tell, tell_notes
 
 
-@command(
-    {
-        "output": (Path, "FILE", "A page (.html) or a workbook (.xlsx)."),
-    },
-    *FITTING,
-)
+@command({"output": (Path, "FILE", "A page (.html) or a workbook (.xlsx).")}, *FITTING)
 def report(data: str, formula: str, *, output: Path, **options: Any) -> None:
     """Fit a model and write a report to send to someone.
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from fitline.cli.commands import command, opened
+from fitline.cli.commands import command, run
 from fitline.cli.options import (
     CLEANING,
     DEGREE,
@@ -20,15 +20,10 @@ from fitline.cli.options import (
     TESTING,
     WEIGHTS,
 )
-from fitline.cli.terminal import show, show_json, tell_notes
-from fitline.data.output import check_output
-
-if TYPE_CHECKING:
-    from fitline.selection.results import Result
 
 
 @command(JSON, FOLDS, SEED, DEGREE, METHOD, WEIGHTS, CLEANING, READING)
-def cross_validate(data: str, formula: str, *, json: bool = False, **options: Any) -> None:
+def cross_validate(data: str, formula: str, **options: Any) -> None:
     """Score a model on rows that it was not fitted to.
 
     \b
@@ -39,15 +34,11 @@ def cross_validate(data: str, formula: str, *, json: bool = False, **options: An
     """
     from fitline.selection import cross_validation
 
-    with opened(data, options) as (source, keywords):
-        result = cross_validation.cross_validate(formula, source, **keywords)
-    _show(result, json)
+    run(cross_validation.cross_validate, formula, data, **options)
 
 
 @command(
-    {
-        "max_degree": (int, "N", "The highest degree; 15 by default."),
-    },
+    {"max_degree": (int, "N", "The highest degree; 15 by default.")},
     JSON,
     FOLDS,
     TESTING,
@@ -55,9 +46,7 @@ def cross_validate(data: str, formula: str, *, json: bool = False, **options: An
     CLEANING,
     READING,
 )
-def degrees(
-    data: str, formula: str, *, max_degree: int | None = None, json: bool = False, **options: Any
-) -> None:
+def degrees(data: str, formula: str, **options: Any) -> None:
     """Line or curve? Cross-validate each polynomial degree.
 
     \b
@@ -67,13 +56,11 @@ def degrees(
     """
     from fitline.selection.degrees import sweep_degrees
 
-    with opened(data, options) as (source, keywords):
-        result = sweep_degrees(formula, source, max_degree=max_degree, **keywords)
-    _show(result, json)
+    run(sweep_degrees, formula, data, **options)
 
 
 @command(JSON, FOLDS, SEED, WEIGHTS, CLEANING, READING)
-def compare(data: str, formulas: tuple[str, ...], *, json: bool = False, **options: Any) -> None:
+def compare(data: str, formulas: tuple[str, ...], **options: Any) -> None:
     """Compare formulas on the same rows.
 
     \b
@@ -82,9 +69,7 @@ def compare(data: str, formulas: tuple[str, ...], *, json: bool = False, **optio
     """
     from fitline.selection import comparison
 
-    with opened(data, options) as (source, keywords):
-        result = comparison.compare(formulas, source, **keywords)
-    _show(result, json)
+    run(comparison.compare, formulas, data, **options)
 
 
 @command(
@@ -102,16 +87,7 @@ def compare(data: str, formulas: tuple[str, ...], *, json: bool = False, **optio
     SCALE,
     READING,
 )
-def select(
-    data: str,
-    formula: str,
-    *,
-    criterion: str = "bic",
-    max_terms: int | None = None,
-    save: Path | None = None,
-    json: bool = False,
-    **options: Any,
-) -> None:
+def select(data: str, formula: str, **options: Any) -> None:
     """Choose predictors by forward selection.
 
     \b
@@ -121,15 +97,7 @@ def select(
     """
     from fitline.selection.forward import forward_select
 
-    if save is not None:
-        check_output(save, data)
-    with opened(data, options) as (source, keywords):
-        result = forward_select(
-            formula, source, criterion=criterion, max_terms=max_terms, **keywords
-        )
-    if save is not None:
-        result.model.save(save)
-    _show(result, json)
+    run(forward_select, formula, data, **options)
 
 
 @command(
@@ -146,16 +114,7 @@ def select(
     CLEANING,
     READING,
 )
-def path(
-    data: str,
-    formula: str,
-    *,
-    method: str = "lasso",
-    alphas: str | None = None,
-    degree: int | None = None,
-    json: bool = False,
-    **options: Any,
-) -> None:
+def path(data: str, formula: str, **options: Any) -> None:
     """Cross-validate a penalty at each strength.
 
     \b
@@ -165,15 +124,4 @@ def path(
     """
     from fitline.selection.penalties import penalty_path
 
-    listed = None if alphas is None else alphas.split(",")
-    with opened(data, options) as (source, keywords):
-        result = penalty_path(formula, source, method, alphas=listed, degree=degree, **keywords)
-    _show(result, json)
-
-
-def _show(result: Result, json: bool) -> None:
-    if json:
-        show_json(result.to_dict())
-    else:
-        show(result.body())
-    tell_notes(result.notes)
+    run(penalty_path, formula, data, **options)

@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from fitline.cli.commands import Group, command, opened
+from fitline.cli.commands import Group, command, run
 from fitline.cli.options import CLEANING, JSON, READING, SEED
-from fitline.cli.terminal import show, show_json, tell_notes
-
-if TYPE_CHECKING:
-    from fitline.text.result import Result
 
 GRID: Group = {
     "slopes": (str, "VALUES", 'The slopes to try, as "first:last:step" or "1,2,5".'),
@@ -28,7 +24,7 @@ DESCENT: Group = {
 
 
 @command(JSON, CLEANING, READING)
-def worked_line(data: str, formula: str, *, json: bool = False, **options: Any) -> None:
+def worked_line(data: str, formula: str, **options: Any) -> None:
     """Work out a line by hand, showing every step.
 
     \b
@@ -38,13 +34,11 @@ def worked_line(data: str, formula: str, *, json: bool = False, **options: Any) 
     """
     from fitline import teaching
 
-    with opened(data, options) as (source, keywords):
-        result = teaching.worked_line(formula, source, **keywords)
-    _present(result, json=json)
+    run(teaching.worked_line, formula, data, **options)
 
 
 @command(JSON, GRID, CLEANING, READING)
-def grid_search(data: str, formula: str, *, json: bool = False, **options: Any) -> None:
+def grid_search(data: str, formula: str, **options: Any) -> None:
     """Find a line by trying a grid of slopes and intercepts.
 
     \b
@@ -55,13 +49,11 @@ def grid_search(data: str, formula: str, *, json: bool = False, **options: Any) 
     """
     from fitline import teaching
 
-    with opened(data, options) as (source, keywords):
-        result = teaching.grid_search(formula, source, **keywords)
-    _present(result, json=json)
+    run(teaching.grid_search, formula, data, **options)
 
 
 @command(JSON, DESCENT, CLEANING, READING)
-def gradient_descent(data: str, formula: str, *, json: bool = False, **options: Any) -> None:
+def gradient_descent(data: str, formula: str, **options: Any) -> None:
     """Fit by gradient descent, showing the path.
 
     The exit code is 1 unless the descent converges.
@@ -74,16 +66,6 @@ def gradient_descent(data: str, formula: str, *, json: bool = False, **options: 
     """
     from fitline import teaching
 
-    with opened(data, options) as (source, keywords):
-        result = teaching.gradient_descent(formula, source, **keywords)
-    _present(result, json=json)
-    if not result.converged:
+    descent = run(teaching.gradient_descent, formula, data, **options)
+    if not descent.converged:
         raise SystemExit(1)
-
-
-def _present(result: Result, *, json: bool) -> None:
-    if json:
-        show_json(result.to_dict())
-    else:
-        show(result.body())
-    tell_notes(result.notes)

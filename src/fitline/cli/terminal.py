@@ -74,7 +74,9 @@ def progress() -> Iterator[Callable[[float], None] | None]:
 
     def advance(fraction: float) -> None:
         nonlocal bar, passes, last
-        passes, last = passes + (fraction < last), fraction
+        if fraction < last:
+            passes += 1
+        last = fraction
         if bar is None and time.monotonic() - started > _QUIET_SECONDS:
             from rich.console import Console
             from rich.progress import Progress
