@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -25,16 +25,13 @@ from fitline.plots.subject import (
 )
 from fitline.text.errors import FitlineError
 
-if TYPE_CHECKING:
-    from fitline.analysis import Analysis
-
 _DIAGNOSTICS = ("residuals", "qq", "scale_location", "leverage")
 _KINDS = ("overview", "fit", "actual", "diagnostics", *_DIAGNOSTICS, "coefficients", "effects")
 _MOST_EFFECTS = 12
 
 
 def plot_analysis(
-    analysis: Analysis | Examination,
+    analysis: Examination,
     kind: str = "overview",
     ax: Where = None,
     *,
@@ -129,12 +126,12 @@ def plot_line(
     return sheet.finish()
 
 
-def kinds_of(analysis: Analysis | Examination) -> list[str]:
+def kinds_of(analysis: Examination) -> list[str]:
     """The kinds of `plot_analysis` that apply to a model."""
     return [kind for kind in _KINDS if not _why_not(_examination_of(analysis), kind)]
 
 
-def strongest_predictors(analysis: Analysis | Examination) -> list[str]:
+def strongest_predictors(analysis: Examination) -> list[str]:
     """The predictor columns, in order of their largest standardised coefficient."""
     return columns_by_strength(_examination_of(analysis))
 
