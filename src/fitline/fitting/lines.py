@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +16,7 @@ from fitline.data.tables import is_pandas
 from fitline.design.screen import label_counts
 from fitline.fitting import fit_study
 from fitline.model.model import Model
-from fitline.model.options import FitOptions
+from fitline.model.options import FitOptions, read_options
 from fitline.model.prediction import Ask, predictions
 from fitline.model.study import Study
 from fitline.text.errors import FitlineError, FitlineWarning, warn_about
@@ -53,14 +54,16 @@ class Line(Model):
             A number for a number and an array for a sequence; a reason to doubt them is then a
             `FitlineWarning`. With an interval or a table, the table of `Model.predict`.
         """
-        if isinstance(data, dict) or hasattr(data, "columns") or names_a_file(data):
+        reading = read_options(options, beside=("interval", "level", "transformed"))
+        if is_table(data):
             return super().predict(data, interval, **options)
         single = np.ndim(data) == 0
         table = {"x": [data] if single else as_column(data)}
         if interval is not None:
             return super().predict(table, interval, **{"totals": "keep", **options})
-        source = open_sequences(table, hint=self._state.hint)
-        blocks = list(predictions(self._state, source, Ask()))
+        source = open_sequences(table, reading, self._state.hint)
+        ask = Ask.of(self._state, None, options.get("level"), options.get("transformed", False))
+        blocks = list(predictions(self._state, source, ask))
         values = np.concatenate([block.values["prediction"] for block in blocks])
         if doubted := sum(int(np.count_nonzero(block.notes.codes)) for block in blocks):
             reasons = "; ".join(
@@ -109,19 +112,23 @@ def line(
     highest = FitOptions(degree=degree).degree
     powers = [f"x^{k}" for k in range(2, highest + 1)] if isinstance(highest, int) else []
     options["degree"] = "auto" if highest == "auto" else None
-    formula = "y ~ " + " + ".join(["0"] * (not intercept) + ["x", *powers])
+    formula = " + ".join(["y ~ x" if intercept else "y ~ 0 + x", *powers])
     table = {"x": as_column(x), "y": as_column(y)}
     if weights is not None:
         table["weights"], options["weights"] = as_column(weights), "weights"
-    source = open_sequences(table, FitOptions.of(options).reading)
+    checked = FitOptions.of(options)
+    source = open_sequences(table, checked.reading)
     if source.kinds["x"] == Kind.LABEL:
         raise FitlineError("x holds text, and a line needs numbers. For categories, use fit().")
-    state = Study.run(formula, source, FitOptions.of(options), fit_study).state
+    state = Study.run(formula, source, checked, fit_study).state
     warn_about(state.record.notes)
     return Line(state)
 
 
-def names_a_file(data: object) -> bool:
+def is_table(data: object) -> bool:
+    """Whether new rows come with their columns' names, and not as plain values."""
+    if isinstance(data, Mapping) or hasattr(data, "columns"):
+        return True
     return isinstance(data, str | os.PathLike) and os.path.isfile(data)
 
 

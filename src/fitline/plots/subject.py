@@ -17,7 +17,7 @@ from fitline.data.sources import open_sequences, open_source
 from fitline.design.formula.syntax import column_names, label
 from fitline.design.response import Inverse
 from fitline.effects.partial import Effects
-from fitline.fitting.lines import Line, as_column, names_a_file
+from fitline.fitting.lines import Line, as_column, is_table
 from fitline.model.dataset import Dataset
 from fitline.model.prediction import Ask, predict_block
 from fitline.model.scaling import column_means_and_deviations
@@ -117,13 +117,12 @@ class Subject:
     def predict(self, new: Any) -> tuple[Block, dict[str, Floats]]:
         """New rows as read, and their predictions on the scale that was fitted."""
         state, names = self.state, predictors_of(self.state)
-        is_table = isinstance(new, Mapping) or hasattr(new, "columns") or names_a_file(new)
-        if len(names) == 1 and not is_table:
+        if len(names) == 1 and not is_table(new):
             new = {names[0]: new}
         source = open_source(new, hint=state.hint)
         found = {name: source.column(name) for name in names}
         wanted = {found[name]: state.screen.wanted[name] for name in names}
-        read = joined_blocks(list(source.map(wanted, _itself)))
+        read = joined_blocks(list(source.map(wanted, lambda block: block)))
         rows = Block({name: read.columns[found[name]] for name in names}, read.positions)
         ask = Ask(self.single_interval, state.record.level, transformed=True)
         return rows, predict_block(state, rows, ask).values
@@ -229,7 +228,3 @@ def mark_predictions(sheet: Sheet, panel: Panel, x: Floats, values: dict[str, Fl
     )
     if lost := int(np.isnan(x + values["prediction"]).sum()):
         sheet.note(f"Not marked: {lost:,} of the new rows, for a missing value or an unseen level.")
-
-
-def _itself(block: Block) -> Block:
-    return block
