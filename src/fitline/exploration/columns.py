@@ -9,7 +9,7 @@ from fitline.data.blocks import Kind
 from fitline.numerics.types import Floats, Integers
 
 
-class Rows(NamedTuple):
+class FlaggedRows(NamedTuple):
     """How many rows, and the lines or index labels of the first hundred."""
 
     total: int
@@ -64,7 +64,7 @@ class Distribution:
     skew: float
     shapiro: Shapiro
     fences: tuple[float, float] | None
-    outliers: Rows
+    outliers: FlaggedRows
     whiskers: tuple[float, float]
     outlier_values: Floats
     histogram: Histogram
@@ -92,8 +92,8 @@ class ColumnSummary:
     name: str
     kind: Kind
     count: int
-    missing: Rows
-    unusable: Rows
+    missing: FlaggedRows
+    unusable: FlaggedRows
     unusable_cells: list[str]
     is_whole: bool
     is_identifier: bool

@@ -15,16 +15,16 @@ from fitline.design.screen import Marked
 from fitline.exploration.columns import (
     ColumnSummary,
     Distribution,
+    FlaggedRows,
     Histogram,
     NormalPlot,
-    Rows,
     Shapiro,
 )
 from fitline.exploration.correlation import pearson_matrix, ranked_correlations
 from fitline.exploration.hints import column_hints, duplicate_hints, is_identifier, missing_hints
 from fitline.exploration.measuring import Measure, Ruler, measure, moments
 from fitline.exploration.normality import normal_plot, sampled_shapiro
-from fitline.exploration.passes import Numbers, joined
+from fitline.exploration.passes import NumericColumns, joined
 from fitline.exploration.result import Exploration
 from fitline.exploration.survey import Survey, survey
 from fitline.numerics.normality import MOST_VALUES
@@ -61,7 +61,7 @@ def describe(
         raise FitlineError("The table has no rows to explore.")
     if target is not None and not surveys[target].count:
         raise FitlineError(f"The target {quoted(target)} has no values. Name another column.")
-    numbers = Numbers(source, surveyed, size)
+    numbers = NumericColumns(source, surveyed, size)
     names, rows = numbers.names, numbers.held
     extremes = [end[1] for n in names for end in (surveys[n].least, surveys[n].greatest)]
     samples = [np.union1d(_drawn(size, _PLOTTED_ROWS, seed), np.array(extremes, np.int64))]
@@ -126,8 +126,8 @@ def _ordered_columns(rows: list[Block], names: list[str], seed: int) -> dict[str
     return dict(zip(names, map_in_order(study, names), strict=True))
 
 
-def _rows(source: Source, marked: Marked) -> Rows:
-    return Rows(marked.total, list(source.row_ids(marked.positions)) if marked.total else [])
+def _rows(source: Source, marked: Marked) -> FlaggedRows:
+    return FlaggedRows(marked.total, list(source.row_ids(marked.positions)) if marked.total else [])
 
 
 def _distribution(

@@ -18,7 +18,7 @@ Result = TypeVar("Result")
 HELD_CELLS = 25_000_000
 
 
-class Numbers:
+class NumericColumns:
     """Blocks of the columns in `names`, with NaN for whatever is missing or unusable."""
 
     def __init__(self, source: Source, surveyed: Surveyed, rows: int) -> None:

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from fitline.plots.panel import BLUE, GREY, ORANGE, Panel, padded
-from fitline.plots.sheet import Sheet
+from fitline.plots.sheet import PlotSheet
 from fitline.plots.subject import Subject, mark_predictions
 
 
-def draw_actual(sheet: Sheet, panel: Panel, subject: Subject, new: Any = None) -> None:
+def draw_actual(sheet: PlotSheet, panel: Panel, subject: Subject, new: Any = None) -> None:
     """On the scale that was fitted, as R² is."""
     name = subject.response
     scale = subject.scale(name)

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from fitline.numerics.types import Floats, Integers
 from fitline.plots.panel import BLUE, COLORS, INK, ORANGE, RULE, Panel
-from fitline.plots.sheet import Look, Sheet, Where, expect
+from fitline.plots.sheet import Look, PlotSheet, Where, expect
 from fitline.plots.ticks import Scale
 from fitline.selection.degrees import DegreeSweep
 from fitline.selection.penalties import PenaltyPath
@@ -29,7 +29,7 @@ def plot_degrees(sweep: DegreeSweep, ax: Where = None, **look: Unpack[Look]) -> 
         As in `plot_analysis`.
     """
     expect(sweep, DegreeSweep, "fitline.sweep_degrees")
-    sheet = Sheet(ax, look)
+    sheet = PlotSheet(ax, look)
     _draw_errors(sheet.panel, sweep, sweep.degrees, "Error against degree", "Degree", "whole")
     sheet.panel.rule(
         x=sweep.degree, label=f"Recommended: {sweep.degree}", linestyle="--", color=INK
@@ -48,7 +48,7 @@ def plot_penalty_path(path: PenaltyPath, ax: Where = None, **look: Unpack[Look])
         As in `plot_analysis`.
     """
     expect(path, PenaltyPath, "fitline.penalty_path")
-    sheet, coef = Sheet(ax, look), path.scaled_coef
+    sheet, coef = PlotSheet(ax, look), path.scaled_coef
     panel = sheet.panel
     unit = "Coefficient" if path.scale == "none" else "Coefficient of the scaled column"
     panel.describe("Coefficients against the penalty", _ALPHA, unit, _alpha_scale(path))
@@ -69,7 +69,7 @@ def plot_penalty_path(path: PenaltyPath, ax: Where = None, **look: Unpack[Look])
 def plot_penalty_error(path: PenaltyPath, ax: Where = None, **look: Unpack[Look]) -> Figure:
     """Draw training and held-out error against the penalty; see `plot_penalty_path`."""
     expect(path, PenaltyPath, "fitline.penalty_path")
-    sheet, title = Sheet(ax, look), "Error against the penalty"
+    sheet, title = PlotSheet(ax, look), "Error against the penalty"
     _draw_errors(sheet.panel, path, path.alphas, title, _ALPHA, _alpha_scale(path))
     _mark_alphas(sheet.panel, path)
     return sheet.finish()

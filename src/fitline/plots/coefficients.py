@@ -6,7 +6,7 @@ import numpy as np
 
 from fitline.numerics.types import Floats
 from fitline.plots.panel import BLUE, GREY, Panel, Style
-from fitline.plots.sheet import Sheet
+from fitline.plots.sheet import PlotSheet
 from fitline.plots.subject import Coefficients, Subject
 from fitline.plots.text import width, wrap
 from fitline.text.display import plain_number
@@ -21,7 +21,9 @@ def coefficients_height(terms: int) -> float:
     return (_MARGINS + max(terms, 2) * (_ROW if terms <= 20 else 14)) / 72
 
 
-def draw_coefficients(sheet: Sheet, panel: Panel, subject: Subject, table: Coefficients) -> None:
+def draw_coefficients(
+    sheet: PlotSheet, panel: Panel, subject: Subject, table: Coefficients
+) -> None:
     terms = np.arange(len(table.names))
     room = min(_MOST_TERMS, max(1, int((sheet.cell[1] - _MARGINS) / _TIGHT_ROW)))
     if len(terms) > room:

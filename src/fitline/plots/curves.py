@@ -11,7 +11,7 @@ from fitline.data.blocks import Block
 from fitline.effects.partial import Places
 from fitline.numerics.types import Floats
 from fitline.plots.panel import BLUE, COLORS, GREY, INK, ORANGE, Panel, padded
-from fitline.plots.sheet import Sheet
+from fitline.plots.sheet import PlotSheet
 from fitline.plots.subject import Subject, can_color, fit_columns, mark_predictions
 from fitline.plots.text import width, wrap
 
@@ -21,7 +21,7 @@ _MOST_LEVELS = 30
 
 
 def draw_fit(
-    sheet: Sheet, panel: Panel, subject: Subject, new: Any = None, drops: bool | None = None
+    sheet: PlotSheet, panel: Panel, subject: Subject, new: Any = None, drops: bool | None = None
 ) -> None:
     columns = fit_columns(subject.state)
     assert columns is not None
@@ -44,7 +44,7 @@ def draw_fit(
     subject.note_sample(sheet, test=True)
 
 
-def draw_effect(sheet: Sheet, panel: Panel, subject: Subject, name: str) -> None:
+def draw_effect(sheet: PlotSheet, panel: Panel, subject: Subject, name: str) -> None:
     partners = [] if name in subject.levels else subject.effects.partners(name)
     by = next((other for other in partners if can_color(subject.state, other)), None)
     view = _View(sheet, panel, subject, name, by)
@@ -60,7 +60,7 @@ class _View:
     """`name` runs along the axis, with one curve for each level of `by`."""
 
     def __init__(
-        self, sheet: Sheet, panel: Panel, subject: Subject, name: str, by: str | None
+        self, sheet: PlotSheet, panel: Panel, subject: Subject, name: str, by: str | None
     ) -> None:
         self.sheet, self.panel, self.subject, self.name, self.by = sheet, panel, subject, name, by
         levels = subject.levels

@@ -13,7 +13,7 @@ from fitline.data.blocks import Kind
 from fitline.exploration.columns import ColumnSummary
 from fitline.exploration.result import Exploration
 from fitline.plots.panel import BLUE, GREY, INK, ORANGE, Panel, padded
-from fitline.plots.sheet import Look, Sheet, Where, chosen_columns, expect, grid_size
+from fitline.plots.sheet import Look, PlotSheet, Where, chosen_columns, expect, grid_size
 from fitline.plots.text import wrap
 from fitline.plots.ticks import Scale
 from fitline.text.display import p_statement
@@ -70,7 +70,7 @@ def scale_of(summary: ColumnSummary) -> Scale:
     return "whole" if summary.is_whole else "number"
 
 
-def draw_histogram(sheet: Sheet, panel: Panel, summary: ColumnSummary) -> None:
+def draw_histogram(sheet: PlotSheet, panel: Panel, summary: ColumnSummary) -> None:
     if summary.distribution is None:
         _draw_levels(sheet, panel, summary)
         return
@@ -84,7 +84,7 @@ def draw_histogram(sheet: Sheet, panel: Panel, summary: ColumnSummary) -> None:
 
 
 def _each(
-    draw: Callable[[Sheet, Panel, ColumnSummary], None],
+    draw: Callable[[PlotSheet, Panel, ColumnSummary], None],
     exploration: Exploration,
     known: list[str],
     columns: Columns,
@@ -94,7 +94,7 @@ def _each(
 ) -> Figure:
     names = chosen_columns(known[:_MOST_PANELS] if columns is None else columns, known, "column")
     size = grid_size(len(names))
-    sheet = Sheet(ax, look, (size[0], high or size[1]), len(names))
+    sheet = PlotSheet(ax, look, (size[0], high or size[1]), len(names))
     if columns is None and len(names) < len(known):
         sheet.note(f"Shows the first {len(names)} of {len(known):,} columns.")
     for panel, name in zip(sheet.panels, names, strict=True):
@@ -102,7 +102,7 @@ def _each(
     return sheet.finish()
 
 
-def _draw_levels(sheet: Sheet, panel: Panel, summary: ColumnSummary) -> None:
+def _draw_levels(sheet: PlotSheet, panel: Panel, summary: ColumnSummary) -> None:
     levels = list(summary.levels.items())[: max(1, int((sheet.cell[1] - 60) / _BAR))]
     label, at = f"Rows by {summary.name}", np.arange(len(levels))
     if len(levels) < (summary.n_levels or 0):
@@ -117,7 +117,7 @@ def _draw_levels(sheet: Sheet, panel: Panel, summary: ColumnSummary) -> None:
     panel.ax.set(xlim=(0, 1.05 * x.max()), ylim=(len(at) - 0.4, -0.6))
 
 
-def _draw_box(sheet: Sheet, panel: Panel, summary: ColumnSummary) -> None:
+def _draw_box(sheet: PlotSheet, panel: Panel, summary: ColumnSummary) -> None:
     spread = summary.distribution
     assert spread is not None
     beyond, (low, high) = spread.outlier_values, spread.whiskers
@@ -137,7 +137,7 @@ def _draw_box(sheet: Sheet, panel: Panel, summary: ColumnSummary) -> None:
         sheet.note("Of many outliers, the fifty furthest on each side are shown.")
 
 
-def _draw_normal(sheet: Sheet, panel: Panel, summary: ColumnSummary) -> None:
+def _draw_normal(sheet: PlotSheet, panel: Panel, summary: ColumnSummary) -> None:
     spread = summary.distribution
     assert spread is not None
     (scores, values), p = spread.normal_plot, spread.shapiro.p_value

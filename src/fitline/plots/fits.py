@@ -14,7 +14,16 @@ from fitline.plots.accuracy import draw_actual
 from fitline.plots.coefficients import coefficients_height, draw_coefficients
 from fitline.plots.curves import draw_effect, draw_fit
 from fitline.plots.residuals import ResidualPlots
-from fitline.plots.sheet import LARGE, MEDIUM, Look, Sheet, Where, chosen_columns, expect, grid_size
+from fitline.plots.sheet import (
+    LARGE,
+    MEDIUM,
+    Look,
+    PlotSheet,
+    Where,
+    chosen_columns,
+    expect,
+    grid_size,
+)
 from fitline.plots.subject import (
     Coefficients,
     Subject,
@@ -85,7 +94,7 @@ def plot_analysis(
     size = MEDIUM if len(kinds) > 1 else LARGE
     if kind == "coefficients":
         size = size[0], coefficients_height(slope_count(examination.fit.state))
-    sheet, subject = Sheet(ax, look, size, len(kinds)), Subject.of(examination)
+    sheet, subject = PlotSheet(ax, look, size, len(kinds)), Subject.of(examination)
     residual_plots = ResidualPlots(sheet, subject, examination)
     for panel, each in zip(sheet.panels, kinds, strict=True):
         if each == "fit":
@@ -121,7 +130,7 @@ def plot_line(
         As in `plot_analysis`.
     """
     expect(line, Line, "fitline.line")
-    subject, sheet = Subject.of_line(line, x, y), Sheet(ax, look)
+    subject, sheet = Subject.of_line(line, x, y), PlotSheet(ax, look)
     draw_fit(sheet, sheet.panel, subject, new, drops)
     return sheet.finish()
 
@@ -177,7 +186,7 @@ def _plot_effects(
         names = columns_by_strength(examination)[:_MOST_EFFECTS]
     else:
         names = chosen_columns(columns, predictors, "predictor")
-    sheet = Sheet(ax, look, grid_size(len(names)), len(names))
+    sheet = PlotSheet(ax, look, grid_size(len(names)), len(names))
     if columns is None and len(predictors) > 1:
         sheet.note("Other predictors are held at typical values; dots are partial residuals.")
         if subject.has_intervals:

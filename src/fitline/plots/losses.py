@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from fitline.numerics.types import Floats
 from fitline.plots.panel import BLUE, INK, ORANGE, padded
-from fitline.plots.sheet import Look, Sheet, Where, expect
+from fitline.plots.sheet import Look, PlotSheet, Where, expect
 from fitline.teaching import GradientDescent, GridSearch
 from fitline.text.display import plain_number
 from fitline.text.errors import FitlineError
@@ -42,7 +42,7 @@ def plot_loss_surface(
     elif grid is not None:
         slopes, intercepts, surface = _surface_of(grid)
         metric, exact = grid.metric, [grid.exact_slope, grid.exact_intercept]
-    sheet = Sheet(ax, look)
+    sheet = PlotSheet(ax, look)
     panel, name = sheet.panel, "absolute" if metric == "mae" else "squared"
     panel.describe(f"Mean {name} error of each line", "Slope", "Intercept")
     _draw_contours(sheet, slopes, intercepts, surface)
@@ -73,7 +73,7 @@ def plot_loss_curve(descent: GradientDescent, ax: Where = None, **look: Unpack[L
         As in `plot_analysis`.
     """
     expect(descent, GradientDescent, "fitline.teaching.gradient_descent")
-    sheet, losses = Sheet(ax, look), descent.losses
+    sheet, losses = PlotSheet(ax, look), descent.losses
     panel, steep = sheet.panel, bool(losses.min() > 0 and losses.max() > 30 * losses.min())
     title = "Loss during gradient descent"
     if not descent.converged:
@@ -115,7 +115,7 @@ def _surface_under(
     return slopes, intercepts, descent.loss_at(np.stack(np.meshgrid(intercepts, slopes), axis=-1))
 
 
-def _draw_contours(sheet: Sheet, slopes: Floats, intercepts: Floats, surface: Floats) -> None:
+def _draw_contours(sheet: PlotSheet, slopes: Floats, intercepts: Floats, surface: Floats) -> None:
     ax, least, most = sheet.panel.ax, surface.min(), surface.max()
     ax.grid(False)
     ax.set(xlim=slopes[[0, -1]], ylim=intercepts[[0, -1]])

@@ -33,7 +33,7 @@ _DIRECTIONS = ((-1, 0), (1, 0), (0, 1), (0, -1), (-1, 1), (1, 1), (1, -1), (-1, 
 
 
 class Panel:
-    """Draws the data at once, and keeps the text until `Sheet` knows how much room there is."""
+    """Draws the data at once, and keeps the text until `PlotSheet` knows how much room there is."""
 
     def __init__(self, ax: Axes, *, own: bool) -> None:
         self.ax, self.title, self._x_label, self._y_label = ax, "", "", ""

@@ -13,7 +13,7 @@ from fitline.exploration.result import Exploration
 from fitline.numerics.types import Floats
 from fitline.plots.distributions import Columns, countable, draw_histogram, scale_of
 from fitline.plots.panel import BLUE, GRID, INK, ORANGE, Panel, padded
-from fitline.plots.sheet import Look, Sheet, Where, chosen_columns, expect, grid_size
+from fitline.plots.sheet import Look, PlotSheet, Where, chosen_columns, expect, grid_size
 from fitline.plots.text import width, wrap
 from fitline.plots.ticks import Scale, ticks_for
 from fitline.text.errors import FitlineError
@@ -41,7 +41,7 @@ def plot_exploration(exploration: Exploration, ax: Where = None, **look: Unpack[
     else:
         names, target = chosen_columns(known, known, "column"), None
     names = names[:_MOST_IN_OVERVIEW]
-    sheet = Sheet(ax, look, grid_size(len(names)), len(names))
+    sheet = PlotSheet(ax, look, grid_size(len(names)), len(names))
     if len(names) < len(known):
         which = "first" if target is None else "most relevant"
         sheet.note(f"Shows the {which} {len(names)} of {len(known):,} columns.")
@@ -72,7 +72,7 @@ def plot_pairs(
     """
     names = _related(exploration, columns, _MOST_PAIRED)
     size, side = len(names), max(4.6, 1 + 1.15 * len(names))
-    sheet = Sheet(ax, look, (side, side))
+    sheet = PlotSheet(ax, look, (side, side))
     panel, pearson = sheet.panel, _correlations(exploration, names)
     panel.describe("Pairs of columns", "", "")
     cell, places = (min(sheet.cell) - 70) / size, []
@@ -133,7 +133,7 @@ def plot_correlations(
         inner = 30 * size
     else:
         inner = 13 * size  # Too small for the figures.
-    sheet = Sheet(ax, look, ((inner + room + 40) / 72, (inner + room + 60) / 72))
+    sheet = PlotSheet(ax, look, ((inner + room + 40) / 72, (inner + room + 60) / 72))
     panel, room = sheet.panel, min(room, min(sheet.cell) / 3) + 0.1
     panel.describe("Correlations", "", "")
     cell, edges = (min(sheet.cell) - room - 45) / size, np.arange(size + 1) - 0.5
@@ -208,12 +208,12 @@ def _correlations(exploration: Exploration, names: list[str]) -> Floats:
     return exploration.pearson[np.ix_(places, places)]
 
 
-def _note_choice(sheet: Sheet, exploration: Exploration, columns: Columns, size: int) -> None:
+def _note_choice(sheet: PlotSheet, exploration: Exploration, columns: Columns, size: int) -> None:
     if columns is None and size < (total := len(exploration.numeric)):
         sheet.note(f"Shows the {size} most closely related of {total:,} numeric columns.")
 
 
-def _note_sample(sheet: Sheet, exploration: Exploration) -> None:
+def _note_sample(sheet: PlotSheet, exploration: Exploration) -> None:
     shown, rows = len(next(iter(exploration.sample.values()))), exploration.n_rows
     if shown < rows:
         sheet.note(f"Dots are {shown:,} of {rows:,} rows: a random sample and the extremes.")

@@ -9,8 +9,8 @@ import numpy as np
 from fitline.checks.examination import Examination
 from fitline.numerics.types import Floats, Integers
 from fitline.plots.panel import BLUE, GREY, INK, ORANGE, Panel, padded
-from fitline.plots.sheet import Sheet
-from fitline.plots.subject import Residuals, Subject, row_names
+from fitline.plots.sheet import PlotSheet
+from fitline.plots.subject import StandardizedResiduals, Subject, row_names
 
 _NAMED = 3
 _KNOWN_EXTREMES = 20
@@ -18,7 +18,7 @@ _FEWEST_TO_SMOOTH = 20
 
 
 class ResidualPlots:
-    def __init__(self, sheet: Sheet, subject: Subject, examination: Examination) -> None:
+    def __init__(self, sheet: PlotSheet, subject: Subject, examination: Examination) -> None:
         self._sheet, self._subject, self._examination = sheet, subject, examination
         self._figures, self._random = subject.train.figures, subject.train.random
         self._fitted_label = f"Fitted {subject.response}"
@@ -89,8 +89,8 @@ class ResidualPlots:
         self._subject.note_sample(self._sheet)
 
     @cached_property
-    def _residuals(self) -> Residuals:
-        return Residuals.of(self._examination, self._subject.train)
+    def _residuals(self) -> StandardizedResiduals:
+        return StandardizedResiduals.of(self._examination, self._subject.train)
 
     @property
     def _residual_label(self) -> str:

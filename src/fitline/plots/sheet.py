@@ -49,7 +49,7 @@ class Plot(Figure):
         pyplot.show()
 
 
-class Sheet:
+class PlotSheet:
     """The panels of one plot. `cell` is the room for each with its labels, in points."""
 
     def __init__(

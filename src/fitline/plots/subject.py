@@ -24,7 +24,7 @@ from fitline.model.scaling import column_means_and_deviations
 from fitline.model.state import State
 from fitline.numerics.types import Floats, Integers
 from fitline.plots.panel import COLORS, Panel
-from fitline.plots.sheet import Sheet
+from fitline.plots.sheet import PlotSheet
 from fitline.plots.ticks import Scale
 from fitline.text.display import percent
 
@@ -102,7 +102,7 @@ class Subject:
             return self.state.goodness.explained(centered=True)
         return self.state.record.metrics[part]["r_squared"]
 
-    def note_sample(self, sheet: Sheet, *, test: bool = False) -> None:
+    def note_sample(self, sheet: PlotSheet, *, test: bool = False) -> None:
         samples = {"rows" if self.test is None else "training rows": (self.train, self.size)}
         if test and self.test is not None:
             samples["test rows"] = self.test, int(self.state.record.metrics["test"]["n_obs"])
@@ -150,7 +150,7 @@ class Coefficients(NamedTuple):
         return cls(names, estimate, lower, upper, state.coef[terms], standardized)
 
 
-class Residuals(NamedTuple):
+class StandardizedResiduals(NamedTuple):
     """For the rows of a `Subject`. Only least squares has `cooks_distance`."""
 
     standardized: Floats
@@ -158,7 +158,7 @@ class Residuals(NamedTuple):
     rank: int
 
     @classmethod
-    def of(cls, examination: Examination, sample: Sample) -> Residuals:
+    def of(cls, examination: Examination, sample: Sample) -> StandardizedResiduals:
         """A fit with no leverages has its residuals over its own scale, or else their RMS."""
         state, figures = examination.fit.state, sample.figures
         rank = len(state.estimate.kept)
@@ -218,7 +218,7 @@ def _standardizing(examination: Examination) -> Floats:
     return column_means_and_deviations(examination.fit.training)[1] / (deviation or 1)
 
 
-def mark_predictions(sheet: Sheet, panel: Panel, x: Floats, values: dict[str, Floats]) -> None:
+def mark_predictions(sheet: PlotSheet, panel: Panel, x: Floats, values: dict[str, Floats]) -> None:
     style: dict[str, Any] = {"zorder": 4}
     if "lower" in values:
         panel.segments((x, x), (values["lower"], values["upper"]), "black", linewidth=1.2, **style)

@@ -14,7 +14,7 @@ from fitline.effects.curving import degree_of, sweep_of
 from fitline.numerics.types import Floats
 from fitline.plots import plot_degrees
 from fitline.plots.panel import padded
-from fitline.plots.sheet import Sheet
+from fitline.plots.sheet import PlotSheet
 from fitline.plots.subject import Subject
 from fitline.reports.content import lone_number, sample_of
 from fitline.reports.figures import WIDE, Picture
@@ -59,7 +59,7 @@ def slider_of(examination: Examination) -> Slider | None:
     if name is None or (sweep := sweep_of(examination.fit)) is None or len(sweep.degrees) < 2:
         return None
     subject = Subject(state, sample, state.goodness.n_obs)
-    response, sheet = subject.response, Sheet(None, {"size": WIDE})
+    response, sheet = subject.response, PlotSheet(None, {"size": WIDE})
     x, y = sample.rows.numbers(name), observed(state, sample.rows)
     sheet.panel.describe("", name, response, subject.scale(name), subject.scale(response))
     sheet.panel.points(x, y)

@@ -81,7 +81,7 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class Run:
+class Trajectory:
     """`path` and `gaps` begin with the starting point and have one more entry for each epoch."""
 
     land: Landscape
@@ -98,7 +98,7 @@ class Run:
         return len(self.gaps) - 1
 
 
-def descend(regression: Regression, settings: Settings) -> tuple[Run, str | None]:
+def descend(regression: Regression, settings: Settings) -> tuple[Trajectory, str | None]:
     """Return the run, with a warning if it stopped short. Divergence is refused."""
     with single_threaded_blas, np.errstate(all="ignore"):
         descent = _Descent(regression, settings)
@@ -118,7 +118,7 @@ class _Descent:
         self.batch_size = _batch_size(settings, regression.row_count)
         self.max_iter = _max_iter(settings, regression.row_count, len(self.land.start))
 
-    def run(self, rate: float | None) -> Run:
+    def run(self, rate: float | None) -> Trajectory:
         land, rate = self.land, rate or self.safe_rate
         path, gaps = np.empty((self.max_iter + 1, len(land.start))), np.empty(self.max_iter + 1)
         path[0], gaps[0] = land.start, land.gaps(land.start)
@@ -135,7 +135,7 @@ class _Descent:
                 diverged = rate * land.extreme_eigenvalues[1] >= 1 - 1e-12
             else:
                 diverged = gaps[epoch] > 2 * first_gap and rate > self.safe_rate
-        return Run(
+        return Trajectory(
             land=land,
             path=path[: epoch + 1].copy(),
             gaps=gaps[: epoch + 1].copy(),
@@ -213,7 +213,7 @@ class _Descent:
             )
         return f"A {stable}"
 
-    def shortfall(self, run: Run) -> str:
+    def shortfall(self, run: Trajectory) -> str:
         least, greatest = self.land.extreme_eigenvalues
         if self.settings.scale == "none" and greatest > 1000 * least:
             advice = 'Unscaled columns make the loss a long, narrow valley: use scale="standard".'

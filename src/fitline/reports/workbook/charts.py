@@ -20,7 +20,7 @@ from fitline.reports.workbook.sheets import (
     GREY,
     ORANGE,
     Book,
-    Sheet,
+    Worksheet,
     column_title,
     date_style,
     width_for,
@@ -36,7 +36,7 @@ class _Series(NamedTuple):
     style: str = ""
 
 
-def add_charts(book: Book, host: Sheet, examination: Examination) -> None:
+def add_charts(book: Book, host: Worksheet, examination: Examination) -> None:
     """The fit and its residuals, to the right of the text on the sheet `host`."""
     state, sample = examination.fit.state, sample_of(examination)
     response, name = label(state.design.request.response), lone_number(state)
@@ -77,7 +77,7 @@ def add_charts(book: Book, host: Sheet, examination: Examination) -> None:
         host.grid.insert_chart(0, 2, chart, where | {"description": title})
 
 
-def _write_data(sheet: Sheet, columns: list[_Series]) -> None:
+def _write_data(sheet: Worksheet, columns: list[_Series]) -> None:
     sheet.lay_out([width_for([column.title for column in columns], 20)] * len(columns))
     sheet.add(*(column.title for column in columns), style="header right")
     cells = [(column.values.tolist(), sheet.book.format(column.style)) for column in columns]
@@ -87,7 +87,7 @@ def _write_data(sheet: Sheet, columns: list[_Series]) -> None:
                 sheet.grid.write_number(row + 1, place, values[row], look)
 
 
-def _scatter(sheet: Sheet, first: int, columns: list[_Series], title: str) -> Any:
+def _scatter(sheet: Worksheet, first: int, columns: list[_Series], title: str) -> Any:
     """Points from the first two columns, and a line from the last two."""
     chart = sheet.book.file.add_chart({"type": "scatter"})
     many = len(columns[0].values) > 200

@@ -36,7 +36,7 @@ _STYLES: dict[str, dict[str, Any]] = {
 }
 
 
-class Formula(NamedTuple):
+class CellFormula(NamedTuple):
     """It never holds users' text. Previews show `value`, since they do not calculate."""
 
     text: str
@@ -46,7 +46,7 @@ class Formula(NamedTuple):
 class Cell(NamedTuple):
     """`style` is some of the styles' names, or a number format that starts with 0."""
 
-    content: float | str | Formula | None
+    content: float | str | CellFormula | None
     style: str = ""
 
 
@@ -55,8 +55,8 @@ class Book:
         self.file = file
         self._formats: dict[str, Any] = {"": None}
 
-    def sheet(self, name: str) -> Sheet:
-        return Sheet(self, name)
+    def sheet(self, name: str) -> Worksheet:
+        return Worksheet(self, name)
 
     def format(self, style: str) -> Any:
         if style not in self._formats:
@@ -66,7 +66,7 @@ class Book:
         return self._formats[style]
 
 
-class Sheet:
+class Worksheet:
     """`rows` counts those written, so it is also Excel's number for the last of them."""
 
     def __init__(self, book: Book, name: str) -> None:
@@ -81,7 +81,7 @@ class Sheet:
         if not ruled:
             self.grid.hide_gridlines(2)
 
-    def add(self, *cells: Cell | float | str | Formula | None, style: str = "") -> None:
+    def add(self, *cells: Cell | float | str | CellFormula | None, style: str = "") -> None:
         """Add a row. A number that is undefined becomes a dash."""
         for column, cell in enumerate(cells):
             content, own = cell if isinstance(cell, Cell) else (cell, "")
@@ -92,7 +92,7 @@ class Sheet:
                 self.grid.write_blank(*at, None, look)
             elif isinstance(content, str):
                 self.write_text(*at, content, look)
-            elif isinstance(content, Formula):
+            elif isinstance(content, CellFormula):
                 value = content.value
                 if not isinstance(value, str):
                     value = float(value) if math.isfinite(value) else "#N/A"
@@ -103,6 +103,9 @@ class Sheet:
 
     def write_text(self, row: int, column: int, text: str, look: Any = None) -> None:
         write_text(self.grid, row, column, text, look)
+
+
+Formula, Sheet = CellFormula, Worksheet
 
 
 def date_style(state: State, name: str) -> str | None:
