@@ -105,7 +105,8 @@ class Worksheet:
         write_text(self.grid, row, column, text, look)
 
 
-Formula, Sheet = CellFormula, Worksheet
+Formula = CellFormula
+Sheet = Worksheet
 
 
 def date_style(state: State, name: str) -> str | None:
