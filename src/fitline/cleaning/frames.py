@@ -91,9 +91,9 @@ class CleanRows:
         if name not in plan.whole:
             return _times(column) if is_date else pl.Series(column, nan_to_null=True)
         whole = pl.Series(column, nan_to_null=True).cast(pl.Int64)
-        return whole.cast(
-            pl.Date if is_date else pl.Boolean if name in plan.written.truths else pl.Int64
-        )
+        if is_date:
+            return whole.cast(pl.Date)
+        return whole.cast(pl.Boolean) if name in plan.written.truths else whole
 
 
 def _may_be_finer(dtype: pl.DataType) -> bool:

@@ -77,8 +77,9 @@ def make_plan(
     codes = code_names(source, options.labels)
     dummied = [] if isinstance(dummies, bool) else [source.column(name) for name in dummies]
     fenced = [source.column(name) for name in options.outlier_columns]
-    for name in {*codes, *dummied, *fenced}.difference(names):
-        raise FitlineError(f"Column {quoted(name)} is dropped, but another option names it.")
+    for name in (*codes, *dummied, *fenced):
+        if name not in names:
+            raise FitlineError(f"Column {quoted(name)} is dropped, but another option names it.")
     written = study_writing(source, names)
     written.verbatim -= {*codes, *dummied, *fenced}
     wanted = {name: source.kinds[name] for name in names if name not in written.verbatim}
@@ -154,7 +155,7 @@ def _learn_fills(
 ) -> None:
     gappy = [name for name in predictors if name in plan.gaps] if options.impute else []
     filling = replace(options, outliers=None, outlier_columns=())
-    rows = plan.reading([*gappy, *(categories if options.label_case == "merge" else ())])
+    rows = plan.reading(gappy + categories if options.label_case == "merge" else gappy)
     learned = learn_cleaning(rows, filling, gappy, [*categories, *plan.written.truths])
     fills = dict(learned.screen.fills)
     for name in plan.whole.intersection(fills):

@@ -51,7 +51,8 @@ def study_writing(source: Source, names: Sequence[str]) -> Written:
     unseen = set(numbers)
     for frame in source.originals():
         written.dtypes = written.dtypes or {name: frame[name].dtype for name in names}
-        for name, column in ((name, frame[name].alias("")) for name in numbers):
+        for name in numbers:
+            column = frame[name].alias("")
             if column.dtype == pl.String:
                 if column.str.contains(_FRAGILE).any():
                     codes.add(name)
@@ -71,14 +72,15 @@ def study_writing(source: Source, names: Sequence[str]) -> Written:
             written.truths.add(name)
         elif dtype.is_nested() or dtype in (pl.Binary, pl.Object, pl.Time, pl.Duration):
             written.verbatim.add(name)
-    _settle_codes(source, {name for name in codes if written.dtypes[name] == pl.String}, written)
+    if codes := {name for name in codes if written.dtypes[name] == pl.String}:
+        _settle_codes(source, codes, written)
     return written
 
 
 def _settle_codes(source: Source, codes: set[str], written: Written) -> None:
     """A column with decimals is a padded quantity after all."""
     integers = set(codes)
-    for frame in source.originals() if codes else ():
+    for frame in source.originals():
         for name in list(codes):
             text = _tidied(frame[name].cast(pl.String))
             if text.str.contains("^[-+]?[0-9]*[.,][0-9]+$").any():

@@ -24,17 +24,16 @@ def pair_sums(columns: Floats, gaps: Mapping[int, Mask]) -> Floats:
     Each row of `columns` is a column, which is zero at its `gaps`.
     """
     sums = np.empty((4, len(columns), len(columns)))
-    sums[3] = columns @ columns.T
-    sums[0], sums[1], sums[2] = (
-        columns.shape[1],
-        columns.sum(1)[:, None],
-        sums[3].diagonal()[:, None],
-    )
+    counts, totals, squares, products = sums
+    products[:] = columns @ columns.T
+    counts[:] = columns.shape[1]
+    totals[:] = columns.sum(1)[:, None]
+    squares[:] = products.diagonal()[:, None]
     if gaps:
         gappy, present = list(gaps), (~np.array(list(gaps.values()))).astype(np.float64)
-        sums[0][gappy], sums[0][:, gappy] = present.sum(1)[:, None], present.sum(1)
-        sums[0][np.ix_(gappy, gappy)] = present @ present.T
-        sums[1][:, gappy], sums[2][:, gappy] = columns @ present.T, (columns * columns) @ present.T
+        counts[gappy], counts[:, gappy] = present.sum(1)[:, None], present.sum(1)
+        counts[np.ix_(gappy, gappy)] = present @ present.T
+        totals[:, gappy], squares[:, gappy] = columns @ present.T, (columns * columns) @ present.T
     return sums
 
 
@@ -97,8 +96,8 @@ def _centred_ranks(ordered: Floats) -> Floats:
     starts, size = run_starts(ordered), len(ordered)
     if len(starts) == size:
         return np.arange(size, dtype=np.float64) - (size - 1) / 2
-    lengths = np.diff(starts, append=size)
-    return np.repeat(starts + (lengths - size) / 2, lengths)
+    ties = np.diff(starts, append=size)
+    return np.repeat(starts + (ties - size) / 2, ties)
 
 
 def _p_value(r: float, size: int) -> float:

@@ -136,7 +136,14 @@ def _distribution(
     mean, std, skew = moments(ruler, found, surveyed.count)
     (low, high), (q1, median, q3) = surveyed.range, ruler.quartiles.tolist()
     return Distribution(
-        *(mean, std, low, q1, median, q3, high, skew),
+        mean=mean,
+        std=std,
+        min=low,
+        q1=q1,
+        median=median,
+        q3=q3,
+        max=high,
+        skew=skew,
         shapiro=ordered.shapiro,
         fences=ruler.fences,
         outliers=_rows(source, found.outliers),

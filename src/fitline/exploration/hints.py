@@ -55,7 +55,8 @@ def column_hints(
     elif summary.is_identifier:
         yield f"{column} looks like an identifier or a row number. If so, {drop}"
     elif summary.kind == Kind.LABEL:
-        yield from filter(None, [letter_case_doubt(summary.name, sorted(survey.levels or ()))])
+        if doubt := letter_case_doubt(summary.name, sorted(survey.levels or ())):
+            yield doubt
     elif not is_target and _looks_coded(summary):
         codes = listing(sorted(summary.levels, key=float))
         yield f"{column} holds only {codes}. If these are codes for categories, write C({term})."
@@ -74,8 +75,10 @@ def missing_hints(source: Source, surveys: Mapping[str, Survey]) -> Iterator[str
             f"Values are missing in {count(len(gaps), 'column')}. A fit leaves such rows out, "
             f"unless {option('impute', 'median')} fills the predictors."
         )
-        more = [f"and {len(gaps) - MOST_LISTED:,} more"] if len(gaps) > MOST_LISTED else []
-        yield "\n".join([advice, *gaps[:MOST_LISTED], *more])
+        lines = [advice, *gaps[:MOST_LISTED]]
+        if len(gaps) > MOST_LISTED:
+            lines.append(f"and {len(gaps) - MOST_LISTED:,} more")
+        yield "\n".join(lines)
 
 
 def duplicate_hints(

@@ -14,7 +14,7 @@ from fitline.exploration.survey import Surveyed, numbers_of
 from fitline.numerics.parallel import map_in_order, merge_pairwise
 from fitline.numerics.types import Floats, Integers
 
-Result = TypeVar("Result")
+Total = TypeVar("Total")
 HELD_CELLS = 25_000_000
 
 
@@ -33,16 +33,21 @@ class NumericColumns:
             self.held = list(source.map(self._wanted, partial(_repaired, self._faulty)))
 
     def reduce(
-        self, summarize: Callable[[Block], Result], merge: Callable[[Result, Result], Result]
-    ) -> Result:
+        self, summarize: Callable[[Block], Total], merge: Callable[[Total, Total], Total]
+    ) -> Total:
         if self.held is not None:
             return merge_pairwise(map_in_order(summarize, self.held), merge)
-        return self._source.reduce(self._wanted, partial(_on_block, self._faulty, summarize), merge)
+        # What goes to a worker must not hold `self`, and with it the source.
+        faulty = self._faulty
+        return self._source.reduce(
+            self._wanted, lambda block: summarize(_repaired(faulty, block)), merge
+        )
 
     def column_pass(
-        self, summarize: Callable[[list[Floats]], Result], merge: Callable[[Result, Result], Result]
-    ) -> Result:
-        return self.reduce(partial(_on_columns, self.names, summarize), merge)
+        self, summarize: Callable[[list[Floats]], Total], merge: Callable[[Total, Total], Total]
+    ) -> Total:
+        names = self.names
+        return self.reduce(lambda block: summarize([block.numbers(name) for name in names]), merge)
 
 
 def joined(blocks: Sequence[Block], name: str) -> Floats:
@@ -65,11 +70,3 @@ def _repaired(faulty: Mapping[str, Kind], block: Block) -> Block:
         values = numbers_of(columns[name], kind)
         columns[name] = np.where(np.isinf(values), np.nan, values)
     return Block(columns, block.positions)
-
-
-def _on_block(faulty: Mapping[str, Kind], work: Callable[[Block], Result], block: Block) -> Result:
-    return work(_repaired(faulty, block))
-
-
-def _on_columns(names: list[str], work: Callable[[list[Floats]], Result], block: Block) -> Result:
-    return work([block.numbers(name) for name in names])

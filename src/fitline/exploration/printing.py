@@ -22,12 +22,12 @@ def column_sections(n_rows: int, summaries: Sequence[ColumnSummary]) -> list[Sec
         Heading(f"{count(n_rows, 'row')}, {count(len(summaries), 'column')}"),
         Table(header, [_overview(summary) for summary in summaries], (0, 1)),
     ]
-    spread = ["Column", "Mean", "Std dev", "Min", "Q1", "Median", "Q3", "Max"]
     for title, kind in (("Numbers", Kind.NUMBER), ("Dates", Kind.DATE)):
-        rows = [_spread(s) for s in summaries if s.kind == kind and s.count]
-        if rows:
-            shown = spread if kind == Kind.NUMBER else [spread[0], *spread[3::2]]
-            sections += [Heading(title), Table(shown, rows)]
+        cells = [
+            {"Column": s.name} | spread_cells(s) for s in summaries if s.kind == kind and s.count
+        ]
+        if cells:
+            sections += [Heading(title), Table(list(cells[0]), [list(c.values()) for c in cells])]
     if rows := [_levels(s) for s in summaries if s.kind == Kind.LABEL and s.count]:
         sections += [Heading("Labels"), Table(["Column", "Different", "Commonest"], rows, (0, 2))]
     return sections
@@ -38,19 +38,9 @@ def correlation_sections(
 ) -> list[Section]:
     if not ranked:
         return []
-    header = [*(["Column"] if target else ["Column", "With"]), "Pearson", "p", "Spearman", "p"]
-    rows = [
-        [
-            *([row.column] if target else [row.column, row.against]),
-            *(_fixed(row.pearson, 3), p_value(row.pearson_p)),
-            *(_fixed(row.spearman, 3), p_value(row.spearman_p)),
-            f"{row.n:,}",
-        ]
-        for row in ranked
-    ]
     sections: list[Section] = [
         Heading(f"Correlation with {target}" if target else "Strongest correlations"),
-        Table([*header, "Rows"], rows, (0,) if target else (0, 1)),
+        ranking_table(target, ranked),
         Heading("Correlation matrix (Pearson)"),
     ]
     if len(names) > _WIDEST_MATRIX:
@@ -65,6 +55,43 @@ def correlation_sections(
     return sections
 
 
+def ranking_table(target: str | None, ranked: Sequence[Correlation]) -> Table:
+    """With a target, every row is against it, so it gets no column."""
+    named = ["Column"] if target else ["Column", "With"]
+    rows = [
+        [
+            *([row.column] if target else [row.column, row.against]),
+            *(_fixed(row.pearson, 3), p_value(row.pearson_p)),
+            *(_fixed(row.spearman, 3), p_value(row.spearman_p)),
+            f"{row.n:,}",
+        ]
+        for row in ranked
+    ]
+    return Table([*named, "Pearson", "p", "Spearman", "p", "Rows"], rows, range(len(named)))
+
+
+def spread_cells(summary: ColumnSummary) -> dict[str, str]:
+    """A numeric column's figures as they are printed, by their headings."""
+    spread = summary.distribution
+    assert spread is not None
+    if summary.kind == Kind.DATE:
+        median = spread.median // 1 if summary.is_whole else spread.median
+        days = {"Min": spread.min, "Median": median, "Max": spread.max}
+        return {heading: Kind.DATE.show(day) for heading, day in days.items()}
+    # Values far from zero need more digits to be told apart.
+    ratio = abs(spread.median) / spread.std if spread.std > 0 else 0
+    digits = min(10, max(5, 3 + int(math.log10(max(1, ratio)))))
+    return {
+        "Mean": _short(spread.mean, digits),
+        "Std dev": _short(spread.std, 4),
+        "Min": _short(spread.min, digits),
+        "Q1": _short(spread.q1, digits),
+        "Median": _short(spread.median, digits),
+        "Q3": _short(spread.q3, digits),
+        "Max": _short(spread.max, digits),
+    }
+
+
 def _overview(summary: ColumnSummary) -> list[str]:
     cells, spread = [summary.name, summary.type, f"{summary.missing.total:,}"], summary.distribution
     if spread is None:
@@ -76,19 +103,6 @@ def _overview(summary: ColumnSummary) -> list[str]:
         _fixed(spread.shapiro.w, 3),
         p_value(spread.shapiro.p_value),
     ]
-
-
-def _spread(summary: ColumnSummary) -> list[str]:
-    s = summary.distribution
-    assert s is not None
-    if summary.kind == Kind.DATE:
-        median = s.median // 1 if summary.is_whole else s.median
-        return [summary.name, *map(Kind.DATE.show, (s.min, median, s.max))]
-    # Values far from zero need more digits to be told apart.
-    ratio = abs(s.median) / s.std if s.std > 0 else 0
-    digits = min(10, max(5, 3 + int(math.log10(max(1, ratio)))))
-    mean, *places = (_short(v, digits) for v in (s.mean, s.min, s.q1, s.median, s.q3, s.max))
-    return [summary.name, mean, _short(s.std, 4), *places]
 
 
 def _levels(summary: ColumnSummary) -> list[str]:

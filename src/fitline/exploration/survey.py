@@ -154,10 +154,8 @@ def _of_numbers(block: Block, name: str, kind: Kind) -> Survey:
             levels = Counter(
                 dict(zip(map(number_label, codes.tolist()), rows.tolist(), strict=True))
             )
-    least, greatest = (
-        (float(values[low]), int(positions[low])),
-        (-float(values[high]), int(positions[high])),
-    )
+    least = float(values[low]), int(positions[low])
+    greatest = -float(values[high]), int(positions[high])
     return Survey(
         len(values), missing, levels, _MOST_CODES, unusable, cells, least, greatest, whole
     )

@@ -34,8 +34,8 @@ from fitline.plots.subject import (
 )
 from fitline.text.errors import FitlineError
 
-_DIAGNOSTICS = ("residuals", "qq", "scale_location", "leverage")
-_KINDS = ("overview", "fit", "actual", "diagnostics", *_DIAGNOSTICS, "coefficients", "effects")
+DIAGNOSTICS = ("residuals", "qq", "scale_location", "leverage")
+_KINDS = ("overview", "fit", "actual", "diagnostics", *DIAGNOSTICS, "coefficients", "effects")
 _MOST_EFFECTS = 12
 
 
@@ -157,7 +157,7 @@ def _why_not(examination: Examination, kind: str) -> str | None:
         return "it has no predictor"
     if kind == "fit" and fit_columns(state) is None:
         return 'it has too many predictors for one picture. Ask for "effects" or "actual"'
-    if kind in _DIAGNOSTICS[1:] and (reason := state.goodness.why_no_inference):
+    if kind in DIAGNOSTICS[1:] and (reason := state.goodness.why_no_inference):
         return reason
     if kind == "leverage" and not examination.shared.has_leverage:
         return "only a least-squares fit has leverages"
@@ -167,9 +167,9 @@ def _why_not(examination: Examination, kind: str) -> str | None:
 def _panels(examination: Examination, kind: str) -> list[str]:
     wanted: tuple[str, ...]
     if kind != "overview":
-        wanted = _DIAGNOSTICS if kind == "diagnostics" else (kind,)
+        wanted = DIAGNOSTICS if kind == "diagnostics" else (kind,)
     elif _why_not(examination, "fit"):
-        wanted = ("actual", "coefficients", *_DIAGNOSTICS)
+        wanted = ("actual", "coefficients", *DIAGNOSTICS)
     elif examination.fit.study.held_out is None:
         wanted = ("fit", "residuals", "qq", "leverage", "scale_location")
     else:

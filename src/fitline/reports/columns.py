@@ -10,7 +10,7 @@ from fitline.data.blocks import Kind
 from fitline.design.formula.syntax import column_names
 from fitline.exploration.columns import ColumnSummary, Distribution
 from fitline.exploration.describing import describe
-from fitline.exploration.printing import column_sections, correlation_sections
+from fitline.exploration.printing import column_sections, ranking_table, spread_cells
 from fitline.exploration.result import Exploration
 from fitline.model.least_squares import Fit
 from fitline.reports.figures import SMALL, Picture
@@ -70,7 +70,6 @@ def explore_used(fit: Fit, predictors: list[str]) -> Exploration:
 def data_part(found: Exploration) -> DataPart:
     summaries = list(found.summaries.values())
     tables = column_sections(found.n_rows, summaries)[1:]
-    ranked = correlation_sections(found.target, found.ranked, [], found.pearson)
     heatmap = None
     if len(found.numeric) > 2:
         guide = "Near 1 or −1, two columns rise or fall together; near 0, not in a straight line."
@@ -80,7 +79,7 @@ def data_part(found: Exploration) -> DataPart:
         found,
         [_card(summary) for summary in summaries[:_MOST_CARDS]],
         tables,
-        next((section for section in ranked if isinstance(section, Table)), None),
+        ranking_table(found.target, found.ranked) if found.ranked else None,
         heatmap,
     )
 
@@ -105,22 +104,17 @@ def _card(summary: ColumnSummary) -> Card:
     counted = {"missing": summary.missing.total, "unusable": summary.unusable.total}
     remarks = [f"{rows:,} {what}" for what, rows in counted.items() if rows]
     if spread is not None:
-        remarks += [count(spread.outliers.total, "outlier")] * bool(spread.outliers.total)
-        return Card(name, summary.type, remarks, _bars(spread), _range_marks(summary))
+        if spread.outliers.total:
+            remarks.append(count(spread.outliers.total, "outlier"))
+        cells = spread_cells(summary)
+        marks = cells["Min"], cells["Median"], cells["Max"]
+        return Card(name, summary.type, remarks, _bars(spread), marks)
     if summary.count:
         different = "many" if summary.n_levels is None else f"{summary.n_levels:,}"
         remarks.insert(0, f"{different} different")
     shown = [] if summary.is_identifier else list(summary.levels.items())[:_MOST_BARS]
     levels = tuple((level, rows, round(100 * rows / shown[0][1], 1)) for level, rows in shown)
     return Card(name, summary.type, remarks, levels=levels)
-
-
-def _range_marks(summary: ColumnSummary) -> tuple[str, ...]:
-    """The least value, the median and the greatest, as the column's table prints them."""
-    table = column_sections(0, [summary])[-1]
-    assert isinstance(table, Table)
-    cells = dict(zip(table.header, table.rows[0], strict=True))
-    return cells["Min"], cells["Median"], cells["Max"]
 
 
 def _bars(spread: Distribution) -> str:

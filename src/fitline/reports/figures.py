@@ -47,7 +47,6 @@ _GUIDES = {
         "towards itself: check it for a mistake.",
     ),
 }
-DIAGNOSTICS = ("residuals", "qq", "scale_location", "leverage")
 
 
 class Picture(NamedTuple):

@@ -20,6 +20,7 @@ from fitline.design.formula.syntax import label
 from fitline.exploration.result import Exploration
 from fitline.model import summary
 from fitline.model.state import State
+from fitline.plots.fits import DIAGNOSTICS
 from fitline.reports.columns import closer_looks, data_part, explore_used
 from fitline.reports.content import (
     calculator_of,
@@ -30,7 +31,6 @@ from fitline.reports.content import (
     trust_in,
 )
 from fitline.reports.figures import (
-    DIAGNOSTICS,
     Picture,
     choice_pictures,
     effect_pictures,
@@ -38,6 +38,7 @@ from fitline.reports.figures import (
     strongest_picture,
 )
 from fitline.reports.recipe import Input, Recipe
+from fitline.reports.text import skipped_checks
 from fitline.text.display import UNDEFINED, Table, json_ready, number, p_value, percent
 from fitline.text.invocation import Invocation
 from fitline.text.wording import count, listing
@@ -160,13 +161,12 @@ def _fields(examination: Examination, recipe: Recipe) -> list[tuple[int, Input, 
 
 def _other_checks(examination: Examination) -> list[tuple[str, str, str]]:
     """Those that found nothing: status, title and evidence. A shared reason is given once."""
-    rows, skipped = [], dict[str, list[str]]()
-    for name, check in examination.checks.items():
-        if check.status == "passed":
-            rows.append(("Passed", TITLES[name], check.summary))
-        elif check.status == "not run":
-            skipped.setdefault(check.summary, []).append(TITLES[name])
-    for reason, titles in skipped.items():
+    rows = [
+        ("Passed", TITLES[name], check.summary)
+        for name, check in examination.checks.items()
+        if check.status == "passed"
+    ]
+    for reason, titles in skipped_checks(examination).items():
         if len(titles) == 1:
             rows.append(("Not run", titles[0], reason))
         else:
@@ -235,9 +235,11 @@ def _for_script(recipe: Recipe) -> dict[str, Any]:
 
 def _share(state: State) -> str:
     """The headline figure: on held-out rows if there are any, as the explanation has it."""
+    if state.goodness.exact:
+        return "Exact fit"
     share = state.record.metrics.get("test", {}).get("r_squared", math.nan)
     if math.isnan(share):
         share = state.goodness.explained(centered=True)
-    if state.goodness.exact or math.isnan(share):
-        return "Exact fit" if state.goodness.exact else UNDEFINED
+    if math.isnan(share):
+        return UNDEFINED
     return f"{'Over 99%' if share > 0.994 else format(max(share, 0), '.0%')} explained"

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
+
 from fitline.checks.all_checks import NEEDS_PASS, TITLES
 from fitline.checks.examination import Examination
 from fitline.text.display import Bullets, Heading, Paragraph, Section
@@ -26,30 +29,37 @@ def finding_sections(examination: Examination, *, shell: bool) -> list[Section]:
     items = []
     for finding in examination.findings:
         code = finding.remedy.command if shell else finding.remedy.call
-        lines = [f"{finding.severity.title()}: {finding}", *filter(None, [code])]
+        lines = [f"{finding.severity.title()}: {finding}"]
+        if code:
+            lines.append(code)
         items.append("\n".join(map(printable, lines)))
     sections: list[Section] = [Heading("Checks"), Paragraph(verdict(examination))]
     return [*sections, Bullets(items)] if items else sections
 
 
 def verdict(examination: Examination) -> str:
-    checks = examination.checks.values()
-    passed = sum(check.status == "passed" for check in checks)
-    skipped = [check.summary for check in checks if check.status == "not run"]
-    found = len(checks) - passed - len(skipped)
-    text = f"{count(passed, 'check')} passed" + (f" and {found} found something." if found else ".")
+    statuses = Counter(check.status for check in examination.checks.values())
+    found = statuses.total() - statuses["passed"] - statuses["not run"]
+    text = f"{count(statuses['passed'], 'check')} passed"
+    text += f" and {found} found something." if found else "."
+    skipped = skipped_checks(examination)
     if not skipped:
         return text
     if NEEDS_PASS in skipped:
         return f"{text} The residual checks need another pass over the rows: add --checks."
-    reasons = [
-        f"{TITLES[name].lower()} ({check.summary})"
-        for name, check in examination.checks.items()
-        if check.status == "not run" and skipped.count(check.summary) == 1
-    ]
-    reasons += [
-        f"{skipped.count(s)} checks ({s.replace('it ', 'each ', 1) if s.startswith('it ') else s})"
-        for s in dict.fromkeys(skipped)
-        if skipped.count(s) > 1
-    ]
-    return f"{text} Not run: {'; '.join(reasons)}."
+    single, shared = [], []
+    for reason, titles in skipped.items():
+        if len(titles) == 1:
+            single.append(f"{titles[0].lower()} ({reason})")
+        else:
+            shared.append(f"{len(titles)} checks ({re.sub('^it ', 'each ', reason)})")
+    return f"{text} Not run: {'; '.join(single + shared)}."
+
+
+def skipped_checks(examination: Examination) -> dict[str, list[str]]:
+    """The titles of the checks that were not run, by the reason."""
+    titles: dict[str, list[str]] = {}
+    for name, check in examination.checks.items():
+        if check.status == "not run":
+            titles.setdefault(check.summary, []).append(TITLES[name])
+    return titles

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -220,32 +219,24 @@ def _losses(
     slopes = np.append(slopes, state.coef[1])
     centred = np.vstack([centred, np.zeros(len(intercepts))])
     loss = np.abs if metric == "mae" else np.square
-    means = points.total(partial(_total_losses, loss, slopes, centred, x_mean, y_mean)) / points.n
+
+    def total_losses(x: Floats, y: Floats) -> Floats:
+        """Try every line on one block of points. `centred` has a row for each slope."""
+        x, y = x - x_mean, y - y_mean
+        totals = np.zeros_like(centred)
+        # NumPy tries several intercepts at once: as many as keep their errors in the cache.
+        step = max(1, _CACHED_ERRORS // max(len(x), 1))
+        for i, slope in enumerate(slopes):
+            residuals = y - slope * x
+            for j in range(0, centred.shape[1], step):
+                errors = residuals - centred[i, j : j + step, None]
+                totals[i, j : j + step] = loss(errors, out=errors).sum(axis=1)
+        return totals
+
+    means = points.total(total_losses) / points.n
     if not np.isfinite(means).all():
         raise FitlineError(GRID_OVERFLOW)
     return means[:-1], 0.0 if state.goodness.exact else float(means[-1, 0])
-
-
-def _total_losses(
-    loss: np.ufunc,
-    slopes: Floats,
-    intercepts: Floats,
-    x_mean: float,
-    y_mean: float,
-    x: Floats,
-    y: Floats,
-) -> Floats:
-    """Try every line on one block of points. `intercepts` has a row for each slope."""
-    x, y = x - x_mean, y - y_mean
-    totals = np.zeros_like(intercepts)
-    # NumPy tries several intercepts at once: as many as keep their errors in the cache.
-    step = max(1, _CACHED_ERRORS // max(len(x), 1))
-    for i, slope in enumerate(slopes):
-        residuals = y - slope * x
-        for j in range(0, intercepts.shape[1], step):
-            errors = residuals - intercepts[i, j : j + step, None]
-            totals[i, j : j + step] = loss(errors, out=errors).sum(axis=1)
-    return totals
 
 
 def _edge_notes(**axes: tuple[Floats, int]) -> list[Note]:

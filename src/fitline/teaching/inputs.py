@@ -190,7 +190,13 @@ class Points:
 
     def total(self, function: Callable[[Floats, Floats], Floats]) -> Floats:
         """Add up a function of x and y over the blocks of points."""
-        return self.fit.training.dataset.reduce(partial(_apply, self.read, function), operator.add)
+        read = self.read  # A worker must not be sent `self`, which holds the source.
+
+        def on_block(block: Block) -> Floats:
+            with np.errstate(all="ignore"):
+                return function(*read(block))
+
+        return self.fit.training.dataset.reduce(on_block, operator.add)
 
     def spread(self, column: int) -> float:
         """The root mean square distance of x (0) or y (1) from its mean."""
@@ -210,11 +216,6 @@ def _read_points(learned: Any, powers: Any, response: Any, block: Block) -> tupl
     evaluation = Evaluation(block, learned)
     x = np.prod([evaluation.variable(name) ** power for name, power in powers], axis=0)
     return x, evaluation.variable(response)
-
-
-def _apply(read: Reader, function: Callable[[Floats, Floats], Floats], block: Block) -> Floats:
-    with np.errstate(all="ignore"):
-        return function(*read(block))
 
 
 def _sum_block(read: Reader, shift: list[float], block: Block) -> _Sums:
