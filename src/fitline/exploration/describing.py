@@ -15,23 +15,23 @@ from fitline.design.screen import Marked
 from fitline.exploration.columns import (
     ColumnSummary,
     Distribution,
+    FlaggedRows,
     Histogram,
     NormalPlot,
-    Rows,
     Shapiro,
 )
 from fitline.exploration.correlation import pearson_matrix, ranked_correlations
 from fitline.exploration.hints import column_hints, duplicate_hints, is_identifier, missing_hints
 from fitline.exploration.measuring import Measure, Ruler, measure, moments
 from fitline.exploration.normality import normal_plot, sampled_shapiro
-from fitline.exploration.passes import Numbers, joined
+from fitline.exploration.passes import NumericColumns, joined
 from fitline.exploration.result import Exploration
 from fitline.exploration.survey import Survey, survey
 from fitline.numerics.normality import MOST_VALUES
 from fitline.numerics.parallel import map_in_order
 from fitline.numerics.quantiles import in_order, quantiles, sorted_quantiles
 from fitline.numerics.types import Floats, Integers
-from fitline.text.errors import FitlineError
+from fitline.text.errors import FitlineError, Note
 from fitline.text.wording import quoted
 
 _QUARTILES = (0.25, 0.5, 0.75)
@@ -61,7 +61,7 @@ def describe(
         raise FitlineError("The table has no rows to explore.")
     if target is not None and not surveys[target].count:
         raise FitlineError(f"The target {quoted(target)} has no values. Name another column.")
-    numbers = Numbers(source, surveyed, size)
+    numbers = NumericColumns(source, surveyed, size)
     names, rows = numbers.names, numbers.held
     extremes = [end[1] for n in names for end in (surveys[n].least, surveys[n].greatest)]
     samples = [np.union1d(_drawn(size, _PLOTTED_ROWS, seed), np.array(extremes, np.int64))]
@@ -73,19 +73,21 @@ def describe(
         quartiles = [column.quartiles for column in ordered.values()]
     rulers = {n: Ruler.of(surveys[n], found) for n, found in zip(names, quartiles, strict=True)}
     measures = numbers.reduce(partial(measure, rulers, samples), operator.add)
-    notes = [note.text for note in source.notes()]
+    notes = list(source.notes())
     if rows is None:
         rows = measures.samples[1]
         ordered = _ordered_columns(rows, names, seed)
-        notes.append(
+        text = (
             "The table is too large to rank in memory, so Spearman's correlations come from a "
             f"random sample of {len(samples[1]):,} rows (seed {seed})."
         )
+        notes.append(Note(text, changes_fit=False))
     if any(surveys[name].count > ordered[name].shapiro.n for name in names):
-        notes.append(
+        text = (
             f"Shapiro–Wilk tests a random sample of at most {MOST_VALUES:,} values of each column "
             f"(seed {seed})."
         )
+        notes.append(Note(text, changes_fit=False))
     summaries, hints = {}, list(objections.values())
     for name, found in surveys.items():
         spread = None
@@ -124,8 +126,8 @@ def _ordered_columns(rows: list[Block], names: list[str], seed: int) -> dict[str
     return dict(zip(names, map_in_order(study, names), strict=True))
 
 
-def _rows(source: Source, marked: Marked) -> Rows:
-    return Rows(marked.total, list(source.row_ids(marked.positions)) if marked.total else [])
+def _rows(source: Source, marked: Marked) -> FlaggedRows:
+    return FlaggedRows(marked.total, list(source.row_ids(marked.positions)) if marked.total else [])
 
 
 def _distribution(
@@ -134,7 +136,14 @@ def _distribution(
     mean, std, skew = moments(ruler, found, surveyed.count)
     (low, high), (q1, median, q3) = surveyed.range, ruler.quartiles.tolist()
     return Distribution(
-        *(mean, std, low, q1, median, q3, high, skew),
+        mean=mean,
+        std=std,
+        min=low,
+        q1=q1,
+        median=median,
+        q3=q3,
+        max=high,
+        skew=skew,
         shapiro=ordered.shapiro,
         fences=ruler.fences,
         outliers=_rows(source, found.outliers),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -13,7 +13,16 @@ from fitline.plots.accuracy import draw_actual
 from fitline.plots.coefficients import coefficients_height, draw_coefficients
 from fitline.plots.curves import draw_effect, draw_fit
 from fitline.plots.residuals import ResidualPlots
-from fitline.plots.sheet import LARGE, MEDIUM, Look, Sheet, Where, chosen_columns, expect, grid_size
+from fitline.plots.sheet import (
+    LARGE,
+    MEDIUM,
+    Look,
+    PlotSheet,
+    Where,
+    chosen_columns,
+    expect,
+    grid_size,
+)
 from fitline.plots.subject import (
     Coefficients,
     Subject,
@@ -25,16 +34,13 @@ from fitline.plots.subject import (
 from fitline.text.arguments import choose
 from fitline.text.errors import FitlineError
 
-if TYPE_CHECKING:
-    from fitline.analysis import Analysis
-
-_DIAGNOSTICS = ("residuals", "qq", "scale_location", "leverage")
-_KINDS = ("overview", "fit", "actual", "diagnostics", *_DIAGNOSTICS, "coefficients", "effects")
+DIAGNOSTICS = ("residuals", "qq", "scale_location", "leverage")
+_KINDS = ("overview", "fit", "actual", "diagnostics", *DIAGNOSTICS, "coefficients", "effects")
 _MOST_EFFECTS = 12
 
 
 def plot_analysis(
-    analysis: Analysis | Examination,
+    analysis: Examination,
     kind: str = "overview",
     ax: Where = None,
     *,
@@ -88,7 +94,7 @@ def plot_analysis(
     size = MEDIUM if len(kinds) > 1 else LARGE
     if kind == "coefficients":
         size = size[0], coefficients_height(slope_count(examination.fit.state))
-    sheet, subject = Sheet(ax, look, size, len(kinds)), Subject.of(examination)
+    sheet, subject = PlotSheet(ax, look, size, len(kinds)), Subject.of(examination)
     residual_plots = ResidualPlots(sheet, subject, examination)
     for panel, each in zip(sheet.panels, kinds, strict=True):
         if each == "fit":
@@ -124,17 +130,17 @@ def plot_line(
         As in `plot_analysis`.
     """
     expect(line, Line, "fitline.line")
-    subject, sheet = Subject.of_line(line, x, y), Sheet(ax, look)
+    subject, sheet = Subject.of_line(line, x, y), PlotSheet(ax, look)
     draw_fit(sheet, sheet.panel, subject, new, drops)
     return sheet.finish()
 
 
-def kinds_of(analysis: Analysis | Examination) -> list[str]:
+def kinds_of(analysis: Examination) -> list[str]:
     """The kinds of `plot_analysis` that apply to a model."""
     return [kind for kind in _KINDS if not _why_not(_examination_of(analysis), kind)]
 
 
-def strongest_predictors(analysis: Analysis | Examination) -> list[str]:
+def strongest_predictors(analysis: Examination) -> list[str]:
     """The predictor columns, in order of their largest standardised coefficient."""
     return columns_by_strength(_examination_of(analysis))
 
@@ -151,7 +157,7 @@ def _why_not(examination: Examination, kind: str) -> str | None:
         return "it has no predictor"
     if kind == "fit" and fit_columns(state) is None:
         return 'it has too many predictors for one picture. Ask for "effects" or "actual"'
-    if kind in _DIAGNOSTICS[1:] and (reason := state.goodness.why_no_inference):
+    if kind in DIAGNOSTICS[1:] and (reason := state.goodness.why_no_inference):
         return reason
     if kind == "leverage" and not examination.shared.has_leverage:
         return "only a least-squares fit has leverages"
@@ -161,9 +167,9 @@ def _why_not(examination: Examination, kind: str) -> str | None:
 def _panels(examination: Examination, kind: str) -> list[str]:
     wanted: tuple[str, ...]
     if kind != "overview":
-        wanted = _DIAGNOSTICS if kind == "diagnostics" else (kind,)
+        wanted = DIAGNOSTICS if kind == "diagnostics" else (kind,)
     elif _why_not(examination, "fit"):
-        wanted = ("actual", "coefficients", *_DIAGNOSTICS)
+        wanted = ("actual", "coefficients", *DIAGNOSTICS)
     elif examination.fit.study.held_out is None:
         wanted = ("fit", "residuals", "qq", "leverage", "scale_location")
     else:
@@ -180,7 +186,7 @@ def _plot_effects(
         names = columns_by_strength(examination)[:_MOST_EFFECTS]
     else:
         names = chosen_columns(columns, predictors, "predictor")
-    sheet = Sheet(ax, look, grid_size(len(names)), len(names))
+    sheet = PlotSheet(ax, look, grid_size(len(names)), len(names))
     if columns is None and len(predictors) > 1:
         sheet.note("Other predictors are held at typical values; dots are partial residuals.")
         if subject.has_intervals:

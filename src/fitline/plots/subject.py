@@ -17,12 +17,12 @@ from fitline.data.sources import open_sequences, open_source
 from fitline.design.formula.syntax import column_names, label
 from fitline.design.response import Inverse
 from fitline.effects.partial import Effects
-from fitline.fitting.lines import Line, as_column, names_a_file
+from fitline.fitting.lines import Line, as_column, is_table
 from fitline.model.prediction import Ask, predict_block
 from fitline.model.state import State
 from fitline.numerics.types import Floats, Integers
 from fitline.plots.panel import COLORS, Panel
-from fitline.plots.sheet import Sheet
+from fitline.plots.sheet import PlotSheet
 from fitline.plots.ticks import Scale
 from fitline.problem.columns import column_means_and_deviations
 from fitline.problem.dataset import Dataset
@@ -102,7 +102,7 @@ class Subject:
             return self.state.goodness.explained(centered=True)
         return self.state.record.metrics[part]["r_squared"]
 
-    def note_sample(self, sheet: Sheet, *, test: bool = False) -> None:
+    def note_sample(self, sheet: PlotSheet, *, test: bool = False) -> None:
         samples = {"rows" if self.test is None else "training rows": (self.train, self.size)}
         if test and self.test is not None:
             samples["test rows"] = self.test, int(self.state.record.metrics["test"]["n_obs"])
@@ -117,13 +117,12 @@ class Subject:
     def predict(self, new: Any) -> tuple[Block, dict[str, Floats]]:
         """New rows as read, and their predictions on the scale that was fitted."""
         state, names = self.state, predictors_of(self.state)
-        is_table = isinstance(new, Mapping) or hasattr(new, "columns") or names_a_file(new)
-        if len(names) == 1 and not is_table:
+        if len(names) == 1 and not is_table(new):
             new = {names[0]: new}
         source = open_source(new, hint=state.hint)
         found = {name: source.column(name) for name in names}
         wanted = {found[name]: state.screen.wanted[name] for name in names}
-        read = joined_blocks(list(source.map(wanted, _itself)))
+        read = joined_blocks(list(source.map(wanted, lambda block: block)))
         rows = Block({name: read.columns[found[name]] for name in names}, read.positions)
         ask = Ask(self.single_interval, state.record.level, transformed=True)
         return rows, predict_block(state, rows, ask).values
@@ -151,7 +150,7 @@ class Coefficients(NamedTuple):
         return cls(names, estimate, lower, upper, state.coef[terms], standardized)
 
 
-class Residuals(NamedTuple):
+class StandardizedResiduals(NamedTuple):
     """For the rows of a `Subject`. Only least squares has `cooks_distance`."""
 
     standardized: Floats
@@ -159,7 +158,7 @@ class Residuals(NamedTuple):
     rank: int
 
     @classmethod
-    def of(cls, examination: Examination, sample: Sample) -> Residuals:
+    def of(cls, examination: Examination, sample: Sample) -> StandardizedResiduals:
         """A fit with no leverages has its residuals over its own scale, or else their RMS."""
         state, figures = examination.fit.state, sample.figures
         rank = len(state.estimate.kept)
@@ -219,7 +218,7 @@ def _standardizing(examination: Examination) -> Floats:
     return column_means_and_deviations(examination.fit.problem)[1] / (deviation or 1)
 
 
-def mark_predictions(sheet: Sheet, panel: Panel, x: Floats, values: dict[str, Floats]) -> None:
+def mark_predictions(sheet: PlotSheet, panel: Panel, x: Floats, values: dict[str, Floats]) -> None:
     style: dict[str, Any] = {"zorder": 4}
     if "lower" in values:
         panel.segments((x, x), (values["lower"], values["upper"]), "black", linewidth=1.2, **style)
@@ -229,7 +228,3 @@ def mark_predictions(sheet: Sheet, panel: Panel, x: Floats, values: dict[str, Fl
     )
     if lost := int(np.isnan(x + values["prediction"]).sum()):
         sheet.note(f"Not marked: {lost:,} of the new rows, for a missing value or an unseen level.")
-
-
-def _itself(block: Block) -> Block:
-    return block

@@ -37,10 +37,10 @@ def column_means_and_deviations(problem: FormulaProblem) -> tuple[Floats, Floats
 
 def column_ranges(problem: FormulaProblem) -> tuple[Floats, Floats]:
     """The least and greatest value of each reported column."""
-    design = problem.design
+    design = problem.design.as_reported()
     widest: Any = np.maximum
     negated_lows, highs = problem.dataset.reduce(
-        partial(_extremes, design.as_reported().encoder, design.levels), widest
+        partial(_extremes, design.encoder, design.levels), widest
     )
     return -negated_lows[design.columns], highs[design.columns]
 

@@ -23,7 +23,7 @@ from fitline.model.study import Study, open_table
 from fitline.numerics.parallel import single_threaded_blas
 from fitline.numerics.types import Floats, Integers
 from fitline.selection.cross_validation import held_out_scores
-from fitline.selection.results import Result
+from fitline.selection.results import TabularResult
 from fitline.text.arguments import refuse
 from fitline.text.display import UNDEFINED, Paragraph, Section, Table, number
 from fitline.text.errors import FitlineError, Note, warn_about
@@ -33,7 +33,7 @@ _FIGURES = ("n_coef", "cv_rmse", "cv_rmse_se", "adj_r_squared", "aic", "bic")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison(Result):
+class Comparison(TabularResult):
     """Least-squares fits of several formulas. Made by `fitline.compare`.
 
     Attributes

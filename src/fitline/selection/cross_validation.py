@@ -18,7 +18,7 @@ from fitline.problem.trials import Trial
 from fitline.selection.choosing import fit_choosing
 from fitline.selection.folds import LEAVE_ONE_OUT, Folds, check_enough_rows, make_folds
 from fitline.selection.leave_one_out import leave_one_out
-from fitline.selection.results import Result
+from fitline.selection.results import TabularResult
 from fitline.selection.rounds import Rounds, learns_from_rows, naming_fold
 from fitline.selection.scores import Scores, score
 from fitline.text.display import Heading, Paragraph, Section, Table, number
@@ -30,7 +30,7 @@ _NO_ROWS = np.arange(0)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CrossValidation(Result):
+class CrossValidation(TabularResult):
     """The errors of a model on held-out rows. Made by `fitline.cross_validate`.
 
     Attributes

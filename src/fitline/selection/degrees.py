@@ -18,7 +18,7 @@ from fitline.problem.degrees import fits_by_degree
 from fitline.problem.estimate import Estimate
 from fitline.problem.trials import Trial
 from fitline.selection.folds import make_folds
-from fitline.selection.results import Result
+from fitline.selection.results import TabularResult
 from fitline.selection.rounds import Rounds
 from fitline.selection.scores import score
 from fitline.text.arguments import check_whole
@@ -34,7 +34,7 @@ _EARLY_DEGREE = 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class DegreeSweep(Result):
+class DegreeSweep(TabularResult):
     """The errors of polynomials of each degree. Made by `fitline.sweep_degrees`.
 
     Attributes

@@ -20,7 +20,7 @@ from fitline.numerics.types import Floats, Integers
 from fitline.problem.formula import FormulaProblem
 from fitline.problem.stepwise import forward_steps
 from fitline.selection.choosing import optimism
-from fitline.selection.results import Result
+from fitline.selection.results import TabularResult
 from fitline.text.arguments import check_whole, choose
 from fitline.text.display import UNDEFINED, Heading, Paragraph, Section, Table, number
 from fitline.text.errors import FitlineError, Note, warn_about
@@ -28,7 +28,7 @@ from fitline.text.wording import count, listing
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ForwardSelection(Result):
+class ForwardSelection(TabularResult):
     """The terms that were chosen, and their model. Made by `fitline.forward_select`.
 
     Attributes

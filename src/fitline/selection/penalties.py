@@ -14,7 +14,7 @@ from fitline.model.study import Study
 from fitline.numerics.parallel import single_threaded_blas
 from fitline.numerics.types import Floats
 from fitline.problem.penalized import Penalized
-from fitline.selection.results import Result
+from fitline.selection.results import TabularResult
 from fitline.selection.rounds import Rounds
 from fitline.selection.scores import Scores, score
 from fitline.text.arguments import refuse
@@ -30,7 +30,7 @@ _SHOWN_TERMS = 40
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PenaltyPath(Result):
+class PenaltyPath(TabularResult):
     """A penalised fit at each strength of the penalty. Made by `fitline.penalty_path`.
 
     Attributes

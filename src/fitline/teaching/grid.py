@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,10 +12,11 @@ from fitline.model.model import Model
 from fitline.numerics.types import Floats
 from fitline.teaching.axes import GRID_OVERFLOW, intercepts_for, read_axis, round_axis
 from fitline.teaching.inputs import Points, notes_of, study_of
-from fitline.teaching.printing import GAP, Lesson, comparison, figure, straight_line
+from fitline.teaching.printing import GAP, comparison, figure, straight_line
 from fitline.text.arguments import choose
 from fitline.text.display import Code, Heading, Paragraph, Section, Table, number
 from fitline.text.errors import FitlineError, Note, warn_about
+from fitline.text.result import Result
 from fitline.text.wording import count
 
 _METRICS = {"mae": "mean absolute error", "mse": "mean squared error"}
@@ -25,7 +25,7 @@ _CACHED_ERRORS = 2**16
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class GridSearch(Lesson):
+class GridSearch(Result):
     """The loss of every line on a grid. Printing it shows the best beside the exact fit.
 
     Attributes
@@ -60,8 +60,9 @@ class GridSearch(Lesson):
     y_name: str
     n: int
     exact: Model
-    notes: list[str]
+    _notes: list[Note]
     _DERIVED = ("distance", "from_exact")
+    _OMITTED = ("exact",)
 
     @property
     def distance(self) -> float:
@@ -202,7 +203,7 @@ def grid_search(
         y_name=points.names[1],
         n=points.n,
         exact=Model(state),
-        notes=notes_of(points.fit) + [note.text for note in notes],
+        _notes=notes_of(points.fit) + notes,
     )
 
 
@@ -218,32 +219,24 @@ def _losses(
     slopes = np.append(slopes, state.coef[1])
     centred = np.vstack([centred, np.zeros(len(intercepts))])
     loss = np.abs if metric == "mae" else np.square
-    means = points.total(partial(_total_losses, loss, slopes, centred, x_mean, y_mean)) / points.n
+
+    def total_losses(x: Floats, y: Floats) -> Floats:
+        """Try every line on one block of points. `centred` has a row for each slope."""
+        x, y = x - x_mean, y - y_mean
+        totals = np.zeros_like(centred)
+        # NumPy tries several intercepts at once: as many as keep their errors in the cache.
+        step = max(1, _CACHED_ERRORS // max(len(x), 1))
+        for i, slope in enumerate(slopes):
+            residuals = y - slope * x
+            for j in range(0, centred.shape[1], step):
+                errors = residuals - centred[i, j : j + step, None]
+                totals[i, j : j + step] = loss(errors, out=errors).sum(axis=1)
+        return totals
+
+    means = points.total(total_losses) / points.n
     if not np.isfinite(means).all():
         raise FitlineError(GRID_OVERFLOW)
     return means[:-1], 0.0 if state.goodness.exact else float(means[-1, 0])
-
-
-def _total_losses(
-    loss: np.ufunc,
-    slopes: Floats,
-    intercepts: Floats,
-    x_mean: float,
-    y_mean: float,
-    x: Floats,
-    y: Floats,
-) -> Floats:
-    """Try every line on one block of points. `intercepts` has a row for each slope."""
-    x, y = x - x_mean, y - y_mean
-    totals = np.zeros_like(intercepts)
-    # NumPy tries several intercepts at once: as many as keep their errors in the cache.
-    step = max(1, _CACHED_ERRORS // max(len(x), 1))
-    for i, slope in enumerate(slopes):
-        residuals = y - slope * x
-        for j in range(0, intercepts.shape[1], step):
-            errors = residuals - intercepts[i, j : j + step, None]
-            totals[i, j : j + step] = loss(errors, out=errors).sum(axis=1)
-    return totals
 
 
 def _edge_notes(**axes: tuple[Floats, int]) -> list[Note]:

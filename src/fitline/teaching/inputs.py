@@ -29,7 +29,7 @@ from fitline.numerics.rows import Rows
 from fitline.numerics.types import Floats
 from fitline.problem.estimate import reported_factor
 from fitline.teaching.landscape import Regression, check_width
-from fitline.text.errors import OVERFLOW, FitlineError
+from fitline.text.errors import OVERFLOW, FitlineError, Note
 from fitline.text.wording import listing, quoted
 
 _CLEANING = ("drop", "labels", "label_case", "impute", "outliers", "outlier_columns")
@@ -65,10 +65,10 @@ def exact_fit(study: Study) -> Fit:
         return fit_as_asked(study)
 
 
-def notes_of(fit: Fit) -> list[str]:
+def notes_of(fit: Fit) -> list[Note]:
     """The notes on the rows and the units; the lessons show no standard errors and no R²."""
     notes = fit.state.record.notes
-    return [n.text for n in notes if n.changes_fit or n.text.startswith("Dates")]
+    return [note for note in notes if note.changes_fit or note.text.startswith("Dates")]
 
 
 def response_of(fit: Fit) -> str:
@@ -190,7 +190,13 @@ class Points:
 
     def total(self, function: Callable[[Floats, Floats], Floats]) -> Floats:
         """Add up a function of x and y over the blocks of points."""
-        return self.fit.problem.dataset.reduce(partial(_apply, self.read, function), operator.add)
+        read = self.read  # A worker must not be sent `self`, which holds the source.
+
+        def on_block(block: Block) -> Floats:
+            with np.errstate(all="ignore"):
+                return function(*read(block))
+
+        return self.fit.problem.dataset.reduce(on_block, operator.add)
 
     def spread(self, column: int) -> float:
         """The root mean square distance of x (0) or y (1) from its mean."""
@@ -210,11 +216,6 @@ def _read_points(learned: Any, powers: Any, response: Any, block: Block) -> tupl
     evaluation = Evaluation(block, learned)
     x = np.prod([evaluation.variable(name) ** power for name, power in powers], axis=0)
     return x, evaluation.variable(response)
-
-
-def _apply(read: Reader, function: Callable[[Floats, Floats], Floats], block: Block) -> Floats:
-    with np.errstate(all="ignore"):
-        return function(*read(block))
 
 
 def _sum_block(read: Reader, shift: list[float], block: Block) -> _Sums:

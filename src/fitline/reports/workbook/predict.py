@@ -16,8 +16,8 @@ from fitline.numerics.types import Floats
 from fitline.reports.workbook.sheets import (
     Book,
     Cell,
-    Formula,
-    Sheet,
+    CellFormula,
+    Worksheet,
     column_title,
     date_style,
     fitted_style,
@@ -47,7 +47,7 @@ _OPERATIONS = {
 }
 
 
-def write_calculator(book: Book, sheet: Sheet, state: State, expression: Expression) -> None:
+def write_calculator(book: Book, sheet: Worksheet, state: State, expression: Expression) -> None:
     values, sums = expression.work_out()
     workings, terms = book.sheet("Workings"), book.sheet("Terms")
     levels = _write_levels(book, expression)
@@ -74,7 +74,9 @@ def _level_column(column: str, rows: range) -> str:
     return f"Levels!${column}${rows[0]}:${column}${rows[-1]}"
 
 
-def _write_answer(sheet: Sheet, state: State, expression: Expression, values: list[float]) -> None:
+def _write_answer(
+    sheet: Worksheet, state: State, expression: Expression, values: list[float]
+) -> None:
     dated = date_style(state, expression.response)
     # The residuals' size says nothing of the digits of a response that was transformed back.
     plain = expression.response == label(state.design.request.response)
@@ -85,7 +87,7 @@ def _write_answer(sheet: Sheet, state: State, expression: Expression, values: li
         at = _step(place)
         shown, value = (f"{at}+{EPOCH}", values[place] + EPOCH) if dated else (at, values[place])
         text = f'IF(ISNUMBER({at}),{shown},"{UNDEFINED}")'
-        formula = Formula(text, value if math.isfinite(value) else UNDEFINED)
+        formula = CellFormula(text, value if math.isfinite(value) else UNDEFINED)
         return Cell(formula, f"{style} right {look}")
 
     zone = " (UTC)" if expression.response_kind == "moment" else ""
@@ -107,7 +109,7 @@ def _write_answer(sheet: Sheet, state: State, expression: Expression, values: li
     sheet.add()
 
 
-def _note(expression: Expression, values: list[float]) -> Formula:
+def _note(expression: Expression, values: list[float]) -> CellFormula:
     """The first reason to doubt the prediction. The reasons' own words are in the workings."""
     checks = f"E{_FIRST_INPUT}:E{_FIRST_INPUT + len(expression.inputs)}"
 
@@ -121,12 +123,12 @@ def _note(expression: Expression, values: list[float]) -> Formula:
     for place, _ in reversed(expression.refusals):
         text = f"IF(ISNUMBER({_step(place)}),{text},Workings!$C${_FIRST_STEP + place})"
     text = if_any("Needs", "No prediction: see the column Check.", text)
-    return Formula(
+    return CellFormula(
         text, next((why for at, why in expression.refusals if math.isnan(values[at])), "")
     )
 
 
-def _write_input(sheet: Sheet, state: State, given: Input, levels: range | None) -> None:
+def _write_input(sheet: Worksheet, state: State, given: Input, levels: range | None) -> None:
     at, name = f"B{sheet.rows + 1}", column_title(state, given.name)
     if given.kind == "moment":
         name += " (UTC)"
@@ -158,7 +160,7 @@ def _write_input(sheet: Sheet, state: State, given: Input, levels: range | None)
         check = f'IF(ISBLANK({at}),"Empty, so imputed",{check})'
     advice = "Choose a level from the list." if levels else "Type a number or a date."
     sheet.grid.data_validation(sheet.rows, 1, sheet.rows, 1, rule | {"error_message": advice})
-    sheet.add(name, *cells, Cell(Formula(check, ""), "warning indent"))
+    sheet.add(name, *cells, Cell(CellFormula(check, ""), "warning indent"))
 
 
 def _write_levels(book: Book, expression: Expression) -> dict[int, range]:
@@ -179,20 +181,20 @@ def _write_levels(book: Book, expression: Expression) -> dict[int, range]:
 
 
 def _write_terms(
-    sheet: Sheet, expression: Expression, values: list[float], sums: dict[str, Floats]
+    sheet: Worksheet, expression: Expression, values: list[float], sums: dict[str, Floats]
 ) -> dict[str, str]:
     """A row for each working column. Returns the cells of each table's weighted sums."""
     labels = [text for term in expression.terms for text in term.row_labels]
     table = np.hstack(list(expression.tables.values()))
     first, last = _FIRST_TERM, _FIRST_TERM + len(table) - 1
-    titles, totals, spans = [], list[Formula](), {}
+    titles, totals, spans = [], list[CellFormula](), {}
     for name, total in sums.items():
         letters = [xl_col_to_name(2 + len(totals) + place) for place in range(len(total))]
         spans[name] = f"Terms!{letters[0]}2:{letters[-1]}2"
         for place, (letter, value) in enumerate(zip(letters, total.tolist(), strict=True), start=1):
             titles.append(f"{name.title()} {place}" if len(total) > 1 else name.title())
             cells = f"$B${first}:$B${last},{letter}{first}:{letter}{last}"
-            totals.append(Formula(f"SUMPRODUCT({cells})", value))
+            totals.append(CellFormula(f"SUMPRODUCT({cells})", value))
     sheet.lay_out([width_for(labels, 34), *[14] * (1 + len(titles))])
     sheet.grid.freeze_panes(2, 2)
     header = (Cell(title, "right") for title in ("Value", *titles))
@@ -203,12 +205,14 @@ def _write_terms(
             text, value = _step(term.value), values[term.value] if values[term.row] == row else 0
             if len(term.row_labels) > 1:
                 text = f"IF({_step(term.row)}={row},{text},0)"
-            sheet.add(row_label, Formula(text, value), *(x or None for x in table[row].tolist()))
+            sheet.add(
+                row_label, CellFormula(text, value), *(x or None for x in table[row].tolist())
+            )
     return spans
 
 
 def _write_workings(
-    sheet: Sheet,
+    sheet: Worksheet,
     state: State,
     expression: Expression,
     values: list[float],
@@ -235,7 +239,7 @@ def _write_workings(
             text = _reading(state, expression.inputs[at], at, levels.get(at), operation == "level")
         else:
             titles.pop(place, None)
-        content = Formula(text, values[place]) if text else values[place]
+        content = CellFormula(text, values[place]) if text else values[place]
         why = Cell(refusals.get(place), "quiet indent")
         sheet.add(titles.get(place, title), Cell(content, "number"), why)
 

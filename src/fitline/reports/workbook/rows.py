@@ -17,7 +17,7 @@ from fitline.model.state import State
 from fitline.numerics.types import Floats
 from fitline.reports.workbook.sheets import (
     Cell,
-    Sheet,
+    Worksheet,
     column_title,
     date_style,
     fitted_style,
@@ -50,7 +50,7 @@ def cut_short(state: State) -> str:
     )
 
 
-def write_rows(sheet: Sheet, examination: Examination) -> None:
+def write_rows(sheet: Worksheet, examination: Examination) -> None:
     """The columns are the row's name, the predictors, the response, and then the figures."""
     for listed in listed_rows(examination):
         room = EXCEL_ROWS - max(sheet.rows, 1)
@@ -70,7 +70,7 @@ def write_rows(sheet: Sheet, examination: Examination) -> None:
     sheet.grid.autofilter(0, 0, sheet.rows - 1, len(columns) - 1)
 
 
-def _write_header(sheet: Sheet, columns: list[_Column], note: str) -> None:
+def _write_header(sheet: Worksheet, columns: list[_Column], note: str) -> None:
     check_sheet_size(0, len(columns), "Write the report as .html.")
     widths = []
     for title, values, style, is_text in columns:

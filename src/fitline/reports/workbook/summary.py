@@ -12,14 +12,14 @@ from fitline.model.summary import describe_fit, equation_text
 from fitline.reports.content import effects_in, reproduction, title_of, trust_in
 from fitline.reports.text import verdict
 from fitline.reports.workbook.rows import cut_short
-from fitline.reports.workbook.sheets import Cell, Sheet, width_for
+from fitline.reports.workbook.sheets import Cell, Worksheet, width_for
 from fitline.text.display import percent
 
 _TEXT_WIDTH, _TITLE_WIDTH = 92, 62
 _LONGEST_EQUATION = 1500
 
 
-def write_summary(sheet: Sheet, examination: Examination, name: str) -> None:
+def write_summary(sheet: Worksheet, examination: Examination, name: str) -> None:
     state, explanation, trust = (
         examination.fit.state,
         examination.explanation,
@@ -60,7 +60,7 @@ def write_summary(sheet: Sheet, examination: Examination, name: str) -> None:
     section(f"To reproduce this with fitline {__version__}", command, style="code")
 
 
-def write_regression(sheet: Sheet, examination: Examination) -> None:
+def write_regression(sheet: Worksheet, examination: Examination) -> None:
     """For least squares, every figure is in the cell where the ToolPak puts it."""
     state = examination.fit.state
     goodness, uncertainty = state.goodness, state.uncertainty
@@ -124,7 +124,7 @@ def _rounded(value: Any) -> Any:
     return Cell(value, decimals if -5 < magnitude < 11 else "0.0000E+00")
 
 
-def _table(sheet: Sheet, header: list[Any], rows: list[Any]) -> None:
+def _table(sheet: Worksheet, header: list[Any], rows: list[Any]) -> None:
     sheet.add(header[0], *(Cell(title, "right") for title in header[1:]), style="toolpak")
     for place, row in enumerate(rows, start=1):
         sheet.add(*map(_rounded, row), style="last" * (place == len(rows)))

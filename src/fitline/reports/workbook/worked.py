@@ -12,7 +12,7 @@ from fitline.data.writing.excel import EPOCH
 from fitline.design.formula.syntax import Name, label
 from fitline.numerics.types import Floats
 from fitline.reports.content import lone_number
-from fitline.reports.workbook.sheets import Cell, Formula, Sheet, date_style
+from fitline.reports.workbook.sheets import Cell, CellFormula, Worksheet, date_style
 
 # A longer table would not be read, so the sums then refer to the sheet of rows.
 _MOST_TABULATED = 5000
@@ -33,7 +33,7 @@ def is_line(examination: Examination) -> bool:
     )
 
 
-def write_worked_line(sheet: Sheet, examination: Examination) -> None:
+def write_worked_line(sheet: Worksheet, examination: Examination) -> None:
     state = examination.fit.state
     names = [str(lone_number(state)), label(state.design.request.response)]
     blocks = list(examination.fit.problem.dataset.map(_unchanged))
@@ -64,31 +64,31 @@ def _unchanged(block: Block) -> Block:
     return block
 
 
-def _sums(x: Floats, y: Floats, xs: str, ys: str) -> list[tuple[str, Formula, str]]:
+def _sums(x: Floats, y: Floats, xs: str, ys: str) -> list[tuple[str, CellFormula, str]]:
     """They fill B4 to B18."""
     dx, dy = x - x.mean(), y - y.mean()
     xx, yy, xy = dx @ dx, dy @ dy, dx @ dy
     slope, r = xy / xx, xy / math.sqrt(xx) / math.sqrt(yy)
     return [
-        ("n", Formula(f"COUNT({xs})", len(x)), ""),
-        ("Σx", Formula(f"SUM({xs})", x.sum()), ""),
-        ("Σy", Formula(f"SUM({ys})", y.sum()), ""),
-        ("Σx²", Formula(f"SUMSQ({xs})", float(x @ x)), ""),
-        ("Σy²", Formula(f"SUMSQ({ys})", float(y @ y)), ""),
-        ("Σxy", Formula(f"SUMPRODUCT({xs},{ys})", float(x @ y)), ""),
-        ("Mean of x", Formula("B5/B4", x.mean()), "Σx / n"),
-        ("Mean of y", Formula("B6/B4", y.mean()), "Σy / n"),
-        ("Sxx", Formula(f"SUMPRODUCT(({xs}-B10)^2)", xx), "Σdx², which equals Σx² − (Σx)² / n"),
-        ("Syy", Formula(f"SUMPRODUCT(({ys}-B11)^2)", yy), "Σdy², which equals Σy² − (Σy)² / n"),
+        ("n", CellFormula(f"COUNT({xs})", len(x)), ""),
+        ("Σx", CellFormula(f"SUM({xs})", x.sum()), ""),
+        ("Σy", CellFormula(f"SUM({ys})", y.sum()), ""),
+        ("Σx²", CellFormula(f"SUMSQ({xs})", float(x @ x)), ""),
+        ("Σy²", CellFormula(f"SUMSQ({ys})", float(y @ y)), ""),
+        ("Σxy", CellFormula(f"SUMPRODUCT({xs},{ys})", float(x @ y)), ""),
+        ("Mean of x", CellFormula("B5/B4", x.mean()), "Σx / n"),
+        ("Mean of y", CellFormula("B6/B4", y.mean()), "Σy / n"),
+        ("Sxx", CellFormula(f"SUMPRODUCT(({xs}-B10)^2)", xx), "Σdx², which equals Σx² − (Σx)² / n"),
+        ("Syy", CellFormula(f"SUMPRODUCT(({ys}-B11)^2)", yy), "Σdy², which equals Σy² − (Σy)² / n"),
         (
             "Sxy",
-            Formula(f"SUMPRODUCT({xs}-B10,{ys}-B11)", xy),
+            CellFormula(f"SUMPRODUCT({xs}-B10,{ys}-B11)", xy),
             "Σdx·dy, which equals Σxy − Σx·Σy / n",
         ),
-        ("Slope", Formula("B14/B12", slope), "Sxy / Sxx"),
+        ("Slope", CellFormula("B14/B12", slope), "Sxy / Sxx"),
         (
             "Intercept",
-            Formula("B11-B15*B10", y.mean() - slope * x.mean()),
+            CellFormula("B11-B15*B10", y.mean() - slope * x.mean()),
             "mean of y − slope × mean of x",
         ),
         ("r", _unless_constant("B14/SQRT(B12)/SQRT(B13)", r), "Sxy / √(Sxx × Syy)"),
@@ -96,11 +96,13 @@ def _sums(x: Floats, y: Floats, xs: str, ys: str) -> list[tuple[str, Formula, st
     ]
 
 
-def _unless_constant(text: str, value: float) -> Formula:
-    return Formula(f'IF(B13>0,{text},"undefined")', value if math.isfinite(value) else "undefined")
+def _unless_constant(text: str, value: float) -> CellFormula:
+    return CellFormula(
+        f'IF(B13>0,{text},"undefined")', value if math.isfinite(value) else "undefined"
+    )
 
 
-def _write_points(sheet: Sheet, x: Floats, y: Floats, styles: list[str]) -> None:
+def _write_points(sheet: Worksheet, x: Floats, y: Floats, styles: list[str]) -> None:
     while sheet.rows < _FIRST_POINT - 2:
         sheet.add()
     titles = ("x", "y", "dx = x − mean", "dy = y − mean", "dx²", "dy²", "dx·dy")
@@ -113,9 +115,9 @@ def _write_points(sheet: Sheet, x: Floats, y: Floats, styles: list[str]) -> None
             Cell(point + 1, "left"),
             Cell(own_x, styles[0]),
             Cell(own_y, styles[1]),
-            Cell(Formula(f"B{row}-$B$10", dx), "number"),
-            Cell(Formula(f"C{row}-$B$11", dy), "number"),
-            Formula(f"D{row}^2", dx * dx),
-            Formula(f"E{row}^2", dy * dy),
-            Formula(f"D{row}*E{row}", dx * dy),
+            Cell(CellFormula(f"B{row}-$B$10", dx), "number"),
+            Cell(CellFormula(f"C{row}-$B$11", dy), "number"),
+            CellFormula(f"D{row}^2", dx * dx),
+            CellFormula(f"E{row}^2", dy * dy),
+            CellFormula(f"D{row}*E{row}", dx * dy),
         )
