@@ -16,13 +16,13 @@ from fitline.fitting import fit_study
 from fitline.model.model import Model
 from fitline.model.options import FitOptions
 from fitline.model.study import Study
-from fitline.model.summary import note_sections, summary_sections
 from fitline.numerics.parallel import single_threaded_blas
 from fitline.reports.text import explanation_sections, finding_sections
 from fitline.text.arguments import choose
-from fitline.text.display import Section, Shown, json_ready
+from fitline.text.display import Section
 from fitline.text.errors import FitlineError, warn_about
 from fitline.text.invocation import Invocation
+from fitline.text.result import Result
 
 # Past this many rows, a file's per-row figures are not kept but read again when asked for.
 _MOST_KEPT_ROWS = 1_000_000
@@ -31,10 +31,11 @@ _LARGE_CELLS = 10_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Analysis(Shown):
+class Analysis(Result):
     """A model with the evidence on whether to trust it. Made by `fitline.analyze`.
 
-    Printing it gives the summary, the explanation and the findings.
+    Printing it gives the summary, the explanation and the findings. `to_dict()` is the model's,
+    with `explanation`, `findings` and `checks`.
     """
 
     _examination: Examination
@@ -51,8 +52,17 @@ class Analysis(Shown):
 
     @property
     def checks(self) -> dict[str, Check]:
-        """Every check by name, with its `status`, `summary` and `evidence`."""
-        return dict(self._examination.checks)
+        """Every check by name, with its `status`, `summary` and `evidence`.
+
+        A check whose finding has a name of its own is under that name too.
+        """
+        checks = self._examination.checks
+        return checks | {c.finding.check: c for c in checks.values() if c.finding is not None}
+
+    @property
+    def notes(self) -> list[str]:
+        """The model's notes."""
+        return self.model.notes
 
     @property
     def explanation(self) -> Explanation:
@@ -144,29 +154,24 @@ class Analysis(Shown):
 
         write_report(self._examination, path)
 
-    def to_dict(self) -> dict[str, Any]:
-        """`Model.to_dict()` with `explanation`, `findings` and `checks`."""
+    def body(self, *, shell: bool = False) -> list[Section]:
+        """For a shell, remedies are commands."""
+        return [
+            *self.model.body(),
+            *explanation_sections(self._examination),
+            *finding_sections(self._examination, shell=shell),
+        ]
+
+    def _public(self) -> dict[str, Any]:
         checks = {
             name: {"status": check.status, "summary": check.summary, "evidence": check.evidence}
             for name, check in self.checks.items()
         }
-        return self.model.to_dict() | json_ready(
-            {
-                "explanation": self.explanation.sentences(),
-                "findings": [asdict(finding) for finding in self.findings],
-                "checks": checks,
-            }
-        )
-
-    def sections(self, *, shell: bool = False) -> list[Section]:
-        """For a shell, remedies are commands, and the notes are left for standard error."""
-        examination, state = self._examination, self._examination.fit.state
-        return [
-            *summary_sections(state),
-            *explanation_sections(examination),
-            *finding_sections(examination, shell=shell),
-            *([] if shell else note_sections(state)),
-        ]
+        return self.model.to_dict() | {
+            "explanation": self.explanation.sentences(),
+            "findings": [asdict(finding) for finding in self.findings],
+            "checks": checks,
+        }
 
     def _table(self, columns: dict[str, list[Any]]) -> Any:
         return keyed_table(columns, pandas=self._examination.fit.study.pandas)

@@ -94,7 +94,7 @@ def test_every_spelling_of_a_square(square):
 def test_saved_model_holds_no_rows(tmp_path):
     fitted("saved_model").save(tmp_path / "model.json")
     saved, table = (tmp_path / "model.json").read_text(), pd.read_csv(FOLDER / "saved_model.csv")
-    assert '"format_version": 1' in saved
+    assert '"format_version": 2' in saved
     assert not any(str(text) in saved for text in table["note"].dropna())
     assert sum(f" {value}," in saved for value in table["y"]) <= 2
 

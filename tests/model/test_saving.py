@@ -71,7 +71,7 @@ def test_reformatting_does_no_harm(saved):
         (lambda text: text[: len(text) // 2], "not valid JSON"),
         (lambda text: "[" * 100_000, "not valid JSON"),
         (lambda text: "[1]", "not a saved fitline model"),
-        (lambda text: text.replace('"format_version": 1', '"format_version": 2'), "newer fitline"),
+        (lambda text: text.replace('"format_version": 2', '"format_version": 3'), "newer fitline"),
         (lambda text: text.replace('"coef": [4', '"coef": [5'), "damaged"),
         (lambda text: text.replace('"levels"', '"level"'), "damaged"),
     ],

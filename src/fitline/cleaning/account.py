@@ -66,7 +66,9 @@ def notes_of(plan: Plan, account: Account, *, imputing: bool) -> Iterator[Note]:
     for name in plan.names:
         if name in plan.gaps and name not in screen.fills:
             where = _where(source, plan.gaps[name])
-            yield Note(f"Column {quoted(name)} stays empty in {where}.", changes_fit=imputing)
+            yield Note(
+                f"Column {quoted(name)} stays empty in {where}.", "change" if imputing else "remark"
+            )
     yield from plan.dataset.notes(tally)
     if screen.fences:
         outliers = count(tally.offered - tally.used, "row")

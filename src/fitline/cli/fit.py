@@ -66,5 +66,5 @@ def fit(
     if json:
         show_json(analysis.to_dict())
     else:
-        show(analysis.sections(shell=True))
-    tell_notes(analysis.model.notes)
+        show(analysis.body(shell=True))
+    tell_notes(analysis.notes)

@@ -17,10 +17,11 @@ from fitline.data.blocks import Block
 from fitline.design.encoder import Encoder, Evaluation
 from fitline.design.factors import Category, Monomial, Numeric, ordered_powers
 from fitline.design.formula.syntax import Node
+from fitline.design.learned import Learned
 from fitline.design.polynomials import as_float
 from fitline.design.request import INTERCEPT, Levels, Part, Request
 from fitline.design.response import Inverse, inverse_of, what_is_predicted
-from fitline.design.slots import CONSTANT, Slot, lowered
+from fitline.design.slots import CONSTANT, Slot, Slots, lowered
 from fitline.numerics.rows import Origin, Rows
 from fitline.numerics.types import Floats, Integers
 from fitline.text.errors import FitlineError
@@ -48,6 +49,23 @@ class Design:
     encoder: Encoder
     levels: Levels
 
+    @classmethod
+    def from_saved(cls, request: Request, saved: Mapping[str, Any]) -> Design:
+        levels = {name: tuple(own) for name, own in saved["levels"].items()}
+        request.check_width(levels)
+        scale = None if saved["scale"] is None else np.array(saved["scale"], dtype=np.float64)
+        origin = Origin(np.array(saved["shift"], dtype=np.float64), scale)
+        learned = Learned.from_saved(saved["learned"])
+        return cls(Encoder(request, Slots(request), learned, origin), levels)
+
+    def to_saved(self) -> dict[str, Any]:
+        return {
+            "levels": dict(self.levels),
+            "learned": self.learned.to_saved(),
+            "shift": self.encoder.origin.shift,
+            "scale": self.encoder.origin.scale,
+        }
+
     @property
     def request(self) -> Request:
         return self.encoder.request
@@ -56,6 +74,10 @@ class Design:
     def width(self) -> int:
         """The number of columns in the encoder's layout."""
         return self.encoder.response_column + 1 + sum(self.encoder.cell_counts(self.levels))
+
+    @property
+    def learned(self) -> Learned:
+        return self.encoder.learned
 
     @property
     def spans_constant(self) -> bool:

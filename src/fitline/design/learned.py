@@ -54,13 +54,3 @@ class Learned:
             {key: Recurrence.from_saved(basis) for key, basis in saved["shifted"].items()},
             {key: Recurrence.from_saved(basis) for key, basis in saved["unshifted"].items()},
         )
-
-
-def learned_from_format_1(saved: Mapping[str, Any]) -> dict[str, Any]:
-    """Rewrite format 1's `learned`, which had a table for each transform, for `from_saved`."""
-    constants = {}
-    for call, (centre, spread) in saved["standardizations"].items():
-        constants[call] = {"centre": centre, "spread": spread}
-    for argument, (recurrence, norms) in saved["orthogonal"].items():
-        constants[f"poly({argument})"] = recurrence | {"norms": norms}
-    return {"constants": constants, "shifted": saved["shifted"], "unshifted": saved["unshifted"]}

@@ -28,7 +28,7 @@ class Contrast(NamedTuple):
 def typical_row(state: State) -> dict[str, float | str]:
     """Each number near its median, and each category at its baseline."""
     design = state.design
-    baselines = {c.column: design.levels[c.column][at] for c, at in design.baselines.items()}
+    baselines = design.baseline_levels
     return {
         name: baselines[name] if name in baselines else state.extents[name].typical[1]
         for name in design.request.predictor_columns

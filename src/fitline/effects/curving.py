@@ -28,6 +28,6 @@ def sweep_of(fit: Fit) -> DegreeSweep | None:
 def degree_of(state: State) -> int:
     return max(
         (variable.degree or 1) * power if isinstance(variable, BasisColumn) else power
-        for slot in state.design.encoder.slots.all
-        for variable, power in slot.powers
+        for coefficient in state.design.coefficients
+        for variable, power in coefficient.slot.powers
     )

@@ -144,8 +144,7 @@ def _level_steps(state: State, name: str) -> tuple[list[_Step], str]:
     omitted = ""
     if len(others) > _MOST_LEVELS:
         rows = made_up_rows(state, [{name: level} for level in others])
-        encoded = state.design.encoder.encode(rows, state.design.levels, training=False)
-        order = np.argsort(state.estimate.predict(encoded))
+        order = np.argsort(state.combinations.values(state.design.new_rows(rows)))
         omitted = f"; the other {count(len(others) - 2, 'level')} lie between these"
         others = [others[order[-1]], others[order[0]]]
     return [

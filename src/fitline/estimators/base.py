@@ -12,7 +12,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from fitline.estimators.dask import DaskProblem, by_rows, explained_share, in_memory, without_rows
+from fitline.estimators.dask import DaskProblem, by_rows, columns_only, explained_share, in_memory
 from fitline.estimators.validation import (
     as_numeric,
     check_alignment,
@@ -117,7 +117,7 @@ class LinearEstimator(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def _chunk_predictor(self, X: Any) -> Callable[[Any], Any]:
         check_is_fitted(self, "coef_")
-        validate_data(self, without_rows(X), reset=False, skip_check_array=True)
+        validate_data(self, columns_only(X), reset=False, skip_check_array=True)
         # A later fit must not change what is computed afterwards, and chunks have no names.
         frozen = copy.deepcopy(self)
         frozen.__dict__.pop("feature_names_in_", None)
@@ -125,7 +125,7 @@ class LinearEstimator(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def _dask_arrays(self, X: Any, y: Any, weights: Any, *, intercept: bool) -> DaskProblem:
         arrays = DaskProblem.of(X, y, weights, intercept=intercept)
-        validate_data(self, without_rows(X), skip_check_array=True)
+        validate_data(self, columns_only(X), skip_check_array=True)
         return arrays
 
     def _training_arrays(

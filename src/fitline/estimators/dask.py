@@ -13,7 +13,7 @@ import numpy as np
 
 from fitline.estimators.scoring import r_squared
 from fitline.estimators.validation import check_finite, check_weights
-from fitline.numerics.cluster import compute, is_dask, merged, tasks
+from fitline.numerics.cluster import compute, is_dask, merged, tasks, without_rows
 from fitline.numerics.rows import Origin, Rows
 from fitline.numerics.solver import Layout
 from fitline.numerics.types import Floats
@@ -102,7 +102,7 @@ def in_memory(X: Any, y: Any, weights: Any) -> tuple[Any, Any, Any]:
     return _named_as(X, values), y, weights if kept is None else kept
 
 
-def without_rows(X: Any) -> Any:
+def columns_only(X: Any) -> Any:
     """Something with the columns of a Dask array or frame and none of its rows."""
     return _named_as(X, np.empty((0, X.shape[-1])))
 
@@ -151,8 +151,7 @@ def by_rows(values: Any) -> Any:
                     f"Column {quoted(name)} is not numeric. For text, use fitline.fit."
                 )
         values = values.astype(np.float64).to_dask_array()
-    # Dask has no public way to tell the type of a chunk without computing one.
-    if not isinstance(values._meta, np.ndarray):
+    if not isinstance(without_rows(values), np.ndarray):
         raise FitlineError("The chunks of a Dask array must be dense NumPy arrays.")
     return values.rechunk({1: -1}) if values.ndim == 2 and values.numblocks[1] > 1 else values
 

@@ -81,13 +81,13 @@ def describe(
             "The table is too large to rank in memory, so Spearman's correlations come from a "
             f"random sample of {len(samples[1]):,} rows (seed {seed})."
         )
-        notes.append(Note(text, changes_fit=False))
+        notes.append(Note(text, "remark"))
     if any(surveys[name].count > ordered[name].shapiro.n for name in names):
         text = (
             f"Shapiro–Wilk tests a random sample of at most {MOST_VALUES:,} values of each column "
             f"(seed {seed})."
         )
-        notes.append(Note(text, changes_fit=False))
+        notes.append(Note(text, "remark"))
     summaries, hints = {}, list(objections.values())
     for name, found in surveys.items():
         spread = None

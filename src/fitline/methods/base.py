@@ -112,4 +112,4 @@ class Method(ABC):
 
 
 def no_standard_errors(reason: str) -> Note:
-    return Note(f"There are no standard errors or p-values: {reason}.", changes_fit=False)
+    return Note(f"There are no standard errors or p-values: {reason}.", "remark")

@@ -39,7 +39,7 @@ def equation_pieces(design: Design, coef: Floats, digits: int) -> list[str]:
 
 def definitions(design: Design) -> list[str]:
     """What the learned functions in the equation stand for."""
-    constants, lines = design.encoder.learned.constants, []
+    constants, lines = design.learned.constants, []
     for name, variable in design.request.learned_variables.items():
         if isinstance(variable, BasisColumn):
             call, key = variable.call, variable.key

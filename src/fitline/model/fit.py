@@ -10,7 +10,7 @@ from fitline.design.formula.printing import ALL_DIGITS
 from fitline.design.polynomials import round_quartiles
 from fitline.methods.base import Solution
 from fitline.model.equation import digits_needed
-from fitline.model.fit_notes import identification_notes, reading_aids, rounding_notes
+from fitline.model.fit_notes import category_notes, dependency_notes, reading_aids, rounding_notes
 from fitline.model.holdout import score, unfenced
 from fitline.model.state import Extent, MethodRecord, Record, State
 from fitline.model.study import Study
@@ -18,8 +18,9 @@ from fitline.numerics.types import Mask
 from fitline.problem.columns import scaled_coefficients
 from fitline.problem.dataset import Dataset
 from fitline.problem.formula import FormulaProblem
-from fitline.text.display import Shown, json_ready
+from fitline.text.display import json_ready
 from fitline.text.errors import FitlineError, Note
+from fitline.text.result import Result
 from fitline.text.wording import count, quoted
 
 
@@ -34,7 +35,7 @@ class Fit:
     problem: FormulaProblem
     solution: Solution
     state: State
-    selection: Shown | None = None
+    selection: Result | None = None
 
 
 def fit_as_asked(
@@ -78,7 +79,8 @@ def _record(
     digits = digits_needed(solution.coef, solution.column_norms, solution.goodness)
     notes = [
         *study.notes(problem),
-        *identification_notes(solution.estimate, problem.row_count),
+        *category_notes(problem.design, problem.row_count),
+        *dependency_notes(solution.estimate),
         *rounding_notes(extents, problem.dataset.screen.wanted),
         *solution.notes,
         *reading_aids(problem, solution.goodness, digits),

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from fitline.data.blocks import Kind
+from fitline.design.design import Design
 from fitline.design.formula.printing import ALL_DIGITS, signed_sum
 from fitline.design.formula.syntax import label
 from fitline.model.state import Extent
@@ -30,9 +31,9 @@ def rounding_notes(extents: Mapping[str, Extent], wanted: Mapping[str, Kind]) ->
     return notes
 
 
-def identification_notes(estimate: Estimate, rows: int) -> list[Note]:
-    design, texts = estimate.design, []
-    names, fitted = design.names, set(design.term_of.tolist())
+def category_notes(design: Design, rows: int) -> list[Note]:
+    texts = []
+    fitted = set(design.term_of.tolist())
     for index in range(len(design.request.terms)):
         if index not in fitted:
             term = quoted(design.request.term_label(index))
@@ -45,6 +46,11 @@ def identification_notes(estimate: Estimate, rows: int) -> list[Note]:
                 f"{rows:,} rows: is it an identifier, or numbers or dates in a form that was not "
                 "recognised? Write it in C() if this is meant."
             )
+    return [Note(printable(text)) for text in texts]
+
+
+def dependency_notes(estimate: Estimate) -> list[Note]:
+    names, texts = estimate.design.names, []
     ordered = np.argsort(estimate.aliased)
     for place in ordered[:MOST_LISTED].tolist():
         own, dependency = estimate.aliased[place], estimate.dependencies[:, place]
@@ -59,7 +65,7 @@ def identification_notes(estimate: Estimate, rows: int) -> list[Note]:
         texts.append(f"{names[own]} is not estimable: {cause}.")
     if rest := [names[index] for index in estimate.aliased[ordered[MOST_LISTED:]]]:
         texts.append(f"Also not estimable: {listing(rest)}.")
-    return [Note(printable(text)) for text in texts]
+    return [Note(printable(text), "dependency") for text in texts]
 
 
 def reading_aids(problem: FormulaProblem, goodness: Goodness, digits: int) -> list[Note]:
@@ -73,12 +79,15 @@ def reading_aids(problem: FormulaProblem, goodness: Goodness, digits: int) -> li
             "With no intercept, R² is uncentred: it compares the fit with zero, not with the "
             f"mean. About the mean it would be {goodness.explained(centered=True):.4g}."
         )
+    notes = [Note(printable(text), "remark") for text in texts if text]
     wanted = problem.dataset.screen.wanted
     if dates := [name for name in request.kinds if wanted[name] == Kind.DATE]:
-        texts.append(f"Dates ({listing(dates)}) count days since 1970-01-01: slopes are per day.")
+        text = f"Dates ({listing(dates)}) count days since 1970-01-01: slopes are per day."
+        notes.append(Note(printable(text), "unit"))
     if digits > ALL_DIGITS:
-        texts.append(
+        text = (
             "The equation's terms cancel so much that it cannot reproduce the fit in floating "
             "point. Use predict, or write the formula with center() or poly()."
         )
-    return [Note(printable(text), changes_fit=False) for text in texts if text]
+        notes.append(Note(text, "remark"))
+    return notes

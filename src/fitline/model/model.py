@@ -17,17 +17,18 @@ from fitline.model.options import read_options
 from fitline.model.prediction import Ask, predictions
 from fitline.model.saving import load_state, save_state
 from fitline.model.state import State
-from fitline.model.summary import equation_text, note_sections, summary_dict, summary_sections
-from fitline.numerics.cluster import is_dask
+from fitline.model.summary import equation_text, summary_dict, summary_sections
+from fitline.numerics.cluster import is_dask, without_rows
 from fitline.numerics.distributions import FTest
 from fitline.numerics.parallel import single_threaded_blas
 from fitline.text.arguments import check_level
-from fitline.text.display import Section, Shown
+from fitline.text.display import Section
 from fitline.text.errors import warn_about
+from fitline.text.result import Result
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Model(Shown):
+class Model(Result):
     """A fitted linear model: immutable, small, and holding none of the training rows.
 
     Made by `fitline.fit` or `fitline.load`. Printing it gives the summary. A figure that is
@@ -202,7 +203,7 @@ class Model(Shown):
         if is_dask(data):
             options = {"level": level, "transformed": transformed, **reading, "totals": "keep"}
             work: Any = partial(self.predict, interval=interval, **options)
-            return data.map_partitions(work, meta=work(data._meta))
+            return data.map_partitions(work, meta=work(without_rows(data)))
         source = open_source(data, read_options(reading), self._state.hint)
         ask = Ask.of(self._state, interval, level, transformed)
         with single_threaded_blas:
@@ -214,16 +215,15 @@ class Model(Shown):
         notes = text_series(joined_labels([block.notes for block in blocks]))
         return source.table({**columns, "note": notes})
 
-    def to_dict(self) -> dict[str, Any]:
-        """The summary as plain data, with None where a figure is undefined."""
-        return summary_dict(self._state)
-
     def save(self, path: PathLike) -> None:
         """Write the model as JSON, for `fitline.load` or `fitline predict`."""
         save_state(self._state, path)
 
-    def sections(self) -> list[Section]:
-        return summary_sections(self._state) + note_sections(self._state)
+    def body(self) -> list[Section]:
+        return summary_sections(self._state)
+
+    def _public(self) -> dict[str, Any]:
+        return summary_dict(self._state)
 
     def _level(self, level: float | None) -> float:
         return self._state.record.level if level is None else check_level(level)

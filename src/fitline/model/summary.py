@@ -12,13 +12,11 @@ from fitline.model.equation import definitions, equation_pieces
 from fitline.model.state import State
 from fitline.text.display import (
     UNDEFINED,
-    Bullets,
     Code,
     Heading,
     Paragraph,
     Section,
     Table,
-    json_ready,
     number,
     p_statement,
     p_value,
@@ -47,11 +45,6 @@ def summary_sections(state: State) -> list[Section]:
     if has_short_equation(state):
         sections += [Heading("Equation"), Code(equation_lines(state))]
     return sections
-
-
-def note_sections(state: State) -> list[Section]:
-    notes = [note.text for note in state.record.notes]
-    return [Heading("Notes"), Bullets(notes)] if notes else []
 
 
 def describe_fit(state: State) -> str:
@@ -164,7 +157,6 @@ def summary_dict(state: State) -> dict[str, Any]:
         "bic": goodness.information_criterion(math.log(goodness.n_obs)),
         "aliased": [state.design.names[index] for index in sorted(state.estimate.aliased)],
         "rows": record.rows,
-        "notes": [note.text for note in record.notes],
         **record.metrics,
     }
     if not goodness.intercept:
@@ -172,7 +164,7 @@ def summary_dict(state: State) -> dict[str, Any]:
         result["r_squared_uncentered"] = goodness.r_squared
     if record.scaled_coef is not None:
         result |= {"scale": record.scale, "scaled_coef": state.by_term(record.scaled_coef)}
-    return json_ready(result)
+    return result
 
 
 def _shown_terms(state: State) -> list[int]:

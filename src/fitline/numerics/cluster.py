@@ -86,3 +86,8 @@ def compute(
 def _call(shared: list[Callable[..., Any]], *arguments: Any) -> Any:
     with single_threaded_blas:
         return shared[0](*arguments)
+
+
+def without_rows(collection: Any) -> Any:
+    """A Dask array's or frame's type and columns. Only a private name tells them uncomputed."""
+    return collection._meta

@@ -30,7 +30,7 @@ class Trust(NamedTuple):
     reason: str
 
 
-class Effects(NamedTuple):
+class Statements(NamedTuple):
     """`sentences` is for the predictors that have an effect of their own, strongest first.
 
     `dependencies` are the notes that say why the others do not.
@@ -41,10 +41,10 @@ class Effects(NamedTuple):
     dependencies: list[str]
 
 
-def effects_in(examination: Examination) -> Effects:
+def effects_in(examination: Examination) -> Statements:
     state, explanation = examination.fit.state, examination.explanation
-    notes = [note.text for note in state.record.notes if "not estimable: " in note.text]
-    return Effects(explanation.ranking, explanation.effects, notes)
+    notes = [note.text for note in state.record.notes if note.kind == "dependency"]
+    return Statements(explanation.ranking, explanation.effects, notes)
 
 
 def title_of(examination: Examination) -> str:

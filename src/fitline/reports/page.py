@@ -59,7 +59,7 @@ _PROBLEMS = TITLES | {
 
 def model_page(examination: Examination, name: str) -> str:
     """`name` is what the file will be called."""
-    state, recipe = examination.fit.state, calculator_of(examination)
+    state, expression = examination.fit.state, calculator_of(examination)
     pictures, slider = pictures_of(examination), None
     if lone_number(state):
         from fitline.reports.slider import slider_of
@@ -91,9 +91,9 @@ def model_page(examination: Examination, name: str) -> str:
         metrics=summary.metrics_table(state) if state.record.metrics else None,
         anova=_anova(examination),
         equation=summary.equation_text(state) if summary.has_short_equation(state) else "",
-        recipe=recipe,
-        fields=_fields(examination, recipe),
-        script_data=_for_script(recipe),
+        expression=expression,
+        fields=_fields(examination, expression),
+        script_data=_for_script(expression),
         slider=slider,
         predicted=state.design.what_is_predicted,
         notes=[note.text for note in state.record.notes],
@@ -151,9 +151,9 @@ def _ordered(examination: Examination) -> list[str]:
     return list(names if len(names) <= _MANY else examination.explanation.importance)
 
 
-def _fields(examination: Examination, recipe: Expression) -> list[tuple[int, Input, str]]:
+def _fields(examination: Examination, expression: Expression) -> list[tuple[int, Input, str]]:
     ranks = {name: rank for rank, name in enumerate(_ordered(examination))}
-    fields = [(place, given, _field_value(given)) for place, given in enumerate(recipe.inputs)]
+    fields = [(place, given, _field_value(given)) for place, given in enumerate(expression.inputs)]
     return sorted(
         fields, key=lambda field: ranks.get(field[1].name, min(len(ranks), _MANY - 1) - 0.5)
     )
@@ -210,25 +210,25 @@ def _field_value(given: Input) -> str:
     return text if " " in text else f"{text} 00:00:00"
 
 
-def _for_script(recipe: Expression) -> dict[str, Any]:
+def _for_script(expression: Expression) -> dict[str, Any]:
     """The tables go as bytes: exact, and half the size of decimals."""
     tables = {
         name: {
             "width": table.shape[1],
             "bytes": base64.b64encode(table.astype("<f8").tobytes()).decode(),
         }
-        for name, table in recipe.tables.items()
+        for name, table in expression.tables.items()
     }
     return json_ready(
         {
-            "inputs": [asdict(given) | {"levels": None} for given in recipe.inputs],
-            "steps": recipe.steps,
-            "terms": [(term.value, term.row) for term in recipe.terms],
+            "inputs": [asdict(given) | {"levels": None} for given in expression.inputs],
+            "steps": expression.steps,
+            "terms": [(term.value, term.row) for term in expression.terms],
             "tables": tables,
-            "prediction": recipe.prediction,
-            "response_kind": recipe.response_kind,
-            "intervals": [interval._asdict() for interval in recipe.intervals],
-            "refusals": recipe.refusals,
+            "prediction": expression.prediction,
+            "response_kind": expression.response_kind,
+            "intervals": [interval._asdict() for interval in expression.intervals],
+            "refusals": expression.refusals,
         }
     )
 

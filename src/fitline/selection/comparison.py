@@ -132,7 +132,7 @@ def _compared(formulas: list[str], source: Source, options: FitOptions, pandas: 
     notes += replace(scores[0], unscored=unscored).notes(studies[0].source)
     if len({study.binding.request.intercept for study in studies}) > 1:
         text = "With no intercept R² is uncentred, and cannot be compared with the others."
-        notes.append(Note(text, changes_fit=False))
+        notes.append(Note(text, "remark"))
     sizes = np.array([len(model.coef) - len(model.aliased) for model in models])
     rmse = np.array([found.rmse[0] for found in scores])
     errors = np.array(

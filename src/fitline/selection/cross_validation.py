@@ -127,7 +127,7 @@ def _cross_validated(study: Study) -> CrossValidation:
     scores, folds, notes = held_out_scores(study)
     notes += scores.notes(study.source)
     if not isinstance(response := study.binding.request.response, Name):
-        notes.append(Note(f"Errors are in units of {label(response)}.", changes_fit=False))
+        notes.append(Note(f"Errors are in units of {label(response)}.", "remark"))
     rmse, deviation = float(scores.rmse[0]), scores.deviation
     rows, errors, deviations = scores.rows, scores.fold_rmse[:, 0], scores.deviations
     if folds == LEAVE_ONE_OUT:

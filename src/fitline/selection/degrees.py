@@ -178,15 +178,15 @@ def sweep_study(study: Study, max_degree: int | None = None) -> DegreeSweep:
     if early:
         folds_left = count(len(early), "fold")
         text = f"Left out the first {folds_left}: too little came before to fit a curve."
-        notes.append(Note(text, changes_fit=False))
+        notes.append(Note(text, "remark"))
     if len(unscored := np.flatnonzero(np.isnan(scores.rmse)) + 1):
         text = f"From degree {unscored[0]} there is no score: some fold has too few different rows."
-        notes.append(Note(text, changes_fit=bool(unscored[0] == simplest + 2)))
+        notes.append(Note(text, "change" if unscored[0] == simplest + 2 else "remark"))
     if top < asked:
         why = "the rows cannot identify a higher one"
         if top == len(fits) and most < polynomial_size(predictors, top + 1) < rows:
             why = f"the next has {count(polynomial_size(predictors, top + 1), 'term')}"
-        notes.append(Note(f"The sweep ends at degree {top}: {why}.", changes_fit=False))
+        notes.append(Note(f"The sweep ends at degree {top}: {why}.", "remark"))
     return DegreeSweep(
         study.formula,
         folds.description,

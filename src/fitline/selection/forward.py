@@ -128,7 +128,7 @@ def _selected(study: Study, criterion: str, limit: int) -> ForwardSelection:
                 f"With {count(candidates, 'candidate coefficient')} for {count(rows, 'row')}, "
                 "many will fit by chance. The lasso is safer."
             )
-            notes.append(Note(text, changes_fit=False))
+            notes.append(Note(text, "remark"))
         penalties = {"aic": 2.0, "bic": math.log(rows)}
         start, *steps = forward_steps(problem, penalties[criterion], limit)
         chosen = _narrowed(request, [step.term for step in steps])

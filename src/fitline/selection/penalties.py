@@ -168,7 +168,7 @@ def path_of(rounds: Rounds, penalty: Penalty, alphas: Floats | None = None) -> P
     notes = [*rounds.notes, *scores.notes(study.source)]
     if best == len(alphas) - 1 > 0:
         text = "The weakest penalty tried did best, so a penalty may not help on these rows."
-        notes.append(Note(text, changes_fit=False))
+        notes.append(Note(text, "remark"))
     slopes = whole.slopes(scaled)
     return PenaltyPath(
         formula=study.formula,

@@ -24,6 +24,3 @@ class TabularResult(result.Result):
 
     @abstractmethod
     def _columns(self) -> dict[str, Any]: ...
-
-
-Result = TabularResult

@@ -186,7 +186,7 @@ def grid_search(
         notes.append(Note(text))
     if metric == "mae" and surface[row, column] < exact_loss * (1 - 1e-9):
         text = "The grid beats least squares here, which minimises squared error, not absolute."
-        notes.append(Note(text, changes_fit=False))
+        notes.append(Note(text, "remark"))
     warn_about([*state.record.notes, *notes])
     return GridSearch(
         slope=float(slopes[row]),

@@ -68,7 +68,7 @@ def exact_fit(study: Study) -> Fit:
 def notes_of(fit: Fit) -> list[Note]:
     """The notes on the rows and the units; the lessons show no standard errors and no R²."""
     notes = fit.state.record.notes
-    return [note for note in notes if note.changes_fit or note.text.startswith("Dates")]
+    return [note for note in notes if note.kind != "remark"]
 
 
 def response_of(fit: Fit) -> str:
@@ -166,7 +166,7 @@ class Points:
                 "needs at least two different values."
             )
         powers = design.coefficients[1].slot.powers
-        read = partial(_read_points, design.encoder.learned, powers, request.response)
+        read = partial(_read_points, design.learned, powers, request.response)
         # Sums about a typical point keep their digits, however far the points are from zero.
         with np.errstate(all="ignore"):
             shift = [float(np.sort(values)[len(values) // 2]) for values in read(dataset.sample)]

@@ -5,7 +5,6 @@ from __future__ import annotations
 import html
 import math
 import textwrap
-from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -48,22 +47,6 @@ class Table:
 
 
 Section: TypeAlias = Heading | Paragraph | Bullets | Code | Table
-
-
-class Shown(ABC):
-    """A result that prints as its sections."""
-
-    @abstractmethod
-    def sections(self) -> list[Section]: ...
-
-    def __str__(self) -> str:
-        return "\n".join(line for line, _ in styled_lines(self.sections()))
-
-    def __repr__(self) -> str:
-        return str(self)
-
-    def _repr_html_(self) -> str:
-        return f'<div class="fitline">{"".join(map(as_html, self.sections()))}</div>'
 
 
 def titled_list(title: str, items: Sequence[str]) -> list[Section]:

@@ -5,6 +5,9 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+NoteKind: TypeAlias = Literal["change", "dependency", "unit", "remark"]
 
 
 class FitlineError(ValueError):
@@ -46,10 +49,19 @@ OVERFLOW = (
 
 @dataclass(frozen=True)
 class Note:
-    """One thing that the user should know about a result."""
+    """One thing that the user should know about a result.
+
+    Its kind is "change" if it tells of rows or columns that were left out or altered,
+    "dependency" if of a coefficient that is not estimable, "unit" if of what the figures count,
+    and otherwise "remark".
+    """
 
     text: str
-    changes_fit: bool = True
+    kind: NoteKind = "change"
+
+    @property
+    def changes_fit(self) -> bool:
+        return self.kind in ("change", "dependency")
 
 
 def warn_about(notes: Iterable[Note]) -> None:

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import Field, fields
 from typing import Any, ClassVar
 
-from fitline.text.display import Section, Shown, json_ready, titled_list
+from fitline.text.display import Section, as_html, json_ready, styled_lines, titled_list
 from fitline.text.errors import Note
 
 
-class Result(Shown):
+class Result(ABC):
     """The base of a frozen dataclass that declares its figures and `_notes`, and writes `body`.
 
     Give the dataclass `repr=False`, or its own `repr` takes the place of the printed form.
@@ -40,6 +40,15 @@ class Result(Shown):
     def to_dict(self) -> dict[str, Any]:
         """The result as plain data, with None where a figure is undefined."""
         return json_ready(self._public() | {"notes": self.notes})
+
+    def __str__(self) -> str:
+        return "\n".join(line for line, _ in styled_lines(self.sections()))
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def _repr_html_(self) -> str:
+        return f'<div class="fitline">{"".join(map(as_html, self.sections()))}</div>'
 
     def _public(self) -> dict[str, Any]:
         """What `to_dict` holds besides the notes."""

@@ -84,7 +84,7 @@ def _notes_above(head: Head, header: Row, noun: str) -> list[Note]:
         f"Left out {count(len(above), noun)} above the header in {noun} {header.line}, "
         f"starting with {quoted(above[0].filled[0])}."
     )
-    return [Note(text, changes_fit=any(map(head.is_data, above)))]
+    return [Note(text, "change" if any(map(head.is_data, above)) else "remark")]
 
 
 def _no_header(head: Head, noun: str, file_name: str) -> FitlineError:

@@ -44,7 +44,7 @@ class ParquetTable(LazyTable):
                 notes.append(Note(text))
             if (index := "__index_level_0__") in described and schema.get(index) == pl.Int64:
                 data = data.drop(index)
-                notes.append(Note("Left out the row numbers that pandas saved.", changes_fit=False))
+                notes.append(Note("Left out the row numbers that pandas saved.", "remark"))
             super().__init__(data, rows=data.select(pl.len()).collect().item())
         self.notes = notes
 

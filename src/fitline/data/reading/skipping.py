@@ -12,7 +12,7 @@ def skip_notes(skip: Sequence[int], noun: str) -> list[Note]:
     if not skip:
         return []
     which = f"{noun}{'s' if len(skip) > 1 else ''} {listing(skip)}"
-    return [Note(f"Left out {which}, as asked.", changes_fit=False)]
+    return [Note(f"Left out {which}, as asked.", "remark")]
 
 
 def refuse_skip_past_end(skip: Sequence[int], noun: str, file_name: str, length: int) -> None:

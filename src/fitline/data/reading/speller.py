@@ -227,7 +227,7 @@ def _markers_and_codes(missing: Iterable[str | float]) -> tuple[frozenset[str], 
 
 
 def _noted(spelling: Spelling, name: str, how: str, changes_fit: bool = False) -> Spelling:
-    note = Note(f"Column {quoted(name)} was read {how}.", changes_fit)
+    note = Note(f"Column {quoted(name)} was read {how}.", "change" if changes_fit else "remark")
     return replace(spelling, notes=(*spelling.notes, note))
 
 

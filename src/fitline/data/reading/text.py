@@ -137,7 +137,7 @@ class Text:
             )
         other = option("encoding", "cp1250")
         note = f"Read the text as Windows-1252. If letters look wrong, name another, as in {other}."
-        self.notes.append(Note(note, changes_fit=False))
+        self.notes.append(Note(note, "remark"))
 
 
 def _uncut(block: bytearray) -> bytearray:

@@ -83,7 +83,7 @@ class SheetTable(Table):
         if options.sheet is not None or not others:
             return sheet, head, []
         text = f"Read the sheet {quoted(sheet.name)}; {option('sheet', others[0])} chooses another."
-        return sheet, head, [Note(text, changes_fit=False)]
+        return sheet, head, [Note(text, "remark")]
 
     def _choose_sheet(
         self, book: CalamineWorkbook, archive: ZipFile | None, options: ReadOptions

@@ -1,9 +1,9 @@
 // The what-if calculator: repeats the steps that model/expression.py recorded.
 (() => {
   "use strict";
-  const recipe = JSON.parse(document.getElementById("recipe").textContent);
+  const expression = JSON.parse(document.getElementById("expression").textContent);
   const form = document.getElementById("calculator");
-  const fields = recipe.inputs.map((_, place) => document.getElementById(`input-${place}`));
+  const fields = expression.inputs.map((_, place) => document.getElementById(`input-${place}`));
   const DAY = 86400000;
 
   const OPERATIONS = {
@@ -26,14 +26,14 @@
   };
 
   const tables = {};
-  for (const [name, { width, bytes }] of Object.entries(recipe.tables)) {
+  for (const [name, { width, bytes }] of Object.entries(expression.tables)) {
     const buffer = Uint8Array.from(atob(bytes), (character) => character.charCodeAt(0)).buffer;
     tables[name] = { width, numbers: new Float64Array(buffer) };
   }
 
   function weightedRows({ width, numbers }, values) {
     const total = new Array(width).fill(0);
-    for (const [value, row] of recipe.terms) {
+    for (const [value, row] of expression.terms) {
       for (let j = 0; j < width; j++) total[j] += values[value] * numbers[values[row] * width + j];
     }
     return total;
@@ -48,7 +48,7 @@
       sum: (name) => weightedRows(tables[name], values)[0],
       length: (name) => Math.hypot(...weightedRows(tables[name], values)),
     };
-    for (const [operation, ...operands] of recipe.steps) {
+    for (const [operation, ...operands] of expression.steps) {
       const leaf = leaves[operation];
       values.push(leaf ? leaf(operands[0]) : OPERATIONS[operation](...operands.map((at) => values[at])));
     }
@@ -97,22 +97,22 @@
   }
 
   function update() {
-    const given = recipe.inputs.map((input, place) => read(input, fields[place]));
+    const given = expression.inputs.map((input, place) => read(input, fields[place]));
     const faults = given.map(({ fault }) => fault).filter(Boolean);
-    const values = faults.length ? recipe.steps.map(() => NaN) : workOut(given);
-    const refusal = faults.length ? null : recipe.refusals.find(([at]) => !Number.isFinite(values[at]));
-    const prediction = Number.isFinite(values[recipe.prediction]) ? values[recipe.prediction] : NaN;
+    const values = faults.length ? expression.steps.map(() => NaN) : workOut(given);
+    const refusal = faults.length ? null : expression.refusals.find(([at]) => !Number.isFinite(values[at]));
+    const prediction = Number.isFinite(values[expression.prediction]) ? values[expression.prediction] : NaN;
     // Enough digits to tell the ends of the narrowest interval apart.
-    const widths = recipe.intervals.map(({ lower, upper }) => values[upper] - values[lower]);
+    const widths = expression.intervals.map(({ lower, upper }) => values[upper] - values[lower]);
     const needed = 2 + Math.ceil(Math.log10(Math.abs(prediction) / Math.min(...widths.filter((w) => w > 0))));
     const digits = Number.isFinite(needed) ? Math.min(15, Math.max(3, needed)) : 6;
     const put = (id, value) => {
       const element = document.getElementById(id);
       element.dataset.value = value;
-      element.textContent = show(value, recipe.response_kind, digits);
+      element.textContent = show(value, expression.response_kind, digits);
     };
     put("prediction", prediction);
-    for (const { key, lower, upper } of recipe.intervals) {
+    for (const { key, lower, upper } of expression.intervals) {
       put(`${key}-lower`, values[lower]);
       put(`${key}-upper`, values[upper]);
     }

@@ -105,10 +105,6 @@ class Worksheet:
         write_text(self.grid, row, column, text, look)
 
 
-Formula = CellFormula
-Sheet = Worksheet
-
-
 def date_style(state: State, name: str) -> str | None:
     """The style of a column that Excel can show as dates."""
     if state.screen.wanted.get(name) != Kind.DATE or state.extents[name].low < FIRST_DAY:
