@@ -13,7 +13,7 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 import fitline
 from fitline import FitlineError, FitlineWarning
-from fitline.model import cleaning
+from fitline.model import learned_cleaning
 from tests.support import CutSource, close, command, read_json
 
 SCALERS = {"minmax": MinMaxScaler, "standard": StandardScaler}
@@ -154,7 +154,7 @@ def test_letter_case_must_be_settled():
 
 
 def test_too_many_values_have_no_most_frequent(table, monkeypatch):
-    monkeypatch.setattr(cleaning, "_MOST_COUNTED", 20)
+    monkeypatch.setattr(learned_cleaning, "_MOST_COUNTED", 20)
     with pytest.raises(FitlineError, match=r"'a' has more than 20 .* median"):
         fitline.fit("y ~ a", CutSource(table, 50), impute="most_frequent")
 

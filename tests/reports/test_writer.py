@@ -10,7 +10,7 @@ from click.testing import CliRunner
 
 import fitline
 from fitline.cli.app import app
-from fitline.model import expression
+from fitline.problem import traced
 from tests.reports.models import table
 from tests.support import CutSource
 
@@ -69,7 +69,7 @@ def test_a_page_reads_a_stream_a_fixed_number_of_times(tmp_path):
 
 
 def test_intervals_too_large_to_carry_are_said_to_be_missing(tmp_path, monkeypatch):
-    monkeypatch.setattr(expression, "MOST_NUMBERS", 3)
+    monkeypatch.setattr(traced, "MOST_NUMBERS", 3)
     fitline.analyze("y ~ g", table()).report(tmp_path / "a.html")
     assert "too large to carry its intervals" in (tmp_path / "a.html").read_text(encoding="utf-8")
 

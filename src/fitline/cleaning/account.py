@@ -10,7 +10,7 @@ import numpy as np
 from fitline.cleaning.plan import Plan, dummy_name, merge_marks
 from fitline.data.blocks import Block, Labels
 from fitline.data.sources import Source
-from fitline.design.screen import Marked, Screen, Tally
+from fitline.design.cleaning import Marked, Screen, Tally
 from fitline.text.errors import Note
 from fitline.text.wording import count, listing, printable, quoted
 

@@ -11,11 +11,12 @@ from fitline.cleaning.scaling import column_scalings
 from fitline.cleaning.written import EXACT_IN_FLOAT, Written, study_writing
 from fitline.data.blocks import Block, Kind, Labels
 from fitline.data.sources import Source
+from fitline.design.cleaning import Marked, Screen
 from fitline.design.formula.syntax import MOST_COLUMNS
-from fitline.design.screen import Marked, Screen
 from fitline.design.summary import numeric_order
 from fitline.model.binding import code_names
-from fitline.model.cleaning import (
+from fitline.model.dot import identifier_columns
+from fitline.model.learned_cleaning import (
     check_letter_case,
     kept_columns,
     learn_cleaning,
@@ -23,7 +24,6 @@ from fitline.model.cleaning import (
     level_counts,
     named_like_identifier,
 )
-from fitline.model.dot import identifier_columns
 from fitline.model.options import FitOptions
 from fitline.problem.dataset import Dataset
 from fitline.text.errors import FitlineError, Note

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from fitline.model.cleaning import column_pass
+from fitline.model.learned_cleaning import column_pass
 from fitline.numerics.types import Floats
 from fitline.problem.dataset import Dataset
 

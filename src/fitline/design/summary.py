@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from fitline.data.blocks import Block, Kind, Labels
+from fitline.design.cleaning import label_counts
 from fitline.design.encoder import Encoder, cell_shape, codes_among
 from fitline.design.request import Levels
-from fitline.design.screen import label_counts
 from fitline.numerics.moments import Moments, moments_of
 
 

@@ -5,15 +5,20 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple, NoReturn
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from fitline.estimators.dask import DaskProblem, by_rows, columns_only, explained_share, in_memory
-from fitline.estimators.validation import (
+from fitline.estimators.dask import columns_only, explained_share, in_memory
+from fitline.numerics.cluster import is_dask
+from fitline.numerics.rows import Origin, Rows
+from fitline.numerics.types import Floats
+from fitline.problem.arrays.dask import DaskProblem, by_rows
+from fitline.problem.arrays.given import TrainingArrays
+from fitline.problem.arrays.validation import (
     as_numeric,
     check_alignment,
     check_finite,
@@ -21,50 +26,7 @@ from fitline.estimators.validation import (
     is_ready,
     refusing,
 )
-from fitline.numerics.cluster import is_dask
-from fitline.numerics.rows import Origin, Rows
-from fitline.numerics.types import Floats
-from fitline.text.errors import OVERFLOW, FitlineError
-
-
-class TrainingArrays(NamedTuple):
-    """X is dense or CSR, of any real type; Y is 2-D, and `flat` says whether y was 1-D."""
-
-    X: Any
-    Y: Any
-    weights: Floats | None
-    flat: bool
-
-    def refuse_non_finite(self) -> NoReturn:
-        """Explain sums that came out NaN or infinite."""
-        check_finite(self.X, "X")
-        check_finite(self.Y, "y")
-        raise FitlineError(OVERFLOW)
-
-    def single_target(self, estimator: str) -> TrainingArrays:
-        """For an estimator of one target; a y of one column is flattened, with a warning."""
-        if self.Y.shape[1] > 1:
-            raise FitlineError(f"{estimator} fits one target. Fit each column of y by itself.")
-        if not self.flat:
-            column_or_1d(self.Y, warn=True)
-        return self._replace(flat=True)
-
-    def centred(self, *, intercept: bool) -> tuple[Floats, Floats, Floats, Floats]:
-        """Dense copies of X and Y, centred and times the root of the weights, and their means."""
-        found = []
-        for values in (self.X.toarray() if sparse.issparse(self.X) else self.X, self.Y):
-            # Taking off one row first keeps the mean exact where the values are far from zero.
-            first = values[0 if self.weights is None else self.weights.argmax()] * float(intercept)
-            with np.errstate(all="ignore"):
-                moved = np.subtract(values, first, dtype=np.float64)
-                mean = np.average(moved, axis=0, weights=self.weights)
-            if not np.isfinite(mean).all():
-                self.refuse_non_finite()
-            moved -= mean * intercept
-            if self.weights is not None:
-                moved *= np.sqrt(self.weights)[:, None]
-            found.append((moved, first + mean * intercept))
-        return found[0][0], found[1][0], found[0][1], found[1][1]
+from fitline.text.errors import FitlineError
 
 
 class LinearEstimator(RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -108,6 +70,15 @@ class LinearEstimator(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         if not is_dask(X):
             return float(super().score(X, y, sample_weight))
         return explained_share(self._chunk_predictor(X), X, y, sample_weight)
+
+    def _single_target(self, data: TrainingArrays) -> TrainingArrays:
+        """For an estimator of one target; a y of one column is flattened, with a warning."""
+        if data.Y.shape[1] > 1:
+            name = type(self).__name__
+            raise FitlineError(f"{name} fits one target. Fit each column of y by itself.")
+        if not data.flat:
+            column_or_1d(data.Y, warn=True)
+        return data._replace(flat=True)
 
     def _predict_lazily(self, X: Any) -> Any:
         predict = self._chunk_predictor(X)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 import warnings
 from typing import Any, Self
 
@@ -10,12 +9,11 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
-from fitline.estimators.base import LinearEstimator, TrainingArrays
-from fitline.numerics.moments import moments_of
-from fitline.numerics.parallel import map_in_order, single_threaded_blas
-from fitline.numerics.solver import solve
-from fitline.problem.arrays import ArrayProblem, column_scales
-from fitline.teaching.landscape import Regression, check_width
+from fitline.estimators.base import LinearEstimator
+from fitline.numerics.parallel import single_threaded_blas
+from fitline.problem.arrays.given import TrainingArrays
+from fitline.problem.arrays.memory import ArrayProblem
+from fitline.problem.landscape import Regression, check_width
 from fitline.teaching.running import Settings, descend
 from fitline.text.errors import FitlineError, FitlineWarning
 
@@ -96,7 +94,7 @@ class GradientDescentRegressor(LinearEstimator):
         self
         """
         settings = self._settings()
-        data = self._training_arrays(X, y, sample_weight).single_target("GradientDescentRegressor")
+        data = self._single_target(self._training_arrays(X, y, sample_weight))
         check_width(data.X.shape[1])
         run, shortfall = descend(self._regression(data), settings)
         path, lead = run.land.in_own_units(run.path), int(self.fit_intercept)
@@ -131,27 +129,8 @@ class GradientDescentRegressor(LinearEstimator):
         )
 
     def _regression(self, data: TrainingArrays) -> Regression:
-        intercept = bool(self.fit_intercept)
-        arrays = ArrayProblem.of(*data[:3], intercept=intercept)
-        problem = arrays.layout
+        problem = ArrayProblem.of(*data[:3], intercept=bool(self.fit_intercept))
         with single_threaded_blas:
-            moments = arrays.reduce(moments_of, operator.add)
-            if not moments.is_finite():
+            if not problem.moments.is_finite():
                 data.refuse_non_finite()
-            solution = solve(problem, moments, arrays.reduce)
-        shift, y_scale = problem.origin.shift, float(problem.origin.scales()[0])
-        columns = np.diag(np.append([1.0] * intercept, 1 / column_scales(problem)))
-        lift = np.zeros(len(columns))
-        if intercept:
-            columns[0, 1 : len(shift)], lift[0] = shift[1:], shift[0] * y_scale
-        return Regression(
-            problem=problem,
-            solution=solution,
-            columns=columns,
-            lift=lift,
-            y_scale=y_scale,
-            intercept=intercept,
-            row_count=len(data.Y),
-            total_weight=float(moments.dense[0, 0]),
-            map_rows=lambda work: map_in_order(work, (arrays.rows[s] for s in arrays.spans())),
-        )
+            return Regression.of_arrays(problem)

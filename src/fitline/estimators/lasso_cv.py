@@ -11,11 +11,12 @@ from sklearn import linear_model
 from fitline.estimators.parameters import check_parameters, checked_alphas
 from fitline.estimators.penalized import SparseEstimator, slopes_of
 from fitline.estimators.routing import route
-from fitline.estimators.shrinkage import Sample
-from fitline.estimators.validation import is_large_sparse
+from fitline.estimators.splitting import split
 from fitline.numerics.lasso import largest_alpha
 from fitline.numerics.parallel import single_threaded_blas
 from fitline.numerics.types import Floats
+from fitline.problem.arrays.samples import ArraySample
+from fitline.problem.arrays.validation import is_large_sparse
 
 _DEFAULT_ALPHAS = 100
 
@@ -59,13 +60,13 @@ class LassoCV(SparseEstimator, linear_model.LassoCV):  # type: ignore[misc]
         self
         """
         check_parameters(self)
-        data = self._training_arrays(X, y, sample_weight).single_target("LassoCV")
+        data = self._single_target(self._training_arrays(X, y, sample_weight))
         metadata = route(self, data.weights, params)
         if is_large_sparse(data.X):
             return self._fit_large_sparse(data, **params)
-        sample = Sample.of(data, intercept=self.fit_intercept)
+        sample = ArraySample.of(data, intercept=self.fit_intercept)
         with single_threaded_blas:
-            whole, folds = sample.folds(self.cv, metadata.splitter)
+            whole, folds = split(sample, self.cv, metadata.splitter)
             alphas, errors = self._grid(whole), []
             for train, test in folds:
                 l1 = alphas * train.squares.weight
@@ -76,7 +77,7 @@ class LassoCV(SparseEstimator, linear_model.LassoCV):  # type: ignore[misc]
             self._fit_at(whole, self.alpha_, 1.0)
         return self
 
-    def _grid(self, whole: Sample) -> Floats:
+    def _grid(self, whole: ArraySample) -> Floats:
         asked = self._asked_alphas()
         if not isinstance(asked, Integral):
             return np.sort(checked_alphas("alphas", asked))[::-1]

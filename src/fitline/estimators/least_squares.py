@@ -3,39 +3,34 @@
 from __future__ import annotations
 
 from contextlib import nullcontext
-from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 from sklearn import linear_model
 
-from fitline.estimators.base import LinearEstimator, TrainingArrays
-from fitline.estimators.dask import DaskProblem
+from fitline.estimators.base import LinearEstimator
 from fitline.estimators.parameters import check_parameters
-from fitline.estimators.validation import check_finite, is_large_sparse
 from fitline.numerics.cluster import is_dask
-from fitline.numerics.factors import merge_triangles
-from fitline.numerics.minimum_norm import shortest, solve_iteratively, solve_wide
 from fitline.numerics.parallel import core_count, single_threaded_blas
-from fitline.numerics.rows import Origin
-from fitline.numerics.solver import Layout, Solved, solve_triangle
 from fitline.numerics.types import Floats
-from fitline.problem.arrays import ArrayProblem, column_scales, in_own_units
+from fitline.problem.arrays.dask import DaskProblem
+from fitline.problem.arrays.given import TrainingArrays
+from fitline.problem.arrays.least_squares import (
+    ArrayFit,
+    History,
+    fit_large_sparse,
+    fit_more,
+    fit_tall,
+    fit_wide,
+)
+from fitline.problem.arrays.memory import ArrayProblem
+from fitline.problem.arrays.validation import is_large_sparse
 from fitline.problem.base import Problem
 from fitline.text.errors import FitlineError
 
 # BLAS starts no threads for so few cells, so there is nothing to hold back.
 _TINY_CELLS = 4096
-
-
-@dataclass(frozen=True)
-class _History:
-    """What `partial_fit` needs of earlier rows: R of `layout.columns`, and their total weight."""
-
-    layout: Layout
-    triangle: Floats
-    total_weight: float
 
 
 class LinearRegression(LinearEstimator, linear_model.LinearRegression):  # type: ignore[misc]
@@ -78,7 +73,7 @@ class LinearRegression(LinearEstimator, linear_model.LinearRegression):  # type:
     """
 
     route_: str
-    _history: _History | None
+    _history: History | None
     _singular_factor: Any
     _row_count: int
 
@@ -96,20 +91,21 @@ class LinearRegression(LinearEstimator, linear_model.LinearRegression):  # type:
         self
         """
         check_parameters(self)
+        intercept = bool(self.fit_intercept)
         if is_dask(X):
-            problem = self._dask_arrays(X, y, sample_weight, intercept=self.fit_intercept)
-            self._fit_tall(problem, problem)
-            return self
+            lazy = self._dask_arrays(X, y, sample_weight, intercept=intercept)
+            return self._keep(self._fit_tall(lazy, lazy), flat=lazy.flat)
         data = self._training_arrays(X, y, sample_weight)
         size, width = data.X.shape
         with single_threaded_blas if size * width > _TINY_CELLS else nullcontext():
             if is_large_sparse(data.X):
-                self._fit_iteratively(data)
+                fit = fit_large_sparse(data, intercept=intercept)
             elif width > size:
-                self._fit_wide(data)
+                fit = fit_wide(data, intercept=intercept, positive=self.positive)
             else:
-                self._fit_tall(self._arrays(data), data)
-        return self
+                problem = ArrayProblem.of(*data[:3], intercept=intercept, threads=self._threads)
+                fit = self._fit_tall(problem, data)
+        return self._keep(fit, flat=data.flat)
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Add rows to those seen so far. The result is the fit of them all, to QR's accuracy.
@@ -134,33 +130,17 @@ class LinearRegression(LinearEstimator, linear_model.LinearRegression):  # type:
                 "partial_fit cannot continue from a fit to more columns than rows, or to a large "
                 "sparse matrix. Use partial_fit from the first batch."
             )
-        if before is not None and (
-            len(before.layout.responses) != data.Y.shape[1]
-            or (before.layout.predictors[0] == 0) != self.fit_intercept
-        ):
-            raise FitlineError("Every batch must have the same targets and the same fit_intercept.")
         if sparse.issparse(data.X):
             data = data._replace(X=data.X.toarray())
-        origin = None if before is None else before.layout.origin
-        if origin is not None:
-            # A fit to sparse rows left their columns unshifted.
-            extra = (0, data.X.shape[1] + data.Y.shape[1] - len(origin.shift))
-            scale = None if origin.scale is None else np.pad(origin.scale, extra, constant_values=1)
-            origin = Origin(np.pad(origin.shift, extra), scale)
-        problem = self._arrays(data, origin)
-        layout = problem.layout
         with single_threaded_blas, np.errstate(all="ignore"):
-            triangle = problem.triangle()
-            weight = float(len(data.Y) if data.weights is None else data.weights.sum())
-            if before is not None:
-                triangle = merge_triangles(before.triangle, triangle)
-                weight += before.total_weight
-            if not np.isfinite(np.linalg.norm(triangle)):
-                data.refuse_non_finite()
-            self._finish(layout, solve_triangle(layout, triangle, weight), flat=data.flat)
-        self._history = _History(layout, triangle, weight)
-        self._row_count = len(data.Y) + (0 if first else self._row_count)
-        return self
+            fit = fit_more(
+                before,
+                data,
+                intercept=bool(self.fit_intercept),
+                positive=self.positive,
+                threads=self._threads,
+            )
+        return self._keep(fit, flat=data.flat)
 
     @property
     def singular_(self) -> Floats:
@@ -169,74 +149,27 @@ class LinearRegression(LinearEstimator, linear_model.LinearRegression):  # type:
         values = np.linalg.svd(self._singular_factor, compute_uv=False)
         return np.pad(values, (0, min(self._row_count, self.n_features_in_) - len(values)))
 
-    def _arrays(self, data: TrainingArrays, origin: Origin | None = None) -> ArrayProblem:
-        jobs, intercept = self.n_jobs, bool(self.fit_intercept)
-        threads = jobs if jobs is None or jobs > 0 else max(1, core_count() + 1 + jobs)
-        return ArrayProblem.of(*data[:3], intercept=intercept, threads=threads, origin=origin)
+    @property
+    def _threads(self) -> int | None:
+        jobs: int | None = self.n_jobs
+        return jobs if jobs is None or jobs > 0 else max(1, core_count() + 1 + jobs)
 
-    def _fit_tall(self, problem: Problem, data: TrainingArrays | DaskProblem) -> None:
-        moments = problem.moments
-        if not moments.is_finite():
+    def _fit_tall(self, problem: Problem, data: TrainingArrays | DaskProblem) -> ArrayFit:
+        if not problem.moments.is_finite():
             data.refuse_non_finite()
-        self._row_count = moments.count
-        solution = problem.solve()
-        self._finish(problem.layout, solution, flat=data.flat)
-        self._history = _History(problem.layout, solution.factor.projected, problem.total_weight)
+        return fit_tall(problem, positive=self.positive)
 
-    def _finish(self, layout: Layout, solution: Solved, *, flat: bool) -> None:
-        lead, size = int(self.fit_intercept), len(layout.predictors)
-        factor, effects = solution.factor.projected[:, :size], solution.factor.projected[:, size:]
-        working, centred = solution.coef.high, factor[lead:, lead:]
-        if len(solution.aliased):
-            working = shortest(solution, np.append([0.0] * lead, column_scales(layout)))
-        if self.positive and (working[lead:] < 0).any():
-            slopes = _non_negative(centred, effects[lead:])
-            offsets = (effects[:lead] - factor[:lead, lead:] @ slopes) / factor[:lead, :1]
-            working = np.concatenate([offsets, slopes])
-        self._store(*in_own_units(layout, working), flat=flat, intercept=bool(lead))
-        self.rank_, self.route_ = len(centred), solution.route
-        self._singular_factor = (
-            centred if layout.origin.scale is None else centred / column_scales(layout)
-        )
-
-    def _fit_wide(self, data: TrainingArrays) -> None:
-        X, Y, x_means, y_means = data.centred(intercept=self.fit_intercept)
-        root = np.ones(len(X)) if data.weights is None else np.sqrt(data.weights)
-        slopes, factor = solve_wide(X, Y, centred_along=root if self.fit_intercept else None)
-        if self.positive:
-            slopes = _non_negative(X, Y)
-        self._store(
-            slopes, y_means - x_means @ slopes, flat=data.flat, intercept=self.fit_intercept
-        )
-        self.rank_, self.route_, self._history = len(factor), "wide", None
-        self._singular_factor, self._row_count = factor, len(X)
-
-    def _fit_iteratively(self, data: TrainingArrays) -> None:
-        check_finite(data.X, "X")
-        check_finite(data.Y, "y")
-        weights = np.ones(len(data.Y)) if data.weights is None else data.weights
-        shares, root = weights / weights.sum() * self.fit_intercept, np.sqrt(weights)
-        x_means, y_means = shares @ data.X, shares @ data.Y
-        targets = (data.Y - y_means).T * root
-        slopes = np.column_stack([solve_iteratively(data.X, y, root, x_means) for y in targets])
-        self._store(
-            slopes, y_means - x_means @ slopes, flat=data.flat, intercept=self.fit_intercept
-        )
-        self.__dict__.pop("rank_", None)
-        self.route_, self._history, self._singular_factor = "iterative", None, None
+    def _keep(self, fit: ArrayFit, *, flat: bool) -> Self:
+        self._store(fit.slopes, fit.intercepts, flat=flat, intercept=bool(self.fit_intercept))
+        self.route_, self._history = fit.route, fit.history
+        self._singular_factor, self._row_count = fit.factor, fit.row_count
+        if fit.factor is None:
+            self.__dict__.pop("rank_", None)
+        else:
+            self.rank_ = len(fit.factor)
+        return self
 
 
 def _adds_nothing(X: Any, weights: Any) -> bool:
     """An empty batch, or one with no weight, is part of many a loop over a filtered file."""
     return getattr(X, "shape", (1,))[0] == 0 or (weights is not None and not np.any(weights))
-
-
-def _non_negative(matrix: Floats, responses: Floats) -> Floats:
-    """On columns of equal length, since the solver's tolerances are absolute."""
-    from scipy.optimize import nnls
-
-    lengths = np.linalg.norm(matrix, axis=0)
-    lengths[lengths == 0] = 1
-    steps = 30 * len(lengths)
-    found = [nnls(matrix / lengths, response, maxiter=steps)[0] for response in responses.T]
-    return np.column_stack(found) / lengths[:, None]

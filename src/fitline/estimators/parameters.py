@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from fitline.estimators.validation import refusing
 from fitline.numerics.types import Floats
+from fitline.problem.arrays.validation import refusing
 from fitline.text.errors import FitlineError
 
 _SCALARS = (str, int, float, Number)

@@ -8,14 +8,15 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn import linear_model
 
-from fitline.estimators.base import LinearEstimator, TrainingArrays
+from fitline.estimators.base import LinearEstimator
 from fitline.estimators.least_squares import LinearRegression
 from fitline.estimators.parameters import check_parameters, checked_alphas
-from fitline.estimators.shrinkage import Sample
-from fitline.estimators.validation import check_finite, is_large_sparse, refusing
 from fitline.numerics.lasso import duality_gap, elastic_path
 from fitline.numerics.parallel import single_threaded_blas
 from fitline.numerics.types import Floats
+from fitline.problem.arrays.given import TrainingArrays
+from fitline.problem.arrays.samples import ArraySample
+from fitline.problem.arrays.validation import check_finite, is_large_sparse, refusing
 from fitline.text.errors import FitlineError
 
 
@@ -30,7 +31,7 @@ class PenalizedEstimator(LinearEstimator):
         tags.input_tags.sparse, tags.array_api_support = True, False
         return tags
 
-    def _keep(self, sample: Sample, slopes: Floats) -> None:
+    def _keep(self, sample: ArraySample, slopes: Floats) -> None:
         # Unlike its LinearRegression, scikit-learn's penalised models flatten a single target.
         self._store(
             slopes + 0.0,
@@ -55,7 +56,7 @@ class PenalizedEstimator(LinearEstimator):
 
 
 def slopes_of(
-    sample: Sample, l1: Floats, l2: Floats, response: int, *, positive: bool = False
+    sample: ArraySample, l1: Floats, l2: Floats, response: int, *, positive: bool = False
 ) -> tuple[Floats, int]:
     """One response's slopes for each pair of penalties, and the steps that they took."""
     slopes, steps = np.empty((sample.squares.size, len(l1))), 1
@@ -63,7 +64,7 @@ def slopes_of(
     smooth = (l1 == 0) & ~free & (not positive)
     if free.any():
         rows, data = slice(None) if sample.rows is None else sample.rows, sample.data
-        plain = LinearRegression(fit_intercept=sample.layout.intercept, positive=positive)
+        plain = LinearRegression(fit_intercept=sample.whole.intercept, positive=positive)
         weights = None if data.weights is None else data.weights[rows]
         slopes[:, free] = plain.fit(data.X[rows], data.Y[rows, response], weights).coef_[:, None]
     if smooth.any():
@@ -75,7 +76,7 @@ def slopes_of(
     return slopes, max(steps, 1)
 
 
-def ridge_slopes(sample: Sample, alphas: Floats, *, positive: bool = False) -> Floats:
+def ridge_slopes(sample: ArraySample, alphas: Floats, *, positive: bool = False) -> Floats:
     """Slopes of shape (columns, responses), for one alpha or for one per response."""
     if len(alphas) == 1 and alphas[0] > 0 and not positive:
         return sample.squares.ridge(alphas)[:, :, 0]
@@ -127,7 +128,7 @@ class Ridge(PenalizedEstimator, linear_model.Ridge):  # type: ignore[misc]
             raise FitlineError(f"There are {len(alphas)} alphas for {data.Y.shape[1]} targets.")
         if is_large_sparse(data.X):
             return self._fit_large_sparse(data)
-        sample = Sample.of(data, intercept=self.fit_intercept)
+        sample = ArraySample.of(data, intercept=self.fit_intercept)
         with single_threaded_blas:
             self._keep(sample, ridge_slopes(sample, alphas, positive=self.positive))
         self.n_iter_, self.solver_ = np.ones(data.Y.shape[1], dtype=int), "cholesky"
@@ -139,7 +140,7 @@ class SparseEstimator(PenalizedEstimator):
 
     positive: bool
 
-    def _fit_at(self, sample: Sample, alpha: float, l1_ratio: float) -> None:
+    def _fit_at(self, sample: ArraySample, alpha: float, l1_ratio: float) -> None:
         squares, found, steps, gaps = sample.squares, [], [], []
         l1, l2 = alpha * squares.weight * np.array([[l1_ratio], [1 - l1_ratio]])
         for response in range(sample.data.Y.shape[1]):
@@ -196,7 +197,9 @@ class ElasticNet(SparseEstimator, linear_model.ElasticNet):  # type: ignore[misc
         if is_large_sparse(data.X):
             return self._fit_large_sparse(data)
         with single_threaded_blas:
-            self._fit_at(Sample.of(data, intercept=self.fit_intercept), self.alpha, self.l1_ratio)
+            self._fit_at(
+                ArraySample.of(data, intercept=self.fit_intercept), self.alpha, self.l1_ratio
+            )
         return self
 
 

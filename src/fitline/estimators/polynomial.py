@@ -11,13 +11,14 @@ from typing import Any, Self
 import numpy as np
 
 from fitline.design.polynomials import Recurrence, as_float
-from fitline.estimators.base import LinearEstimator, TrainingArrays
+from fitline.estimators.base import LinearEstimator
 from fitline.estimators.least_squares import LinearRegression
-from fitline.estimators.validation import check_finite
 from fitline.model.options import FitOptions
 from fitline.model.powers import check_polynomial_size
 from fitline.model.study import Study
 from fitline.numerics.types import Floats
+from fitline.problem.arrays.given import TrainingArrays
+from fitline.problem.arrays.validation import check_finite
 
 _BASIS_POINTS = 1000
 _PREDICTED_CELLS = 2**20
@@ -56,7 +57,7 @@ class PolynomialRegression(LinearEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit the model to one target. The parameters are those of `LinearRegression.fit`."""
         asked = FitOptions(degree="" if self.degree is None else self.degree).degree
-        data = self._training_arrays(X, y, sample_weight).single_target("PolynomialRegression")
+        data = self._single_target(self._training_arrays(X, y, sample_weight))
         check_finite(data.X, "X")
         check_finite(data.Y, "y")
         degree, width = asked if isinstance(asked, int) else _recommended(data), data.X.shape[1]

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import operator
-from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
@@ -17,13 +15,12 @@ from fitline.estimators.parameters import check_parameters, checked_alphas
 from fitline.estimators.penalized import PenalizedEstimator, Ridge, ridge_slopes
 from fitline.estimators.routing import Metadata, is_routing, route
 from fitline.estimators.scoring import r_squared
-from fitline.estimators.shrinkage import Sample
-from fitline.estimators.validation import is_large_sparse
+from fitline.estimators.splitting import split
 from fitline.numerics.parallel import single_threaded_blas
-from fitline.numerics.ridge import Wide
-from fitline.numerics.rows import Origin, Rows
-from fitline.numerics.sandwich import LEVERAGE_SLACK
 from fitline.numerics.types import Floats
+from fitline.problem.arrays.leave_one_out import left_out_errors
+from fitline.problem.arrays.samples import ArraySample
+from fitline.problem.arrays.validation import is_large_sparse
 from fitline.text.errors import FitlineError
 
 _UNDEFINED_SCORE = (
@@ -82,7 +79,7 @@ class RidgeCV(PenalizedEstimator, linear_model.RidgeCV):  # type: ignore[misc]
             self._fit_large_sparse(data, **params)
             _check_scores(self.best_score_)
             return self
-        sample = Sample.of(data, intercept=self.fit_intercept)
+        sample = ArraySample.of(data, intercept=self.fit_intercept)
         with single_threaded_blas:
             if self.cv is None:
                 scores = self._leave_one_out(sample, alphas, metadata)
@@ -109,10 +106,10 @@ class RidgeCV(PenalizedEstimator, linear_model.RidgeCV):  # type: ignore[misc]
             raise FitlineError(_UNDEFINED_SCORE)
         return alphas
 
-    def _leave_one_out(self, sample: Sample, alphas: Floats, metadata: Metadata) -> Floats:
+    def _leave_one_out(self, sample: ArraySample, alphas: Floats, metadata: Metadata) -> Floats:
         """Scores with a column for each alpha, in one row or in one per target."""
         data, keep = sample.data, self.store_cv_results or self.scoring is not None
-        errors = _left_out_errors(sample, alphas, keep=keep)
+        errors = left_out_errors(sample, alphas, keep=keep)
         if keep:
             weights = np.ones(len(errors)) if data.weights is None else data.weights
             results = errors**2 * weights[:, None, None]
@@ -135,10 +132,10 @@ class RidgeCV(PenalizedEstimator, linear_model.RidgeCV):  # type: ignore[misc]
         )
 
     def _in_folds(
-        self, sample: Sample, alphas: Floats, metadata: Metadata
-    ) -> tuple[Sample, Floats]:
+        self, sample: ArraySample, alphas: Floats, metadata: Metadata
+    ) -> tuple[ArraySample, Floats]:
         """The whole sample, and each alpha's mean R², with every alpha solved at once."""
-        whole, folds = sample.folds(self.cv, metadata.splitter)
+        whole, folds = split(sample, self.cv, metadata.splitter)
         scores = []
         for train, test in folds:
             if len(test.arrays.rows) < 2:
@@ -148,7 +145,7 @@ class RidgeCV(PenalizedEstimator, linear_model.RidgeCV):  # type: ignore[misc]
             scores.append(r_squared(errors, spread))
         return whole, np.mean(scores, axis=(0, 1))[None]
 
-    def _grid_search(self, sample: Sample, alphas: Floats, metadata: Metadata) -> Floats:
+    def _grid_search(self, sample: ArraySample, alphas: Floats, metadata: Metadata) -> Floats:
         """Each alpha's mean score, from a fit for each alpha and fold."""
         data, ridge = sample.data, Ridge(fit_intercept=self.fit_intercept)
         if is_routing():
@@ -171,64 +168,3 @@ class _Echo(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, predictions: Floats) -> Floats:
         return predictions
-
-
-def _left_out_errors(sample: Sample, alphas: Floats, *, keep: bool) -> Floats:
-    """Errors of shape (rows, targets, alphas); unless `keep`, their weighted squares summed."""
-    squares, means = sample.problem
-    basis, factors = squares.spectrum(alphas)
-    if isinstance(squares, Wide):
-        errors = squares.duals(basis, factors) / (basis**2 @ factors)[:, None]
-        if not keep:
-            return (errors**2).sum(axis=0)
-        weights = np.ones(len(errors)) if sample.data.weights is None else sample.data.weights
-        fitted = sample.arrays.rows.times(sample.residuals(squares.ridge(alphas)))
-        roots = np.sqrt(np.where(weights, weights, 1))[:, None, None]
-        return np.where(weights[:, None, None], errors / roots, fitted.reshape(errors.shape))
-    slopes = np.tensordot(basis, (basis.T @ squares.targets)[:, :, None] * factors[:, None], 1)
-    combinations = np.zeros((sample.layout.rows.width, len(basis)))
-    combinations[-len(basis) :], combinations[0] = basis, -means[: len(basis)] @ basis
-    combinations = np.hstack([combinations, sample.residuals(slopes)])
-    least = sample.layout.intercept / squares.weight
-    # With the origin at the means, the coordinates need no constant, which saves a sweep.
-    arrays, old = sample.arrays, sample.arrays.rows.origin.shift
-    shift = old + np.roll(means, len(means) - len(basis))[: len(old)]
-    combinations[0] += (shift - old) @ combinations[1 : 1 + len(old)]
-    arrays = replace(arrays, rows=replace(arrays.rows, origin=Origin(shift)))
-    combinations[0, : len(basis)] *= np.abs(combinations[0, : len(basis)]) ** 2 > 1e-24 * least
-    work = partial(_block_errors, combinations.T.copy(), factors.T.copy(), least)
-    found = arrays.reduce(partial(work, keep), operator.add)
-    result = np.concatenate(found) if keep else np.sum(found, axis=0)
-    if not np.isnan(result).any():
-        return result
-    errors = np.concatenate(arrays.reduce(partial(work, True), operator.add))
-    # Where a row all but decides its own fitted value, only a fit without it can tell its error.
-    for row in np.flatnonzero(np.isnan(errors).any(axis=(1, 2))):
-        rest = replace(sample, rows=np.delete(np.arange(len(errors)), row), known_moments=None)
-        residuals = rest.residuals(rest.squares.ridge(alphas))
-        errors[row] = sample.layout.rows[row : row + 1].times(residuals).reshape(errors.shape[1:])
-    weights = np.ones(len(errors)) if sample.data.weights is None else sample.data.weights
-    return errors if keep else np.tensordot(weights, errors**2, 1)
-
-
-def _block_errors(
-    combinations: Floats, factors: Floats, least: float, keep: bool, rows: Rows
-) -> list[Floats]:
-    """`combinations` give the coordinates that `factors` turn into leverage, then the residuals."""
-    (fits, size), found = factors.shape, []
-    for tile in rows.tiles(2 * len(combinations)):
-        split = len(tile.head)
-        if isinstance(tile.tail, np.ndarray):
-            # Adding in place saves a temporary as large as the tile.
-            image = combinations[:, split:] @ tile.tail.T
-            if combinations[:size, 0].any():
-                image[:size] += combinations[:size, :1]
-            image[size:] += combinations[size:, :split] @ tile.head
-        else:
-            image = combinations @ tile.head if tile.tail is None else tile.times(combinations.T).T
-        weights = np.ones(image.shape[1]) if rows.weights is None else rows.weights[tile.span]
-        leverage = (factors @ np.square(image[:size], out=image[:size]) + least) * weights
-        leverage[leverage > 1 - LEVERAGE_SLACK] = np.nan
-        errors = image[size:].reshape(-1, fits, len(weights)) / (1 - leverage)
-        found.append(errors.transpose(2, 0, 1) if keep else errors**2 @ weights)
-    return found

@@ -10,7 +10,7 @@ from fitline.data.sources import Source, open_source
 from fitline.data.tables import is_pandas
 from fitline.exploration.describing import describe
 from fitline.exploration.result import Exploration
-from fitline.model.cleaning import kept_columns
+from fitline.model.learned_cleaning import kept_columns
 from fitline.model.options import FitOptions, read_options
 from fitline.numerics.parallel import single_threaded_blas
 from fitline.text.errors import FitlineError, warn_about

@@ -11,7 +11,7 @@ import numpy as np
 
 from fitline.data.blocks import Block, Kind
 from fitline.data.sources import Source
-from fitline.design.screen import Marked
+from fitline.design.cleaning import Marked
 from fitline.exploration.columns import (
     ColumnSummary,
     Distribution,

@@ -11,7 +11,7 @@ from fitline.data.reading.options import option
 from fitline.data.sources import Source
 from fitline.exploration.columns import ColumnSummary
 from fitline.exploration.survey import Survey
-from fitline.model.cleaning import letter_case_doubt, named_like_identifier
+from fitline.model.learned_cleaning import letter_case_doubt, named_like_identifier
 from fitline.numerics.types import Floats
 from fitline.text.wording import MOST_LISTED, count, listing, printable, quoted
 

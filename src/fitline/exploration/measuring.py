@@ -9,11 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from fitline.data.blocks import Block
-from fitline.design.screen import Marked
+from fitline.design.cleaning import Marked
 from fitline.exploration.correlation import pair_sums
 from fitline.exploration.passes import rows_at
 from fitline.exploration.survey import Survey
-from fitline.model.cleaning import iqr_fences
+from fitline.model.learned_cleaning import iqr_fences
 from fitline.numerics.quantiles import in_order
 from fitline.numerics.types import Floats, Integers
 

@@ -15,7 +15,7 @@ from fitline.data.blocks import Block, Column, Kind, Labels, number_label
 from fitline.data.sources import Source
 from fitline.data.sources.arrays import date_label, floats_of
 from fitline.data.sources.base import RefusedRows
-from fitline.design.screen import Marked, label_counts
+from fitline.design.cleaning import Marked, label_counts
 from fitline.numerics.types import Floats
 from fitline.text.wording import MOST_LISTED
 

@@ -13,7 +13,7 @@ import numpy as np
 from fitline.data.blocks import Kind
 from fitline.data.sources import open_sequences
 from fitline.data.tables import is_pandas
-from fitline.design.screen import label_counts
+from fitline.design.cleaning import label_counts
 from fitline.fitting import fit_study
 from fitline.model.model import Model
 from fitline.model.options import FitOptions, read_options

@@ -11,6 +11,7 @@ from typing import Any
 
 from fitline.data.blocks import Kind, number_label
 from fitline.data.sources import Source
+from fitline.design.cleaning import Screen
 from fitline.design.expressions import CATEGORY_FUNCTIONS
 from fitline.design.factors import Numeric, is_category
 from fitline.design.formula.syntax import (
@@ -29,7 +30,6 @@ from fitline.design.formula.syntax import (
 )
 from fitline.design.formula.terms import Term, expand
 from fitline.design.request import Request
-from fitline.design.screen import Screen
 from fitline.design.transforms import has_many_columns
 from fitline.model.dot import passed_over
 from fitline.model.options import FitOptions

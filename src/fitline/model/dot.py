@@ -13,8 +13,8 @@ import numpy as np
 from fitline.data.blocks import Block, Kind
 from fitline.data.sources import Source
 from fitline.data.sources.evidence import merge_by_name
+from fitline.design.cleaning import label_counts
 from fitline.design.formula.syntax import MOST_COLUMNS
-from fitline.design.screen import label_counts
 from fitline.numerics.types import Floats
 from fitline.text.errors import Note
 from fitline.text.wording import quoted

@@ -14,14 +14,12 @@ import numpy as np
 
 from fitline.data.blocks import Kind
 from fitline.design.formula.syntax import label
-from fitline.design.tape import LEAVES, Step, Tape, Traced, perform
-from fitline.design.tracing import Term, TracedRow, columns_by_level
+from fitline.design.tape import LEAVES, Step, Tape, perform
+from fitline.design.tracing import Term, TracedRow
 from fitline.model.state import State
 from fitline.numerics.types import Floats
+from fitline.problem.traced import TracedCombination
 from fitline.text.display import percent
-
-MOST_NUMBERS = 250_000
-"""The most that the covariance may take up in a report."""
 
 
 @dataclass(frozen=True)
@@ -105,7 +103,7 @@ def expression_of(
     state: State, level: float, start: Mapping[str, float | str] | None = None
 ) -> Expression:
     """`level` is the intervals'. The inputs open at `start`, or else at typical values."""
-    design, estimate, tape = state.design, state.estimate, Tape()
+    design, tape = state.design, Tape()
     inputs = list(_inputs(state, start or {}))
     numbers, codes = {}, {}
     for place, given in enumerate(inputs):
@@ -115,9 +113,9 @@ def expression_of(
             codes[given.name] = tape.record("level", place)
     row = TracedRow(design, tape, numbers, codes)
 
-    total = row.fitted("coefficient", estimate.in_layout(estimate.working))
-    doubt = row.norm("dependency", estimate.probes) if len(estimate.aliased) else 0
-    fitted = tape.apply("unless", total, doubt)
+    combination = TracedCombination(state.combinations, row)
+    total = combination.value()
+    fitted = tape.apply("unless", total, combination.doubt())
     inverse = design.inverse
     undo: Any = inverse or (lambda value: value)
     response = inverse.column if inverse else label(design.request.response)
@@ -128,13 +126,15 @@ def expression_of(
         (prediction, f"No prediction: no value of {response} corresponds to it."),
     ]
 
-    root, remark = _root(state)
-    intervals = []
-    if root is not None:
-        # Both the standard error and a new row's variance are in units of sigma.
-        error = row.norm("error", root)
+    # Both the standard error and a new row's variance are in units of sigma.
+    error, intervals, remark = combination.std_err(), [], ""
+    if state.uncertainty.root is None:
+        remark = f"There are no intervals: {state.uncertainty.reason}."
+    elif error is None:
+        remark = "The model is too large to carry its intervals here: use fitline predict."
+    else:
         if state.uncertainty.cov != "classical":
-            error = _unless_undefined(error, state, row)
+            error = combination.unless_undefined(error)
             refusals.append((error, "No interval: the robust variance is undefined here."))
         variance: Any = 1
         weights = state.screen.weights
@@ -160,17 +160,6 @@ def expression_of(
         refusals=[(step.place, why) for step, why in refusals],
         remark=remark,
     )
-
-
-def _unless_undefined(error: Traced, state: State, row: TracedRow) -> Traced:
-    """Withhold a robust error that is mere rounding, or that the residuals say nothing about."""
-    doubt = 1e-7 / math.sqrt(state.goodness.total_weight) / error
-    directions = state.uncertainty.unknown_directions
-    if directions is not None:
-        blends = np.random.default_rng(0).uniform(0.5e8, 1e8, (directions.shape[1], 2))
-        unseen = row.norm("unseen", state.estimate.in_layout(directions @ blends))
-        doubt = error.tape.apply("maximum", doubt, unseen)
-    return error.tape.apply("unless", error, doubt)
 
 
 def _kind(state: State, name: str) -> str:
@@ -217,28 +206,3 @@ def _numeric_input(state: State, name: str, start: float | str | None) -> Input:
     return Input(
         name, kind, start, low=low, high=high, span=span, fill=state.screen.fills.get(name)
     )
-
-
-def _root(state: State) -> tuple[Floats | None, str]:
-    """A narrow table that gives every possible row the same length as the covariance's root does.
-
-    A row has only one level of a category, so what sets a level apart from the shared columns
-    can be folded into a few columns that all the levels reuse. A thousand levels then take a
-    thousand short rows, not a million numbers.
-    """
-    if state.uncertainty.root is None:
-        return None, f"There are no intervals: {state.uncertainty.reason}."
-    root = state.estimate.in_layout(state.uncertainty.root / state.goodness.sigma)
-    by_level = columns_by_level(state.design)
-    shared = np.setdiff1d(np.arange(len(root)), by_level)
-    width = len(shared) + by_level.shape[1]
-    if len(root) * min(width, root.shape[1]) > MOST_NUMBERS:
-        return None, "The model is too large to carry its intervals here: use fitline predict."
-    if width >= root.shape[1]:
-        return root, ""
-    basis = np.linalg.qr(root[shared].T)[0]
-    narrow = np.zeros((len(root), width))
-    narrow[:, : len(shared)] = root @ basis
-    rest = root[by_level] - narrow[by_level, : len(shared)] @ basis.T
-    narrow[by_level, len(shared) :] = np.asarray(np.linalg.qr(rest.mT, mode="r")).mT
-    return narrow, ""

@@ -11,8 +11,8 @@ import numpy as np
 
 from fitline.covariance.uncertainty import Uncertainty
 from fitline.data.reading.cells import LABEL_MARKERS
+from fitline.design.cleaning import Screen
 from fitline.design.design import Design
-from fitline.design.screen import Screen
 from fitline.numerics.distributions import two_sided_p
 from fitline.numerics.types import Floats
 from fitline.problem.combinations import Combinations

@@ -12,8 +12,8 @@ from fitline.design.formula.parser import parse
 from fitline.design.formula.syntax import Formula, column_names
 from fitline.design.request import Request
 from fitline.model.binding import Binding, bind
-from fitline.model.cleaning import check_letter_case, learn_cleaning
 from fitline.model.holdout import held_out_rows, usable_rows
+from fitline.model.learned_cleaning import check_letter_case, learn_cleaning
 from fitline.model.options import FitOptions
 from fitline.model.powers import polynomial_request
 from fitline.numerics.types import Mask

@@ -61,7 +61,7 @@ class Problem(ABC):
         """Least squares, by the cheapest route that is accurate enough."""
         return solve(self.layout, self.moments, self.reduce)
 
-    def squares(self, columns: Integers, size: int, *, centre: bool) -> tuple[Squares, Floats]:
+    def squares_of(self, columns: Integers, size: int, *, centre: bool) -> tuple[Squares, Floats]:
         """What a penalty needs of some columns, of which `size` are predictors; and their means."""
         columns = np.append(0, columns)
         sums = self.moments.matrix()[np.ix_(columns, columns)]

@@ -12,7 +12,7 @@ import numpy as np
 
 from fitline.data.blocks import Block
 from fitline.data.sources import Source
-from fitline.design.screen import Event, Marked, Screen, Tally
+from fitline.design.cleaning import Event, Marked, Screen, Tally
 from fitline.numerics.types import Mask
 from fitline.text.errors import FitlineError, Note
 from fitline.text.wording import count, listing, printable

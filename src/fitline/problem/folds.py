@@ -11,10 +11,10 @@ from typing import TypeVar
 import numpy as np
 
 from fitline.data.blocks import Block, Labels
+from fitline.design.cleaning import Tally
 from fitline.design.encoder import Encoder
 from fitline.design.learning import learn_encoder
 from fitline.design.request import Request
-from fitline.design.screen import Tally
 from fitline.design.summary import Summary, merge_summaries, moments_among, summarize
 from fitline.numerics.factors import merge_triangles, triangle_of
 from fitline.numerics.moments import Moments

@@ -12,12 +12,12 @@ from typing import NamedTuple, NoReturn, TypeVar
 import numpy as np
 
 from fitline.data.blocks import Block
+from fitline.design.cleaning import Tally
 from fitline.design.design import Design
 from fitline.design.encoder import Encoder
 from fitline.design.formula.syntax import column_names
 from fitline.design.learning import learn_encoder
 from fitline.design.request import Request
-from fitline.design.screen import Tally
 from fitline.design.summary import (
     Summary,
     merge_summaries,

@@ -101,7 +101,7 @@ class Penalized:
         return self.in_formula_order(self._deviations / np.abs(self._leading))
 
     def _working(self, *, centre: bool) -> tuple[Squares, Floats]:
-        return self.problem.squares(self._columns[1:], len(self._order), centre=centre)
+        return self.problem.squares_of(self._columns[1:], len(self._order), centre=centre)
 
     def _reported(self, working: Floats) -> Floats:
         columns = self._unmixed(working[:, :-1].T, transposed=True).T

@@ -11,9 +11,9 @@ import numpy as np
 
 from fitline.data.blocks import Block
 from fitline.data.sources import Source
+from fitline.design.cleaning import Screen
 from fitline.design.design import Design
 from fitline.design.encoder import codes_among
-from fitline.design.screen import Screen
 from fitline.numerics.moments import Moments
 from fitline.numerics.scoring import squares_from_moments
 from fitline.numerics.types import Floats, Integers, Mask

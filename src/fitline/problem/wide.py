@@ -61,7 +61,7 @@ class WideProblem(FormulaProblem):
     def root(self) -> Floats:
         return self.matrix[:, self.layout.columns]
 
-    def squares(self, columns: Integers, size: int, *, centre: bool) -> tuple[Squares, Floats]:
+    def squares_of(self, columns: Integers, size: int, *, centre: bool) -> tuple[Squares, Floats]:
         roots, matrix, weight = self.matrix[:, 0], self.matrix[:, columns], self.total_weight
         means = roots @ matrix / weight
         if centre:

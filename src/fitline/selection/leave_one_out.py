@@ -10,8 +10,8 @@ from functools import partial
 import numpy as np
 
 from fitline.data.blocks import Block
+from fitline.design.cleaning import label_counts
 from fitline.design.design import Design
-from fitline.design.screen import label_counts
 from fitline.model.study import Study
 from fitline.numerics.rows import Rows
 from fitline.numerics.sandwich import Scorer

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from fitline.design.learning import constants_matter
-from fitline.model.cleaning import check_letter_case
+from fitline.model.learned_cleaning import check_letter_case
 from fitline.model.study import Study
 from fitline.numerics.types import Mask
 from fitline.problem.folds import Split

@@ -9,8 +9,8 @@ import numpy as np
 
 from fitline.model.model import Model
 from fitline.numerics.types import Floats
+from fitline.problem.landscape import Landscape
 from fitline.teaching.inputs import exact_fit, notes_of, regression_of, response_of, study_of
-from fitline.teaching.landscape import Landscape
 from fitline.teaching.printing import aligned, comparison, elided, figure
 from fitline.teaching.running import Settings, descend
 from fitline.text.display import Code, Heading, Paragraph, Section, Table

@@ -25,10 +25,8 @@ from fitline.model.fit import Fit, fit_as_asked
 from fitline.model.options import FitOptions, read_options
 from fitline.model.study import Study, open_table
 from fitline.numerics.parallel import single_threaded_blas
-from fitline.numerics.rows import Rows
 from fitline.numerics.types import Floats
-from fitline.problem.estimate import reported_factor
-from fitline.teaching.landscape import Regression, check_width
+from fitline.problem.landscape import Regression, check_width
 from fitline.text.errors import OVERFLOW, FitlineError, Note
 from fitline.text.wording import listing, quoted
 
@@ -81,27 +79,9 @@ def regression_of(fit: Fit) -> tuple[list[str], Regression]:
     if not len(kept):
         raise FitlineError("Every column is zero, so there is no coefficient to find.")
     check_width(len(kept))
-    training, design = fit.problem, fit.problem.design
     assert fit.solution.projection is not None
-    columns, origin = reported_factor(design, np.eye(len(design.names))), design.encoder.origin
-    y_scale = float(origin.scales()[-1])
-    return [design.names[index] for index in kept], Regression(
-        problem=training.layout,
-        solution=fit.solution.projection.solved,
-        columns=columns[:, kept],
-        lift=columns[:, list(design.constant)].sum(axis=1) * origin.shift[-1] * y_scale,
-        y_scale=y_scale,
-        intercept=design.request.intercept,
-        row_count=training.tally.used,
-        total_weight=training.total_weight,
-        map_rows=lambda work: training.dataset.map(partial(_encoded, training.encoding(), work)),
-    )
-
-
-def _encoded(
-    encode: Callable[[Block], Rows], work: Callable[[Rows], Floats], block: Block
-) -> Floats:
-    return work(encode(block))
+    names = [fit.state.design.names[index] for index in kept]
+    return names, Regression.of_projection(fit.solution.projection)
 
 
 def _columns(values: Any, name: str) -> dict[str, Any]:

@@ -15,7 +15,7 @@ import numpy as np
 
 from fitline.numerics.parallel import single_threaded_blas
 from fitline.numerics.types import Floats
-from fitline.teaching.landscape import Landscape, Regression
+from fitline.problem.landscape import Landscape, Regression
 from fitline.teaching.printing import figure
 from fitline.teaching.steps import Epochs, batch_descent, mini_batch_descent, stochastic_descent
 from fitline.text.arguments import check_whole, choose, refuse

@@ -9,11 +9,11 @@ import numpy as np
 
 from fitline.covariance.uncertainty import Uncertainty
 from fitline.data.blocks import Kind
+from fitline.design.cleaning import Screen
 from fitline.design.design import Design
 from fitline.design.formula.parser import parse_expression
 from fitline.design.formula.syntax import spell
 from fitline.design.request import Request
-from fitline.design.screen import Screen
 from fitline.model.state import Extent, MethodRecord, Record, State
 from fitline.numerics.distributions import FTest
 from fitline.numerics.types import Floats

@@ -15,7 +15,7 @@ import numpy as np
 from fitline.data.blocks import Block, Kind
 from fitline.data.reading.options import option
 from fitline.data.sources import Source
-from fitline.design.screen import label_counts
+from fitline.design.cleaning import label_counts
 from fitline.design.summary import numeric_order
 from fitline.model.options import FitOptions
 from fitline.numerics.quantiles import Tallied, quantiles

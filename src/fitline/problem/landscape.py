@@ -8,10 +8,14 @@ from functools import cached_property
 
 import numpy as np
 
+from fitline.numerics.parallel import map_in_order
 from fitline.numerics.rows import Rows
 from fitline.numerics.solver import Layout, Solved
 from fitline.numerics.types import Floats, Integers
 from fitline.numerics.variance import row_lengths
+from fitline.problem.arrays.memory import ArrayProblem, column_scales
+from fitline.problem.estimate import reported_factor
+from fitline.problem.projection import Projection
 from fitline.text.errors import FitlineError
 
 MOST_COLUMNS = 2000
@@ -33,8 +37,8 @@ class Regression:
         Makes one pass, yielding what a function gives for each block of rows.
     """
 
-    problem: Layout
-    solution: Solved
+    layout: Layout
+    solved: Solved
     columns: Floats
     lift: Floats
     y_scale: float
@@ -42,6 +46,44 @@ class Regression:
     row_count: int
     total_weight: float
     map_rows: Callable[[Callable[[Rows], Floats]], Iterable[Floats]]
+
+    @classmethod
+    def of_arrays(cls, problem: ArrayProblem) -> Regression:
+        layout, intercept = problem.layout, problem.intercept
+        shift, y_scale = layout.origin.shift, float(layout.origin.scales()[0])
+        columns = np.diag(np.append(np.ones(int(intercept)), 1 / column_scales(layout)))
+        lift = np.zeros(len(columns))
+        if intercept:
+            columns[0, 1 : len(shift)], lift[0] = shift[1:], shift[0] * y_scale
+        return cls(
+            layout=layout,
+            solved=problem.solve(),
+            columns=columns,
+            lift=lift,
+            y_scale=y_scale,
+            intercept=intercept,
+            row_count=len(problem.rows),
+            total_weight=problem.total_weight,
+            map_rows=lambda work: map_in_order(work, (problem.rows[s] for s in problem.spans())),
+        )
+
+    @classmethod
+    def of_projection(cls, projection: Projection) -> Regression:
+        """In the coefficients that the data identify."""
+        problem, design = projection.problem, projection.problem.design
+        columns, encode = reported_factor(design, np.eye(len(design.names))), problem.encoding()
+        constant = columns[:, list(design.constant)].sum(axis=1)
+        return cls(
+            layout=problem.layout,
+            solved=projection.solved,
+            columns=columns[:, np.sort(projection.estimate.kept)],
+            lift=constant * problem.response_shift * problem.response_scale,
+            y_scale=problem.response_scale,
+            intercept=design.request.intercept,
+            row_count=problem.row_count,
+            total_weight=problem.total_weight,
+            map_rows=lambda work: problem.dataset.map(lambda block: work(encode(block))),
+        )
 
 
 @dataclass(frozen=True)
@@ -76,12 +118,12 @@ class Landscape:
 
     @classmethod
     def of(cls, regression: Regression, *, scaled: bool) -> Landscape:
-        solution, columns = regression.solution, regression.columns
+        solved, columns = regression.solved, regression.columns
         size, width = columns.shape
-        root = solution.factor.projected[:, :size] / np.sqrt(regression.total_weight)
+        root = solved.factor.projected[:, :size] / np.sqrt(regression.total_weight)
         fitted = np.zeros(size)
-        fitted[solution.factor.kept] = solution.coef.high[:, 0]
-        least_loss = float(solution.rss[0] / regression.total_weight)
+        fitted[solved.factor.kept] = solved.coef.high[:, 0]
+        least_loss = float(solved.rss[0] / regression.total_weight)
         transform = np.zeros((size + 1, width + 1))
         transform[:-1, :-1], transform[:-1, -1], transform[-1, -1] = columns, regression.lift, 1
         centres, spreads, start, y_centre = np.zeros(width), np.ones(width), np.zeros(width), 0.0
@@ -116,7 +158,7 @@ class Landscape:
             y_scale=regression.y_scale,
             y_spread=float(np.sqrt(least_loss + target @ target)) or abs(y_centre) or 1.0,
             transform=transform,
-            places=regression.problem.columns,
+            places=regression.layout.columns,
         )
 
     @cached_property

@@ -1,41 +1,41 @@
-"""What the penalised estimators share: arrays, and their folds, as a penalised problem."""
+"""Arrays, and their folds, as the penalised estimators need them."""
 
 from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.model_selection import KFold, check_cv
 
-from fitline.estimators.base import TrainingArrays
-from fitline.estimators.validation import MOST_DENSIFIED_CELLS
-from fitline.numerics.factors import merge_triangles, triangle_of
-from fitline.numerics.moments import Moments, moments_of
-from fitline.numerics.ridge import Squares, Tall, Wide
-from fitline.numerics.rows import Origin
-from fitline.numerics.scoring import all_but_each, squares_from_moments, squares_from_rows
+from fitline.numerics.moments import Moments
+from fitline.numerics.ridge import Squares, Wide
+from fitline.numerics.rows import Origin, Rows
+from fitline.numerics.scoring import all_but_each, squares_from_rows
+from fitline.numerics.solver import Layout
 from fitline.numerics.types import Floats
-from fitline.problem.arrays import ArrayProblem
+from fitline.problem.arrays.given import TrainingArrays
+from fitline.problem.arrays.memory import ArrayProblem
+from fitline.problem.arrays.validation import MOST_DENSIFIED_CELLS
+from fitline.problem.base import Problem, Summary
 from fitline.text.errors import FitlineError
 
 
 @dataclass(frozen=True)
-class Sample:
-    """Rows of training arrays. `layout` is `[1, Y, X]`, at an origin that all samples share."""
+class ArraySample(Problem):
+    """Rows of training arrays. `whole` is `[1, Y, X]`, at an origin that all samples share."""
 
     data: TrainingArrays
-    layout: ArrayProblem
+    whole: ArrayProblem
     rows: Any = None
     known_moments: Moments | None = None
 
     @classmethod
-    def of(cls, data: TrainingArrays, *, intercept: bool) -> Sample:
+    def of(cls, data: TrainingArrays, *, intercept: bool) -> ArraySample:
         if sparse.issparse(data.X) and math.prod(data.X.shape) <= MOST_DENSIFIED_CELLS:
             data = data._replace(X=data.X.toarray())
         arrays = ArrayProblem.of(*data[:3], intercept=intercept)
@@ -45,12 +45,25 @@ class Sample:
 
     @cached_property
     def arrays(self) -> ArrayProblem:
-        whole = self.layout
+        whole = self.whole
         return whole if self.rows is None else replace(whole, rows=whole.rows[self.rows])
+
+    @property
+    def layout(self) -> Layout:
+        return self.whole.layout
+
+    def reduce(
+        self,
+        summarize: Callable[[Rows], Summary],
+        merge: Callable[[Summary, Summary], Summary] = operator.add,
+        *,
+        precise: bool = False,
+    ) -> Summary:
+        return self.arrays.reduce(summarize, merge)
 
     @cached_property
     def moments(self) -> Moments:
-        moments = self.known_moments or self.arrays.reduce(moments_of, operator.add)
+        moments = self.known_moments or self.arrays.moments
         if not moments.is_finite():
             self.data.refuse_non_finite()
         if not moments.dense[0, 0] > 0:
@@ -62,17 +75,12 @@ class Sample:
         return bool(self.data.X.shape[1] + 1 >= self.data.X.shape[0])
 
     @cached_property
-    def problem(self) -> tuple[Squares, Floats]:
+    def centred(self) -> tuple[Squares, Floats]:
         """The centred problem in `[X, Y]`, and the means of those columns less their shifts."""
-        size, centre = self.data.X.shape[1], self.layout.intercept
+        size, centre = self.data.X.shape[1], self.whole.intercept
         if not self.is_wide:
-            columns = np.append(0, self._columns)
-            sums = self.moments.matrix()[np.ix_(columns, columns)]
-
-            def triangle() -> Floats:
-                return self.arrays.reduce(partial(triangle_of, columns=columns), merge_triangles)
-
-            return Tall.of(sums, size, triangle, centre=centre), sums[0, 1:] / sums[0, 0] * centre
+            squares, means = self.squares_of(self._columns, size, centre=centre)
+            return squares, means * centre
         data = self.data
         if self.rows is not None:
             weights = None if data.weights is None else data.weights[self.rows]
@@ -87,53 +95,39 @@ class Sample:
 
     @property
     def squares(self) -> Squares:
-        return self.problem[0]
+        return self.centred[0]
 
     def intercepts(self, slopes: Floats) -> Floats:
-        means = self.problem[1] + self._shifts
+        means = self.centred[1] + self._shifts
         return means[len(slopes) :] - means[: len(slopes)] @ slopes
 
     def residuals(self, slopes: Floats) -> Floats:
-        """The residuals as combinations of `layout`, for slopes by column, response and fit."""
+        """The residuals as combinations of the columns, for slopes by column, response and fit."""
         responses, fits = slopes.shape[1:]
         own = np.vstack([-slopes.reshape(len(slopes), -1), np.eye(responses).repeat(fits, axis=1)])
         combinations = np.empty((1 + len(own), own.shape[1]))
-        combinations[self._columns], combinations[0] = own, -self.problem[1] @ own
+        combinations[self._columns], combinations[0] = own, -self.centred[1] @ own
         return combinations
 
     def mean_squares(self, combinations: Floats) -> Floats:
-        squares = None if self.is_wide else squares_from_moments(self.moments, combinations)
-        if squares is None:
-            squares = self.arrays.reduce(partial(squares_from_rows, combinations), operator.add)
-        weights = self.arrays.rows.weights if self.is_wide else self.moments.dense[0, :1]
-        return squares / (len(self.arrays.rows) if weights is None else weights.sum())
+        if not self.is_wide:
+            return self.sums_of_squares(combinations) / self.total_weight
+        rows = self.arrays.rows
+        squares = self.reduce(partial(squares_from_rows, combinations))
+        return squares / (len(rows) if rows.weights is None else rows.weights.sum())
 
     def response_variances(self) -> Floats:
         rows = self.arrays.rows
         moved = [np.subtract(y, y[0], dtype=np.float64) for y in rows.columns]
         return np.array([np.cov(y, aweights=rows.weights, bias=True) for y in moved])
 
-    def folds(
-        self, cv: Any, metadata: dict[str, Any]
-    ) -> tuple[Sample, Iterator[tuple[Sample, Sample]]]:
-        """The whole, and each fold's training and test rows, from one pass where they partition.
+    def split(
+        self, trains: Iterable[Any], tests: Sequence[Any], *, partition: bool
+    ) -> tuple[ArraySample, Iterator[tuple[ArraySample, ArraySample]]]:
+        """The whole, and each fold's training and test rows.
 
-        `metadata` goes to the splitter, such as the `groups` of a `GroupKFold`.
+        Where the tests `partition` the rows and each fold trains on the rest, one pass serves all.
         """
-        size, splitter = len(self.data.Y), check_cv(cv)
-        if type(splitter) is KFold and not splitter.shuffle and splitter.n_splits <= size:
-            parts = splitter.n_splits
-            ends = np.cumsum(size // parts + (np.arange(parts) < size % parts)).tolist()
-            tests: list[Any] = list(map(slice, [0, *ends], ends))
-            trains: Any = (np.r_[: test.start, test.stop : size] for test in tests)
-            partition = True
-        else:
-            splits = splitter.split(self.data.X, self.data.Y[:, 0], **metadata)
-            trains, tests = zip(*splits, strict=True)  # type: ignore[assignment]
-            trains, tests = ([np.arange(size)[rows] for rows in side] for side in (trains, tests))
-            partition = _each_once(size, *tests) and all(
-                map(partial(_each_once, size), trains, tests)
-            )
         held = [replace(self, rows=test) for test in tests]
         if self.is_wide or not partition or len(held) < 2:
             return self, zip((replace(self, rows=train) for train in trains), held, strict=True)
@@ -146,13 +140,9 @@ class Sample:
     @cached_property
     def _columns(self) -> Any:
         """Where `[X, Y]` are in the layout."""
-        return np.roll(np.arange(1, self.layout.rows.width), -self.data.Y.shape[1])
+        return np.roll(np.arange(1, self.whole.rows.width), -self.data.Y.shape[1])
 
     @cached_property
     def _shifts(self) -> Floats:
-        shift = self.layout.rows.origin.shift
-        return np.pad(shift, (1, self.layout.rows.width - 1 - len(shift)))[self._columns]
-
-
-def _each_once(size: int, *parts: Any) -> bool:
-    return bool((np.bincount(np.concatenate(parts), minlength=size) == 1).all())
+        shift = self.whole.rows.origin.shift
+        return np.pad(shift, (1, self.whole.rows.width - 1 - len(shift)))[self._columns]

@@ -1,0 +1,1 @@
+"""The problems of the estimators, whose rows are arrays in memory or in Dask."""
