@@ -51,7 +51,7 @@ def path(frame, tmp_path, monkeypatch):
         {"impute": "median", "outliers": "iqr", "test_size": 0.3, "scale": "minmax"},
         {"degree": 3},
         {"method": "lasso"},
-        {"method": "huber"},
+        pytest.param({"method": "huber"}, id="huber"),
     ],
     ids=str,
 )

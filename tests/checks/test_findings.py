@@ -165,3 +165,13 @@ def test_a_changed_formula_cures_its_finding(fault):
     data = simulate(fault, 2)
     remedy = fitline.analyze("y ~ .", data).checks[fault].finding.remedy
     assert eval(remedy.call.replace(".fit(", ".analyze(")).checks[fault].status == "passed"
+
+
+def test_every_finding_names_a_check():
+    x, y, _ = ANSCOMBE[3]
+    analysis = fitline.analyze("y ~ x", {"x": x, "y": y})
+    assert analysis.checks["leverage"].finding == analysis.findings[0]
+    table = simulate("grouping", 1) | {"firm": np.arange(200) // 5}
+    table["y"] += 2 * np.sin(table["firm"] ** 2)
+    analysis = fitline.analyze("y ~ a + b", table)
+    assert analysis.checks["grouping"].finding in analysis.findings

@@ -192,3 +192,8 @@ def test_the_dot_leaves_out_what_numbers_the_rows(name, values, is_left_out):
     model = fitline.fit("y ~ .", table)
     assert len(model.coef) == (2 if is_left_out else 3)
     assert any("numbers the rows" in note for note in model.notes) == is_left_out
+
+
+def test_true_is_no_test_size(table):
+    with pytest.raises(FitlineError, match="test_size must be a share"):
+        fitline.fit("y ~ a", table, test_size=True)

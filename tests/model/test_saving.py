@@ -1,3 +1,4 @@
+import hashlib
 import json
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import statsmodels.formula.api as smf
 import fitline
 from tests.support import close
 
-FORMAT_1 = Path(__file__).parent / "saved" / "format-1.json"
+SAVED = Path(__file__).parent / "saved"
 
 
 @pytest.fixture
@@ -26,7 +27,7 @@ def saved(auto_mpg, tmp_path):
         ("mpg ~ .", {"impute": "median", "outliers": "iqr", "test_size": 0.2, "weights": "year"}),
         ("mpg ~ 0 + weight:year", {"label_case": "merge"}),
         ("mpg ~ .", {"method": "ridge"}),
-        ("mpg ~ weight", {"method": "huber"}),
+        pytest.param("mpg ~ weight", {"method": "huber"}, id="huber"),
         ("mpg ~ weight", {"degree": "auto"}),
     ],
 )
@@ -38,8 +39,9 @@ def test_a_loaded_model_is_the_same_to_the_bit(auto_mpg, tmp_path, formula, opti
     assert loaded.predict(auto_mpg, "prediction").equals(model.predict(auto_mpg, "prediction"))
 
 
-def test_format_1_still_opens(auto_mpg):
-    """The fixture must never be regenerated: it stands for the files that users have saved."""
+@pytest.mark.parametrize("version", [1, 2])
+def test_every_format_opens(auto_mpg, version):
+    """The fixtures must never be regenerated: they stand for the files that users have saved."""
     cars = pd.read_csv(auto_mpg, na_values="?")
     filled = cars.fillna({"horsepower": cars["horsepower"].median()})
     right = "weight * origin + horsepower + I(horsepower**2) + year + I(year**2) + acceleration"
@@ -49,12 +51,50 @@ def test_format_1_still_opens(auto_mpg):
         weights=cars["cylinders"],
     )
     expected = peer.fit().get_prediction()
-    model = fitline.load(FORMAT_1)
+    model = fitline.load(SAVED / f"format-{version}.json")
     found = model.predict(cars, "prediction", transformed=True)
     close(found["prediction"], expected.predicted_mean, 1e-8)
     close(found[["lower", "upper"]], expected.conf_int(obs=True), 1e-8)
     close(model.r_squared, peer.fit().rsquared)
     assert "Filled horsepower with 93.5" in str(model)
+
+
+def test_what_is_written_is_format_2(tmp_path):
+    """If this fails, the format has changed, and needs a new version and a migration."""
+    fitline.load(SAVED / "format-1.json").save(tmp_path / "again.json")
+    written, pinned = (
+        path.read_text() for path in (tmp_path / "again.json", SAVED / "format-2.json")
+    )
+    assert json.loads(written) == json.loads(pinned)
+
+
+def test_the_notes_of_format_1_get_their_kinds(tmp_path):
+    released = Path(__file__).parents[1] / "released" / "031b793"
+    kinds = {}
+    for name in ("aliased", "cleaned", "ridge"):
+        fitline.load(released / f"{name}.json").save(tmp_path / "again.json")
+        notes = json.loads((tmp_path / "again.json").read_text())["record"]["notes"]
+        kinds[name] = {note["kind"] for note in notes}
+    assert "dependency" in kinds["aliased"]
+    assert kinds["cleaned"] == {"change"}
+    assert "remark" in kinds["ridge"]
+
+
+@pytest.mark.parametrize(
+    ("key", "change", "named"),
+    [
+        ("parts", {"absorbed": {"firm": [0.5]}}, "'absorbed'"),
+        ("formula", {"terms": [["wavelet(weight)"], ["origin"]]}, "'wavelet'"),
+    ],
+)
+def test_what_a_later_release_adds_is_refused_by_name(saved, key, change, named):
+    content = json.loads(saved.read_text())
+    content[key] |= change
+    body = {k: v for k, v in content.items() if k not in ("format", "format_version", "checksum")}
+    content["checksum"] = hashlib.sha256(json.dumps(body, sort_keys=True).encode()).hexdigest()
+    saved.write_text(json.dumps(content))
+    with pytest.raises(fitline.FitlineError, match=f"needs a newer fitline.*{named}"):
+        fitline.load(saved)
 
 
 def test_reformatting_does_no_harm(saved):

@@ -110,7 +110,7 @@ def test_an_effect_that_cannot_be_separated_gets_no_curve(cars):
     [
         ("mpg ~ 1", {}, {"fit", "coefficients", "effects"}),
         ("mpg ~ weight * origin", {"weights": "cylinders"}, set()),
-        ("mpg ~ C(cylinders)", {"method": "huber"}, {"leverage"}),
+        pytest.param("mpg ~ C(cylinders)", {"method": "huber"}, {"leverage"}, id="huber"),
         ("mpg ~ weight + year", {"method": "ridge", "alpha": 1}, {"fit", "leverage"}),
         ("I(2 * weight) ~ weight", {}, {"qq", "scale_location", "leverage"}),
     ],

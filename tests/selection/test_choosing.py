@@ -117,3 +117,11 @@ def test_a_short_first_fold_in_time_does_not_rule_out_curves():
     sweep = fitline.sweep_degrees("y ~ year", data, time="year")
     assert sweep.degree == 2
     assert "too little came before" in sweep.notes[0]
+
+
+def test_formulas_are_compared_under_weights_given_as_an_array(table):
+    complete = table.dropna()
+    weights = np.random.default_rng(0).uniform(0.5, 2, len(complete))
+    found = fitline.compare(["y ~ a", "y ~ a + b"], complete, weights=weights)
+    peers = [smf.wls(formula, complete, weights=weights).fit() for formula in found.formulas]
+    close(found.adj_r_squared, [peer.rsquared_adj for peer in peers])

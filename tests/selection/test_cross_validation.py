@@ -66,7 +66,7 @@ def test_folds_are_scikit_learns(table, options, cv):
         ("y ~ poly(a, 3)", {"method": "lasso", "alpha": 0.1}),
         ("y ~ a + b + g", {"method": "ridge", "alpha": 9, "scale": "minmax"}),
         ("y ~ a + b + g", {"method": "elasticnet", "alpha": 0.1, "weights": "w"}),
-        ("y ~ a + b", {"method": "huber"}),
+        pytest.param("y ~ a + b", {"method": "huber"}, id="huber"),
         ("y ~ a + b", {"method": "ridge", "seed": 4}),
         ("y ~ b", {"degree": "auto", "seed": 4}),
     ],

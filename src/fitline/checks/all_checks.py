@@ -163,7 +163,7 @@ def _leakage(fit: Fit, remedies: Remedies) -> Check:
     names, term = column_names(*request.terms[index]), request.term_label(index)
     r = math.sqrt(share)
     check = Check("passed", f"closest predictor {term}, |r| = {r:.4f}", {"term": term, "abs_r": r})
-    if state.screen.wanted[names[0]] == Kind.DATE:
+    if state.cleaning.wanted[names[0]] == Kind.DATE:
         return check
     # A lone predictor may well follow the response closely; then only a near copy is suspect.
     lone = len(request.predictor_columns) == 1

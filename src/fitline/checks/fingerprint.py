@@ -28,7 +28,7 @@ class Fingerprint:
     @classmethod
     def of(cls, fit: Fit) -> Fingerprint:
         source, options = fit.study.source, fit.study.options
-        wanted = dict(fit.problem.dataset.screen.wanted)
+        wanted = dict(fit.problem.dataset.cleaning.wanted)
         # A report draws folds again, for its slider.
         for name in map(source.column, filter(None, (options.groups, options.time))):
             wanted.setdefault(name, source.kinds[name])

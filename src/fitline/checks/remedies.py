@@ -50,14 +50,17 @@ class Remedies:
         gone = [":".join(map(spell, term)) for term in terms if name in column_names(*term)]
         if len(gone) == len(terms):
             return Remedy(advice)
-        sought = [column for column in self.state.screen.fences if column != name]
+        sought = [column for column in self.state.cleaning.fences if column != name]
         options = {"outlier_columns": sought} if "outlier_columns" in base.options else {}
         return Remedy.of(advice, base.changed(" - ".join([base.formula, *gone]), **options))
 
     def with_log_response(self) -> Remedy | None:
         """None unless the response is a plain column of positive numbers."""
         response, base = self.state.design.request.response, self._base()
-        if not isinstance(response, Name) or self.state.screen.wanted[response.name] != Kind.NUMBER:
+        if (
+            not isinstance(response, Name)
+            or self.state.cleaning.wanted[response.name] != Kind.NUMBER
+        ):
             return None
         if self.state.extents[response.name].low <= 0:
             return None

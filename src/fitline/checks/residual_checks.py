@@ -98,7 +98,7 @@ class ResidualChecks:
     @cached_property
     def variance(self) -> Check:
         state = self._state
-        standard = state.screen.weights is None and state.design.spans_constant
+        standard = state.cleaning.weights is None and state.design.spans_constant
         tests = {
             "Breusch-Pagan": breusch_pagan(self._sums, self._across) if standard else None,
             "against the fitted values,": spread_by_fit(self._sums),
@@ -242,7 +242,7 @@ class ResidualChecks:
     def _sorted_by(self) -> Sorting | None:
         """The column, other than time, whose order may be all that neighbours have in common."""
         request = self._state.design.request
-        found = sortings(self._source, dict(self._state.screen.wanted))
+        found = sortings(self._source, dict(self._state.cleaning.wanted))
         if any(sorting.is_time for sorting in found):
             return None
         responses = column_names(request.response)
@@ -260,7 +260,7 @@ class ResidualChecks:
         name, state = cause.column, self._state
         summary = f"{check.summary}, but the rows are sorted by {name}, so it says nothing of time"
         dropped = map(self._source.column, self._fit.study.options.drop)
-        if name in state.screen.wanted or name in dropped:
+        if name in state.cleaning.wanted or name in dropped:
             return Check.not_run(summary, check.evidence)
         seen = f"The rows are sorted by {name}, and their residuals follow it."
         matters = "The model leaves it out, so the rows are less independent than it assumes."

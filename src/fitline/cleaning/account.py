@@ -7,42 +7,43 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fitline.cleaning.plan import Plan, dummy_name, merge_marks
+from fitline.cleaning.plan import Plan, dummy_name
 from fitline.data.blocks import Block, Labels
 from fitline.data.sources import Source
-from fitline.design.cleaning import Marked, Screen, Tally
+from fitline.design.cleaning import Cleaning, Marked, RowCounts
+from fitline.numerics.merging import by_key
 from fitline.text.errors import Note
 from fitline.text.wording import count, listing, printable, quoted
 
 
 @dataclass(frozen=True)
 class Account:
-    """The screen's tally, with the rows whose label was respelled or whose code has no name."""
+    """The row counts, with the rows whose label was respelled or whose code has no name."""
 
-    tally: Tally
+    row_counts: RowCounts
     respelled: Mapping[str, Marked]
     unnamed: Mapping[str, Marked]
 
     def __add__(self, later: Account) -> Account:
         return Account(
-            self.tally + later.tally,
-            merge_marks(self.respelled, later.respelled),
-            merge_marks(self.unnamed, later.unnamed),
+            self.row_counts + later.row_counts,
+            by_key(Marked.then)(self.respelled, later.respelled),
+            by_key(Marked.then)(self.unnamed, later.unnamed),
         )
 
 
-def screened(screen: Screen, block: Block) -> tuple[Block, Account]:
+def cleaned(cleaning: Cleaning, block: Block) -> tuple[Block, Account]:
     respelled, unnamed = {}, {}
-    for name, codes in screen.names.items():
+    for name, codes in cleaning.names.items():
         labels = block.labels(name)
         unnamed[name] = _marked(block, labels, [level not in codes for level in labels.levels])
-    for name in screen.spellings:
+    for name in cleaning.spellings:
         labels = block.labels(name)
-        shown = (screen.names.get(name, {}).get(level, level) for level in labels.levels)
-        changed = [screen.respelled(name, level) != level for level in shown]
+        shown = (cleaning.names.get(name, {}).get(level, level) for level in labels.levels)
+        changed = [cleaning.respelled(name, level) != level for level in shown]
         respelled[name] = _marked(block, labels, changed)
-    kept, tally = screen.apply(block)
-    return kept, Account(tally, respelled, unnamed)
+    kept, row_counts = cleaning.apply(block)
+    return kept, Account(row_counts, respelled, unnamed)
 
 
 def _marked(block: Block, labels: Labels, levels: list[bool]) -> Marked:
@@ -50,10 +51,10 @@ def _marked(block: Block, labels: Labels, levels: list[bool]) -> Marked:
 
 
 def notes_of(plan: Plan, account: Account, *, imputing: bool) -> Iterator[Note]:
-    source, screen, tally = plan.dataset.source, plan.dataset.screen, account.tally
+    source, cleaning, row_counts = plan.dataset.source, plan.dataset.cleaning, account.row_counts
     yield from source.notes()
     yield from plan.notes
-    for name, codes in screen.names.items():
+    for name, codes in cleaning.names.items():
         pairs = listing([f"{printable(code)} → {printable(text)}" for code, text in codes.items()])
         yield Note(f"Named the codes of {printable(name)}: {pairs}.")
         if (rows := account.unnamed[name]).total:
@@ -64,16 +65,16 @@ def notes_of(plan: Plan, account: Account, *, imputing: bool) -> Iterator[Note]:
         if rows.total:
             yield Note(f"Gave {printable(name)} its commonest spelling in {_where(source, rows)}.")
     for name in plan.names:
-        if name in plan.gaps and name not in screen.fills:
+        if name in plan.gaps and name not in cleaning.fills:
             where = _where(source, plan.gaps[name])
             yield Note(
                 f"Column {quoted(name)} stays empty in {where}.", "change" if imputing else "remark"
             )
-    yield from plan.dataset.notes(tally)
-    if screen.fences:
-        outliers = count(tally.offered - tally.used, "row")
+    yield from plan.dataset.notes(row_counts)
+    if cleaning.fences:
+        outliers = count(row_counts.offered - row_counts.used, "row")
         yield Note(
-            f"In all, {outliers} of {tally.offered:,} had an outlier; {tally.used:,} remain."
+            f"In all, {outliers} of {row_counts.offered:,} had an outlier; {row_counts.used:,} remain."
         )
     for name, levels in plan.dummies.items():
         made = listing([printable(dummy_name(name, level)) for level in levels[1:]])

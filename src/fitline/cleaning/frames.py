@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fitline.cleaning.account import Account, screened
+from fitline.cleaning.account import Account, cleaned
 from fitline.cleaning.plan import Plan, dummy_name
 from fitline.data.blocks import Block, Kind, Labels
 from fitline.data.reading.values import MICROSECONDS_PER_DAY
@@ -28,12 +28,18 @@ class CleanRows:
     account: Account
 
     def __init__(self, plan: Plan, *, keep_types: bool) -> None:
-        self.plan, screen = plan, plan.dataset.screen
-        recoded = {n for n, kind in screen.wanted.items() if kind == Kind.CODE}
+        self.plan, cleaning = plan, plan.dataset.cleaning
+        recoded = {n for n, kind in cleaning.wanted.items() if kind == Kind.CODE}
         if "missing" in plan.dataset.source.conventions():
             # A stored column still holds its codes for a missing value.
             recoded.update(plan.gaps)
-        self._recast = {*recoded, *screen.names, *screen.spellings, *plan.scalings, *plan.dummies}
+        self._recast = {
+            *recoded,
+            *cleaning.names,
+            *cleaning.spellings,
+            *plan.scalings,
+            *plan.dummies,
+        }
         self.typed = {
             name
             for name, dtype in plan.written.dtypes.items()
@@ -44,15 +50,15 @@ class CleanRows:
         """The columns that already have the right type."""
 
     def __iter__(self) -> Iterator[tuple[pl.DataFrame, Integers]]:
-        plan, source, screen = self.plan, self.plan.dataset.source, self.plan.dataset.screen
-        rebuilt = {name for name in screen.fills if plan.written.dtypes[name] != pl.Datetime}
+        plan, source, cleaning = self.plan, self.plan.dataset.source, self.plan.dataset.cleaning
+        rebuilt = {name for name in cleaning.fills if plan.written.dtypes[name] != pl.Datetime}
         originals = _Originals(source.originals(), [*self.typed - rebuilt | plan.written.verbatim])
         for index, (block, account) in enumerate(
-            source.map(screen.wanted, partial(screened, screen))
+            source.map(cleaning.wanted, partial(cleaned, cleaning))
         ):
             self.account = self.account + account if index else account
             positions = block.position_array()
-            given = originals.take(positions, self.account.tally.offered)
+            given = originals.take(positions, self.account.row_counts.offered)
             # Many dummies make a run of rows far wider than it was read.
             step = max(1, _CHUNK_CELLS // (1 + sum(map(len, plan.dummies.values()))))
             for start in range(0, len(block) or 1, step):
@@ -62,7 +68,7 @@ class CleanRows:
                 yield pl.DataFrame(columns), positions[cut]
 
     def _columns(self, name: str, block: Block, given: pl.DataFrame) -> list[pl.Series]:
-        plan, fills = self.plan, self.plan.dataset.screen.fills
+        plan, fills = self.plan, self.plan.dataset.cleaning.fills
         if name in plan.written.verbatim:
             return [plan.written.copied(given[name])]
         if name in plan.dummies:
@@ -87,7 +93,7 @@ class CleanRows:
         if name in plan.scalings:
             origin, span = plan.scalings[name]
             return pl.Series((column - origin) / span, nan_to_null=True)
-        is_date = plan.dataset.screen.wanted[name] == Kind.DATE
+        is_date = plan.dataset.cleaning.wanted[name] == Kind.DATE
         if name not in plan.whole:
             return _times(column) if is_date else pl.Series(column, nan_to_null=True)
         whole = pl.Series(column, nan_to_null=True).cast(pl.Int64)
@@ -132,7 +138,7 @@ def as_pandas(rows: CleanRows, frame: pl.DataFrame, positions: Integers, data: A
     """Columns keep their labels, and those that were not changed keep their dtypes."""
     import pandas as pd
 
-    source, screen = rows.plan.dataset.source, rows.plan.dataset.screen
+    source, cleaning = rows.plan.dataset.source, rows.plan.dataset.cleaning
     positions = source.frame_rows(positions)
     places = {name: place for place, name in enumerate(source.kinds)}
     columns = {}
@@ -140,7 +146,7 @@ def as_pandas(rows: CleanRows, frame: pl.DataFrame, positions: Integers, data: A
         name, array = column.name, None
         if name in rows.plan.names and name not in rows.plan.dummies:
             given = data.iloc[:, places[name]]
-            if name in rows.typed and name not in screen.fills:
+            if name in rows.typed and name not in cleaning.fills:
                 array = given.array.take(positions)
             elif name in rows.typed and isinstance(column.dtype, pl.Enum):
                 codes = column.to_physical().to_numpy()

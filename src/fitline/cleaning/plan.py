@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+import operator
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -11,7 +12,7 @@ from fitline.cleaning.scaling import column_scalings
 from fitline.cleaning.written import EXACT_IN_FLOAT, Written, study_writing
 from fitline.data.blocks import Block, Kind, Labels
 from fitline.data.sources import Source
-from fitline.design.cleaning import Marked, Screen
+from fitline.design.cleaning import Cleaning, Marked
 from fitline.design.formula.syntax import MOST_COLUMNS
 from fitline.design.summary import numeric_order
 from fitline.model.binding import code_names
@@ -25,6 +26,7 @@ from fitline.model.learned_cleaning import (
     named_like_identifier,
 )
 from fitline.model.options import FitOptions
+from fitline.numerics.merging import by_key, by_place
 from fitline.problem.dataset import Dataset
 from fitline.text.errors import FitlineError, Note
 from fitline.text.wording import count, listing, printable, quoted
@@ -61,13 +63,15 @@ class Plan:
 
     def reading(self, names: Collection[str]) -> Dataset:
         """The rows as cleaned so far, with just the columns that a step needs."""
-        screen = self.dataset.screen
-        wanted = {n: kind for n, kind in screen.wanted.items() if n in names or n in screen.fences}
-        return Dataset(self.dataset.source, replace(screen, wanted=wanted))
+        cleaning = self.dataset.cleaning
+        wanted = {
+            n: kind for n, kind in cleaning.wanted.items() if n in names or n in cleaning.fences
+        }
+        return Dataset(self.dataset.source, replace(cleaning, wanted=wanted))
 
     def adopt(self, learned: Dataset) -> None:
-        screen = replace(learned.screen, wanted=self.dataset.screen.wanted)
-        self.dataset = Dataset(learned.source, screen)
+        cleaning = replace(learned.cleaning, wanted=self.dataset.cleaning.wanted)
+        self.dataset = Dataset(learned.source, cleaning)
 
 
 def make_plan(
@@ -84,8 +88,10 @@ def make_plan(
     written.verbatim -= {*codes, *dummied, *fenced}
     wanted = {name: source.kinds[name] for name in names if name not in written.verbatim}
     wanted |= {name: Kind.CODE for name in (*codes, *dummied) if wanted[name] != Kind.LABEL}
-    plan = Plan(names, written, Dataset(source, Screen(wanted, None, frozenset(wanted), codes)))
-    plan.gaps, plan.whole = plan.dataset.reduce(_gaps_and_whole, _merge_gaps_and_whole)
+    plan = Plan(names, written, Dataset(source, Cleaning(wanted, None, frozenset(wanted), codes)))
+    plan.gaps, plan.whole = plan.dataset.reduce(
+        _gaps_and_whole, by_place(by_key(Marked.then), operator.and_)
+    )
     if dropped := [printable(name) for name in source.kinds if name not in names]:
         plan.notes.append(Note(f"Dropped {count(len(dropped), 'column')}: {listing(dropped)}."))
 
@@ -128,16 +134,6 @@ def _gaps_and_whole(block: Block) -> tuple[dict[str, Marked], set[str]]:
     return gaps, whole
 
 
-def _merge_gaps_and_whole(
-    left: tuple[dict[str, Marked], set[str]], right: tuple[dict[str, Marked], set[str]]
-) -> tuple[dict[str, Marked], set[str]]:
-    return merge_marks(left[0], right[0]), left[1] & right[1]
-
-
-def merge_marks(left: Mapping[str, Marked], right: Mapping[str, Marked]) -> dict[str, Marked]:
-    return {**left, **{n: left[n].then(rows) if n in left else rows for n, rows in right.items()}}
-
-
 def _identifiers(plan: Plan, names: list[str]) -> set[str]:
     source = plan.dataset.source
     texts = identifier_columns(source, names)
@@ -157,13 +153,13 @@ def _learn_fills(
     filling = replace(options, outliers=None, outlier_columns=())
     rows = plan.reading(gappy + categories if options.label_case == "merge" else gappy)
     learned = learn_cleaning(rows, filling, gappy, [*categories, *plan.written.truths])
-    fills = dict(learned.screen.fills)
+    fills = dict(learned.cleaning.fills)
     for name in plan.whole.intersection(fills):
-        if learned.screen.wanted[name] == Kind.DATE:
+        if learned.cleaning.wanted[name] == Kind.DATE:
             fills[name] = float(fills[name]) // 1
         elif not float(fills[name]).is_integer():
             plan.whole.remove(name)
-    plan.adopt(replace(learned, screen=replace(learned.screen, fills=fills)))
+    plan.adopt(replace(learned, cleaning=replace(learned.cleaning, fills=fills)))
 
 
 def _check_spellings(
@@ -172,7 +168,7 @@ def _check_spellings(
     """Labels that differ only in case are refused where a result would depend on them."""
     if options.label_case is None:
         levels = level_counts(plan.reading(categories), categories)
-        decisive = {*dummied, *plan.dataset.screen.fills}
+        decisive = {*dummied, *plan.dataset.cleaning.fills}
         check_letter_case({name: levels[name] for name in levels if name in decisive}, options)
         doubts = (letter_case_doubt(name, found) for name, found in levels.items())
         plan.notes += [Note(doubt) for doubt in doubts if doubt]
@@ -182,14 +178,14 @@ def _learn_fences(plan: Plan, options: FitOptions, names: list[str]) -> None:
     if options.outliers or options.outlier_columns:
         fencing = replace(options, impute=None, label_case=None)
         plan.adopt(learn_cleaning(plan.reading(names), fencing, names, ()))
-        if free := [printable(name) for name in names if name not in plan.dataset.screen.fences]:
+        if free := [printable(name) for name in names if name not in plan.dataset.cleaning.fences]:
             text = f"Sought no outliers in 0/1 or mostly constant columns: {listing(free)}."
             plan.notes.append(Note(text))
 
 
 def _dummy_levels(plan: Plan, names: list[str]) -> dict[str, list[str]]:
     """The baseline is the first level, as in a fit."""
-    rows, screen = plan.reading(names), plan.dataset.screen
+    rows, cleaning = plan.reading(names), plan.dataset.cleaning
     levels, taken = {}, set(plan.names).difference(names)
     for name, counts in level_counts(rows, names).items():
         if len(counts) > MOST_COLUMNS:
@@ -197,7 +193,7 @@ def _dummy_levels(plan: Plan, names: list[str]) -> dict[str, list[str]]:
                 f"Column {quoted(name)} would make more than {MOST_COLUMNS:,} dummies. Group its "
                 "levels, or drop it."
             )
-        by_value = screen.wanted[name] == Kind.CODE
+        by_value = cleaning.wanted[name] == Kind.CODE
         levels[name] = sorted(counts, key=numeric_order if by_value else None)
         if declared := list(_declared_levels(rows, name)):
             levels[name] = [
@@ -215,6 +211,6 @@ def _dummy_levels(plan: Plan, names: list[str]) -> dict[str, list[str]]:
 
 
 def _declared_levels(rows: Dataset, name: str) -> Iterable[str]:
-    sample = rows.source.sample({name: rows.screen.wanted[name]})
-    column = rows.screen.relabeled(name, sample.columns[name])
+    sample = rows.source.sample({name: rows.cleaning.wanted[name]})
+    column = rows.cleaning.relabeled(name, sample.columns[name])
     return column.levels if isinstance(column, Labels) and column.declared else ()

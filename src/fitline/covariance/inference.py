@@ -8,7 +8,7 @@ from fitline.covariance.base import Covariance, Sandwich
 from fitline.covariance.uncertainty import Uncertainty
 from fitline.numerics.distributions import FTest
 from fitline.numerics.types import Floats
-from fitline.numerics.variance import row_lengths
+from fitline.numerics.variance import row_norms
 from fitline.problem.projection import Projection, scorer_of
 from fitline.text.errors import Note
 from fitline.text.wording import listing, printable
@@ -49,7 +49,7 @@ def _classical(projection: Projection) -> Uncertainty:
     return Uncertainty(
         cov="classical",
         description="",
-        std_err=sigma * row_lengths(projection.readout),
+        std_err=sigma * row_norms(projection.readout),
         root=sigma * projection.inverse,
         df=df,
         overall=FTest.wald(effects, df) if len(effects) else None,
@@ -60,11 +60,11 @@ def _robust(projection: Projection, sandwich: Sandwich) -> tuple[Uncertainty, li
     readout, sigma, why = projection.readout, projection.goodness.sigma, sandwich.why_undefined
     variances, directions = np.linalg.eigh(sandwich.middle)
     half = directions * np.sqrt(np.where(variances > _NOISE**2, variances, 0))
-    classical, robust = row_lengths(readout), row_lengths(readout @ half)
+    classical, robust = row_norms(readout), row_norms(readout @ half)
     undefined, unknown_directions = robust <= _NOISE * classical, None
     if sandwich.isolated_rows is not None:
         unknown_directions = projection.inverse @ sandwich.isolated_rows.T
-        undefined |= row_lengths(readout @ sandwich.isolated_rows.T) > 1e-7 * classical
+        undefined |= row_norms(readout @ sandwich.isolated_rows.T) > 1e-7 * classical
     robust[undefined] = np.nan
     if np.isnan(robust).all():
         return Uncertainty.undefined(len(robust), why, sandwich.cov), []

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from fitline.data.blocks import Block, Column, Kind, Labels
+from fitline.numerics.merging import by_key
 from fitline.numerics.types import Integers, Mask
 from fitline.text.errors import UnusableRows
 from fitline.text.wording import MOST_LISTED, folded_label, quoted
@@ -33,7 +34,7 @@ class Marked(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Tally:
+class RowCounts:
     """The account of some rows.
 
     `events` is keyed by what happened and in which column; None stands for any column.
@@ -46,21 +47,24 @@ class Tally:
     ranges: Mapping[str, tuple[float, float]]
 
     @classmethod
-    def untouched(cls, rows: int) -> Tally:
+    def untouched(cls, rows: int) -> RowCounts:
         return cls(rows, rows, {}, {})
 
-    def __add__(self, later: Tally) -> Tally:
-        events, ranges = dict(self.events), dict(self.ranges)
-        for key, marked in later.events.items():
-            events[key] = events[key].then(marked) if key in events else marked
-        for name, (low, high) in later.ranges.items():
-            before = ranges.get(name, (low, high))
-            ranges[name] = min(low, before[0]), max(high, before[1])
-        return Tally(self.offered + later.offered, self.used + later.used, events, ranges)
+    def __add__(self, later: RowCounts) -> RowCounts:
+        return RowCounts(
+            offered=self.offered + later.offered,
+            used=self.used + later.used,
+            events=by_key(Marked.then)(self.events, later.events),
+            ranges=by_key(_widest)(self.ranges, later.ranges),
+        )
+
+
+def _widest(left: tuple[float, float], right: tuple[float, float]) -> tuple[float, float]:
+    return min(left[0], right[0]), max(left[1], right[1])
 
 
 @dataclass(frozen=True)
-class Screen:
+class Cleaning:
     """Turns blocks as read into blocks fit for encoding.
 
     Attributes
@@ -111,7 +115,7 @@ class Screen:
         codes = np.where(missing, np.int32(levels.index(str(fill))), column.codes)
         return Labels(codes, levels, column.declared)
 
-    def apply(self, block: Block, *, strict: bool = True) -> tuple[Block, Tally]:
+    def apply(self, block: Block, *, strict: bool = True) -> tuple[Block, RowCounts]:
         """Keep the usable rows. Unless `strict`, those that would be refused are dropped too."""
         columns = {name: self.relabeled(name, column) for name, column in block.columns.items()}
         marks: dict[tuple[Event, str | None], Mask] = {}
@@ -147,7 +151,7 @@ class Screen:
             changed = changed.take(~dropped)
         if events:
             ranges = _ranges(changed)
-        return changed, Tally(len(block), len(changed), events, ranges)
+        return changed, RowCounts(len(block), len(changed), events, ranges)
 
 
 def label_counts(labels: Labels) -> dict[str, int]:

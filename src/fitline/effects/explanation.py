@@ -59,8 +59,9 @@ def explain(fit: Fit, space: TermSpace | None) -> Explanation:
     told = list(importance)[:MOST_EFFECTS]
     tangled = inseparable(state, told)
     effects = {name: effect_sentence(state, name) for name in told if name not in tangled}
-    held = "Each effect holds the other predictors fixed. " * (len(importance) > 1)
-    caveat = f"{held}These are associations, which need not be causes." * bool(effects)
+    caveat = "These are associations, which need not be causes." if effects else ""
+    if effects and len(importance) > 1:
+        caveat = f"Each effect holds the other predictors fixed. {caveat}"
     return Explanation(
         _accuracy(state), effects, importance, _ranking(state, importance, tangled), caveat
     )

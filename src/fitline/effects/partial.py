@@ -44,7 +44,7 @@ class Effects:
         levels = self.state.design.levels.get(name)
         if levels is None:
             return rows.numbers(name)
-        labels = self.state.screen.relabeled(name, rows.labels(name))
+        labels = self.state.cleaning.relabeled(name, rows.labels(name))
         assert isinstance(labels, Labels)
         codes = codes_among(labels, levels)
         return np.where(codes < 0, np.nan, codes)

@@ -87,7 +87,7 @@ def _steps(state: State, name: str, factors: set[Node]) -> tuple[list[_Step], st
     """The changes that show a column's effect, and a remark on any that are left out."""
     if name in state.design.levels:
         return _level_steps(state, name)
-    extent, is_date = state.extents[name], state.screen.wanted[name] == Kind.DATE
+    extent, is_date = state.extents[name], state.cleaning.wanted[name] == Kind.DATE
     first, middle, third = extent.typical
     if extent.low == extent.high:
         return [], ""
@@ -169,12 +169,13 @@ def _low_and_high(state: State, name: str) -> tuple[float, float]:
 
 def _settings(state: State, name: str) -> Iterator[tuple[str, Setting]]:
     levels = state.design.levels.get(name)
-    for value in levels[:_MOST_LEVELS] if levels else _low_and_high(state, name):
+    values = levels[:_MOST_LEVELS] if levels else _low_and_high(state, name)
+    for value in values:
         yield f"where {name} is {_show(state, name, value)}", {name: value}
 
 
 def _show(state: State, name: str, value: float | str) -> str:
-    return value if isinstance(value, str) else state.screen.wanted[name].show(value)
+    return value if isinstance(value, str) else state.cleaning.wanted[name].show(value)
 
 
 def log_base(node: Node) -> float | None:
@@ -204,7 +205,7 @@ def _outcome(state: State, contrast: Contrast) -> str:
     digits = 3
     if upper > lower:
         digits = min(12, max(3, 2 + int(math.log10(max(1, abs(change) / (upper - lower))))))
-    is_date = isinstance(response, Name) and state.screen.wanted[name] == Kind.DATE
+    is_date = isinstance(response, Name) and state.cleaning.wanted[name] == Kind.DATE
     days, more, less = (" days", "later", "earlier") if is_date else ("", "higher", "lower")
 
     def size(value: float) -> str:

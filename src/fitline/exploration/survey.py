@@ -16,6 +16,7 @@ from fitline.data.sources import Source
 from fitline.data.sources.arrays import date_label, floats_of
 from fitline.data.sources.base import RefusedRows
 from fitline.design.cleaning import Marked, label_counts
+from fitline.numerics.merging import by_key
 from fitline.numerics.types import Floats
 from fitline.text.wording import MOST_LISTED
 
@@ -77,7 +78,7 @@ def survey(source: Source, kinds: Mapping[str, Kind]) -> Surveyed:
     kinds, wanted, objections = dict(kinds), dict(kinds), dict[str, str]()
     while True:
         try:
-            surveys = source.reduce(wanted, partial(_survey_block, kinds), _merge)
+            surveys = source.reduce(wanted, partial(_survey_block, kinds), by_key())
             return Surveyed(surveys, kinds, wanted, objections)
         except RefusedRows as refusal:
             if (name := refusal.column) is None:
@@ -117,10 +118,6 @@ def _survey_block(kinds: Mapping[str, Kind], block: Block) -> dict[str, Survey]:
         name: _of_labels(block, name) if kind == Kind.LABEL else _of_numbers(block, name, kind)
         for name, kind in kinds.items()
     }
-
-
-def _merge(left: dict[str, Survey], right: dict[str, Survey]) -> dict[str, Survey]:
-    return {name: found + right[name] for name, found in left.items()}
 
 
 def _of_labels(block: Block, name: str) -> Survey:

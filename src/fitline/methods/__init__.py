@@ -22,21 +22,20 @@ _HOMES = {
     "elasticnet": "penalties.ElasticNet",
     "huber": "huber.Huber",
 }
-METHODS = tuple(_HOMES)
 
 
 def method_named(name: object) -> type[Method]:
     """By default, the first."""
-    joined = METHODS[0] if name is None else re.sub("[-_ ]", "", str(name)).casefold()
+    joined = next(iter(_HOMES)) if name is None else re.sub("[-_ ]", "", str(name)).casefold()
     if joined not in _HOMES:
-        refuse("method", listing(METHODS, last="or"), name)
+        refuse("method", listing(list(_HOMES), last="or"), name)
     module, title = _HOMES[joined].split(".")
     found: type[Method] = getattr(importlib.import_module(f"{__name__}.{module}"), title)
     return found
 
 
 def all_methods() -> Iterator[type[Method]]:
-    return map(method_named, METHODS)
+    return map(method_named, _HOMES)
 
 
 def options_of(method: type[Method]) -> list[str]:

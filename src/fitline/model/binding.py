@@ -11,7 +11,7 @@ from typing import Any
 
 from fitline.data.blocks import Kind, number_label
 from fitline.data.sources import Source
-from fitline.design.cleaning import Screen
+from fitline.design.cleaning import Cleaning
 from fitline.design.expressions import CATEGORY_FUNCTIONS
 from fitline.design.factors import Numeric, is_category
 from fitline.design.formula.syntax import (
@@ -40,8 +40,7 @@ from fitline.text.wording import printable, quoted
 @dataclass(frozen=True)
 class Binding:
     request: Request
-    screen: Screen
-    cluster: str | None
+    cleaning: Cleaning
     notes: tuple[Note, ...]
 
 
@@ -83,8 +82,10 @@ def bind(parsed: Formula, source: Source, options: FitOptions) -> Binding:
             )
     request = Request(response, terms, intercept, {name: kinds[name] for name in used})
     wanted = _wanted(request, source, weights, cluster)
-    screen = Screen(wanted, weights, names={n: codes for n, codes in names.items() if n in wanted})
-    return Binding(request, screen, cluster, tuple(notes))
+    cleaning = Cleaning(
+        wanted, weights, names={n: codes for n, codes in names.items() if n in wanted}
+    )
+    return Binding(request, cleaning, tuple(notes))
 
 
 def code_names(

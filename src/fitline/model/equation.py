@@ -16,12 +16,12 @@ from fitline.numerics.types import Floats
 from fitline.problem.goodness import Goodness
 
 
-def digits_needed(coef: Floats, lengths: Floats, goodness: Goodness) -> int:
+def digits_needed(coef: Floats, norms: Floats, goodness: Goodness) -> int:
     """Digits that keep rounding within a millionth of the spread and a thousandth of the error.
 
-    `lengths` are those of the reported columns. More than 17 means that no printed form will do.
+    `norms` are those of the reported columns. More than 17 means that no printed form will do.
     """
-    size = float(np.nansum(np.abs(coef) * lengths))
+    size = float(np.nansum(np.abs(coef) * norms))
     allowed = [1e-6 * goodness.centered, 1e-3 * goodness.residual]
     slack = min(filter(None, allowed), default=1e-12 * size)
     return max(6, math.ceil(math.log10(size / slack))) if 0 < size < math.inf else 6

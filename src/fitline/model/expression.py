@@ -137,7 +137,7 @@ def expression_of(
             error = combination.unless_undefined(error)
             refusals.append((error, "No interval: the robust variance is undefined here."))
         variance: Any = 1
-        weights = state.screen.weights
+        weights = state.cleaning.weights
         if weights is not None:
             # 1 / weight, written so that it is undefined at zero and below.
             variance = (np.sqrt(numbers[weights]) / numbers[weights]) ** 2
@@ -163,7 +163,7 @@ def expression_of(
 
 
 def _kind(state: State, name: str) -> str:
-    if state.screen.wanted[name] != Kind.DATE:
+    if state.cleaning.wanted[name] != Kind.DATE:
         return "number"
     extent = state.extents[name]
     whole = extent.low % 1 == extent.high % 1 == 0 and extent.high - extent.low > 1
@@ -171,7 +171,7 @@ def _kind(state: State, name: str) -> str:
 
 
 def _inputs(state: State, start: Mapping[str, float | str]) -> Iterator[Input]:
-    predictors, weights = state.design.request.predictor_columns, state.screen.weights
+    predictors, weights = state.design.request.predictor_columns, state.cleaning.weights
     for name in predictors:
         if name in state.design.levels:
             yield _category_input(state, name, start.get(name))
@@ -182,7 +182,7 @@ def _inputs(state: State, start: Mapping[str, float | str]) -> Iterator[Input]:
 
 
 def _category_input(state: State, name: str, start: float | str | None) -> Input:
-    levels, fill = state.design.levels[name], state.screen.fills.get(name)
+    levels, fill = state.design.levels[name], state.cleaning.fills.get(name)
     if start is None:
         start = state.design.baseline_levels[name]
     numbers = tuple(map(float, levels)) if name in state.extents else ()
@@ -202,7 +202,7 @@ def _numeric_input(state: State, name: str, start: float | str | None) -> Input:
     if kind == "number" and low < high:
         places = max(0, 4 - math.floor(math.log10(high / 2 - low / 2)))
         ends = [round(end, places) for end in ends]
-    span = " to ".join(map(state.screen.wanted[name].show, ends))
+    span = " to ".join(map(state.cleaning.wanted[name].show, ends))
     return Input(
-        name, kind, start, low=low, high=high, span=span, fill=state.screen.fills.get(name)
+        name, kind, start, low=low, high=high, span=span, fill=state.cleaning.fills.get(name)
     )

@@ -54,7 +54,7 @@ def fit_as_asked(
     _check_resolution(solution, extents)
     details = _with_degree(solution.details, study.options.degree, degree_chosen_by)
     state = State(
-        screen=problem.dataset.screen,
+        cleaning=problem.dataset.cleaning,
         estimate=solution.estimate,
         coef=solution.coef,
         goodness=solution.goodness,
@@ -81,7 +81,7 @@ def _record(
         *study.notes(problem),
         *category_notes(problem.design, problem.row_count),
         *dependency_notes(solution.estimate),
-        *rounding_notes(extents, problem.dataset.screen.wanted),
+        *rounding_notes(extents, problem.dataset.cleaning.wanted),
         *solution.notes,
         *reading_aids(problem, solution.goodness, digits),
         *earlier_notes,
@@ -90,7 +90,7 @@ def _record(
         formula=study.formula,
         level=float(study.options.level),
         notes=tuple(dict.fromkeys(notes)),
-        rows_offered=problem.tally.offered,
+        rows_offered=problem.row_counts.offered,
         rows=_row_events(problem),
         digits=min(digits, ALL_DIGITS),
         conventions=study.source.conventions(),
@@ -132,7 +132,7 @@ def _check_resolution(solution: Solution, extents: Mapping[str, Extent]) -> None
 
 def _extents(problem: FormulaProblem) -> dict[str, Extent]:
     extents, sample = {}, problem.dataset.sample
-    for name, (low, high) in problem.tally.ranges.items():
+    for name, (low, high) in problem.row_counts.ranges.items():
         first, middle, third = (
             min(max(q, low), high) for q in round_quartiles(sample.numbers(name))
         )
@@ -156,5 +156,5 @@ def _row_events(problem: FormulaProblem) -> list[dict[str, Any]]:
     row_ids = problem.dataset.source.row_ids
     return [
         {"event": event, "column": column, "count": total, "ids": json_ready(list(row_ids(at)))}
-        for (event, column), (total, at) in problem.dataset.ordered_events(problem.tally)
+        for (event, column), (total, at) in problem.dataset.ordered_events(problem.row_counts)
     ]

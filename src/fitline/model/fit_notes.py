@@ -80,7 +80,7 @@ def reading_aids(problem: FormulaProblem, goodness: Goodness, digits: int) -> li
             f"mean. About the mean it would be {goodness.explained(centered=True):.4g}."
         )
     notes = [Note(printable(text), "remark") for text in texts if text]
-    wanted = problem.dataset.screen.wanted
+    wanted = problem.dataset.cleaning.wanted
     if dates := [name for name in request.kinds if wanted[name] == Kind.DATE]:
         text = f"Dates ({listing(dates)}) count days since 1970-01-01: slopes are per day."
         notes.append(Note(printable(text), "unit"))

@@ -20,7 +20,7 @@ from fitline.text.wording import count
 
 
 def usable_rows(dataset: Dataset) -> Mask:
-    """For each position, whether the row passes the screen."""
+    """For each position, whether the row passes the cleaning."""
     usable = np.zeros(dataset.source.row_count(), dtype=bool)
     for positions in dataset.map(operator.attrgetter("positions")):
         whole = isinstance(positions, range)
@@ -52,7 +52,7 @@ def held_out_rows(usable: Mask, test_size: float, seed: int) -> Mask:
 
 def unfenced(dataset: Dataset, rows: Mask) -> Dataset:
     """Other rows under the training rows' cleaning; outliers are only removed in training."""
-    return Dataset(dataset.source, replace(dataset.screen, fences={}), rows)
+    return Dataset(dataset.source, replace(dataset.cleaning, fences={}), rows)
 
 
 def score(state: State, dataset: Dataset) -> dict[str, float]:
@@ -60,7 +60,7 @@ def score(state: State, dataset: Dataset) -> dict[str, float]:
 
     def errors_in(block: Block) -> Errors:
         predicted = predict_block(state, block, Ask(transformed=True)).values["prediction"]
-        weights = None if state.screen.weights is None else block.numbers(state.screen.weights)
+        weights = None if state.cleaning.weights is None else block.numbers(state.cleaning.weights)
         return Errors.of_predictions(state.design, block, weights, predicted)
 
     errors = dataset.reduce(errors_in, operator.add)

@@ -18,6 +18,7 @@ from fitline.data.sources import Source
 from fitline.design.cleaning import label_counts
 from fitline.design.summary import numeric_order
 from fitline.model.options import FitOptions
+from fitline.numerics.merging import by_key
 from fitline.numerics.quantiles import Tallied, quantiles
 from fitline.numerics.types import Floats
 from fitline.problem.dataset import Dataset
@@ -35,25 +36,25 @@ _IDENTIFIER = re.compile(r"(?i:(?:^|[\W_])(?:id|key|uid|zip|zipcode|postcode))$|
 def learn_cleaning(
     dataset: Dataset, options: FitOptions, predictors: Sequence[str], categories: Iterable[str]
 ) -> Dataset:
-    """Return the dataset with a screen that does what the options ask.
+    """Return the dataset with a cleaning that does what the options ask.
 
     Only `predictors` are imputed. Those among them that are used as `categories` get their most
     frequent value and no fences.
     """
-    wanted, as_labels = dataset.screen.wanted, set(categories)
+    wanted, as_labels = dataset.cleaning.wanted, set(categories)
     numeric = [name for name in predictors if wanted[name] in _NUMERIC and name not in as_labels]
-    optional = dataset.screen.optional.union(predictors if options.impute else ())
-    gappy = _screened(dataset, optional=optional)
+    optional = dataset.cleaning.optional.union(predictors if options.impute else ())
+    gappy = _cleaned(dataset, optional=optional)
     if options.label_case == "merge":
         text = [name for name, kind in wanted.items() if kind == Kind.LABEL]
         spellings = {name: _spellings(found) for name, found in level_counts(gappy, text).items()}
-        dataset, gappy = (_screened(rows, spellings=spellings) for rows in (dataset, gappy))
+        dataset, gappy = (_cleaned(rows, spellings=spellings) for rows in (dataset, gappy))
     if options.impute is not None:
         average = {"mean": _means, "median": _medians, "most_frequent": _modes}[options.impute]
         fills = _commonest_labels(gappy, [n for n in predictors if wanted[n] not in _NUMERIC])
         fills |= _modes(gappy, [n for n in predictors if wanted[n] in _NUMERIC and n in as_labels])
         fills |= average(gappy, numeric)
-        dataset = _screened(dataset, fills={n: fills[n] for n in predictors if n in fills})
+        dataset = _cleaned(dataset, fills={n: fills[n] for n in predictors if n in fills})
     if options.outlier_columns:
         numeric = [dataset.source.column(name) for name in options.outlier_columns]
         for name in numeric:
@@ -63,13 +64,15 @@ def learn_cleaning(
                     f"{quoted(name)} is not one. Take it out of outlier_columns."
                 )
     if (options.outliers or options.outlier_columns) and numeric:
-        dataset = _screened(dataset, fences=_fences(dataset, numeric))
+        dataset = _cleaned(dataset, fences=_fences(dataset, numeric))
     return dataset
 
 
 def check_letter_case(levels: Mapping[str, Iterable[str]], options: FitOptions) -> None:
     """Labels that differ only in letter case may be one thing or two; only the user knows."""
-    for name, labels in levels.items() if options.label_case is None else ():
+    if options.label_case is not None:
+        return
+    for name, labels in levels.items():
         if doubt := letter_case_doubt(name, labels):
             raise FitlineError(doubt)
 
@@ -133,8 +136,8 @@ def column_quantiles(
     return dict(zip(names, quantiles(partial(column_pass, dataset, names), shares), strict=True))
 
 
-def _screened(dataset: Dataset, **changes: Any) -> Dataset:
-    return replace(dataset, screen=replace(dataset.screen, **changes))
+def _cleaned(dataset: Dataset, **changes: Any) -> Dataset:
+    return replace(dataset, cleaning=replace(dataset.cleaning, **changes))
 
 
 def column_pass(
@@ -143,29 +146,14 @@ def column_pass(
     summarize: Callable[[list[Floats]], Result],
     merge: Callable[[Result, Result], Result],
 ) -> Result:
-    return dataset.reduce(partial(_on_columns, names, summarize), merge)
-
-
-def _on_columns(
-    names: list[str], summarize: Callable[[list[Floats]], Result], block: Block
-) -> Result:
-    return summarize([block.numbers(name) for name in names])
+    return dataset.reduce(lambda block: summarize([block.numbers(name) for name in names]), merge)
 
 
 def level_counts(dataset: Dataset, names: list[str]) -> dict[str, Counter[str]]:
-    return dataset.reduce(partial(_block_counts, names), _merge_counts) if names else {}
+    def counts_in(block: Block) -> dict[str, Counter[str]]:
+        return {name: Counter(label_counts(block.labels(name))) for name in names}
 
-
-def _block_counts(names: list[str], block: Block) -> dict[str, Counter[str]]:
-    return {name: Counter(label_counts(block.labels(name))) for name in names}
-
-
-def _merge_counts(
-    left: dict[str, Counter[str]], right: dict[str, Counter[str]]
-) -> dict[str, Counter[str]]:
-    for name, counts in left.items():
-        counts.update(right[name])
-    return left
+    return dataset.reduce(counts_in, by_key(operator.iadd)) if names else {}
 
 
 def _spellings(counts: Counter[str]) -> dict[str, str]:
@@ -180,7 +168,7 @@ def _commonest_labels(dataset: Dataset, names: list[str]) -> dict[str, float | s
     for name, counts in level_counts(dataset, names).items():
         most = max(counts.values(), default=0)
         if tied := [value for value, times in counts.items() if times == most]:
-            coded = dataset.screen.wanted[name] == Kind.CODE
+            coded = dataset.cleaning.wanted[name] == Kind.CODE
             fills[name] = min(tied, key=numeric_order) if coded else min(tied)
     return fills
 

@@ -8,7 +8,7 @@ from fitline.data.blocks import Block, Column, Labels
 from fitline.model.model import Model
 from fitline.model.state import State
 from fitline.numerics.distributions import FTest
-from fitline.numerics.variance import row_lengths
+from fitline.numerics.variance import row_norms
 from fitline.text.errors import FitlineError
 from fitline.text.wording import quoted
 
@@ -62,7 +62,7 @@ def _check_same_rows(small: State, large: State) -> None:
 
     def traits(state: State) -> list[object]:
         ranges = [(state.extents[name].low, state.extents[name].high) for name in shared]
-        return [state.goodness.fingerprint, ranges, [state.screen.fills.get(n) for n in shared]]
+        return [state.goodness.fingerprint, ranges, [state.cleaning.fills.get(n) for n in shared]]
 
     if rows[0] != rows[1] or traits(small) != traits(large):
         detail = f"{rows[0]:,} and {rows[1]:,}" if rows[0] != rows[1] else "or weights"
@@ -95,7 +95,7 @@ def _is_nested(small: State, large: State) -> bool:
     )
     defined = np.isfinite(inside).all(axis=0) & np.isfinite(around).all(axis=0)
     inside, around = (
-        (m[:, defined] / np.maximum(row_lengths(m[:, defined]), 1e-300)[:, None]).T
+        (m[:, defined] / np.maximum(row_norms(m[:, defined]), 1e-300)[:, None]).T
         for m in (inside, around)
     )
     leftover = inside - around @ np.linalg.lstsq(around, inside)[0]

@@ -70,7 +70,7 @@ class RowNotes:
 def predictions(state: State, source: Source, ask: Ask) -> Iterator[Predicted]:
     """Predict each block of a table, whose columns are matched by name."""
     names = {name: source.column(name) for name in state.design.request.predictor_columns}
-    weights = state.screen.weights
+    weights = state.cleaning.weights
     if weights is not None and ask.interval == "prediction":
         found = match_name(weights, source.kinds)
         if found is None:
@@ -79,7 +79,7 @@ def predictions(state: State, source: Source, ask: Ask) -> Iterator[Predicted]:
                 f"Add the column {quoted(weights)}, or ask for a confidence interval."
             )
         names[weights] = found
-    wanted = {found: state.screen.wanted[name] for name, found in names.items()}
+    wanted = {found: state.cleaning.wanted[name] for name, found in names.items()}
     # With no predictors, some column must still be read to count the rows.
     wanted = wanted or dict.fromkeys(list(source.kinds)[:1], Kind.CODE)
     return _noting_totals(source, source.map(wanted, partial(_predict_renamed, state, ask, names)))
@@ -143,8 +143,8 @@ def _withhold(rows: Mask, why: str, notes: RowNotes, answered: Mask) -> None:
 
 def _checked(state: State, name: str, column: Column, notes: RowNotes, answered: Mask) -> Column:
     """Clean one input as in training, noting what is missing, imputed or out of range."""
-    screen, shown, kind = state.screen, printable(name), state.screen.wanted[name]
-    column = screen.relabeled(name, column)
+    cleaning, shown, kind = state.cleaning, printable(name), state.cleaning.wanted[name]
+    column = cleaning.relabeled(name, column)
     if isinstance(column, Labels):
         missing = column.codes < 0
     else:
@@ -157,9 +157,11 @@ def _checked(state: State, name: str, column: Column, notes: RowNotes, answered:
         notes.add(outside, f"{shown} is outside the training range ({span})")
         notes.add(infinite, f"{shown} is infinite")
         answered &= ~infinite
-    if name in screen.fills and missing.any():
-        notes.add(missing, f"{shown} is missing and was imputed as {kind.show(screen.fills[name])}")
-        return screen.filled(name, column, missing)
+    if name in cleaning.fills and missing.any():
+        notes.add(
+            missing, f"{shown} is missing and was imputed as {kind.show(cleaning.fills[name])}"
+        )
+        return cleaning.filled(name, column, missing)
     notes.add(missing, f"{shown} is missing")
     answered &= ~missing
     return column
@@ -185,7 +187,7 @@ def _check_levels(
 def _margin(
     state: State, rows: Rows, block: Block, ask: Ask, notes: RowNotes, answered: Mask
 ) -> Floats:
-    uncertainty, weights = state.uncertainty, state.screen.weights
+    uncertainty, weights = state.uncertainty, state.cleaning.weights
     if uncertainty.root is None:
         notes.add(answered, f"no interval: {uncertainty.reason}")
         return np.full(len(rows), np.nan)

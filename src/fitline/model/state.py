@@ -11,7 +11,7 @@ import numpy as np
 
 from fitline.covariance.uncertainty import Uncertainty
 from fitline.data.reading.cells import LABEL_MARKERS
-from fitline.design.cleaning import Screen
+from fitline.design.cleaning import Cleaning
 from fitline.design.design import Design
 from fitline.numerics.distributions import two_sided_p
 from fitline.numerics.types import Floats
@@ -71,7 +71,7 @@ class Record:
 
 @dataclass(frozen=True)
 class State:
-    screen: Screen
+    cleaning: Cleaning
     estimate: Estimate
     coef: Floats
     goodness: Goodness
@@ -89,7 +89,7 @@ class State:
         """How to read new rows: as the training table was read, NA being a label if it was."""
         hint = dict(self.record.conventions)
         for name, levels in self.design.levels.items():
-            labels = LABEL_MARKERS.intersection([*levels, *self.screen.names.get(name, ())])
+            labels = LABEL_MARKERS.intersection([*levels, *self.cleaning.names.get(name, ())])
             hint[f"labels:{name}"] = " ".join(sorted(labels))
         return hint
 

@@ -84,21 +84,21 @@ class Study:
     @property
     def imputable(self) -> list[str]:
         request = self.binding.request
-        protected = {*column_names(request.response), self.binding.screen.weights}
+        protected = {*column_names(request.response), self.binding.cleaning.weights}
         return [name for name in request.predictor_columns if name not in protected]
 
     def usable(self) -> Mask:
         """The rows that are complete or can be imputed, and that are not held out."""
         optional = frozenset(self.imputable if self.options.impute else ())
         return usable_rows(
-            Dataset(self.source, replace(self.binding.screen, optional=optional), self.offered)
+            Dataset(self.source, replace(self.binding.cleaning, optional=optional), self.offered)
         )
 
     def cleaned(self, chosen: Mask | None = None) -> Dataset:
         """Learn the cleaning on the chosen rows: by default, on all that are not held out."""
         chosen = self.offered if chosen is None else chosen
         categories = [category.column for category in self.binding.request.categories]
-        dataset = Dataset(self.source, self.binding.screen, chosen)
+        dataset = Dataset(self.source, self.binding.cleaning, chosen)
         return learn_cleaning(dataset, self.options, self.imputable, categories)
 
     def is_wide(self) -> bool:
@@ -114,7 +114,11 @@ class Study:
 
     def notes(self, problem: FormulaProblem) -> list[Note]:
         """What was left out or changed on the way from the table to this problem."""
-        return [*self.source.notes(), *self.binding.notes, *problem.dataset.notes(problem.tally)]
+        return [
+            *self.source.notes(),
+            *self.binding.notes,
+            *problem.dataset.notes(problem.row_counts),
+        ]
 
 
 def open_table(data: object, options: FitOptions) -> tuple[Source, FitOptions]:

@@ -52,8 +52,8 @@ def describe_fit(state: State) -> str:
     noun = "training row" if state.record.metrics else "row"
     rows = count(used, noun) if used == offered else f"{used:,} of {count(offered, noun)}"
     parts = [f"{method.name[0].upper()}{method.name[1:]} on {rows}"]
-    if state.screen.weights is not None:
-        parts.append(f"weighted by {state.screen.weights}")
+    if state.cleaning.weights is not None:
+        parts.append(f"weighted by {state.cleaning.weights}")
     if settings := method.details.get("settings"):
         parts.append(f"with {settings}")
     if state.uncertainty.description:
@@ -145,7 +145,7 @@ def summary_dict(state: State) -> dict[str, Any]:
         "conf_int": {term: [lower[term], upper[term]] for term in lower},
         "level": record.level,
         "cov": state.uncertainty.cov,
-        "weights": state.screen.weights,
+        "weights": state.cleaning.weights,
         "n_obs": goodness.n_obs,
         "df_resid": goodness.df_resid,
         "sigma": goodness.sigma,

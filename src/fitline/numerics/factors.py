@@ -13,7 +13,7 @@ from fitline.numerics.types import Floats, Integers, Mask
 EPSILON = float(np.finfo(np.float64).eps)
 # Cross-products cannot tell a smaller share of a column's squared length from nothing.
 _CHOLESKY_RESOLUTION = 1e-11
-# Householder QR resolves a dependency down to about this share of the columns' lengths.
+# Householder QR resolves a dependency down to about this share of the columns' norms.
 _QR_RESOLUTION = 1e-13
 # Spreadsheets write 15 significant digits, so this is the rounding that data arrives with.
 _WRITTEN_ROUNDING = 2e-15
@@ -52,7 +52,7 @@ def inverse_norm(upper: Floats) -> float:
 def is_rounding_noise(residual: Floats, length: Floats, raw_size: Floats) -> Mask:
     """Whether residuals are no more than the rounding of the values they were computed from.
 
-    `raw_size` sums the unshifted lengths of those values. The cap by the column's own shifted
+    `raw_size` sums the unshifted norms of those values. The cap by the column's own shifted
     `length` keeps real variation far from the origin from being taken for rounding.
     """
     written = np.minimum(_WRITTEN_ROUNDING * raw_size, 1e-4 * length)
@@ -60,12 +60,12 @@ def is_rounding_noise(residual: Floats, length: Floats, raw_size: Floats) -> Mas
 
 
 def is_dependent(
-    residual: Floats, mix: Floats, lengths: Floats, raw_lengths: Floats, own: Integers, on: Integers
+    residual: Floats, mix: Floats, norms: Floats, raw_norms: Floats, own: Integers, on: Integers
 ) -> Mask:
     """Whether columns `own` equal columns `on` times `mix`, given what is left over."""
-    shifted = lengths[own] + lengths[on] @ np.abs(mix)
-    raw = raw_lengths[own] + raw_lengths[on] @ np.abs(mix)
-    return (residual <= _QR_RESOLUTION * shifted) | is_rounding_noise(residual, lengths[own], raw)
+    shifted = norms[own] + norms[on] @ np.abs(mix)
+    raw = raw_norms[own] + raw_norms[on] @ np.abs(mix)
+    return (residual <= _QR_RESOLUTION * shifted) | is_rounding_noise(residual, norms[own], raw)
 
 
 def cholesky_factor(gram: Floats, candidates: int) -> Factor:
@@ -113,11 +113,11 @@ def merge_triangles(top: Floats, bottom: Floats) -> Floats:
     return np.asarray(np.linalg.qr(stacked, mode="r")) if len(stacked) else stacked
 
 
-def qr_factor(triangle: Floats, candidates: int, raw_lengths: Floats) -> Factor:
-    """Decide the rank from R. Each test is relative to the columns' lengths, so units cancel."""
+def qr_factor(triangle: Floats, candidates: int, raw_norms: Floats) -> Factor:
+    """Decide the rank from R. Each test is relative to the columns' norms, so units cancel."""
     work = np.zeros((triangle.shape[1],) * 2)
     work[: len(triangle)] = triangle
-    lengths = np.linalg.norm(work, axis=0)
+    norms = np.linalg.norm(work, axis=0)
     inverse = np.zeros((candidates, candidates))
     kept = np.zeros(candidates, dtype=np.intp)
     rank = 0
@@ -126,7 +126,7 @@ def qr_factor(triangle: Floats, candidates: int, raw_lengths: Floats) -> Factor:
         residual = np.linalg.norm(below, axis=0, keepdims=True)
         mix = inverse[:rank, :rank] @ work[:rank, column]
         own = np.array([column])
-        if is_dependent(residual, mix[:, None], lengths, raw_lengths, own, kept[:rank])[0]:
+        if is_dependent(residual, mix[:, None], norms, raw_norms, own, kept[:rank])[0]:
             work[rank:, column] = 0
             continue
         if len(below) > 1:

@@ -97,7 +97,7 @@ class _Search:
     def __init__(self, squares: Squares, response: int, positive: bool) -> None:
         self.squares, self.positive, self.newton = squares, positive, _Newton(squares)
         self.target = squares.targets[:, response].copy()
-        self.lengths = np.sqrt(squares.squares[: squares.size])
+        self.norms = np.sqrt(squares.squares[: squares.size])
         self.response_length = np.sqrt(squares.squares[squares.size + response])
         self.coef, self.pull, self.steps = np.zeros(squares.size), self.target, 0
         # The columns in use, in the order in which they entered.
@@ -108,7 +108,7 @@ class _Search:
         for _ in range(1000 + 50 * len(self.coef)):
             coef, gradient = self.coef, self.pull - l2 * self.coef
             sizes, active = np.abs(coef), self.used
-            terms = self.lengths * (self.response_length + self.lengths @ sizes) + l2 * sizes + l1
+            terms = self.norms * (self.response_length + self.norms @ sizes) + l2 * sizes + l1
             noise = 16 * EPSILON * terms
             signs = np.sign(np.where(coef, coef, gradient))
             slope = gradient - l1 * signs
@@ -135,7 +135,7 @@ class _Search:
             room = max(1, min(room, (len(self.squares.matrix) - used) // 2))
         if len(entering) <= room:
             return entering
-        return entering[np.argsort(-excess[entering] / self.lengths[entering])[:room]]
+        return entering[np.argsort(-excess[entering] / self.norms[entering])[:room]]
 
     def _direction(
         self, active: Integers, entering: Integers, signs: Floats, slope: Floats, l2: float

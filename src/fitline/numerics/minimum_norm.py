@@ -12,7 +12,7 @@ from fitline.numerics.parallel import map_in_order
 from fitline.numerics.rows import sparse_rows
 from fitline.numerics.solver import Solved
 from fitline.numerics.types import Floats
-from fitline.numerics.variance import row_lengths
+from fitline.numerics.variance import row_norms
 from fitline.text.errors import FitlineError
 
 _RANK_RESOLUTION = 1e-13
@@ -65,13 +65,13 @@ def solve_wide(
         coef = matrix.T @ linalg.cho_solve((upper, False), responses)
         return coef + matrix.T @ linalg.cho_solve((upper, False), responses - matrix @ coef), upper
     # The rank is decided on columns of equal length, so that units do not matter.
-    lengths = row_lengths(matrix.T)
-    left, values, right = np.linalg.svd(matrix / np.where(lengths, lengths, 1), full_matrices=False)
+    norms = row_norms(matrix.T)
+    left, values, right = np.linalg.svd(matrix / np.where(norms, norms, 1), full_matrices=False)
     rank = int((values > _RANK_RESOLUTION * values.max(initial=0)).sum())
     if rank == 0:
         return np.zeros((matrix.shape[1], responses.shape[1])), np.empty((0, 0))
     targets = left[:, :rank].T @ responses / values[:rank, None]
-    basis, upper, pivots = _graded_qr(right[:rank].T * lengths[:, None])
+    basis, upper, pivots = _graded_qr(right[:rank].T * norms[:, None])
     return basis @ linalg.solve_triangular(upper, targets[pivots], trans="T"), upper * values[
         pivots
     ]
@@ -106,11 +106,11 @@ def solve_iteratively(matrix: Any, response: Floats, root: Floats, means: Floats
         return sum(products, -means * weighted.sum())
 
     squares = type(matrix)((matrix.data**2, matrix.indices, matrix.indptr), matrix.shape)
-    lengths = np.sqrt(root**2 @ squares)
+    norms = np.sqrt(root**2 @ squares)
     coef, residual = np.zeros(matrix.shape[1]), response
     for scales, steps in [
-        (np.ones(len(lengths)), _UNSCALED_STEPS),
-        (1 / np.where(lengths, lengths, 1), _UNSCALED_STEPS + 4 * min(matrix.shape)),
+        (np.ones(len(norms)), _UNSCALED_STEPS),
+        (1 / np.where(norms, norms, 1), _UNSCALED_STEPS + 4 * min(matrix.shape)),
     ]:
         scaled = LinearOperator(
             matrix.shape,

@@ -9,6 +9,7 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
+from fitline.numerics.merging import Merge, by_place
 from fitline.numerics.types import Floats, Integers
 
 Summary = TypeVar("Summary")
@@ -102,7 +103,7 @@ def quantiles(run: ColumnPass, shares: Sequence[float]) -> list[Floats]:
     The first pass brackets each quantile, and the second keeps only the values inside the
     brackets. Where even those are too many, past some ten million rows, they are bracketed again.
     """
-    sketches = run(_sketches, _merge_sketches)
+    sketches = run(_sketches, _merging(_SKETCH_POINTS))
     places = [np.array(shares) * (int(sketch.counts.sum()) - 1) for sketch in sketches]
     ranks = [np.array([np.floor(at), np.ceil(at)], dtype=np.int64).T for at in places]
     windows = [[sketch] * len(shares) for sketch in sketches]
@@ -120,7 +121,7 @@ def quantiles(run: ColumnPass, shares: Sequence[float]) -> list[Floats]:
             )
         asked = [(column, brackets[column, share]) for column, share in rough]
         for (column, share), window in zip(
-            rough, run(partial(_windows, asked), _merge_windows), strict=True
+            rough, run(partial(_windows, asked), _merging(_WINDOW_POINTS)), strict=True
         ):
             windows[column][share] = window
     found = []
@@ -137,10 +138,6 @@ def _sketches(columns: list[Floats]) -> list[Tallied]:
     return [Tallied.sketching(column) for column in columns]
 
 
-def _merge_sketches(left: list[Tallied], right: list[Tallied]) -> list[Tallied]:
-    return [(a + b).thinned(_SKETCH_POINTS) for a, b in zip(left, right, strict=True)]
-
-
 def _windows(asked: list[tuple[int, Floats]], columns: list[Floats]) -> list[Tallied]:
     return [_window(columns[column], *bracket) for column, bracket in asked]
 
@@ -154,5 +151,5 @@ def _window(column: Floats, low: float, high: float) -> Tallied:
     )
 
 
-def _merge_windows(left: list[Tallied], right: list[Tallied]) -> list[Tallied]:
-    return [(a + b).thinned(_WINDOW_POINTS) for a, b in zip(left, right, strict=True)]
+def _merging(points: int) -> Merge:
+    return by_place(lambda left, right: (left + right).thinned(points))

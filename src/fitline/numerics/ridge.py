@@ -148,8 +148,8 @@ class Wide:
 
     @cached_property
     def _careful_eigen(self) -> tuple[Floats, Floats]:
-        vectors, lengths, _ = np.linalg.svd(merge_triangles(self.columns, self._marker[None]).T)
-        return np.pad(lengths, (0, len(vectors) - len(lengths)))[::-1] ** 2, vectors[:, ::-1]
+        vectors, norms, _ = np.linalg.svd(merge_triangles(self.columns, self._marker[None]).T)
+        return np.pad(norms, (0, len(vectors) - len(norms)))[::-1] ** 2, vectors[:, ::-1]
 
     def duals(self, basis: Floats, factors: Floats) -> Floats:
         """The residuals divided by alpha, of shape (rows, responses, alphas)."""

@@ -72,11 +72,11 @@ class Layout:
     def columns(self) -> Integers:
         return np.concatenate([self.predictors, self.responses])
 
-    def raw_lengths(self, lengths: Floats, total_weight: float) -> Floats:
-        """The lengths of `columns` before the shift, which is what their rounding goes by."""
+    def raw_norms(self, norms: Floats, total_weight: float) -> Floats:
+        """The norms of `columns` before the shift, which is what their rounding goes by."""
         offsets = np.zeros(max(self.columns.max(), len(self.origin.shift)) + 1)
         offsets[1 : 1 + len(self.origin.shift)] = self.origin.shift * self.origin.scales()
-        return lengths + np.abs(offsets[self.columns]) * np.sqrt(total_weight)
+        return norms + np.abs(offsets[self.columns]) * np.sqrt(total_weight)
 
 
 @dataclass(frozen=True)
@@ -114,10 +114,10 @@ def solve(layout: Layout, moments: Moments, row_pass: RowPass) -> Solved:
     """Solve by the cheapest route whose estimated error is within the tolerance."""
     columns = layout.columns
     gram = moments.matrix().take(columns, axis=0).take(columns, axis=1)
-    lengths = np.sqrt(gram.diagonal())
-    raw_lengths = layout.raw_lengths(lengths, moments.dense[0, 0])
+    norms = np.sqrt(gram.diagonal())
+    raw_norms = layout.raw_norms(norms, moments.dense[0, 0])
     small = moments.count * len(columns) <= _SMALL_CELLS
-    attempt = _Attempt(layout, row_pass, lengths, raw_lengths, moments.count, small)
+    attempt = _Attempt(layout, row_pass, norms, raw_norms, moments.count, small)
     solution = attempt.by_cross_products(gram, qr_is_costly=qr_is_costly(moments, len(columns)))
     solution = solution or attempt.by_qr(moments.dense[0, 0])
     return replace(solution, exact=attempt.is_exact(solution)) if layout.inference else solution
@@ -125,12 +125,12 @@ def solve(layout: Layout, moments: Moments, row_pass: RowPass) -> Solved:
 
 @dataclass(frozen=True)
 class _Attempt:
-    """`lengths` and `raw_lengths` are those of `layout.columns`, after and before the shift."""
+    """`norms` and `raw_norms` are those of `layout.columns`, after and before the shift."""
 
     layout: Layout
     row_pass: RowPass
-    lengths: Floats
-    raw_lengths: Floats
+    norms: Floats
+    raw_norms: Floats
     count: int
     small: bool
 
@@ -145,10 +145,10 @@ class _Attempt:
         if error > (1e-12 if self.small else 1e-7 if qr_is_costly else _TOLERANCE):
             return None
         # A kept column that varies by little more than its own rounding may yet be dependent.
-        if (factor.upper.diagonal() <= 1e3 * EPSILON * self.raw_lengths[kept]).any():
+        if (factor.upper.diagonal() <= 1e3 * EPSILON * self.raw_norms[kept]).any():
             return None
         solution = solution_from(factor, self.size, gram.diagonal()[self.size :], "fast", error)
-        suspects = solution.aliased[self.lengths[solution.aliased] > 0]
+        suspects = solution.aliased[self.norms[solution.aliased] > 0]
         rss_error = _SUM_ERROR * self._cancellation(solution) ** 2
         if self.layout.inference:
             # Reported coefficients can be far smaller than the working ones that cancel to give
@@ -164,10 +164,10 @@ class _Attempt:
         if not self.small and self._needs_precise_residuals(solution):
             solution, leftover = self._refined(solution, suspects, precise=True)
         mix = solution.mix[:, np.isin(solution.aliased, suspects)]
-        confirmed = is_dependent(leftover, mix, self.lengths, self.raw_lengths, suspects, kept)
+        confirmed = is_dependent(leftover, mix, self.norms, self.raw_norms, suspects, kept)
         # Only earlier columns may explain a suspect; its pivot may have hidden a real part.
-        later = (kept[:, None] > suspects) * np.abs(mix) * self.lengths[kept, None]
-        if not confirmed.all() or (later > 1e-13 * self.lengths[suspects]).any():
+        later = (kept[:, None] > suspects) * np.abs(mix) * self.norms[kept, None]
+        if not confirmed.all() or (later > 1e-13 * self.norms[suspects]).any():
             return None
         return replace(solution, route="refined")
 
@@ -181,15 +181,13 @@ class _Attempt:
         return solution
 
     def is_exact(self, solution: Solved) -> Mask:
-        used = self.raw_lengths[solution.factor.kept] @ np.abs(solution.coef.high)
+        used = self.raw_norms[solution.factor.kept] @ np.abs(solution.coef.high)
         own = slice(self.size, None)
-        return is_rounding_noise(
-            np.sqrt(solution.rss), self.lengths[own], self.raw_lengths[own] + used
-        )
+        return is_rounding_noise(np.sqrt(solution.rss), self.norms[own], self.raw_norms[own] + used)
 
     def _cancellation(self, solution: Solved) -> float:
         """How many times longer than the residuals are the terms whose difference they are."""
-        squares = self.lengths**2
+        squares = self.norms**2
         terms = squares[self.size :] + squares[solution.factor.kept] @ solution.coef.high**2
         return math.sqrt((terms / np.maximum(solution.rss, 1e-40 * terms + 1e-300)).max())
 
@@ -203,7 +201,7 @@ class _Attempt:
     ) -> tuple[Solved, Floats]:
         """Correct a solution by its residuals; each pass multiplies its error by `solution.error`.
 
-        The `suspects` ride along as further responses; their residuals' lengths come back too.
+        The `suspects` ride along as further responses; their residuals' norms come back too.
         """
         layout, upper, responses = self.layout, solution.factor.upper, len(solution.rss)
         kept = layout.predictors[solution.factor.kept]
@@ -221,7 +219,7 @@ class _Attempt:
             gained = np.einsum("ij,ij->j", change, change)
             rss = np.maximum(residuals.squares - gained, 0)
             # An error is judged beside the terms of the fit, which may be far larger than y.
-            sizes = self.lengths[targets] + self.lengths[solution.factor.kept] @ np.abs(coef.high)
+            sizes = self.norms[targets] + self.norms[solution.factor.kept] @ np.abs(coef.high)
             moved = float((np.sqrt(gained) / np.maximum(sizes, 1e-300)).max())
             if moved * solution.error <= goal or moved > previous / 4:
                 break
@@ -239,10 +237,10 @@ def qr_is_costly(moments: Moments, width: int) -> bool:
 
 def solve_triangle(layout: Layout, triangle: Floats, total_weight: float) -> Solved:
     """Solve from R of `layout.columns`, with no refinement."""
-    size, lengths = len(layout.predictors), np.linalg.norm(triangle, axis=0)
-    factor = qr_factor(triangle, size, layout.raw_lengths(lengths, total_weight))
+    size, norms = len(layout.predictors), np.linalg.norm(triangle, axis=0)
+    factor = qr_factor(triangle, size, layout.raw_norms(norms, total_weight))
     error = _SUM_ERROR * math.sqrt(inverse_norm(factor.upper))
-    return solution_from(factor, size, lengths[size:] ** 2, "careful", error)
+    return solution_from(factor, size, norms[size:] ** 2, "careful", error)
 
 
 def solution_from(

@@ -51,10 +51,10 @@ def has_many_cells(rows: Rows) -> bool:
     return rows.is_sparse and rows.matrix.shape[1] > MANY_CELLS
 
 
-def row_lengths(matrix: Floats) -> Floats:
+def row_norms(matrix: Floats) -> Floats:
     """The length of each row, with no overflow or underflow on the way."""
     with np.errstate(all="ignore"):
-        lengths = np.sqrt(np.einsum("ij,ij->i", matrix, matrix))
-    if (extreme := (lengths < 1e-140) | (lengths > 1e140)).any():
-        lengths[extreme] = np.hypot.reduce(matrix[extreme], axis=1, initial=0)
-    return lengths
+        norms = np.sqrt(np.einsum("ij,ij->i", matrix, matrix))
+    if (extreme := (norms < 1e-140) | (norms > 1e140)).any():
+        norms[extreme] = np.hypot.reduce(matrix[extreme], axis=1, initial=0)
+    return norms

@@ -48,9 +48,9 @@ class Subject:
     @classmethod
     def of_line(cls, line: Line, x: Any, y: Any) -> Subject:
         state = line._state
-        wanted = {name: state.screen.wanted[name] for name in ("x", "y")}
+        wanted = {name: state.cleaning.wanted[name] for name in ("x", "y")}
         source = open_sequences({"x": as_column(x), "y": as_column(y)})
-        dataset = Dataset(source, replace(state.screen, wanted=wanted, weights=None, fences={}))
+        dataset = Dataset(source, replace(state.cleaning, wanted=wanted, weights=None, fences={}))
         size = source.row_count()
         return cls(state, scored_sample(state, dataset, size), size)
 
@@ -87,10 +87,10 @@ class Subject:
     @property
     def single_interval(self) -> str | None:
         """The interval for one new row; a weighted model has none without the row's weight."""
-        return "prediction" if self.state.screen.weights is None else None
+        return "prediction" if self.state.cleaning.weights is None else None
 
     def scale(self, name: str) -> Scale:
-        return "date" if self.state.screen.wanted.get(name) == Kind.DATE else "number"
+        return "date" if self.state.cleaning.wanted.get(name) == Kind.DATE else "number"
 
     def extent(self, name: str) -> tuple[float, float]:
         """A numeric predictor's range in training."""
@@ -121,7 +121,7 @@ class Subject:
             new = {names[0]: new}
         source = open_source(new, hint=state.hint)
         found = {name: source.column(name) for name in names}
-        wanted = {found[name]: state.screen.wanted[name] for name in names}
+        wanted = {found[name]: state.cleaning.wanted[name] for name in names}
         read = joined_blocks(list(source.map(wanted, lambda block: block)))
         rows = Block({name: read.columns[found[name]] for name in names}, read.positions)
         ask = Ask(self.single_interval, state.record.level, transformed=True)
@@ -167,8 +167,8 @@ class StandardizedResiduals(NamedTuple):
         if not np.isnan(figures.scaled).all():
             return cls(figures.scaled, None, rank)
         scaled = figures.residual
-        if state.screen.weights is not None:
-            scaled = scaled * np.sqrt(sample.rows.numbers(state.screen.weights))
+        if state.cleaning.weights is not None:
+            scaled = scaled * np.sqrt(sample.rows.numbers(state.cleaning.weights))
         rms = state.goodness.residual / np.sqrt(state.goodness.n_obs)
         return cls(scaled / (rms or 1), None, rank)
 

@@ -11,7 +11,7 @@ from fitline.data.blocks import Block
 from fitline.design.encoder import Encoder
 from fitline.design.request import Levels
 from fitline.numerics.types import Floats
-from fitline.numerics.variance import row_lengths
+from fitline.numerics.variance import row_norms
 from fitline.problem.estimate import reported_factor
 from fitline.problem.formula import FormulaProblem
 
@@ -32,7 +32,7 @@ def scaled_coefficients(problem: FormulaProblem, coef: Floats, scale: str) -> Fl
 def column_means_and_deviations(problem: FormulaProblem) -> tuple[Floats, Floats]:
     """Of each reported column, weighted as the fit is; deviations divide by n."""
     reported = reported_factor(problem.design, problem.centred_factor())
-    return reported[0], row_lengths(reported[1:].T)
+    return reported[0], row_norms(reported[1:].T)
 
 
 def column_ranges(problem: FormulaProblem) -> tuple[Floats, Floats]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from fitline.numerics.rows import Rows
 from fitline.numerics.types import Floats, Mask
-from fitline.numerics.variance import QuadraticForm, row_lengths
+from fitline.numerics.variance import QuadraticForm, row_norms
 from fitline.problem.estimate import Estimate
 
 
@@ -52,7 +52,7 @@ class Combinations:
         if isinstance(matrix, Rows):
             variances = self._form.of_rows(matrix)
         else:
-            variances = row_lengths(self._times(matrix, self._form.root)) ** 2
+            variances = row_norms(self._times(matrix, self._form.root)) ** 2
         variances[variances < self.least_variance] = np.nan
         if self.unknown_directions is not None:
             along = self._times(matrix, self.estimate.in_layout(self.unknown_directions))

@@ -1,7 +1,8 @@
-"""The rows of a source that pass a screen, as something to run reducers over."""
+"""The rows of a source as a cleaning leaves them, as something to run reducers over."""
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -12,7 +13,8 @@ import numpy as np
 
 from fitline.data.blocks import Block
 from fitline.data.sources import Source
-from fitline.design.cleaning import Event, Marked, Screen, Tally
+from fitline.design.cleaning import Cleaning, Event, Marked, RowCounts
+from fitline.numerics.merging import by_place
 from fitline.numerics.types import Mask
 from fitline.text.errors import FitlineError, Note
 from fitline.text.wording import count, listing, printable
@@ -23,13 +25,13 @@ _SAMPLE_ROWS = 1000
 
 @dataclass(frozen=True)
 class Dataset:
-    """`chosen`, indexed by position, picks the rows that are offered to the screen.
+    """`chosen`, indexed by position, picks the rows that are offered to the cleaning.
 
-    `spotless` records that the screen is known to change nothing, so that passes can skip it.
+    `spotless` records that the cleaning is known to change nothing, so that passes can skip it.
     """
 
     source: Source
-    screen: Screen
+    cleaning: Cleaning
     chosen: Mask | None = None
     spotless: bool = False
 
@@ -39,64 +41,71 @@ class Dataset:
         return spotless
 
     def map(self, work: Callable[[Block], Result]) -> Iterator[Result]:
-        return self.source.map(self.screen.wanted, self._screening(work))
+        return self.source.map(self.cleaning.wanted, self._cleaning_first(work))
 
     def reduce(
         self, summarize: Callable[[Block], Result], merge: Callable[[Result, Result], Result]
     ) -> Result:
-        return self.source.reduce(self.screen.wanted, self._screening(summarize), merge)
+        return self.source.reduce(self.cleaning.wanted, self._cleaning_first(summarize), merge)
 
     def survey(
         self, summarize: Callable[[Block], Result], merge: Callable[[Result, Result], Result]
-    ) -> tuple[Result, Tally]:
+    ) -> tuple[Result, RowCounts]:
         """Like `reduce`, with the account of the rows."""
-        work = partial(_surveyed, self.screen, self.chosen, summarize)
-        return self.source.reduce(self.screen.wanted, work, partial(_merge_surveys, merge))
+        work = partial(_surveyed, self.cleaning, self.chosen, summarize)
+        found, row_counts = self.source.reduce(
+            self.cleaning.wanted, work, by_place(merge, operator.add)
+        )
+        return found, row_counts
 
     @cached_property
     def sample(self) -> Block:
         """Some usable rows, at least one; if there are none, the fit is refused with the cause."""
         with self.source.naming_rows():
-            offered = _chosen_rows(self.source.sample(self.screen.wanted), self.chosen)
-        block, _ = self.screen.apply(offered, strict=False)
+            offered = _chosen_rows(self.source.sample(self.cleaning.wanted), self.chosen)
+        block, _ = self.cleaning.apply(offered, strict=False)
         if len(block):
             return block
-        block, tally = self.survey(_first_rows, _longer)
+        block, row_counts = self.survey(_first_rows, _longer)
         if len(block):
             return block
-        causes = " ".join(note.text for note in self.notes(tally))
+        causes = " ".join(note.text for note in self.notes(row_counts))
         raise FitlineError(
             f"No rows are left to fit. {causes} Leave out the columns that are empty."
-            if tally.offered
+            if row_counts.offered
             else "The table has no rows to fit."
         )
 
-    def notes(self, tally: Tally) -> list[Note]:
+    def notes(self, row_counts: RowCounts) -> list[Note]:
         """Say which rows were left out or changed, and why."""
         notes = []
-        for (event, column), marked in self.ordered_events(tally):
+        for (event, column), marked in self.ordered_events(row_counts):
             rows = count(marked.total, "row")
             where = self.source.name_rows(marked.positions, marked.total)
             name = printable(column or "")
             if event == "missing" and column is None:
-                notes.append(f"Left out {rows} with no value for {self._gaps(tally)}: {where}.")
+                notes.append(
+                    f"Left out {rows} with no value for {self._gaps(row_counts)}: {where}."
+                )
             elif event == "zero weight":
                 notes.append(f"Left out {rows} with weight zero: {where}.")
             elif event == "imputed" and column is not None:
-                fill = self.screen.wanted[column].show(self.screen.fills[column])
+                fill = self.cleaning.wanted[column].show(self.cleaning.fills[column])
                 notes.append(f"Filled {name} with {fill} in {rows}: {where}.")
             elif event == "outlier" and column is not None:
-                low, high = map(self.screen.wanted[column].show, self.screen.fences[column])
+                low, high = map(self.cleaning.wanted[column].show, self.cleaning.fences[column])
                 notes.append(f"Left out {rows} with {name} outside {low} to {high}: {where}.")
         return [Note(text) for text in notes]
 
-    def ordered_events(self, tally: Tally) -> list[tuple[tuple[Event, str | None], Marked]]:
+    def ordered_events(
+        self, row_counts: RowCounts
+    ) -> list[tuple[tuple[Event, str | None], Marked]]:
         """In an order that does not depend on which block showed each first."""
-        keys = product(get_args(Event), [None, *self.screen.wanted]) if tally.events else ()
-        return [(key, tally.events[key]) for key in keys if key in tally.events]
+        keys = product(get_args(Event), [None, *self.cleaning.wanted]) if row_counts.events else ()
+        return [(key, row_counts.events[key]) for key in keys if key in row_counts.events]
 
-    def _gaps(self, tally: Tally) -> str:
-        found = {name: tally.events.get(("missing", name)) for name in self.screen.wanted}
+    def _gaps(self, row_counts: RowCounts) -> str:
+        found = {name: row_counts.events.get(("missing", name)) for name in self.cleaning.wanted}
         gaps = {name: gap for name, gap in found.items() if gap is not None}
         if len(gaps) == 1:
             return printable(*gaps)
@@ -104,35 +113,27 @@ class Dataset:
             [f"{printable(name)} ({gap.total:,})" for name, gap in gaps.items()], last="or"
         )
 
-    def _screening(self, work: Callable[[Block], Result]) -> Callable[[Block], Result]:
+    def _cleaning_first(self, work: Callable[[Block], Result]) -> Callable[[Block], Result]:
         # Partials of plain functions, so that the source itself never travels to a worker.
-        return partial(_screened, None if self.spotless else self.screen, self.chosen, work)
+        return partial(_cleaned, None if self.spotless else self.cleaning, self.chosen, work)
 
 
 def _chosen_rows(block: Block, chosen: Mask | None) -> Block:
     return block if chosen is None else block.take(chosen[block.position_array()])
 
 
-def _screened(
-    screen: Screen | None, chosen: Mask | None, work: Callable[[Block], Result], block: Block
+def _cleaned(
+    cleaning: Cleaning | None, chosen: Mask | None, work: Callable[[Block], Result], block: Block
 ) -> Result:
     block = _chosen_rows(block, chosen)
-    return work(block if screen is None else screen.apply(block)[0])
+    return work(block if cleaning is None else cleaning.apply(block)[0])
 
 
 def _surveyed(
-    screen: Screen, chosen: Mask | None, work: Callable[[Block], Result], block: Block
-) -> tuple[Result, Tally]:
-    block, tally = screen.apply(_chosen_rows(block, chosen))
-    return work(block), tally
-
-
-def _merge_surveys(
-    merge: Callable[[Result, Result], Result],
-    left: tuple[Result, Tally],
-    right: tuple[Result, Tally],
-) -> tuple[Result, Tally]:
-    return merge(left[0], right[0]), left[1] + right[1]
+    cleaning: Cleaning, chosen: Mask | None, work: Callable[[Block], Result], block: Block
+) -> tuple[Result, RowCounts]:
+    block, row_counts = cleaning.apply(_chosen_rows(block, chosen))
+    return work(block), row_counts
 
 
 def _first_rows(block: Block) -> Block:

@@ -21,16 +21,16 @@ def fits_by_degree(problem: FormulaProblem, top: int) -> tuple[list[Estimate], F
     order, size = design.solving_order[places], len(places)
     layout = replace(problem.layout, predictors=design.columns[order])
     triangle = _triangle(problem.triangle()[:, np.append(places, size)])
-    lengths, weight = np.linalg.norm(triangle, axis=0), problem.total_weight
-    factor = qr_factor(triangle, size, layout.raw_lengths(lengths, weight))
+    norms, weight = np.linalg.norm(triangle, axis=0), problem.total_weight
+    factor = qr_factor(triangle, size, layout.raw_norms(norms, weight))
     sizes = np.empty(size)
-    sizes[order] = lengths[:-1] / np.sqrt(weight)
+    sizes[order] = norms[:-1] / np.sqrt(weight)
     fits, ranks = [], []
     for width in np.searchsorted(np.sort(powers), np.arange(1, top + 1), side="right").tolist():
         rank = int(np.searchsorted(factor.kept, width))
         projected = factor.projected[:rank, np.append(np.arange(width), size)]
         leading = Factor(factor.kept[:rank], factor.upper[:rank, :rank], projected)
-        solution = solution_from(leading, width, lengths[-1:] ** 2, "careful")
+        solution = solution_from(leading, width, norms[-1:] ** 2, "careful")
         working = solution.coef.high[:, 0] / problem.response_scale
         kept, aliased = order[leading.kept], order[solution.aliased]
         fits.append(Estimate(design, kept, aliased, working, solution.mix, sizes))

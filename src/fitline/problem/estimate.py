@@ -15,7 +15,7 @@ from fitline.numerics.factors import EPSILON
 from fitline.numerics.rows import Rows
 from fitline.numerics.solver import Solved
 from fitline.numerics.types import Floats, Integers, Mask
-from fitline.numerics.variance import row_lengths
+from fitline.numerics.variance import row_norms
 
 # A part of a dependency below this share of it is rounding.
 _NEGLIGIBLE = 1e-9
@@ -49,8 +49,8 @@ class Estimate:
         order = design.solving_order
         kept, aliased = order[solved.factor.kept], order[solved.aliased]
         sizes = np.empty(len(order))
-        lengths = row_lengths(solved.factor.projected.T[: len(order)])
-        sizes[order] = lengths / np.sqrt(total_weight)
+        norms = row_norms(solved.factor.projected.T[: len(order)])
+        sizes[order] = norms / np.sqrt(total_weight)
         shares = np.abs(solved.mix) * sizes[kept, None]
         mix = np.where(shares > 1e-12 * shares.max(axis=0, initial=0), solved.mix, 0.0)
         working = solved.coef.high[:, 0] / design.encoder.origin.scales()[-1]
@@ -109,9 +109,12 @@ class Estimate:
         terms: list[list[tuple[Fraction, float]]] = [[] for _ in design.names]
         for place, multiple in design.constant.items():
             terms[place].append((multiple, shift))
-        for part in (self.working,) if low is None else (self.working, low):
+        parts = [self.working] if low is None else [self.working, low]
+        for part in parts:
             for index, value in zip(self.kept.tolist(), part.tolist(), strict=True):
-                for place, multiple in design.expansion[index].items() if value else ():
+                if not value:
+                    continue
+                for place, multiple in design.expansion[index].items():
                     terms[place].append((multiple, value))
         values = np.array([_exact_sum(products) for products in terms])
         return self._without_aliased(values[:, None])[:, 0]

@@ -11,12 +11,13 @@ from typing import TypeVar
 import numpy as np
 
 from fitline.data.blocks import Block, Labels
-from fitline.design.cleaning import Tally
+from fitline.design.cleaning import RowCounts
 from fitline.design.encoder import Encoder
 from fitline.design.learning import learn_encoder
 from fitline.design.request import Request
 from fitline.design.summary import Summary, merge_summaries, moments_among, summarize
 from fitline.numerics.factors import merge_triangles, triangle_of
+from fitline.numerics.merging import by_key
 from fitline.numerics.moments import Moments
 from fitline.numerics.scoring import all_but_each, moments_by_part
 from fitline.numerics.types import Floats, Integers, Mask
@@ -50,20 +51,20 @@ class Split:
         self._parts, self._in_time = parts, in_time
         self._encoder = learn_encoder(request, dataset)
         self._merge = partial(merge_summaries, self._encoder)
-        screen = dataset.screen
-        work = partial(_summaries, parts, self._encoder, screen.weights)
-        if parts.min() >= 0 and not (screen.names or screen.spellings):
-            dataset, tally = dataset.as_spotless(), Tally.untouched(len(parts))
-            found = dataset.reduce(work, merge_parts(self._merge))
+        cleaning = dataset.cleaning
+        work = partial(_summaries, parts, self._encoder, cleaning.weights)
+        if parts.min() >= 0 and not (cleaning.names or cleaning.spellings):
+            dataset, row_counts = dataset.as_spotless(), RowCounts.untouched(len(parts))
+            found = dataset.reduce(work, by_key(self._merge))
         else:
-            found, tally = dataset.survey(work, merge_parts(self._merge))
+            found, row_counts = dataset.survey(work, by_key(self._merge))
         self._summaries = [found[part] for part in sorted(found)]
         design, moments = design_and_moments(self._encoder, reduce(self._merge, self._summaries))
         self.whole = Fold(
             dataset,
             design,
             moments,
-            tally,
+            row_counts,
             shared_triangle=lambda: reduce(merge_triangles, self._triangles),
             held=None,
         )
@@ -74,15 +75,15 @@ class Split:
         for part, summary in enumerate(merged, start=int(self._in_time)):
             dataset = replace(self.whole.dataset, chosen=training_rows(part))
             design, moments = design_and_moments(self._encoder, summary)
-            tally = Tally.untouched(moments.count)
+            row_counts = RowCounts.untouched(moments.count)
             if design.levels != self.whole.design.levels:
-                yield part, FormulaProblem(dataset, design, moments, tally)
+                yield part, FormulaProblem(dataset, design, moments, row_counts)
                 continue
             fold = Fold(
                 dataset,
                 self.whole.design,
                 moments,
-                tally,
+                row_counts,
                 shared_triangle=partial(self._training_triangle, part),
                 held=moments_among(self._encoder, self._summaries[part], design.levels),
             )
@@ -95,7 +96,7 @@ class Split:
         def factor(block: Block) -> dict[int, Floats]:
             return {k: triangle_of(encode(rows), columns) for k, rows in by_part(parts, block)}
 
-        found = self.whole.dataset.reduce(factor, merge_parts(merge_triangles))
+        found = self.whole.dataset.reduce(factor, by_key(merge_triangles))
         return [found[part] for part in sorted(found)]
 
     @cached_property
@@ -127,16 +128,6 @@ def by_part(parts: Integers, block: Block) -> Iterator[tuple[int, Block]]:
         if own[start] >= 0:
             cut = {name: column[start:stop] for name, column in columns.items()}
             yield int(own[start]), Block(cut, positions[start:stop])
-
-
-def merge_parts(
-    merge: Callable[[Result, Result], Result],
-) -> Callable[[dict[int, Result], dict[int, Result]], dict[int, Result]]:
-    """The merge for dictionaries of summaries by part."""
-    return lambda left, right: (
-        left
-        | {part: merge(left[part], new) if part in left else new for part, new in right.items()}
-    )
 
 
 def _summaries(

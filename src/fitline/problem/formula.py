@@ -1,4 +1,4 @@
-"""The first pass: from screened rows to a learned design and its cross-products."""
+"""The first pass: from cleaned rows to a learned design and its cross-products."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from typing import NamedTuple, NoReturn, TypeVar
 import numpy as np
 
 from fitline.data.blocks import Block
-from fitline.design.cleaning import Tally
+from fitline.design.cleaning import RowCounts
 from fitline.design.design import Design
 from fitline.design.encoder import Encoder
 from fitline.design.formula.syntax import column_names
@@ -66,21 +66,21 @@ class FormulaProblem(Problem):
     dataset: Dataset
     design: Design
     moments: Moments = field()
-    tally: Tally
+    row_counts: RowCounts
     log_weights: float = 0.0
     fingerprint: int = 0
 
     @classmethod
     def of(cls, request: Request, dataset: Dataset) -> FormulaProblem:
         encoder = learn_encoder(request, dataset)
-        (summary, log_weights, fingerprint), tally = dataset.survey(
-            partial(_totals, encoder, dataset.screen.weights), partial(_merge_totals, encoder)
+        (summary, log_weights, fingerprint), row_counts = dataset.survey(
+            partial(_totals, encoder, dataset.cleaning.weights), partial(_merge_totals, encoder)
         )
         design, moments = design_and_moments(encoder, summary)
-        screen = dataset.screen
-        if not (tally.events or screen.names or screen.spellings):
+        cleaning = dataset.cleaning
+        if not (row_counts.events or cleaning.names or cleaning.spellings):
             dataset = dataset.as_spotless()
-        return cls(dataset, design, moments, tally, log_weights, fingerprint)
+        return cls(dataset, design, moments, row_counts, log_weights, fingerprint)
 
     @property
     def layout(self) -> Layout:
@@ -90,7 +90,7 @@ class FormulaProblem(Problem):
 
     @property
     def row_count(self) -> int:
-        return self.tally.used
+        return self.row_counts.used
 
     @property
     def products(self) -> Products:
@@ -111,7 +111,7 @@ class FormulaProblem(Problem):
         return self.response_shift + self._shifted_mean / self.response_scale
 
     def encoding(self, *, precise: bool = False) -> Callable[[Block], Rows]:
-        encoder, weights = self.design.encoder, self.dataset.screen.weights
+        encoder, weights = self.design.encoder, self.dataset.cleaning.weights
         return partial(encoder.encode, levels=self.design.levels, weights=weights, precise=precise)
 
     def centring(self) -> Callable[[Rows], Floats]:
@@ -133,7 +133,7 @@ class FormulaProblem(Problem):
     def check_enough_rows(self) -> None:
         size = self.design.request.check_width(self.design.levels)
         if size > self.row_count:
-            causes = "".join(f" {note.text}" for note in self.dataset.notes(self.tally))
+            causes = "".join(f" {note.text}" for note in self.dataset.notes(self.row_counts))
             raise FitlineError(
                 f"{count(self.row_count, 'row')} cannot identify {count(size, 'coefficient')}. Use "
                 f"fewer terms or more rows.{causes}"
@@ -174,7 +174,7 @@ class FormulaProblem(Problem):
         weight, scale, mean = self.total_weight, self.response_scale, self._shifted_mean
         centered = math.sqrt(max(float(self.products.squares[-1]) - weight * mean**2, 0))
         uncentered = math.hypot(centered, math.sqrt(weight) * (mean + self.response_shift * scale))
-        ranges = map(self.tally.ranges.get, column_names(self.design.request.response))
+        ranges = map(self.row_counts.ranges.get, column_names(self.design.request.response))
         constant = all(ends is not None and ends[0] == ends[1] for ends in ranges) or bool(
             self.design.spans_constant
             and is_rounding_noise(*np.array([centered, centered, uncentered]))

@@ -12,7 +12,7 @@ from fitline.numerics.parallel import map_in_order
 from fitline.numerics.rows import Rows
 from fitline.numerics.solver import Layout, Solved
 from fitline.numerics.types import Floats, Integers
-from fitline.numerics.variance import row_lengths
+from fitline.numerics.variance import row_norms
 from fitline.problem.arrays.memory import ArrayProblem, column_scales
 from fitline.problem.estimate import reported_factor
 from fitline.problem.projection import Projection
@@ -139,7 +139,7 @@ class Landscape:
                 start[0] = -y_centre
         factor, target = root @ transform[:-1, :-1], root @ (fitted + transform[:-1, -1])
         if scaled:
-            spreads = row_lengths(factor.T)
+            spreads = row_norms(factor.T)
             spreads[spreads == 0] = 1
             factor /= spreads
             transform[:, :-1] /= spreads

@@ -11,7 +11,7 @@ from fitline.numerics.factors import EPSILON, invert_upper
 from fitline.numerics.sandwich import Scorer
 from fitline.numerics.solver import Solved
 from fitline.numerics.types import Floats
-from fitline.numerics.variance import QuadraticForm, row_lengths
+from fitline.numerics.variance import QuadraticForm, row_norms
 from fitline.problem.estimate import Estimate, reported_factor
 from fitline.problem.formula import FormulaProblem
 from fitline.problem.goodness import Goodness
@@ -56,7 +56,7 @@ class Projection:
 
     @property
     def column_norms(self) -> Floats:
-        return row_lengths(self.reported_columns.T)
+        return row_norms(self.reported_columns.T)
 
     def effects(self) -> Floats:
         """The fitted values in orthonormal coordinates."""
@@ -71,7 +71,7 @@ class Projection:
         if self.goodness.exact:
             # What the rounding of the response alone could cause is zero, not 3e-17.
             response, sizes = self.goodness.uncentered, np.abs(coef)
-            noise = EPSILON * response * row_lengths(self.readout)
+            noise = EPSILON * response * row_norms(self.readout)
             coef[(sizes <= noise) & (sizes * self.column_norms <= 1e-12 * response)] = 0
         return coef
 

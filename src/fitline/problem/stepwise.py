@@ -30,9 +30,9 @@ class Step(NamedTuple):
 def forward_steps(problem: FormulaProblem, penalty: float, limit: int) -> Iterator[Step]:
     """Gram-Schmidt on a small matrix with the rows' cross-products; the first step adds no term."""
     design, rows, work = problem.design, problem.row_count, problem.root()
-    terms, lengths = design.term_of[design.solving_order], np.linalg.norm(work, axis=0)
-    raw = problem.layout.raw_lengths(lengths, problem.total_weight)
-    floors = np.maximum(_RESOLUTION * lengths, 1e-15 * raw)[:-1]
+    terms, norms = design.term_of[design.solving_order], np.linalg.norm(work, axis=0)
+    raw = problem.layout.raw_norms(norms, problem.total_weight)
+    floors = np.maximum(_RESOLUTION * norms, 1e-15 * raw)[:-1]
     waiting = {term: np.flatnonzero(terms == term) for term in np.unique(terms).tolist()}
     needs = _prerequisites(design.request)
     term, size, basis = -1, 0, _basis(work, waiting.get(-1, terms[:0]), floors)
@@ -41,8 +41,8 @@ def forward_steps(problem: FormulaProblem, penalty: float, limit: int) -> Iterat
         for _ in range(2):
             work -= basis @ (basis.T @ work)
         size, rss = size + basis.shape[1], float(work[:, -1] @ work[:, -1])
-        exact = rss <= (1e-13 * lengths[-1]) ** 2
-        exact |= bool(is_rounding_noise(np.sqrt([rss]), lengths[-1:], raw[-1:])[0])
+        exact = rss <= (1e-13 * norms[-1]) ** 2
+        exact |= bool(is_rounding_noise(np.sqrt([rss]), norms[-1:], raw[-1:])[0])
         yield Step(term, size, 0.0 if exact else math.sqrt(rss) / problem.response_scale)
         if exact:
             return

@@ -13,7 +13,7 @@ from fitline.design.formula.syntax import column_names
 from fitline.numerics.distributions import FTest
 from fitline.numerics.factors import invert_upper, qr_factor
 from fitline.numerics.types import Floats, Integers, Mask
-from fitline.numerics.variance import row_lengths
+from fitline.numerics.variance import row_norms
 from fitline.problem.projection import Projection
 
 
@@ -62,8 +62,8 @@ class TermSpace:
     def loss_without(self, dropped: Mask) -> float:
         """The length of the fit that is lost by setting some estimated coefficients to zero."""
         rows = self._projection.readout[np.setdiff1d(np.flatnonzero(dropped), self._aliased)]
-        basis = np.linalg.qr((rows / row_lengths(rows)[:, None])[::-1].T)[0]
-        return float(row_lengths((self._fitted @ basis)[None])[0])
+        basis = np.linalg.qr((rows / row_norms(rows)[:, None])[::-1].T)[0]
+        return float(row_norms((self._fitted @ basis)[None])[0])
 
     def inflation_by_term(self) -> dict[str, list[Any]]:
         """As R's car::vif: GVIF, which is VIF for a term of one column, and GVIF^(1 / 2df)."""
@@ -109,16 +109,16 @@ class TermSpace:
                 (self._working if usable else self._projection.reported_columns)[:, index]
             )
         matrix = np.array([*columns, self._fitted])
-        lengths = row_lengths(matrix)
-        triangle = np.linalg.qr(matrix.T / np.where(lengths, lengths, 1), mode="r")
+        norms = row_norms(matrix)
+        triangle = np.linalg.qr(matrix.T / np.where(norms, norms, 1), mode="r")
         # With a dependency, the factor's own rounding is what a dependent column is left with.
         rounding = 1e6 if len(self._aliased) else 0.0
-        factor = qr_factor(np.asarray(triangle), len(chosen), np.full(len(lengths), rounding))
+        factor = qr_factor(np.asarray(triangle), len(chosen), np.full(len(norms), rounding))
         effects, kept = factor.projected[:, -1], stages[chosen[factor.kept]]
         return {
             stage: (
                 int((kept == stage).sum()),
-                float(np.linalg.norm(effects[kept == stage]) * lengths[-1]),
+                float(np.linalg.norm(effects[kept == stage]) * norms[-1]),
             )
             for stage in np.unique(kept).tolist()
         }
@@ -129,7 +129,7 @@ def _log_inflations(centred: Floats, groups: Mapping[Any, Integers]) -> Floats:
     if not groups:
         return np.empty(0)
     columns = centred[:, np.concatenate(list(groups.values()))]
-    upper = np.asarray(np.linalg.qr(columns / row_lengths(columns.T), mode="r"))
+    upper = np.asarray(np.linalg.qr(columns / row_norms(columns.T), mode="r"))
     inverse, logs, start = invert_upper(upper), [], 0
     for group in groups.values():
         own = slice(start, start := start + len(group))

@@ -11,14 +11,15 @@ import numpy as np
 
 from fitline.data.blocks import Block
 from fitline.data.sources import Source
-from fitline.design.cleaning import Screen
+from fitline.design.cleaning import Cleaning
 from fitline.design.design import Design
 from fitline.design.encoder import codes_among
+from fitline.numerics.merging import by_key
 from fitline.numerics.moments import Moments
 from fitline.numerics.scoring import squares_from_moments
 from fitline.numerics.types import Floats, Integers, Mask
 from fitline.problem.estimate import Estimate
-from fitline.problem.folds import Fold, by_part, merge_parts
+from fitline.problem.folds import Fold, by_part
 from fitline.problem.formula import FormulaProblem
 from fitline.text.errors import OVERFLOW, FitlineError
 
@@ -128,7 +129,7 @@ class Trial:
     `deficient` holds, by index, the fits that cannot predict every row. `held` is as in `Fold`.
     """
 
-    screen: Screen
+    cleaning: Cleaning
     design: Design
     residuals: Floats
     deficient: Mapping[int, Estimate]
@@ -142,7 +143,7 @@ class Trial:
     @classmethod
     def of_residuals(cls, problem: FormulaProblem, residuals: Floats) -> Trial:
         held = problem.held if isinstance(problem, Fold) else None
-        return cls(problem.dataset.screen, problem.design, residuals, {}, held)
+        return cls(problem.dataset.cleaning, problem.design, residuals, {}, held)
 
     def from_moments(self) -> Errors | None:
         if self.held is None or self.deficient:
@@ -157,8 +158,8 @@ class Trial:
 
     def from_rows(self, block: Block) -> Errors:
         # Outliers are only removed in training.
-        block, _ = replace(self.screen, fences={}).apply(block)
-        rows = self.design.encoder.encode(block, self.design.levels, self.screen.weights)
+        block, _ = replace(self.cleaning, fences={}).apply(block)
+        rows = self.design.encoder.encode(block, self.design.levels, self.cleaning.weights)
         known = np.ones((len(block), self.residuals.shape[1]), dtype=bool)
         for name, levels in self.design.levels.items():
             known[codes_among(block.labels(name), levels) < 0] = False
@@ -187,8 +188,8 @@ def errors_of(
         return {k: rest[k].from_rows(rows) for k, rows in by_part(parts, block) if k in rest}
 
     if rest:
-        wanted = next(iter(rest.values())).screen.wanted
-        found |= source.reduce(wanted, summarize, merge_parts(operator.add))
+        wanted = next(iter(rest.values())).cleaning.wanted
+        found |= source.reduce(wanted, summarize, by_key(operator.add))
     return [errors for errors in found.values() if errors is not None]
 
 

@@ -43,14 +43,14 @@ class DataPart:
 def explore_used(fit: Fit, predictors: list[str]) -> Exploration:
     """The model's own columns, as they are in the table: before any cleaning."""
     state, source = fit.state, fit.study.source
-    request, screen = state.design.request, state.screen
+    request, cleaning = state.design.request, state.cleaning
     response = column_names(request.response)
-    names = filter(None, [*response, *predictors, screen.weights])
+    names = filter(None, [*response, *predictors, cleaning.weights])
     kinds = {name: source.kinds[name] for name in names}
     found = describe(source, kinds, response[0], fit.study.options.seed, pandas=False)
     summaries = dict(found.summaries)
     for name in state.design.levels:
-        summary, called = summaries[name], screen.names.get(name, {})
+        summary, called = summaries[name], cleaning.names.get(name, {})
         levels = {f"{k} ({called[k]})" if k in called else k: n for k, n in summary.levels.items()}
         if levels:
             summaries[name] = replace(

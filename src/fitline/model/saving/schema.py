@@ -9,7 +9,7 @@ import numpy as np
 
 from fitline.covariance.uncertainty import Uncertainty
 from fitline.data.blocks import Kind
-from fitline.design.cleaning import Screen
+from fitline.design.cleaning import Cleaning
 from fitline.design.design import Design
 from fitline.design.formula.parser import parse_expression
 from fitline.design.formula.syntax import spell
@@ -52,7 +52,7 @@ _RECORD = {
 
 
 def content_of(state: State) -> dict[str, Any]:
-    request, estimate, screen = state.design.request, state.estimate, state.screen
+    request, estimate, cleaning = state.design.request, state.estimate, state.cleaning
     uncertainty, record = state.uncertainty, state.record
     return {
         "formula": {
@@ -63,7 +63,11 @@ def content_of(state: State) -> dict[str, Any]:
         },
         "names": state.design.names,
         "coef": state.coef,
-        "cleaning": {"kinds": screen.wanted, "fences": screen.fences, **_keys(screen, _CLEANING)},
+        "cleaning": {
+            "kinds": cleaning.wanted,
+            "fences": cleaning.fences,
+            **_keys(cleaning, _CLEANING),
+        },
         "extents": {
             name: {"low": extent.low, "high": extent.high, "quartiles": extent.typical}
             for name, extent in state.extents.items()
@@ -106,12 +110,12 @@ def state_from(saved: Mapping[str, Any]) -> State:
     design = Design.from_saved(_request(saved["formula"]), saved["design"])
     if design.names != saved["names"]:
         raise ValueError("the names do not match the formula")
-    cleaning, goodness = saved["cleaning"], saved["goodness"]
+    steps, goodness = saved["cleaning"], saved["goodness"]
     return State(
-        screen=Screen(
-            wanted=_kinds(cleaning["kinds"]),
-            fences={name: tuple(ends) for name, ends in cleaning["fences"].items()},
-            **_fields(cleaning, _CLEANING),
+        cleaning=Cleaning(
+            wanted=_kinds(steps["kinds"]),
+            fences={name: tuple(ends) for name, ends in steps["fences"].items()},
+            **_fields(steps, _CLEANING),
         ),
         estimate=_estimate(design, saved["working"]),
         coef=_floats(saved["coef"]),

@@ -86,7 +86,8 @@ def in_step(X: Any, y: Any, weights: Any) -> list[Any]:
             spans.append(None)
             continue
         start, flat = len(joined.columns), values.ndim == 1
-        for column in [values] if flat else [values[name] for name in values.columns]:
+        columns = [values] if flat else [values[name] for name in values.columns]
+        for column in columns:
             joined = joined.assign(**{f"\0{len(joined.columns)}": column})
         spans.append(start if flat else slice(start, len(joined.columns)))
     whole = by_rows(joined)
@@ -97,7 +98,8 @@ def in_step(X: Any, y: Any, weights: Any) -> list[Any]:
 def by_rows(values: Any) -> Any:
     """A Dask array, or a Dask frame as one, with whole rows in each chunk."""
     if hasattr(values, "to_dask_array"):
-        for name, dtype in values.dtypes.items() if values.ndim == 2 else ():
+        dtypes = values.dtypes if values.ndim == 2 else {}
+        for name, dtype in dtypes.items():
             if dtype.kind not in "fiub":
                 raise FitlineError(
                     f"Column {quoted(name)} is not numeric. For text, use fitline.fit."

@@ -119,8 +119,8 @@ def _non_negative(matrix: Floats, responses: Floats) -> Floats:
     """On columns of equal length, since the solver's tolerances are absolute."""
     from scipy.optimize import nnls
 
-    lengths = np.linalg.norm(matrix, axis=0)
-    lengths[lengths == 0] = 1
-    steps = 30 * len(lengths)
-    found = [nnls(matrix / lengths, response, maxiter=steps)[0] for response in responses.T]
-    return np.column_stack(found) / lengths[:, None]
+    norms = np.linalg.norm(matrix, axis=0)
+    norms[norms == 0] = 1
+    steps = 30 * len(norms)
+    found = [nnls(matrix / norms, response, maxiter=steps)[0] for response in responses.T]
+    return np.column_stack(found) / norms[:, None]

@@ -107,7 +107,7 @@ class Worksheet:
 
 def date_style(state: State, name: str) -> str | None:
     """The style of a column that Excel can show as dates."""
-    if state.screen.wanted.get(name) != Kind.DATE or state.extents[name].low < FIRST_DAY:
+    if state.cleaning.wanted.get(name) != Kind.DATE or state.extents[name].low < FIRST_DAY:
         return None
     extent = state.extents[name]
     return "date" if extent.low % 1 == extent.high % 1 == 0 else "moment"
@@ -115,7 +115,7 @@ def date_style(state: State, name: str) -> str | None:
 
 def column_title(state: State, name: str) -> str:
     """The column's name, with its unit if it holds dates too early for Excel."""
-    early = state.screen.wanted.get(name) == Kind.DATE and not date_style(state, name)
+    early = state.cleaning.wanted.get(name) == Kind.DATE and not date_style(state, name)
     return f"{name} (days since 1970-01-01)" if early else name
 
 

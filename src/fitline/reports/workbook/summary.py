@@ -127,5 +127,5 @@ def _rounded(value: Any) -> Any:
 def _table(sheet: Worksheet, header: list[Any], rows: list[Any]) -> None:
     sheet.add(header[0], *(Cell(title, "right") for title in header[1:]), style="toolpak")
     for place, row in enumerate(rows, start=1):
-        sheet.add(*map(_rounded, row), style="last" * (place == len(rows)))
+        sheet.add(*map(_rounded, row), style="last" if place == len(rows) else "")
     sheet.add()

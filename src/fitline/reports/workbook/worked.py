@@ -29,7 +29,7 @@ def is_line(examination: Examination) -> bool:
         and request.terms == ((Name(name),),)
         and isinstance(request.response, Name)
         and len(state.estimate.kept) == 2
-        and state.screen.weights is None
+        and state.cleaning.weights is None
     )
 
 
@@ -47,14 +47,14 @@ def write_worked_line(sheet: Worksheet, examination: Examination) -> None:
     xs, ys = (f"{where}{column}{first}:{column}{first + len(x) - 1}" for column in "BC")
     sheet.lay_out([24, *[19 if "moment" in styles else 15] * 7], ruled=False)
     sheet.add("The line, worked out", style="title")
-    dated = " Dates count as Excel's day numbers here, which moves the intercept." * any(styles)
-    sheet.add(
-        f"x is {names[0]} and y is {names[1]}. Every figure is a formula.{dated}", style="quiet"
-    )
+    legend = f"x is {names[0]} and y is {names[1]}. Every figure is a formula."
+    if any(styles):
+        legend += " Dates count as Excel's day numbers here, which moves the intercept."
+    sheet.add(legend, style="quiet")
     sheet.add()
     with np.errstate(all="ignore"):
         for title, formula, how in _sums(x, y, xs, ys):
-            strong = "bold" * (title in ("Slope", "Intercept"))
+            strong = "bold" if title in ("Slope", "Intercept") else ""
             sheet.add(Cell(title, strong), Cell(formula, strong), Cell(how, "quiet indent"))
         if tabulated:
             _write_points(sheet, x, y, styles)
