@@ -20,6 +20,8 @@ LABEL_MARKERS = frozenset(
 )
 """Those that also mean a missing label, as "None", "?" and "-" need not."""
 
+EXACT_IN_FLOAT = 2**53
+"""Whole numbers from this size on lose digits as floats."""
 PADDING = " \t\r\n\0\xa0\u2009\u200b\u202f\u3000\ufeff"
 DIGIT_SPACERS = " \xa0\u2009\u202f'’"
 CURRENCY = r"[A-Z]{0,2}\$|[€£¥₹₩₽₺₪฿]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|CNY|SEK|NOK|DKK|PLN|kr|zł|Kč"

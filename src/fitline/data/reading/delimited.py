@@ -25,7 +25,7 @@ from fitline.data.reading.records import (
     with_single_spaces,
     with_strict_quotes,
 )
-from fitline.data.reading.table import NO_NUMBERS, Run, Table
+from fitline.data.reading.table import NO_NUMBERS, RawTable, RowRun
 from fitline.data.reading.text import LONGEST_ROW, Text
 from fitline.numerics.parallel import core_count, map_in_order
 from fitline.numerics.types import Integers, Mask
@@ -43,7 +43,7 @@ class _BadRow(Exception):
     """The line within its piece, and what is wrong with it."""
 
 
-class DelimitedTable(Table):
+class DelimitedTable(RawTable):
     row_noun = "line"
     file: File
 
@@ -99,18 +99,18 @@ class DelimitedTable(Table):
 
     def runs(
         self, names: Sequence[str], numeric: Mapping[str, str] = NO_NUMBERS, decimal: str = ""
-    ) -> Iterator[Run]:
+    ) -> Iterator[RowRun]:
         parse = partial(self._parse, names, numeric, decimal)
         threads = min(core_count() + 1, _MOST_PARSERS)
         return self._numbered(map_in_order(parse, self._pieces(self._piece_size), threads))
 
-    def head(self) -> Run:
+    def head(self) -> RowRun:
         pieces = self._pieces(max(self._piece_size // 8, _HEAD_BYTES))
         runs = self._numbered(map(partial(self._parse, self.names, NO_NUMBERS, ""), pieces))
         empty = pl.DataFrame(schema=dict.fromkeys(self.names, pl.String))
-        return next(filter(len, runs), Run(empty, range(0), 1.0, empty.tail))
+        return next(filter(len, runs), RowRun(empty, range(0), 1.0, empty.tail))
 
-    def _numbered(self, parsed: Iterator[tuple[Run, int]]) -> Iterator[Run]:
+    def _numbered(self, parsed: Iterator[tuple[RowRun, int]]) -> Iterator[RowRun]:
         """Count lines from the top of the file rather than of each piece."""
         line = self._layout.lines_above + 1
         try:
@@ -137,7 +137,7 @@ class DelimitedTable(Table):
         numeric: Mapping[str, str],
         decimal: str,
         piece: tuple[bytes, float],
-    ) -> tuple[Run, int]:
+    ) -> tuple[RowRun, int]:
         text, done = piece
         if done < 0:
             raise _BadRow(0, "")
@@ -152,7 +152,7 @@ class DelimitedTable(Table):
             and (b'"' not in text or self._are_plain_rows(text, frame))
         ):
             rows = range(len(frame))
-            return Run(frame, rows, done, partial(self._tail, text, rows, len(rows))), len(rows)
+            return RowRun(frame, rows, done, partial(self._tail, text, rows, len(rows))), len(rows)
         records = find_records(text, self.separator)
         self._refuse_surplus(text, records)
         self._refuse_swallowed(text, records)
@@ -171,7 +171,7 @@ class DelimitedTable(Table):
             else (frame.filter(filled), records.lines[filled])
         )
         tail = partial(self._tail, text, lines, records.line_count)
-        run = Run(frame, lines, done, tail, short.tolist(), records.lines[~filled])
+        run = RowRun(frame, lines, done, tail, short.tolist(), records.lines[~filled])
         return run, records.line_count
 
     def _tail(
@@ -181,9 +181,8 @@ class DelimitedTable(Table):
         start = len(text) - 1
         for _ in range(line_count - lines[-rows]):
             start = text.rfind(b"\n", 0, start)
-        return self._parse(self.names, NO_NUMBERS, "", (self._header + text[start + 1 :], 1))[
-            0
-        ].frame
+        run, _ = self._parse(self.names, NO_NUMBERS, "", (self._header + text[start + 1 :], 1))
+        return run.frame
 
     def _are_plain_rows(self, text: bytes, frame: pl.DataFrame) -> bool:
         """Whether text with quotes has one row in each line, and none of just empty quotes."""
@@ -203,7 +202,8 @@ class DelimitedTable(Table):
         keys = {self._keys[self._places[name]]: name for name in names}
         # The typed parser takes any point for a decimal point.
         typed = bool(numeric) and (decimal == "." or b"." not in text)
-        for floats in [numeric, NO_NUMBERS] if typed else [NO_NUMBERS]:
+        attempts = [numeric, NO_NUMBERS] if typed else [NO_NUMBERS]
+        for floats in attempts:
             markers = {key: floats[name] for key, name in keys.items() if floats.get(name)}
             schema = {
                 key: pl.Float64 if keys.get(key) in floats else pl.String for key in self._keys

@@ -6,7 +6,7 @@ import re
 
 from fitline.data.reading.files import File
 from fitline.data.reading.options import ReadOptions
-from fitline.data.reading.table import Table
+from fitline.data.reading.table import RawTable
 from fitline.data.reading.text import Text
 from fitline.text.errors import FitlineError
 
@@ -25,7 +25,7 @@ _NOT_READ = {
 }
 
 
-def open_table(file: File, options: ReadOptions) -> Table:
+def open_table(file: File, options: ReadOptions) -> RawTable:
     if file.magic.startswith(_ARCHIVES):
         from fitline.data.reading.archives import unpacked
 
@@ -54,7 +54,7 @@ def open_table(file: File, options: ReadOptions) -> Table:
     return _open_text(Text(file, options), options)
 
 
-def _open_text(text: Text, options: ReadOptions) -> Table:
+def _open_text(text: Text, options: ReadOptions) -> RawTable:
     if not options.separator and re.match(_JSON, text.start(3)):
         from fitline.data.reading.json_lines import JsonLinesTable
 

@@ -16,7 +16,7 @@ from fitline.data.reading.head import MOST_COLUMNS
 from fitline.data.reading.options import option
 from fitline.data.reading.records import with_plain_line_ends
 from fitline.data.reading.stored import column_of, dtype_for, types_in
-from fitline.data.reading.table import NO_NUMBERS, Run, Table
+from fitline.data.reading.table import NO_NUMBERS, RawTable, RowRun
 from fitline.data.reading.text import Text
 from fitline.numerics.types import Integers
 from fitline.text.errors import FitlineError
@@ -27,7 +27,7 @@ PIECE_BYTES = 1 << 20
 _DECODER = json.JSONDecoder(parse_constant=lambda word: None if word == "NaN" else float(word))
 
 
-class JsonLinesTable(Table):
+class JsonLinesTable(RawTable):
     """Any line may bring a new key or another type, so opening reads them all."""
 
     row_noun = "line"
@@ -53,15 +53,15 @@ class JsonLinesTable(Table):
         self._plain = {k for k, found in types.items() if found <= {int, float} or found == {str}}
         super().__init__(list(types))
 
-    def head(self) -> Run:
+    def head(self) -> RowRun:
         return next(self.runs(self.names))
 
     def runs(
         self, names: Sequence[str], numeric: Mapping[str, str] = NO_NUMBERS, decimal: str = ""
-    ) -> Iterator[Run]:
+    ) -> Iterator[RowRun]:
         for objects, lines, done in self._pieces():
             frame = self._frame(objects, lines, names or self.names[:1])
-            yield Run(frame, lines, done, partial(self._tail, objects, lines))
+            yield RowRun(frame, lines, done, partial(self._tail, objects, lines))
 
     def _tail(self, objects: list[bytes], lines: Integers, rows: int) -> pl.DataFrame:
         return self._frame(objects[-rows:], lines[-rows:], self.names)

@@ -10,7 +10,7 @@ import polars as pl
 
 from fitline.data.reading.dtypes import with_plain_dtypes
 from fitline.data.reading.files import File
-from fitline.data.reading.table import NO_NUMBERS, Run, Table
+from fitline.data.reading.table import NO_NUMBERS, RawTable, RowRun
 from fitline.text.errors import FitlineError
 from fitline.text.wording import printable
 
@@ -39,7 +39,7 @@ def batches(query: pl.LazyFrame, rows: int) -> Iterator[pl.DataFrame]:
     return iter(query.collect_batches(chunk_size=rows))
 
 
-class LazyTable(Table):
+class LazyTable(RawTable):
     def __init__(self, data: pl.LazyFrame, rows: int = 0) -> None:
         """`rows`, where it is known, tells the first pass how far it has come."""
         self._rows = rows
@@ -56,9 +56,9 @@ class LazyTable(Table):
         with explaining(self.file):
             return query.collect(engine="streaming")
 
-    def head(self) -> Run:
+    def head(self) -> RowRun:
         frame = self._collect(self._query.head(_HEAD_ROWS))
-        return Run(frame, range(len(frame)), float(len(frame) < _HEAD_ROWS), frame.tail)
+        return RowRun(frame, range(len(frame)), float(len(frame) < _HEAD_ROWS), frame.tail)
 
     def _rows_above(self, stop: int, rows: int) -> pl.DataFrame:
         # The streaming engine finds a slice from the top without holding the rows above it.
@@ -66,7 +66,7 @@ class LazyTable(Table):
 
     def runs(
         self, names: Sequence[str], numeric: Mapping[str, str] = NO_NUMBERS, decimal: str = ""
-    ) -> Iterator[Run]:
+    ) -> Iterator[RowRun]:
         query = self._query.select(pl.selectors.by_name(names or self.names[:1]))
         size = min(_ROWS_PER_RUN, _CELLS_PER_RUN // max(len(names), 1) + 1)
         start = 0
@@ -77,5 +77,5 @@ class LazyTable(Table):
                 rows = range(start, start + len(frame))
                 start = rows.stop
                 tail = partial(self._rows_above, rows.stop)
-                yield Run(frame, rows, start / self._rows if self._rows else 0.0, tail)
+                yield RowRun(frame, rows, start / self._rows if self._rows else 0.0, tail)
         self._rows = start

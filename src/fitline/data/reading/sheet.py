@@ -11,18 +11,17 @@ from zipfile import ZipFile
 import polars as pl
 from python_calamine import CalamineWorkbook
 
-from fitline.data.reading.cells import PADDING
+from fitline.data.reading.cells import EXACT_IN_FLOAT, PADDING
 from fitline.data.reading.head import Row
 from fitline.data.reading.markup import Markup, Place, counts_from_1904, is_ods, markup_of
 from fitline.data.reading.stored import column_of, dtype_for, written
 
 _ISO_DURATION = re.compile(r"(-?)PT([0-9]{1,9})H([0-9]{1,2})M([0-9]{1,2}(?:\.[0-9]+)?)S")
-_EXACT_IN_FLOAT = 2**53
 # Excel's calendar of 1900 is wrong from its 60th day on.
 _LONGEST_CLOCK = dt.timedelta(days=59)
 
 
-class Sheet:
+class SheetCells:
     """`archive` is the workbook as a zip file, or None for .xls."""
 
     def __init__(self, book: CalamineWorkbook, name: str, archive: ZipFile | None) -> None:
@@ -93,7 +92,7 @@ class Sheet:
         column = column_of(cells, dtype_for(types - {type(None)}))
         if column.dtype != pl.Float64:
             return column
-        is_whole = ((column == column.floor()) & (column.abs() < _EXACT_IN_FLOAT)).all()
+        is_whole = ((column == column.floor()) & (column.abs() < EXACT_IN_FLOAT)).all()
         return column.cast(pl.Int64) if is_whole else column
 
     def _as_duration(self, cell: Any) -> Any:

@@ -9,9 +9,9 @@ from typing import Any
 
 import polars as pl
 
+from fitline.data.reading.cells import EXACT_IN_FLOAT
 from fitline.data.reading.table import MIXED, mixed
 
-_EXACT_IN_FLOAT = 2**53
 _DAY = dt.timedelta(days=1)
 
 
@@ -19,7 +19,7 @@ def types_in(cells: Sequence[Any]) -> set[type]:
     """The union of these over any parts of a column gives the `dtype_for` all of it."""
     types = set(map(type, cells)) - {type(None)}
     # Such an integer is an identifier, whose every digit counts.
-    if int in types and any(type(c) is int and abs(c) >= _EXACT_IN_FLOAT for c in cells):
+    if int in types and any(type(c) is int and abs(c) >= EXACT_IN_FLOAT for c in cells):
         types.add(str)
     return types
 

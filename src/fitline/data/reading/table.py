@@ -33,7 +33,7 @@ def unmixed(column: pl.Series) -> tuple[pl.Series, pl.Series | None]:
 
 
 @dataclass(frozen=True)
-class Run:
+class RowRun:
     """Consecutive rows of some columns, and the fraction of the table that is done after them.
 
     `tail` reads every column of so many of its last rows.
@@ -51,13 +51,13 @@ class Run:
     def __len__(self) -> int:
         return len(self.lines)
 
-    def cut(self, start: int, stop: int) -> Run:
+    def cut(self, start: int, stop: int) -> RowRun:
         lines = self.lines[start:stop]
         short = [line for line in self.short_lines if len(lines) and lines[0] <= line <= lines[-1]]
         return replace(self, frame=self.frame[start:stop], lines=lines, short_lines=short)
 
 
-class Table(ABC):
+class RawTable(ABC):
     row_noun = "row"
     separator = ""
     file: File | None = None
@@ -78,12 +78,12 @@ class Table(ABC):
     @abstractmethod
     def runs(
         self, names: Sequence[str], numeric: Mapping[str, str] = NO_NUMBERS, decimal: str = ""
-    ) -> Iterator[Run]:
+    ) -> Iterator[RowRun]:
         """Read the named columns, and perhaps others.
 
         Text columns in `numeric`, which gives each one's marker for missing, may come as floats.
         """
 
     @abstractmethod
-    def head(self) -> Run:
+    def head(self) -> RowRun:
         """Every column of the first rows."""

@@ -19,7 +19,7 @@ _CONVINCING_VALUES = 5
 _MOST_TIERS = 6
 
 
-class Sums(NamedTuple):
+class ColumnFigures(NamedTuple):
     """Figures of each column over some rows."""
 
     total: Floats
@@ -29,7 +29,7 @@ class Sums(NamedTuple):
     high: Floats
 
     @classmethod
-    def of(cls, values: Floats) -> Sums:
+    def of(cls, values: Floats) -> ColumnFigures:
         figures = []
         for column in values:
             present = column[np.isfinite(column)]
@@ -39,8 +39,8 @@ class Sums(NamedTuple):
             figures.append((total, len(present), np.count_nonzero(present), *ends))
         return cls(*map(np.array, zip(*figures, strict=True)))
 
-    def merged(self, other: Sums) -> Sums:
-        return Sums(
+    def merged(self, other: ColumnFigures) -> ColumnFigures:
+        return ColumnFigures(
             self.total + other.total,
             self.present + other.present,
             self.nonzero + other.nonzero,
@@ -58,7 +58,7 @@ class Ledger(NamedTuple):
 
     rows: Integers
     values: Floats
-    stretches: Mapping[int, Sums]
+    stretches: Mapping[int, ColumnFigures]
     labels: Mapping[int, str]
 
     @classmethod
@@ -67,7 +67,7 @@ class Ledger(NamedTuple):
         if len(rows) <= 2 * MARGIN_ROWS:
             return cls(rows, values, {}, {})
         kept = np.r_[:MARGIN_ROWS, -MARGIN_ROWS:0]
-        middle = Sums.of(values[:, MARGIN_ROWS:-MARGIN_ROWS])
+        middle = ColumnFigures.of(values[:, MARGIN_ROWS:-MARGIN_ROWS])
         return cls(rows[kept], values[:, kept], {int(rows[MARGIN_ROWS]): middle}, {})
 
     @classmethod
@@ -88,15 +88,15 @@ class Ledger(NamedTuple):
     def between(self, rows: range) -> Floats:
         return self.values[:, slice(*np.searchsorted(self.rows, [rows.start, rows.stop]))]
 
-    def sums(self, rows: range) -> Sums:
-        sums = Sums.of(self.between(rows))
+    def sums(self, rows: range) -> ColumnFigures:
+        sums = ColumnFigures.of(self.between(rows))
         for first, stretch in self.stretches.items():
             if first in rows:
                 sums = sums.merged(stretch)
         return sums
 
 
-class Summary(NamedTuple):
+class SummaryRows(NamedTuple):
     """The rows at one end that stand or fall with `mark`, which sums up the others or may do."""
 
     rows: range
@@ -107,7 +107,7 @@ class Summary(NamedTuple):
 
 @dataclass
 class Verdict:
-    summaries: list[Summary] = field(default_factory=list)
+    summaries: list[SummaryRows] = field(default_factory=list)
     subtotals: list[int] = field(default_factory=list)
 
     @property
@@ -115,11 +115,13 @@ class Verdict:
         return [row for summary in self.summaries if summary.is_proved for row in summary.rows]
 
 
-def judge_margins(ledger: Ledger, sections: Sequence[Section]) -> list[Summary]:
+def judge_margins(ledger: Ledger, sections: Sequence[Section]) -> list[SummaryRows]:
     """A file of a glob may end with its own totals, and the last file with those of all."""
-    found: dict[tuple[int, bool], Summary] = {}
-    whole = Section(range(sections[-1].rows.stop), sections[0].top, sections[-1].bottom)
-    for section in [*sections, whole] if len(sections) > 1 else sections:
+    found: dict[tuple[int, bool], SummaryRows] = {}
+    if len(sections) > 1:
+        whole = Section(range(sections[-1].rows.stop), sections[0].top, sections[-1].bottom)
+        sections = [*sections, whole]
+    for section in sections:
         for is_top in (False, True):
             end = (section.rows.start if is_top else section.rows.stop, is_top)
             if end in found and found[end].is_proved:
@@ -158,7 +160,7 @@ def _totals_in(ledger: Ledger) -> Iterator[tuple[int, range]]:
 
 def _as_grand_total(
     ledger: Ledger, sections: Sequence[Section], row: int, run: range
-) -> Summary | None:
+) -> SummaryRows | None:
     """The row as the summary of a section, if it sums all its other rows."""
     whole = range(sections[-1].rows.stop)
     for rows in (whole, *(section.rows for section in sections if row in section.rows)):
@@ -166,11 +168,11 @@ def _as_grand_total(
         summed = np.nan_to_num(ledger.between(run)).any(axis=0).sum()
         if run.start in rows and run[-1] in rows and summed == filled - 1:
             mark = Mark(row, Role.PLAIN, ledger.labels.get(row, ""))
-            return Summary(range(row, row + 1), mark, row < run.start, is_proved=True)
+            return SummaryRows(range(row, row + 1), mark, row < run.start, is_proved=True)
     return None
 
 
-def _summary_at(ledger: Ledger, section: Section, is_top: bool) -> Summary | None:
+def _summary_at(ledger: Ledger, section: Section, is_top: bool) -> SummaryRows | None:
     """The innermost row of a margin that sums up the section; all further out goes with it."""
     margin, rows = section.top if is_top else section.bottom, section.rows
 
@@ -192,13 +194,13 @@ def _summary_at(ledger: Ledger, section: Section, is_top: bool) -> Summary | Non
             proof = _sums_up(mark, values[:, 0], ledger.sums(body))
             if proof:
                 outer = max(outer, doubted.rows if doubted else outer, key=len)
-                return Summary(outer, mark, is_top, is_proved=True)
+                return SummaryRows(outer, mark, is_top, is_proved=True)
             if proof is None and first is mark and doubted is None:
-                doubted = Summary(outer, mark, is_top, is_proved=False)
+                doubted = SummaryRows(outer, mark, is_top, is_proved=False)
     return doubted
 
 
-def _sums_up(mark: Mark, values: Floats, rest: Sums) -> bool | None:
+def _sums_up(mark: Mark, values: Floats, rest: ColumnFigures) -> bool | None:
     """None where the row looks like a summary of the rest, but the numbers do not prove it."""
     present = np.isfinite(values)
     columns, most_values = present.sum(), rest.present[present].max(initial=0)

@@ -24,9 +24,9 @@ from fitline.data.reading.markup import (
 )
 from fitline.data.reading.names import match_name
 from fitline.data.reading.options import ReadOptions, option
-from fitline.data.reading.sheet import Sheet
+from fitline.data.reading.sheet import SheetCells
 from fitline.data.reading.skipping import refuse_skip_past_end, skip_notes
-from fitline.data.reading.table import NO_NUMBERS, Run, Table, unmixed
+from fitline.data.reading.table import NO_NUMBERS, RawTable, RowRun, unmixed
 from fitline.text.errors import FitlineError, Note
 from fitline.text.wording import listing, quoted
 
@@ -34,7 +34,7 @@ _ROWS_PER_RUN = 1 << 16
 _DAMAGE = (CalamineError, ParseError, LookupError, OverflowError, *ZIP_ERRORS)
 
 
-class SheetTable(Table):
+class SheetTable(RawTable):
     file: File
 
     def __init__(self, file: File, options: ReadOptions) -> None:
@@ -66,7 +66,7 @@ class SheetTable(Table):
             *self._notes_on_rows(sheet, layout),
         ]
 
-    def _open_sheet(self, options: ReadOptions) -> tuple[Sheet, Head, list[Note]]:
+    def _open_sheet(self, options: ReadOptions) -> tuple[SheetCells, Head, list[Note]]:
         with self.file.open() as stream:
             content = io.BytesIO(stream.read())
         archive = ZipFile(content) if self.file.magic.startswith(b"PK") else None
@@ -87,7 +87,7 @@ class SheetTable(Table):
 
     def _choose_sheet(
         self, book: CalamineWorkbook, archive: ZipFile | None, options: ReadOptions
-    ) -> tuple[Sheet, Head]:
+    ) -> tuple[SheetCells, Head]:
         """The sheet asked for, or else the first visible one that holds a table of values."""
         names = book.sheet_names
         if options.sheet is not None:
@@ -95,7 +95,7 @@ class SheetTable(Table):
         visible = {s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible}
         first = None
         for name in names:
-            sheet = Sheet(book, name, archive)
+            sheet = SheetCells(book, name, archive)
             head = Head(sheet.text_rows(options.skip), options)
             if name in visible and head.value_columns and len(head.rows) > 2:
                 return sheet, head
@@ -115,7 +115,7 @@ class SheetTable(Table):
             f"Its sheets, counted from 1, are {listing([quoted(name) for name in names])}."
         )
 
-    def _notes_on_rows(self, sheet: Sheet, layout: Layout) -> Iterator[Note]:
+    def _notes_on_rows(self, sheet: SheetCells, layout: Layout) -> Iterator[Note]:
         """Where the data may not be what the sheet's author sees in it."""
         if not sheet.hidden_rows and not sheet.merged_numbers:
             return
@@ -132,18 +132,20 @@ class SheetTable(Table):
                 "rows. If it is the rows' total, unmerge them."
             )
 
-    def head(self) -> Run:
+    def head(self) -> RowRun:
         self._frame.columns = self.names
-        return Run(self._frame, self._lines, 1.0, self._frame.tail)
+        return RowRun(self._frame, self._lines, 1.0, self._frame.tail)
 
     def runs(
         self, names: Sequence[str], numeric: Mapping[str, str] = NO_NUMBERS, decimal: str = ""
-    ) -> Iterator[Run]:
+    ) -> Iterator[RowRun]:
         for start in range(0, len(self._frame), _ROWS_PER_RUN):
             lines = self._lines[start : start + _ROWS_PER_RUN]
             rows = self.head().frame.slice(start, _ROWS_PER_RUN)
             done = (start + len(lines)) / len(self._frame)
-            yield Run(rows, lines, done, rows.tail, blank_lines=range(0) if start else self._blank)
+            yield RowRun(
+                rows, lines, done, rows.tail, blank_lines=range(0) if start else self._blank
+            )
 
 
 def _is_filled(column: pl.Series) -> pl.Series:

@@ -31,7 +31,7 @@ class Chunk(NamedTuple):
     done: float = 1.0
 
 
-class Request(NamedTuple):
+class ReadRequest(NamedTuple):
     """The columns to read. Text in `numeric` may come as floats, parsed with `decimal`.
 
     `numeric` gives each column's marker for a missing value. With no `decimal`, only whole
@@ -70,7 +70,7 @@ class Container(ABC):
         """The first `HEAD_ROWS` rows or so, at little cost. There is at least one chunk."""
 
     @abstractmethod
-    def chunks(self, request: Request) -> Iterator[Chunk]:
+    def chunks(self, request: ReadRequest) -> Iterator[Chunk]:
         """All rows, in order. There is at least one chunk."""
 
     @abstractmethod
@@ -94,7 +94,7 @@ class Container(ABC):
         return None
 
     def map(
-        self, request: Request, work: Callable[[Chunk], Result], progress: Progress
+        self, request: ReadRequest, work: Callable[[Chunk], Result], progress: Progress
     ) -> Iterator[Result]:
         def reported() -> Iterator[Chunk]:
             for chunk in self.chunks(request):
@@ -106,7 +106,7 @@ class Container(ABC):
 
     def reduce(
         self,
-        request: Request,
+        request: ReadRequest,
         summarize: Callable[[Chunk], Result],
         merge: Callable[[Result, Result], Result],
         progress: Progress,

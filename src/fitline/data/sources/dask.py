@@ -16,7 +16,14 @@ from fitline.data.reading.files import File, find_files
 from fitline.data.reading.formats import open_table
 from fitline.data.reading.margins import END_ROWS, End, Section, section_of
 from fitline.data.reading.options import ReadOptions
-from fitline.data.sources.container import HEAD_ROWS, Chunk, Container, Progress, Request, Result
+from fitline.data.sources.container import (
+    HEAD_ROWS,
+    Chunk,
+    Container,
+    Progress,
+    ReadRequest,
+    Result,
+)
 from fitline.data.sources.frames import from_pandas
 from fitline.data.sources.memory import Memory
 from fitline.data.sources.part import Outline
@@ -69,7 +76,7 @@ class _Partitioned(Container):
         """Keep what the first pass has found."""
 
     def _tasks(
-        self, request: Request, work: Callable[[Chunk], Any], gather: Callable[[Any], Any]
+        self, request: ReadRequest, work: Callable[[Chunk], Any], gather: Callable[[Any], Any]
     ) -> list[Any]:
         self.check(())
         known = self._layout
@@ -87,7 +94,7 @@ class _Partitioned(Container):
 
     def reduce(
         self,
-        request: Request,
+        request: ReadRequest,
         summarize: Callable[[Chunk], Result],
         merge: Callable[[Result, Result], Result],
         progress: Progress | None,
@@ -99,7 +106,7 @@ class _Partitioned(Container):
         return result
 
     def map(
-        self, request: Request, work: Callable[[Chunk], Result], progress: Progress
+        self, request: ReadRequest, work: Callable[[Chunk], Result], progress: Progress
     ) -> Iterator[Result]:
         parts, read = self._tasks(request, work, list), None
         for start in range(0, len(parts), _PARTITIONS_AT_ONCE):
@@ -110,12 +117,12 @@ class _Partitioned(Container):
         assert read is not None
         self._finish(read)
 
-    def chunks(self, request: Request) -> Iterator[Chunk]:
+    def chunks(self, request: ReadRequest) -> Iterator[Chunk]:
         return self.map(request, copy.copy, lambda _: None)
 
     def _sizes(self) -> tuple[int, ...]:
         if self._layout is None:
-            self.reduce(Request([]), len, max, None)
+            self.reduce(ReadRequest([]), len, max, None)
         assert self._layout is not None
         return self._layout.sizes
 
@@ -245,7 +252,7 @@ def _moved(chunk: Chunk, start: int) -> Chunk:
 
 def _run(
     open_partition: Callable[[Any], Memory | Stream],
-    request: Request,
+    request: ReadRequest,
     work: Callable[[Chunk], Any],
     gather: Callable[[Iterator[Any]], Any],
     is_first_pass: bool,

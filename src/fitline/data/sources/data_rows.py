@@ -16,7 +16,7 @@ from fitline.data.reading.lookout import bound_of
 from fitline.data.reading.margins import Mark, Role, Section, footnote_in
 from fitline.data.reading.options import option
 from fitline.data.reading.sums import matching_runs, proved, without_gaps
-from fitline.data.reading.totals import Ledger, Summary, Verdict, judge_all, judge_margins
+from fitline.data.reading.totals import Ledger, SummaryRows, Verdict, judge_all, judge_margins
 from fitline.data.sources import surveys
 from fitline.data.sources.container import HEAD_ROWS, Container, Progress
 from fitline.data.sources.evidence import Evidence
@@ -134,7 +134,7 @@ class DataRows:
     def _judge_margins(self) -> None:
         """Totals at the ends take only the sums of the columns. Anything else takes a search."""
         suspects, is_doubted = self._suspects(), False
-        if names := self._suspects_columns(suspects) if suspects else []:
+        if suspects and (names := self._suspects_columns(suspects)):
             if self._container.size() > _MANY_ROWS:
                 # The columns in use may have been kept, which saves reading them again.
                 towering = {name for mark in suspects for name in mark.towering}
@@ -211,7 +211,7 @@ class DataRows:
             else:
                 self._doubt(summary)
 
-    def _with_numbers(self, summary: Summary) -> list[int]:
+    def _with_numbers(self, summary: SummaryRows) -> list[int]:
         marks = (mark for section in self._sections for mark in (*section.top, *section.bottom))
         numeric = [mark.row for mark in marks if mark.numeric and mark.row in summary.rows]
         return [summary.mark.row, *numeric]
@@ -224,7 +224,7 @@ class DataRows:
             )
         self._leave_out(rows, f"Left out {count(len(rows), 'subtotal')}: {self._name(rows)}.")
 
-    def _doubt(self, summary: Summary) -> None:
+    def _doubt(self, summary: SummaryRows) -> None:
         """Refuse a row that calls itself a total; warn of one that merely adds up like one."""
         mark, rest = summary.mark, _rest(summary)
         where, remedy = self._name([mark.row]), f"Give {_DROP} to leave it out, or {_KEEP}."
@@ -246,10 +246,11 @@ class DataRows:
         self.notes.append(Note(why))
 
     def _name(self, rows: Sequence[int]) -> str:
-        ids = self._container.row_ids(np.asarray(rows[: MOST_LISTED + (len(rows) == 11)], np.int64))
+        listed = rows if len(rows) == MOST_LISTED + 1 else rows[:MOST_LISTED]
+        ids = self._container.row_ids(np.asarray(listed, np.int64))
         noun = self._container.row_noun + ("" if len(rows) == 1 else "s")
         return f"{noun} {listing(list(ids), len(rows))}"
 
 
-def _rest(summary: Summary) -> str:
+def _rest(summary: SummaryRows) -> str:
     return "the rows below" if summary.is_top else "the rows above"

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from fitline.data.reading.margins import END_ROWS, End, Section, section_of
 from fitline.data.reading.names import distinct_names, match_name
-from fitline.data.sources.container import HEAD_ROWS, Chunk, Container, Request
+from fitline.data.sources.container import HEAD_ROWS, Chunk, Container, ReadRequest
 from fitline.data.sources.frames import Columns
 from fitline.data.sources.objects import Stored, is_instance, stored
 from fitline.numerics.types import Integers
@@ -49,7 +49,7 @@ class Memory(Container):
         # An odd step cannot keep in time with rows that alternate.
         return self._chunk(names, self._rows[:: len(self._rows) // HEAD_ROWS | 1])
 
-    def chunks(self, request: Request) -> Iterator[Chunk]:
+    def chunks(self, request: ReadRequest) -> Iterator[Chunk]:
         width = max(len(request.names), 2)
         cells = min(max(_USUAL_ROWS * width, _FEWEST_CELLS), _MOST_CELLS)
         size = max(cells // width, _FEWEST_ROWS)

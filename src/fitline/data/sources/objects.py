@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from fitline.data.blocks import number_label
+from fitline.data.reading.cells import EXACT_IN_FLOAT
 from fitline.data.sources.arrays import Array, floats_of, labels_of
 
 if TYPE_CHECKING:
@@ -22,7 +23,6 @@ Stored: TypeAlias = "Array | pl.Series"
 """A column as a source keeps it. An array holds booleans, real numbers, dates or durations."""
 
 _TYPED = "biufmM"
-_EXACT_IN_FLOAT = 2**53
 
 
 def is_instance(value: object, module: str, *classes: str) -> bool:
@@ -60,7 +60,7 @@ def _from_pandas(array: Any) -> Stored:
         if not array.isna().any():
             return np.asarray(array, getattr(dtype, "numpy_dtype", None))
         floats = array.to_numpy(dtype=np.float64, na_value=np.nan)
-        if dtype.kind == "f" or not (np.abs(floats) >= _EXACT_IN_FLOAT).any():
+        if dtype.kind == "f" or not (np.abs(floats) >= EXACT_IN_FLOAT).any():
             return floats
     elif isinstance(dtype, pd.StringDtype) and dtype.storage == "pyarrow":
         import polars as pl
@@ -95,7 +95,7 @@ def _from_objects(values: list[Any]) -> Stored:
         if array.dtype.kind in "bi":
             return array
     if all(issubclass(t, float | int | np.floating | np.integer | None) for t in types - {bool}):
-        exact = int not in types or all(abs(v) < _EXACT_IN_FLOAT for v in values if type(v) is int)
+        exact = int not in types or all(abs(v) < EXACT_IN_FLOAT for v in values if type(v) is int)
         if exact and not types & {bool, np.int64, np.uint64, np.timedelta64}:
             return np.array(values, dtype=np.float64)
     return _series(values, types)
@@ -112,7 +112,7 @@ def _series(values: list[Any], types: set[type]) -> Stored:
     if amounts.count(None) == len(amounts):
         return _text(texts)
     floats = np.array(amounts, dtype=np.float64)
-    if amounts.count(None) == texts.count(None) and not (np.abs(floats) >= _EXACT_IN_FLOAT).any():
+    if amounts.count(None) == texts.count(None) and not (np.abs(floats) >= EXACT_IN_FLOAT).any():
         return floats
     import polars as pl
 

@@ -15,7 +15,7 @@ from fitline.data.reading.hint import Hint
 from fitline.data.reading.spelling import Spelling, needs_its_unit
 from fitline.data.sources import faults
 from fitline.data.sources.arrays import Array, floats_of, labels_of, merged
-from fitline.data.sources.container import Chunk, Request
+from fitline.data.sources.container import Chunk, ReadRequest
 from fitline.data.sources.faults import Fault
 from fitline.data.sources.objects import Stored
 from fitline.numerics.types import Floats, Integers
@@ -63,7 +63,7 @@ class Parser:
     hint: Hint
     uncounted: frozenset[str] = field(default=frozenset(), compare=False)
 
-    def request(self) -> Request:
+    def request(self) -> ReadRequest:
         """A typed parser is far faster than ours, but takes one decimal mark for all columns."""
         marks = {
             name: "" if spelling.decimal in spelling.doubtful_marks else spelling.decimal
@@ -76,7 +76,7 @@ class Parser:
             for name, mark in marks.items()
             if mark == decimal
         }
-        return Request(list(self.wanted), numeric, decimal)
+        return ReadRequest(list(self.wanted), numeric, decimal)
 
     def __call__(self, chunk: Chunk) -> Parsed:
         return Parsed.of(

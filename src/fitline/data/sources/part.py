@@ -13,8 +13,8 @@ import polars as pl
 
 from fitline.data.reading.margins import END_ROWS, MARGIN_ROWS, End, Section, section_of
 from fitline.data.reading.records import WHITESPACE
-from fitline.data.reading.table import Run, Table
-from fitline.data.sources.container import Request
+from fitline.data.reading.table import RawTable, RowRun
+from fitline.data.sources.container import ReadRequest
 from fitline.data.sources.line_index import LineIndex
 from fitline.data.sources.series import python_cells
 from fitline.numerics.types import Integers
@@ -35,25 +35,25 @@ class Outline(NamedTuple):
     more_short: int
 
 
-class Part:
+class StreamPart:
     """In a table for prediction, empty rows keep their place."""
 
-    def __init__(self, table: Table, predicting: bool) -> None:
+    def __init__(self, table: RawTable, predicting: bool) -> None:
         self.table, self._predicting = table, predicting
         self.name = table.file.name if table.file else ""
         self.lines = LineIndex()
         self.outline: Outline | None = None
-        self._head: Run | None = None
+        self._head: RowRun | None = None
 
-    def head(self) -> Run:
+    def head(self) -> RowRun:
         if self._head is None:
             head = self.table.head()
             self._head = _with_empty_rows(head, head.blank_lines) if self._predicting else head
         return self._head
 
-    def runs(self, request: Request) -> Iterator[Run]:
+    def runs(self, request: ReadRequest) -> Iterator[RowRun]:
         size, short, more_short = 0, list[tuple[int, int]](), 0
-        blank, last_runs = np.empty(0, np.int64), deque[Run]()
+        blank, last_runs = np.empty(0, np.int64), deque[RowRun]()
         for run in self.table.runs(*request):
             if self._predicting:
                 blank = np.concatenate([blank, np.asarray(run.blank_lines, np.int64)])
@@ -76,7 +76,7 @@ class Part:
         if self.outline is None:
             self.outline = Outline(self._section(last_runs, size), dict(short), more_short)
 
-    def _section(self, last_runs: Sequence[Run], size: int) -> Section:
+    def _section(self, last_runs: Sequence[RowRun], size: int) -> Section:
         head = self.head()
         first = _end(head.cut(0, END_ROWS))
         if len(head) == size:
@@ -94,7 +94,7 @@ class Part:
         """Read on until the lines of all rows, or of `enough` of them, are known."""
         size = math.inf if self.outline is None else len(self.outline.section.rows)
         if self.lines.rows < min(enough, size):
-            for _ in self.runs(Request([])):
+            for _ in self.runs(ReadRequest([])):
                 if self.lines.rows >= enough:
                     break
 
@@ -116,7 +116,7 @@ class Part:
         return [*self.table.notes, Note(text)]
 
 
-def _with_empty_rows(run: Run, blank: Iterable[int] | Integers) -> Run:
+def _with_empty_rows(run: RowRun, blank: Iterable[int] | Integers) -> RowRun:
     """Put back those of the empty rows that come before the run's last."""
     empty = np.asarray(blank, np.int64)
     empty = empty[empty < run.lines[-1]] if len(run) else empty[:0]
@@ -128,6 +128,6 @@ def _with_empty_rows(run: Run, blank: Iterable[int] | Integers) -> Run:
     return replace(run, frame=frame, lines=lines[order])
 
 
-def _end(run: Run) -> End:
+def _end(run: RowRun) -> End:
     cells = {column.name: python_cells(column) for column in run.frame.get_columns()}
     return End(cells, gaps=(np.flatnonzero(np.diff(run.lines) > 1) + 1).tolist())

@@ -103,8 +103,9 @@ class SpelledColumns:
         self._survey(filter(self._speller.needs_census, untyped))
         for name in new:
             self._spellings[name] = self._decide(name)
-        for name in untyped if self._container.hides_percents else ():
-            self._refuse_hidden_percents(name)
+        if self._container.hides_percents:
+            for name in untyped:
+                self._refuse_hidden_percents(name)
         return kinds != list(map(self.kind, untyped))
 
     def _refuse_hidden_percents(self, name: str) -> None:

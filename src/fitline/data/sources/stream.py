@@ -14,9 +14,9 @@ import polars as pl
 from fitline.data.reading.margins import Section
 from fitline.data.reading.names import match_name
 from fitline.data.reading.options import ReadOptions, option
-from fitline.data.reading.table import Run, Table
-from fitline.data.sources.container import HEAD_ROWS, Chunk, Container, Request
-from fitline.data.sources.part import Outline, Part
+from fitline.data.reading.table import RawTable, RowRun
+from fitline.data.sources.container import HEAD_ROWS, Chunk, Container, ReadRequest
+from fitline.data.sources.part import Outline, StreamPart
 from fitline.data.sources.series import as_written
 from fitline.numerics.types import Integers
 from fitline.text.errors import FitlineError, Note
@@ -34,7 +34,7 @@ class Stream(Container):
 
     def __init__(
         self,
-        tables: Sequence[Table],
+        tables: Sequence[RawTable],
         options: ReadOptions,
         predicting: bool,
         names: Sequence[str] = (),
@@ -47,9 +47,9 @@ class Stream(Container):
         self.row_noun, self.separator = first.row_noun, first.separator
         self.hides_percents = any(table.hides_percents for table in tables)
         self.order_remedy = "" if first.file else "call collect()"
-        self.parts = [Part(table, predicting) for table in tables]
+        self.parts = [StreamPart(table, predicting) for table in tables]
 
-    def _chunk(self, part: Part, run: Run, names: Sequence[str], start: int) -> Chunk:
+    def _chunk(self, part: StreamPart, run: RowRun, names: Sequence[str], start: int) -> Chunk:
         folders = _folder_columns(part.table)
         columns = {}
         for name in names:
@@ -69,7 +69,7 @@ class Stream(Container):
         ).clear()
 
     @cached_property
-    def _heads(self) -> list[tuple[Part, Run]]:
+    def _heads(self) -> list[tuple[StreamPart, RowRun]]:
         heads, needed = [], HEAD_ROWS
         for part in self.parts:
             run = part.head()
@@ -85,7 +85,7 @@ class Stream(Container):
         heads = zip(self._heads, starts, strict=False)
         return [self._chunk(part, run, names, start) for (part, run), start in heads]
 
-    def chunks(self, request: Request) -> Iterator[Chunk]:
+    def chunks(self, request: ReadRequest) -> Iterator[Chunk]:
         sizes = [part.table.file.size if part.table.file else 1 for part in self.parts]
         start = before = 0
         for part, size in zip(self.parts, sizes, strict=True):
@@ -126,7 +126,7 @@ class Stream(Container):
         return ids.tolist()
 
     def originals(self) -> Iterator[pl.DataFrame]:
-        return (as_written(chunk.columns) for chunk in self.chunks(Request(self.names)))
+        return (as_written(chunk.columns) for chunk in self.chunks(ReadRequest(self.names)))
 
     def check(self, names: Collection[str]) -> None:
         required = [name for name in self.parts[0].table.names if name in names]
@@ -147,7 +147,7 @@ class Stream(Container):
         return notes
 
 
-def _shared_names(tables: Sequence[Table], known: Sequence[str]) -> list[str]:
+def _shared_names(tables: Sequence[RawTable], known: Sequence[str]) -> list[str]:
     """Each column keeps its first name, where files differ only in letter case or padding."""
     names = dict.fromkeys(known)
     for table in tables:
@@ -157,12 +157,12 @@ def _shared_names(tables: Sequence[Table], known: Sequence[str]) -> list[str]:
     return list(names)
 
 
-def _folder_columns(table: Table) -> Mapping[str, str | None]:
+def _folder_columns(table: RawTable) -> Mapping[str, str | None]:
     folders = table.file.partition if table.file else {}
     return {key: value for key, value in folders.items() if key not in table.names}
 
 
-def _refuse_mixed_dialects(first: Table, other: Table, options: ReadOptions) -> None:
+def _refuse_mixed_dialects(first: RawTable, other: RawTable, options: ReadOptions) -> None:
     marks = {first.separator, other.separator}
     if {";"} < marks and all(marks) and first.file and other.file and not options.decimal:
         raise FitlineError(

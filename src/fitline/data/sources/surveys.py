@@ -13,7 +13,7 @@ from fitline.data.reading.cells import PADDING
 from fitline.data.reading.census import Census, merge_censuses
 from fitline.data.reading.margins import TOTAL_WORD
 from fitline.data.reading.totals import Ledger
-from fitline.data.sources.container import Chunk, Container, Progress, Request
+from fitline.data.sources.container import Chunk, Container, Progress, ReadRequest
 from fitline.data.sources.evidence import merge_by_name
 from fitline.data.sources.parsing import Parsed, Parser, census_of_column, is_text_or_categories
 from fitline.numerics.types import Integers
@@ -25,7 +25,7 @@ def take_censuses(
     container: Container, names: Sequence[str], progress: Progress
 ) -> dict[str, Census]:
     merge = partial(merge_by_name, merge_censuses)
-    return container.reduce(Request(names), _censuses, merge, progress)
+    return container.reduce(ReadRequest(names), _censuses, merge, progress)
 
 
 def _censuses(chunk: Chunk) -> dict[str, Census]:
@@ -35,7 +35,7 @@ def _censuses(chunk: Chunk) -> dict[str, Census]:
 def find_twin_codes(container: Container, name: str, progress: Progress) -> tuple[str, str] | None:
     """Two codes that only their zeros tell apart, such as 007 and 7."""
     spellings: dict[float, str] = {}
-    for code in sorted(container.reduce(Request([name]), _plain_codes, _merge_codes, progress)):
+    for code in sorted(container.reduce(ReadRequest([name]), _plain_codes, _merge_codes, progress)):
         twin = spellings.setdefault(float(code), code)
         if twin != code:
             return twin, code
@@ -56,7 +56,7 @@ def _merge_codes(left: set[str], right: set[str]) -> set[str]:
 
 def find_headers(container: Container, progress: Progress) -> list[int]:
     """The rows that repeat the names of the columns, as where files were joined end to end."""
-    return container.reduce(Request(container.names), _header_rows, operator.add, progress)
+    return container.reduce(ReadRequest(container.names), _header_rows, operator.add, progress)
 
 
 def _header_rows(chunk: Chunk) -> list[int]:

@@ -192,7 +192,8 @@ class TableSource(Source):
                 parser, partial(selection.examine, questions, work)
             ):
                 evidence = evidence.merged(more)
-                yield from () if evidence.faulty else results
+                if not evidence.faulty:
+                    yield from results
             if self._revise(questions, evidence) or evidence.faulty:
                 raise _Misled
 
