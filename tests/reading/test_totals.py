@@ -114,3 +114,51 @@ def test_plain_sequences_are_never_searched():
     line = fitline.line(x, y)
     assert (line.n_obs, line.notes) == (6, [])
     assert fitline.teaching.worked_line(x, y).slope == pytest.approx(np.polyfit(x, y, 1)[0])
+
+
+@pytest.mark.parametrize(("size", "place"), [(8, 3), (200, 190), (3000, 1500), (280_000, 135_000)])
+def test_the_total_of_all_rows_in_their_midst(size, place):
+    rows = plain_rows(size)
+    table = pl.concat([rows[:place], total_of(rows, "World"), rows[place:]])
+    assert_fits_only(rows, table)
+    assert f"row {place} as a summary of the other rows" in fitline.fit("y ~ x", table).notes[0]
+
+
+@pytest.mark.parametrize("place", [1500, 3000])
+def test_a_total_beside_a_mean(place):
+    rows = plain_rows(3000)
+    total = total_of(rows, "Yhteensä").with_columns(x=rows["x"].mean())
+    assert_fits_only(rows, pl.concat([rows[:place], total, rows[place:]]))
+
+
+@pytest.mark.parametrize("above", [False, True])
+@pytest.mark.parametrize("run", [230, 300, 700])
+def test_subtotals_beside_a_column_that_is_not_added_up(run, above):
+    rows = plain_rows(6 * run)
+    table = with_subtotals(rows, [run] * 6, above=above).with_columns(pl.col("x").clip(0, 50))
+    assert_fits_only(rows, table, totals="drop")
+
+
+@pytest.mark.parametrize("run", [3, 5, 12, 40])
+def test_subtotals_that_were_summed_before_rounding(run):
+    rows = plain_rows(8 * run).with_columns(pl.col("x") + 20)
+    rounded = pl.col("x", "y").round()
+    table = with_subtotals(rows, [run] * 8).with_columns(rounded)
+    assert_fits_only(rows.with_columns(rounded), table, totals="drop")
+
+
+def test_a_chance_sum_beside_a_subtotal_stays():
+    rows = plain_rows(30)
+    chance = total_of(rows[10:12], "a").with_columns(y=7.77)
+    rows = pl.concat([rows[:12], chance, rows[12:]])
+    assert_fits_only(rows, with_subtotals(rows, [10, 11, 10]), totals="drop")
+
+
+def test_the_total_of_three_rows_with_many_digits():
+    rows = plain_rows(3)
+    assert_fits_only(rows, pl.concat([rows, total_of(rows, "Toplam")]))
+
+
+def test_a_share_of_one_half_is_no_total():
+    shares = [2.0] * 10 + [50.0] + [1.5] * 20
+    assert fitline.fit("y ~ x", {"x": shares, "y": np.arange(31) % 7}).n_obs == 31

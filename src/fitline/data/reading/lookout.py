@@ -11,6 +11,7 @@ from fitline.data.reading.sums import ROUNDING, candidate_runs, find_totals, wit
 from fitline.numerics.types import Floats, Integers
 
 _EDGE_ROWS = 4096
+_SAMPLED_ROWS, _FEWEST_ROWS = 256, 4
 _STANDS_OUT = 1.7
 TOWERS_BY = 1.25
 
@@ -56,11 +57,13 @@ class Lookout(NamedTuple):
     """Whether some rows seem to hold a total, and the rows at their two edges.
 
     A run may cross from one block into the next, so the edges are looked at again when they meet.
+    `worth` is how many ordinary rows it would take to make up the value that stands out most.
     """
 
     alarm: bool
     first: Edge
     last: Edge
+    worth: float
 
     @classmethod
     def over(
@@ -74,23 +77,33 @@ class Lookout(NamedTuple):
             rows, votes = np.unique(found, return_counts=True)
             large = rows[votes >= _needed(columns)].tolist()
         whole = Edge(columns, large)
-        return cls(_seems_to_total(whole), whole.first(), whole.last())
+        worth = max((_worth(peaks[at], columns[at]) for at in passing), default=0)
+        return cls(_seems_to_total(whole), whole.first(), whole.last(), worth)
 
     def merged(self, later: Lookout) -> Lookout:
         alarm, first, last = self.alarm or later.alarm, self.first, later.last
+        worth = max(self.worth, later.worth)
         is_quiet = alarm or not (self.last.large or later.first.large)
         if is_quiet and first.size == last.size == _EDGE_ROWS:
-            return Lookout(alarm, first, last)
+            return Lookout(alarm, first, last, worth)
         seam = self.last.then(later.first)
         return Lookout(
             alarm or _seems_to_total(seam),
             first if first.size == _EDGE_ROWS else seam.first(),
             last if last.size == _EDGE_ROWS else seam.last(),
+            worth,
         )
 
 
 def _needed(columns: Sequence[Floats]) -> int:
     return min(2, len(columns))
+
+
+@np.errstate(all="ignore")
+def _worth(peak: float, column: Floats) -> float:
+    sizes = np.abs(column[:: len(column) // _SAMPLED_ROWS | 1])
+    others = sizes[sizes < peak]
+    return float(peak / others.mean()) if np.count_nonzero(others) >= _FEWEST_ROWS else 0
 
 
 def _standing_out(column: Floats, bound: float) -> Integers:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
 from enum import Enum, auto
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ END_ROWS = 256
 """How many rows at each end are looked at, to tell what is usual there."""
 MARGIN_ROWS = 12
 _FEW_ROWS, _MANY_ROWS = 5, 10_000
+_DWARFS_BY, _EARLIER_SUBTOTALS = 8, 3
 _TOTAL = (
     r"(?:grand |sub-?)?totals?|totale?s|totale|totaal|sum|summe|somme|suma|gesamt\w*|insgesamt"
     "|razem|итого|всего|合计|合計|总计"
@@ -57,7 +59,9 @@ class Mark(NamedTuple):
     """One row of a margin.
 
     `towering` holds the columns in which it is larger than all the rows near it, as a sum would
-    be, largest first. `is_apart` says that it follows the only empty line near it.
+    be, largest first. `is_giant` says that in some column it dwarfs nearly all of them, even if
+    earlier subtotals keep it from towering. `is_apart` says that it follows the only empty line
+    near it.
     """
 
     row: int
@@ -65,18 +69,20 @@ class Mark(NamedTuple):
     text: str = ""
     numeric: Sequence[str] = ()
     towering: Sequence[str] = ()
+    is_giant: bool = False
     is_apart: bool = False
 
     @property
     def is_suspect(self) -> bool:
         """Whether it is worth comparing with the sums of the table."""
         claims = self.role in (Role.TOTAL, Role.MEAN, Role.STATISTIC)
-        return bool(self.numeric and (claims or self.is_apart or self.towering))
+        return bool(self.numeric and (claims or self.is_apart or self.towering or self.is_giant))
 
     @property
     def may_be_subtotal(self) -> bool:
         """In a long table, one column of a row may well tower by chance."""
-        return self.role is not Role.PLAIN or len(self.towering) >= min(2, len(self.numeric))
+        towers = self.is_giant or len(self.towering) >= min(2, len(self.numeric))
+        return towers or self.role is not Role.PLAIN
 
 
 class Section(NamedTuple):
@@ -167,6 +173,9 @@ def _mark(end: End, row: int, after_gap: bool, by: float) -> Mark:
     if not numeric and (remark := _remark(end, row, after_gap)):
         return remark
     towering = [name for name in numeric if _towers(end.cells[name], row, by)]
+    is_giant = end.height == END_ROWS and any(
+        _towers(end.cells[name], row, _DWARFS_BY, but=_EARLIER_SUBTOTALS) for name in numeric
+    )
     role, text = Role.PLAIN, ""
     for cells in (end.labels, *end.cells.values()):
         if cells and isinstance(cells[row], str) and role not in (Role.TOTAL, Role.MEAN):
@@ -174,7 +183,7 @@ def _mark(end: End, row: int, after_gap: bool, by: float) -> Mark:
             # A label that other rows have too, such as a brand, says nothing of this one.
             if label and cells[row] not in [c for c in cells[:row] if isinstance(c, str)]:
                 role, text = _role(label), label[0]
-    return Mark(row, role, text, numeric, towering)
+    return Mark(row, role, text, numeric, towering, is_giant)
 
 
 def _role(label: re.Match[str]) -> Role:
@@ -199,10 +208,12 @@ def _remark(end: End, row: int, after_gap: bool) -> Mark | None:
     return Mark(row, Role.MAYBE_FOOTNOTE if after_gap else Role.REMARK, text)
 
 
-def _towers(cells: Sequence[Any], row: int, by: float) -> bool:
+def _towers(cells: Sequence[Any], row: int, by: float, but: int = 0) -> bool:
+    """Whether it is `by` times as large as all the cells above it, `but` so many."""
     mark = _decimal_mark(cells[-MARGIN_ROWS:]) if isinstance(cells[row], str) else "."
     size = _size(cells[row], mark)
-    return not any(by * _size(cell, mark) >= size for cell in reversed(cells[:row]))
+    rivals = (cell for cell in reversed(cells[:row]) if by * _size(cell, mark) >= size)
+    return next(islice(rivals, but, None), None) is None
 
 
 def _decimal_mark(cells: Sequence[Any]) -> str:

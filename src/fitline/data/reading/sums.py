@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +20,9 @@ from fitline.numerics.types import Floats, Integers, Mask
 ROUNDING = 1e-3
 """How far a total may be off: totals are often summed before the rows are rounded."""
 _EXACT = 1e-7
+# A sum of a few rounded numbers is off by some units of the last digit, which may be more.
+_MOST_GRAINS, _MOST_ROUNDING = 6, 0.02
+_MOST_DECIMALS = 6
 _PROOF = 10
 _MOST_PER_COLUMN, _MOST_FOR_ONE_COLUMN = 16, 11
 _LABEL = 12
@@ -56,8 +59,24 @@ def find_totals(
 
     `labels` holds the words with which some rows call themselves totals.
     """
-    matches = matching_runs(values, np.arange(values.shape[1]) if among is None else among)
-    return proved(matches, labels)
+    rows = np.arange(values.shape[1]) if among is None else among
+    return proved(matching_runs(values, rows, np.array(list(map(_grain, values)))), labels)
+
+
+@np.errstate(all="ignore")
+def _grain(column: Floats) -> float:
+    """The largest decimal step of which all the values are multiples; 0 if they have none."""
+    for scale in 10.0 ** np.arange(_MOST_DECIMALS + 1):
+        scaled = column * scale
+        whole = scaled.round()
+        if (np.abs(scaled - whole) < 1e-6).all() and np.abs(whole).max(initial=0) < 1e15:
+            return float(np.gcd.reduce(whole.astype(np.int64)) / scale)
+    return 0.0
+
+
+def _slack(sizes: Floats, grain: float | Floats) -> Floats:
+    """How far totals of these sizes may be off."""
+    return np.clip(_MOST_GRAINS * grain, ROUNDING * sizes, _MOST_ROUNDING * sizes)
 
 
 def without_gaps(values: Floats) -> Floats:
@@ -65,37 +84,43 @@ def without_gaps(values: Floats) -> Floats:
         return values if np.isfinite(values.sum()) else np.where(np.isfinite(values), values, 0)
 
 
-def matching_runs(values: Floats, rows: Integers) -> list[Match]:
+def matching_runs(values: Floats, rows: Integers, grains: Floats) -> list[Match]:
+    """`grains` has the step to which each column is rounded, or 0 where that is not known."""
     running = np.zeros((len(values), values.shape[1] + 1))
     with np.errstate(all="ignore"):
         np.cumsum(values, axis=1, out=running[:, 1:])
-        found = [candidate_runs(*column, rows) for column in zip(values, running, strict=True)]
+        found = [
+            candidate_runs(own, sums, rows, grain)
+            for own, sums, grain in zip(values, running, grains, strict=True)
+        ]
         row, end = map(np.concatenate, zip(*found, strict=True))
         if len(row):
-            hopeful = _have_a_chance(values, running, row, end)
+            hopeful = _have_a_chance(values, running, grains, row, end)
             row, end = np.divmod(np.unique((row * len(running.T) + end)[hopeful]), len(running.T))
         if not len(row):
             return []
         start, stop = np.where(end < row, end, row + 1), np.where(end < row, row, end)
-        bits, rivals = _weigh(values, running, row, start, stop)
+        bits, rivals = _weigh(values, running, grains[:, None], row, start, stop)
     sound = bits >= -_COST_OF_A_MATCH
     return list(map(Match, *(each[sound].tolist() for each in (row, start, stop, bits, rivals))))
 
 
-def candidate_runs(values: Floats, running: Floats, rows: Integers) -> tuple[Integers, Integers]:
+def candidate_runs(
+    values: Floats, running: Floats, rows: Integers, grain: float = 0
+) -> tuple[Integers, Integers]:
     """Those of `rows` that add up in one column, and the far end of each one's run."""
     rows = rows[values[rows] != 0]
     totals = values[rows]
     wanted = np.concatenate([running[rows] - totals, running[rows + 1] + totals])
     if values.min(initial=0) == 0:
-        end, tolerance = _nearest(running, wanted), ROUNDING
+        end, slack = _nearest(running, wanted), _slack(totals, grain)
     else:
         # Running sums of both signs lie so close together that some would always be near enough.
         order = np.argsort(running)
-        end, tolerance = order[_nearest(running[order], wanted)], _EXACT
+        end, slack = order[_nearest(running[order], wanted)], _EXACT * np.abs(totals)
     is_beside = np.concatenate([end[: len(rows)] < rows, end[len(rows) :] > rows + 1])
     rows = np.concatenate([rows, rows])
-    fits = is_beside & (np.abs(running[end] - wanted) <= tolerance * np.abs(values[rows]))
+    fits = is_beside & (np.abs(running[end] - wanted) <= np.concatenate([slack, slack]))
     return rows[fits], end[fits]
 
 
@@ -105,28 +130,31 @@ def _nearest(ordered: Floats, wanted: Floats) -> Integers:
     return np.where(wanted - ordered[below] < ordered[above] - wanted, below, above)
 
 
-def _have_a_chance(values: Floats, running: Floats, row: Integers, end: Integers) -> Mask:
+def _have_a_chance(
+    values: Floats, running: Floats, grains: Floats, row: Integers, end: Integers
+) -> Mask:
     """A quick look, which passes over most of the matches that only one column makes."""
     near = np.where(end < row, row, row + 1)
     agreeing, failing = np.zeros((2, len(row)), np.intp)
-    for own, sums in zip(values, running, strict=True):
+    for own, sums, grain in zip(values, running, grains, strict=True):
         total = np.abs(own[row])
-        agrees = np.abs(np.abs(sums[end] - sums[near]) - total) <= ROUNDING * total
+        agrees = np.abs(np.abs(sums[end] - sums[near]) - total) <= _slack(total, grain)
         agreeing, failing = agreeing + (agrees & (total > 0)), failing + (~agrees & (total > 0))
     return (agreeing > 1) | (_COST_OF_A_MISMATCH * failing < _MOST_FOR_ONE_COLUMN / 2)
 
 
 def _weigh(
-    values: Floats, running: Floats, row: Integers, start: Integers, stop: Integers
+    values: Floats, running: Floats, grains: Floats, row: Integers, start: Integers, stop: Integers
 ) -> tuple[Floats, Floats]:
     totals = values[:, row]
     sizes, misses = np.abs(totals), np.abs(running[:, stop] - running[:, start] - totals)
-    agrees = (misses <= ROUNDING * sizes) & (totals != 0)
+    agrees = (misses <= _slack(sizes, grains)) & (totals != 0)
     shares = values[:, np.where(start < row, row - 1, row + 1)] / totals
     # A row that merely repeats another proves nothing, though it may total a group of one.
     rests = np.minimum(np.abs(totals - values[:, start]), np.abs(totals - values[:, stop - 1]))
     agrees &= (stop - start > 1) | (rests == 0)
     steps, recurrences, rivals = _standing(values, sizes)
+    steps = np.where(grains > 0, grains, steps)
     precision = np.maximum(np.maximum(steps, 2 * misses), 1e-13 * np.abs(running[:, stop]))
     bits = np.where(agrees, np.log2(np.minimum(sizes, rests) / precision), 0)
     # A value that the column often has, as a dose or a rating is, is that often hit.
@@ -173,10 +201,19 @@ def proved(matches: list[Match], labels: Mapping[int, str]) -> list[Match]:
     ]
     below = _chained([match for match in weighed if match.row > match.start])
     above = _chained([match for match in weighed if match.row < match.start])
-    return sorted({match.row: match for match in (*above, *below)}.values())
+    return sorted(_without_overlaps(below | above))
 
 
-def _chained(matches: list[Match]) -> list[Match]:
+def _without_overlaps(chained_bits: Mapping[Match, float]) -> Iterator[Match]:
+    """A chance match beside a true one borrows its bits, but overlaps the true one's successor."""
+    taken = np.zeros(max((match.span[1] for match in chained_bits), default=0), bool)
+    for match in sorted(chained_bits, key=lambda m: (-round(chained_bits[m], 3), -m.bits)):
+        if not taken[slice(*match.span)].any():
+            taken[slice(*match.span)] = True
+            yield match
+
+
+def _chained(matches: list[Match]) -> dict[Match, float]:
     """Each match counts with the best chains that end where it starts and start where it ends."""
     before: dict[int, float] = {}
     after: dict[int, float] = {}
@@ -186,9 +223,5 @@ def _chained(matches: list[Match]) -> list[Match]:
     for match in sorted(matches, key=lambda match: -match.span[1]):
         first, last = match.span
         after[first] = max(after.get(first, 0), after.get(last, 0) + match.bits_as_neighbour)
-    return [
-        match
-        for match in matches
-        if before.get(match.span[0], 0) + match.bits + after.get(match.span[1], 0)
-        >= _PROOF + match.rivals
-    ]
+    bits = {m: before.get(m.span[0], 0) + m.bits + after.get(m.span[1], 0) for m in matches}
+    return {match: bits[match] for match in matches if bits[match] >= _PROOF + match.rivals}

@@ -16,7 +16,9 @@ from fitline.numerics.types import Floats, Integers
 
 # Fewer values than this add up to the next one by chance too often, as 1, 2, 3, 6 do.
 _CONVINCING_VALUES = 5
+_MANY_VALUES = 20
 _MOST_TIERS = 6
+_OTHER_ROWS = "the other rows"
 
 
 class ColumnFigures(NamedTuple):
@@ -97,11 +99,11 @@ class Ledger(NamedTuple):
 
 
 class SummaryRows(NamedTuple):
-    """The rows at one end that stand or fall with `mark`, which sums up the others or may do."""
+    """The rows that stand or fall with `mark`, which sums up `rest` or may do."""
 
     rows: range
     mark: Mark
-    is_top: bool
+    rest: str
     is_proved: bool
 
 
@@ -138,7 +140,10 @@ def judge_all(ledger: Ledger, sections: Sequence[Section]) -> Verdict:
     for _ in range(_MOST_TIERS):
         rest = ledger.without([*verdict.proved_rows, *verdict.subtotals])
         found = list(_totals_in(rest))
-        if len(found) == 1 and (summary := _as_grand_total(rest, sections, *found[0])):
+        summary = _as_grand_total(rest, sections, *found[0]) if len(found) == 1 else None
+        if not found:
+            summary = total_among_the_rest(rest)
+        if summary:
             proved = [each for each in verdict.summaries if each.is_proved]
             return Verdict([*proved, summary], verdict.subtotals)
         if not found:
@@ -168,7 +173,20 @@ def _as_grand_total(
         summed = np.nan_to_num(ledger.between(run)).any(axis=0).sum()
         if run.start in rows and run[-1] in rows and summed == filled - 1:
             mark = Mark(row, Role.PLAIN, ledger.labels.get(row, ""))
-            return SummaryRows(range(row, row + 1), mark, row < run.start, is_proved=True)
+            return SummaryRows(range(row, row + 1), mark, _OTHER_ROWS, is_proved=True)
+    return None
+
+
+def total_among_the_rest(ledger: Ledger) -> SummaryRows | None:
+    """The sum of all other rows, sorted in among them as World is among countries."""
+    values = without_gaps(ledger.values)
+    with np.errstate(all="ignore"):
+        halves = np.abs(values.sum(axis=1, keepdims=True) / values - 2) <= 2 * ROUNDING
+    for at in np.flatnonzero(halves.any(axis=0))[:_MANY_VALUES]:
+        row = int(ledger.rows[at])
+        mark = Mark(row, Role.PLAIN, ledger.labels.get(row, ""))
+        if _sums_up(mark, ledger.values[:, at], ColumnFigures.of(ledger.without([row]).values)):
+            return SummaryRows(range(row, row + 1), mark, _OTHER_ROWS, is_proved=True)
     return None
 
 
@@ -181,7 +199,7 @@ def _summary_at(ledger: Ledger, section: Section, is_top: bool) -> SummaryRows |
             return range(first.row + 1, rows.stop), range(rows.start, first.row + 1)
         return range(rows.start, first.row), range(first.row, rows.stop)
 
-    doubted = None
+    doubted, rest = None, "the rows below" if is_top else "the rows above"
     for place, mark in enumerate(margin):
         values = ledger.between(range(mark.row, mark.row + 1))
         if not mark.is_suspect or not values.size:
@@ -194,9 +212,9 @@ def _summary_at(ledger: Ledger, section: Section, is_top: bool) -> SummaryRows |
             proof = _sums_up(mark, values[:, 0], ledger.sums(body))
             if proof:
                 outer = max(outer, doubted.rows if doubted else outer, key=len)
-                return SummaryRows(outer, mark, is_top, is_proved=True)
+                return SummaryRows(outer, mark, rest, is_proved=True)
             if proof is None and first is mark and doubted is None:
-                doubted = SummaryRows(outer, mark, is_top, is_proved=False)
+                doubted = SummaryRows(outer, mark, rest, is_proved=False)
     return doubted
 
 
@@ -213,8 +231,11 @@ def _sums_up(mark: Mark, values: Floats, rest: ColumnFigures) -> bool | None:
     means = (is_mean & (rest.present > 2)).sum()
     convincing = (is_exact & towers & (rest.nonzero >= _CONVINCING_VALUES)).sum()
     all_exact = is_exact.sum() == columns > 1
+    # One of many shares may well be half of all, but hardly to four digits or in two columns.
+    of_many = is_sum & towers & (rest.nonzero >= _MANY_VALUES)
+    has_digits = any(float(f"{value:.3g}") != value for value in values[of_many & is_exact])
 
-    if convincing > 1 or (convincing and all_exact):
+    if convincing > 1 or (convincing and all_exact) or has_digits or of_many.sum() > 1:
         return True
     if mark.role is Role.TOTAL and most_values > 1:
         return True if is_sum.any() else None

@@ -15,8 +15,15 @@ from fitline.data.reading.cells import PLAIN_NUMBER
 from fitline.data.reading.lookout import bound_of
 from fitline.data.reading.margins import Mark, Role, Section, footnote_in
 from fitline.data.reading.options import option
-from fitline.data.reading.sums import matching_runs, proved, without_gaps
-from fitline.data.reading.totals import Ledger, SummaryRows, Verdict, judge_all, judge_margins
+from fitline.data.reading.sums import find_totals, matching_runs, proved, without_gaps
+from fitline.data.reading.totals import (
+    Ledger,
+    SummaryRows,
+    Verdict,
+    judge_all,
+    judge_margins,
+    total_among_the_rest,
+)
 from fitline.data.sources import surveys
 from fitline.data.sources.container import HEAD_ROWS, Container, Progress
 from fitline.data.sources.evidence import Evidence
@@ -112,8 +119,11 @@ class DataRows:
 
     def search_on_alarm(self, evidence: Evidence) -> bool:
         before = len(self.left_out) + len(self.flagged)
-        if evidence.lookout and evidence.lookout.alarm and not self._is_searched:
-            self._search()
+        if evidence.lookout and not self._is_searched:
+            # A total of all the other rows may stand anywhere among them.
+            outweighs = evidence.lookout.worth > max(self._container.size(), HEAD_ROWS) / 2
+            if evidence.lookout.alarm or outweighs:
+                self._search()
         return len(self.left_out) + len(self.flagged) > before
 
     def _leave_out_footnotes(self) -> None:
@@ -167,16 +177,18 @@ class DataRows:
         if self._container.size() > HEAD_ROWS:
             # Totals that come later are few enough to stand out.
             head = head.without(head.rows[HEAD_ROWS * 2 // 5 :])
+        elif total_among_the_rest(head):
+            return True
         values = without_gaps(head.values)
         filled = values.any(axis=0)
-        matches = matching_runs(values[:, filled], np.arange(filled.sum()))
+        matches = matching_runs(values[:, filled], np.arange(filled.sum()), np.zeros(len(values)))
         if not proved(matches, dict.fromkeys((match.row for match in matches), "")):
             return False
-        # They would be totals if they said so; it remains to see whether they do.
+        # They would be totals if they said so, which is worth a closer look.
         chunks = self._container.head(self._container.names)
         labels = {row: text for c in chunks for row, text in surveys.total_labels(c).items()}
         places = {at: labels[row] for at, row in enumerate(head.rows[filled]) if row in labels}
-        return bool(proved(matches, places))
+        return bool(find_totals(values[:, filled], places))
 
     def _search(self) -> None:
         """Hold a few whole columns in memory, and look at every row."""
@@ -206,7 +218,7 @@ class DataRows:
                 self._leave_out(
                     summary.rows,
                     f"Left out {self._name(summary.rows)}{label} as a summary of "
-                    f"{_rest(summary)}; {_KEEP} keeps such rows.",
+                    f"{summary.rest}; {_KEEP} keeps such rows.",
                 )
             else:
                 self._doubt(summary)
@@ -226,7 +238,7 @@ class DataRows:
 
     def _doubt(self, summary: SummaryRows) -> None:
         """Refuse a row that calls itself a total; warn of one that merely adds up like one."""
-        mark, rest = summary.mark, _rest(summary)
+        mark, rest = summary.mark, summary.rest
         where, remedy = self._name([mark.row]), f"Give {_DROP} to leave it out, or {_KEEP}."
         if mark.role in (Role.TOTAL, Role.MAYBE_TOTAL):
             looks = f"totals, but its numbers are not the sums of {rest}"
@@ -250,7 +262,3 @@ class DataRows:
         ids = self._container.row_ids(np.asarray(listed, np.int64))
         noun = self._container.row_noun + ("" if len(rows) == 1 else "s")
         return f"{noun} {listing(list(ids), len(rows))}"
-
-
-def _rest(summary: SummaryRows) -> str:
-    return "the rows below" if summary.is_top else "the rows above"
