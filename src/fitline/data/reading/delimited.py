@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -37,6 +38,7 @@ _ROWS_PER_PIECE = 80_000
 _HEAD_BYTES = 1 << 18
 # Polars spreads each piece over every core; a few pieces at once only fill the gaps.
 _MOST_PARSERS = 4
+_COMMENT_STARTS = list(b"#-=_+")
 
 
 class _BadRow(Exception):
@@ -123,7 +125,10 @@ class DelimitedTable(RawTable):
                     blank = blank[:0]
                 elif self._skip:
                     blank = np.setdiff1d(blank, self._skip)
-                yield replace(run, lines=lines, short_lines=short, blank_lines=blank)
+                comments = [n + line for n in run.comment_lines]
+                yield replace(
+                    run, lines=lines, short_lines=short, blank_lines=blank, comment_lines=comments
+                )
                 line += line_count
         except _BadRow as row:
             offset, problem = row.args
@@ -154,7 +159,7 @@ class DelimitedTable(RawTable):
             rows = range(len(frame))
             return RowRun(frame, rows, done, partial(self._tail, text, rows, len(rows))), len(rows)
         records = find_records(text, self.separator)
-        self._refuse_surplus(text, records)
+        comments = self._check_misfits(text, records)
         self._refuse_swallowed(text, records)
         if frame is None:
             frame = self._read(text, names or self.names[:1], numeric, decimal, strict=False)
@@ -164,6 +169,8 @@ class DelimitedTable(RawTable):
             raise _BadRow(0, "or a later one has quotes that do not pair up. Check them.")
         filled = np.ones(len(frame), bool)
         filled[self._blank_rows(text, frame, records)] = False
+        blank = records.lines[~filled]
+        filled[comments] = False
         short = records.lines[filled & (records.fields <= max(self._places.values()))]
         frame, lines = (
             (frame, records.lines)
@@ -171,7 +178,9 @@ class DelimitedTable(RawTable):
             else (frame.filter(filled), records.lines[filled])
         )
         tail = partial(self._tail, text, lines, records.line_count)
-        run = RowRun(frame, lines, done, tail, short.tolist(), records.lines[~filled])
+        run = RowRun(
+            frame, lines, done, tail, short.tolist(), blank, records.lines[comments].tolist()
+        )
         return run, records.line_count
 
     def _tail(
@@ -222,11 +231,33 @@ class DelimitedTable(RawTable):
                 return frame
         return None
 
-    def _refuse_surplus(self, text: bytes, records: Records) -> None:
+    def _check_misfits(self, text: bytes, records: Records) -> Integers:
+        """Look at the rows with more or fewer fields than the header; return the comments."""
+        rows = np.flatnonzero(records.fields != self._layout.width)
+        if not len(rows):
+            return rows
+        rows = rows[~self._ends_with_separators(text, records, rows)]
+        comments = self._comments(text, records, rows)
+        self._refuse_surplus(text, records, np.setdiff1d(rows, comments, assume_unique=True))
+        return comments
+
+    def _comments(self, text: bytes, records: Records, misfits: Integers) -> Integers:
+        """A line with the header's number of fields is data, since a label may start with #."""
+        codes, starts = np.frombuffer(text, np.uint8), records.starts[misfits]
+        # A comment with a quote in it was put in quotes.
+        starts = starts + (codes[starts] == ord('"'))
+        may_be = np.isin(codes[starts], _COMMENT_STARTS)
+        found = []
+        for row, start in zip(misfits[may_be], starts[may_be], strict=True):
+            line = text[start : records.ends[row]]
+            if re.match(rb"#\W" if records.fields[row] > 1 else b"#", line) or RULE.match(line):
+                found.append(row)
+        return np.array(found, np.intp)
+
+    def _refuse_surplus(self, text: bytes, records: Records, misfits: Integers) -> None:
         """Refuse a row with more fields than the header, unless the surplus is empty."""
         width = self._layout.width
-        rows = np.flatnonzero(records.fields > width)
-        for row in rows[~self._ends_with_separators(text, records, rows)]:
+        for row in misfits[records.fields[misfits] > width]:
             written = text[records.starts[row] : records.ends[row]].decode(errors="replace")
             surplus = written.rsplit(self.separator, records.fields[row] - width)[1:]
             if any(field.strip() not in ("", '""') for field in surplus):

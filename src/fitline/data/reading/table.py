@@ -47,6 +47,8 @@ class RowRun:
     """Lines with fewer fields than the header."""
     blank_lines: range | Integers = range(0)
     """The empty rows, which are not in `frame`."""
+    comment_lines: Sequence[int] = ()
+    """Comments and rules among the rows, which are not in `frame` either."""
 
     def __len__(self) -> int:
         return len(self.lines)

@@ -28,11 +28,14 @@ class Outline(NamedTuple):
     """What one pass learns of a file. `short` maps rows with too few fields to their lines.
 
     Of very many such rows it has the first and the last, and `more_short` counts the others.
+    `comments` counts the lines that are no rows, and `first_comments` has the first few.
     """
 
     section: Section
     short: Mapping[int, int]
     more_short: int
+    comments: int
+    first_comments: Sequence[int]
 
 
 class StreamPart:
@@ -54,7 +57,10 @@ class StreamPart:
     def runs(self, request: ReadRequest) -> Iterator[RowRun]:
         size, short, more_short = 0, list[tuple[int, int]](), 0
         blank, last_runs = np.empty(0, np.int64), deque[RowRun]()
+        comments, first_comments = 0, list[int]()
         for run in self.table.runs(*request):
+            comments += len(run.comment_lines)
+            first_comments += run.comment_lines[: MOST_LISTED - len(first_comments)]
             if self._predicting:
                 blank = np.concatenate([blank, np.asarray(run.blank_lines, np.int64)])
             if not len(run):
@@ -74,7 +80,9 @@ class StreamPart:
             size += len(run)
             yield run
         if self.outline is None:
-            self.outline = Outline(self._section(last_runs, size), dict(short), more_short)
+            self.outline = Outline(
+                self._section(last_runs, size), dict(short), more_short, comments, first_comments
+            )
 
     def _section(self, last_runs: Sequence[RowRun], size: int) -> Section:
         head = self.head()
@@ -100,20 +108,27 @@ class StreamPart:
 
     def notes(self, left_out: Collection[int]) -> list[Note]:
         """Rows that are left out, counted from the top of this file, may well be short."""
-        short = self.outline.short if self.outline else {}
-        lines = [line for row, line in short.items() if row not in left_out]
-        if not lines or self.outline is None:
-            return list(self.table.notes)
-        total = len(lines) + self.outline.more_short
-        where = f"{self.table.row_noun}{'' if total == 1 else 's'} "
-        where += listing(lines[:MOST_LISTED], total)
+        notes, outline = list(self.table.notes), self.outline
+        if outline is None:
+            return notes
+        if outline.comments:
+            where = self._name(outline.first_comments, outline.comments)
+            notes.append(Note(f"Left out {where} as a comment or a rule."))
+        lines = [line for row, line in outline.short.items() if row not in left_out]
+        if not lines:
+            return notes
+        where = self._name(lines, len(lines) + outline.more_short)
         if self.table.separator == WHITESPACE:
             raise FitlineError(
                 f"In {self.name}, there are too few fields in {where}, and spaces do not show "
                 "which are missing. Write NA for a missing value."
             )
         text = f"There are too few fields in {where}; the last columns were taken as missing."
-        return [*self.table.notes, Note(text)]
+        return [*notes, Note(text)]
+
+    def _name(self, lines: Sequence[int], total: int) -> str:
+        noun = self.table.row_noun + ("" if total == 1 else "s")
+        return f"{noun} {listing(lines[:MOST_LISTED], total)}"
 
 
 def _with_empty_rows(run: RowRun, blank: Iterable[int] | Integers) -> RowRun:
