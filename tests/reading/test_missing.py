@@ -1,5 +1,7 @@
 """What stands for a missing value, and what only looks as if it did."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -99,3 +101,17 @@ def test_the_command_takes_codes_with_a_minus_sign(cases):
     run = command("fit", path, "y ~ x", "--missing", "-999", "--missing", "***")
     assert run.returncode == 0
     assert "no value for x" in run.stderr
+
+
+@pytest.mark.parametrize("code", ["-999.25", "9.96921e+36", "-3.4028235e+38", "-9.99e33", "-1111"])
+def test_the_fill_values_of_instruments_and_grids(code):
+    table = {"x": [code, *map(str, USUAL), code]}
+    with pytest.raises(FitlineError, match="far from its other values") as refusal:
+        Reading(table)
+    advised = re.search(r"--missing (\S+)\)", str(refusal.value))[1]
+    assert Reading(table, missing=advised)["x"] == [None, *USUAL, None]
+
+
+def test_the_masses_of_stars_are_no_fill_values():
+    masses = [1.9e30, 2.2e30, 1.6e30, 4.1e30, 2.5e30, 3.3e30, 2.8e30, 1.2e30, 1.5e32]
+    assert Reading({"kg": masses})["kg"] == masses

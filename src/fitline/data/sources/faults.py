@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from fitline.data.blocks import Kind
 from fitline.data.reading.cells import number_parts, tidied
 from fitline.data.reading.hint import Hint
@@ -98,8 +100,12 @@ def nested(name: str, rows: Integers, values: Any) -> Fault:
 
 
 def sentinel(name: str, code: float, rows: Integers) -> Fault:
-    # Seven digits undo the rounding of a code that was stored in single precision.
-    shown = int(code) if code.is_integer() and abs(code) < 1e11 else float(f"{code:.7g}")
+    shown = code
+    if code.is_integer() and abs(code) < 1e11:
+        shown = int(code)
+    elif abs(code) < 1e38 and float(np.float32(code)) == code:
+        # A code that was stored in single precision is named as it was typed.
+        shown = float(str(np.float32(code)))
     return Fault(
         name,
         rows,
