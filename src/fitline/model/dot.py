@@ -24,7 +24,7 @@ _ROW_NAMES = re.compile(r"unnamed_1|Unnamed: 0|")
 _INDEX = re.compile(r"__index_level_[0-9]+__|__null_dask_index__")
 _NUMBERING = re.compile(
     r"(?:(?:row|obs|case|record|serial|s|sl|sr)[ ._-]*)?(?:no|nr|num|number|id|#|№|n°|nº)\.?"
-    r"|row(?:names?)?|index|idx|obs",
+    r"|row(?:names?)?|index|idx|obs|.+[ ._-]id|(?-i:.*[a-z]I[dD])",
     re.IGNORECASE,
 )
 _FEWEST_NUMBERED = 5
