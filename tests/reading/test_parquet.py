@@ -70,3 +70,9 @@ def test_bytes_are_text(saved):
 def test_the_row_numbers_of_a_filtered_frame_are_no_column(saved):
     frame = pd.DataFrame({"x": [1, 2, 4]}, index=[3, 9, 4])
     assert Reading(saved(frame)).columns == {"x": [1, 2, 4]}
+
+
+def test_categories_that_are_numbers_do_not_become_a_slope_in_silence(saved):
+    path = saved({"dose": pd.Categorical([1, 2, 4, 1, 2, 4]), "y": [1, 5, 2, 3, 7, 4]})
+    assert "'dose' held categories in pandas" in fitline.fit("y ~ dose", path).notes[0]
+    close(fitline.fit("y ~ C(dose)", path).coef, [2, 4, 1])

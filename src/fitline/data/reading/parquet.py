@@ -16,6 +16,10 @@ from fitline.text.wording import listing, quoted
 
 # As Arrow's schema stores a zone of six characters. Polars panics unless it is in whole hours.
 _ODD_ZONE = rb"\x06\0\0\0([-+][0-9]{2}:(?!00)[0-9]{2})\0"
+_LOST_CATEGORIES = (
+    "Column {} held categories in pandas, but Parquet keeps only their numbers. "
+    "Write C(...) around it to fit it as categories."
+)
 
 
 class ParquetTable(LazyTable):
@@ -42,6 +46,11 @@ class ParquetTable(LazyTable):
                 names = listing([quoted(name) for name in categorical])
                 text = f"The levels of {names} were sorted. Install pyarrow to keep pandas' order."
                 notes.append(Note(text))
+            notes += [
+                Note(_LOST_CATEGORIES.format(quoted(name)))
+                for name, dtype in schema.items()
+                if dtype.is_numeric() and described.get(name) == "categorical"
+            ]
             if (index := "__index_level_0__") in described and schema.get(index) == pl.Int64:
                 data = data.drop(index)
                 notes.append(Note("Left out the row numbers that pandas saved.", changes_fit=False))
