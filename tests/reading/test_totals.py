@@ -162,3 +162,15 @@ def test_the_total_of_three_rows_with_many_digits():
 def test_a_share_of_one_half_is_no_total():
     shares = [2.0] * 10 + [50.0] + [1.5] * 20
     assert fitline.fit("y ~ x", {"x": shares, "y": np.arange(31) % 7}).n_obs == 31
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    ("doses", "noise"),
+    [([5, 10, 15] * 4, 1e-3), ([10, 20, 30] * 30, 0.01), (1000 / 2 ** np.arange(25), 3e-4)],
+    ids=["replicates", "many replicates", "dilutions"],
+)
+def test_a_calibration_whose_doses_add_up(doses, noise, seed):
+    signal = np.multiply(doses, np.random.default_rng(seed).normal(3.3, 3.3 * noise, len(doses)))
+    rows = pl.DataFrame({"x": doses, "y": signal.round(4)})
+    assert_fits_only(rows, rows)

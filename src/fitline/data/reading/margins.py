@@ -19,7 +19,7 @@ END_ROWS = 256
 """How many rows at each end are looked at, to tell what is usual there."""
 MARGIN_ROWS = 12
 _FEW_ROWS, _MANY_ROWS = 5, 10_000
-_DWARFS_BY, _EARLIER_SUBTOTALS = 8, 3
+_DWARFS_BY, _EARLIER_SUBTOTALS, _LARGEST_CELLS = 8, 3, 6
 _TOTAL = (
     r"(?:grand |sub-?)?totals?|totale?s|totale|totaal|sum|summe|somme|suma|gesamt\w*|insgesamt"
     "|razem|итого|всего|合计|合計|总计"
@@ -174,7 +174,8 @@ def _mark(end: End, row: int, after_gap: bool, by: float) -> Mark:
         return remark
     towering = [name for name in numeric if _towers(end.cells[name], row, by)]
     is_giant = end.height == END_ROWS and any(
-        _towers(end.cells[name], row, _DWARFS_BY, but=_EARLIER_SUBTOTALS) for name in numeric
+        _towers(end.cells[name], row, _DWARFS_BY, but=_EARLIER_SUBTOTALS)
+        for name in numeric[:_LARGEST_CELLS]
     )
     role, text = Role.PLAIN, ""
     for cells in (end.labels, *end.cells.values()):

@@ -26,6 +26,7 @@ _MOST_DECIMALS = 6
 _PROOF = 10
 _MOST_PER_COLUMN, _MOST_FOR_ONE_COLUMN = 16, 11
 _LABEL = 12
+_IN_PROPORTION = 0.1
 _COST_OF_A_MATCH = _COST_OF_A_MISMATCH = 2
 
 
@@ -161,7 +162,8 @@ def _weigh(
     bits = np.where(recurrences > 2, np.minimum(bits, np.log2(values.shape[1] / recurrences)), bits)
     # The run's length was chosen to make the first column add up.
     choice = np.log2(stop - start)
-    bits = np.clip(bits + _novelty(shares, bits), 0, _MOST_PER_COLUMN + choice)
+    novelty = _novelty(shares, bits, agrees, is_exact=misses <= 1e-12 * sizes)
+    bits = np.clip(bits + novelty, 0, _MOST_PER_COLUMN + choice)
     most = np.where((bits > 0).sum(axis=0) > 1, np.inf, _MOST_FOR_ONE_COLUMN)
     mismatches = ((totals != 0) & ~agrees).sum(axis=0)
     costs = _COST_OF_A_MATCH + _COST_OF_A_MISMATCH * mismatches
@@ -181,11 +183,13 @@ def _standing(values: Floats, sizes: Floats) -> tuple[Floats, Floats, Floats]:
     return steps, through - below, values.shape[1] - below
 
 
-def _novelty(shares: Floats, bits: Floats) -> Floats:
+def _novelty(shares: Floats, bits: Floats, agrees: Mask, is_exact: Mask) -> Floats:
     """What each column's bits lose for being in proportion to a coarser one, as price to count."""
     ranks = bits.argsort(axis=0, kind="stable").argsort(axis=0)
-    is_coarser = (ranks[:, None] > ranks[None]) & (bits[None] > 0) & (shares[:, None] != 0)
+    is_coarser = (ranks[:, None] > ranks[None]) & agrees[None] & (shares[:, None] != 0)
     departures = np.abs(1 - shares[None] / shares[:, None])
+    # A response that follows its dose nearly adds up wherever the doses do, give or take luck.
+    departures *= np.where(is_exact[:, None], 1, np.minimum(departures / _IN_PROPORTION, 1))
     return np.log2(np.minimum(np.where(is_coarser, departures, 1).min(axis=1), 1))
 
 

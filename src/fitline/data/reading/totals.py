@@ -227,12 +227,14 @@ def _sums_up(mark: Mark, values: Floats, rest: ColumnFigures) -> bool | None:
         is_whole = (values % 1 == 0) & (rest.total % 1 == 0)
         is_mean = np.abs(values - rest.total / rest.present) < (rest.high - rest.low) / 200
     is_sum, is_exact = miss <= ROUNDING, miss <= np.where(is_whole, 0, 1e-6)
-    towers = np.abs(values) > TOWERS_BY * np.maximum(-rest.low, rest.high)
+    largest = np.maximum(-rest.low, rest.high)
+    towers = np.abs(values) > TOWERS_BY * largest
     means = (is_mean & (rest.present > 2)).sum()
     convincing = (is_exact & towers & (rest.nonzero >= _CONVINCING_VALUES)).sum()
     all_exact = is_exact.sum() == columns > 1
     # One of many shares may well be half of all, but hardly to four digits or in two columns.
-    of_many = is_sum & towers & (rest.nonzero >= _MANY_VALUES)
+    # In a series that doubles, the largest is always the sum of the others.
+    of_many = is_sum & (np.abs(values) / 2.5 > largest) & (rest.nonzero >= _MANY_VALUES)
     has_digits = any(float(f"{value:.3g}") != value for value in values[of_many & is_exact])
 
     if convincing > 1 or (convincing and all_exact) or has_digits or of_many.sum() > 1:
