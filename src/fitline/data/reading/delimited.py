@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -25,7 +26,7 @@ from fitline.data.reading.records import (
     with_single_spaces,
     with_strict_quotes,
 )
-from fitline.data.reading.table import NO_NUMBERS, Run, Table
+from fitline.data.reading.table import NO_NUMBERS, RawTable, RowRun
 from fitline.data.reading.text import LONGEST_ROW, Text
 from fitline.numerics.parallel import core_count, map_in_order
 from fitline.numerics.types import Integers, Mask
@@ -37,13 +38,14 @@ _ROWS_PER_PIECE = 80_000
 _HEAD_BYTES = 1 << 18
 # Polars spreads each piece over every core; a few pieces at once only fill the gaps.
 _MOST_PARSERS = 4
+_COMMENT_STARTS = list(b"#-=_+")
 
 
 class _BadRow(Exception):
     """The line within its piece, and what is wrong with it."""
 
 
-class DelimitedTable(Table):
+class DelimitedTable(RawTable):
     row_noun = "line"
     file: File
 
@@ -99,18 +101,18 @@ class DelimitedTable(Table):
 
     def runs(
         self, names: Sequence[str], numeric: Mapping[str, str] = NO_NUMBERS, decimal: str = ""
-    ) -> Iterator[Run]:
+    ) -> Iterator[RowRun]:
         parse = partial(self._parse, names, numeric, decimal)
         threads = min(core_count() + 1, _MOST_PARSERS)
         return self._numbered(map_in_order(parse, self._pieces(self._piece_size), threads))
 
-    def head(self) -> Run:
+    def head(self) -> RowRun:
         pieces = self._pieces(max(self._piece_size // 8, _HEAD_BYTES))
         runs = self._numbered(map(partial(self._parse, self.names, NO_NUMBERS, ""), pieces))
         empty = pl.DataFrame(schema=dict.fromkeys(self.names, pl.String))
-        return next(filter(len, runs), Run(empty, range(0), 1.0, empty.tail))
+        return next(filter(len, runs), RowRun(empty, range(0), 1.0, empty.tail))
 
-    def _numbered(self, parsed: Iterator[tuple[Run, int]]) -> Iterator[Run]:
+    def _numbered(self, parsed: Iterator[tuple[RowRun, int]]) -> Iterator[RowRun]:
         """Count lines from the top of the file rather than of each piece."""
         line = self._layout.lines_above + 1
         try:
@@ -123,7 +125,10 @@ class DelimitedTable(Table):
                     blank = blank[:0]
                 elif self._skip:
                     blank = np.setdiff1d(blank, self._skip)
-                yield replace(run, lines=lines, short_lines=short, blank_lines=blank)
+                comments = [n + line for n in run.comment_lines]
+                yield replace(
+                    run, lines=lines, short_lines=short, blank_lines=blank, comment_lines=comments
+                )
                 line += line_count
         except _BadRow as row:
             offset, problem = row.args
@@ -137,7 +142,7 @@ class DelimitedTable(Table):
         numeric: Mapping[str, str],
         decimal: str,
         piece: tuple[bytes, float],
-    ) -> tuple[Run, int]:
+    ) -> tuple[RowRun, int]:
         text, done = piece
         if done < 0:
             raise _BadRow(0, "")
@@ -152,9 +157,9 @@ class DelimitedTable(Table):
             and (b'"' not in text or self._are_plain_rows(text, frame))
         ):
             rows = range(len(frame))
-            return Run(frame, rows, done, partial(self._tail, text, rows, len(rows))), len(rows)
+            return RowRun(frame, rows, done, partial(self._tail, text, rows, len(rows))), len(rows)
         records = find_records(text, self.separator)
-        self._refuse_surplus(text, records)
+        comments = self._check_misfits(text, records)
         self._refuse_swallowed(text, records)
         if frame is None:
             frame = self._read(text, names or self.names[:1], numeric, decimal, strict=False)
@@ -164,6 +169,8 @@ class DelimitedTable(Table):
             raise _BadRow(0, "or a later one has quotes that do not pair up. Check them.")
         filled = np.ones(len(frame), bool)
         filled[self._blank_rows(text, frame, records)] = False
+        blank = records.lines[~filled]
+        filled[comments] = False
         short = records.lines[filled & (records.fields <= max(self._places.values()))]
         frame, lines = (
             (frame, records.lines)
@@ -171,7 +178,9 @@ class DelimitedTable(Table):
             else (frame.filter(filled), records.lines[filled])
         )
         tail = partial(self._tail, text, lines, records.line_count)
-        run = Run(frame, lines, done, tail, short.tolist(), records.lines[~filled])
+        run = RowRun(
+            frame, lines, done, tail, short.tolist(), blank, records.lines[comments].tolist()
+        )
         return run, records.line_count
 
     def _tail(
@@ -181,9 +190,8 @@ class DelimitedTable(Table):
         start = len(text) - 1
         for _ in range(line_count - lines[-rows]):
             start = text.rfind(b"\n", 0, start)
-        return self._parse(self.names, NO_NUMBERS, "", (self._header + text[start + 1 :], 1))[
-            0
-        ].frame
+        run, _ = self._parse(self.names, NO_NUMBERS, "", (self._header + text[start + 1 :], 1))
+        return run.frame
 
     def _are_plain_rows(self, text: bytes, frame: pl.DataFrame) -> bool:
         """Whether text with quotes has one row in each line, and none of just empty quotes."""
@@ -203,7 +211,8 @@ class DelimitedTable(Table):
         keys = {self._keys[self._places[name]]: name for name in names}
         # The typed parser takes any point for a decimal point.
         typed = bool(numeric) and (decimal == "." or b"." not in text)
-        for floats in [numeric, NO_NUMBERS] if typed else [NO_NUMBERS]:
+        attempts = [numeric, NO_NUMBERS] if typed else [NO_NUMBERS]
+        for floats in attempts:
             markers = {key: floats[name] for key, name in keys.items() if floats.get(name)}
             schema = {
                 key: pl.Float64 if keys.get(key) in floats else pl.String for key in self._keys
@@ -222,11 +231,33 @@ class DelimitedTable(Table):
                 return frame
         return None
 
-    def _refuse_surplus(self, text: bytes, records: Records) -> None:
+    def _check_misfits(self, text: bytes, records: Records) -> Integers:
+        """Look at the rows with more or fewer fields than the header; return the comments."""
+        rows = np.flatnonzero(records.fields != self._layout.width)
+        if not len(rows):
+            return rows
+        rows = rows[~self._ends_with_separators(text, records, rows)]
+        comments = self._comments(text, records, rows)
+        self._refuse_surplus(text, records, np.setdiff1d(rows, comments, assume_unique=True))
+        return comments
+
+    def _comments(self, text: bytes, records: Records, misfits: Integers) -> Integers:
+        """A line with the header's number of fields is data, since a label may start with #."""
+        codes, starts = np.frombuffer(text, np.uint8), records.starts[misfits]
+        # A comment with a quote in it was put in quotes.
+        starts = starts + (codes[starts] == ord('"'))
+        may_be = np.isin(codes[starts], _COMMENT_STARTS)
+        found = []
+        for row, start in zip(misfits[may_be], starts[may_be], strict=True):
+            line = text[start : records.ends[row]]
+            if re.match(rb"#\W" if records.fields[row] > 1 else b"#", line) or RULE.match(line):
+                found.append(row)
+        return np.array(found, np.intp)
+
+    def _refuse_surplus(self, text: bytes, records: Records, misfits: Integers) -> None:
         """Refuse a row with more fields than the header, unless the surplus is empty."""
         width = self._layout.width
-        rows = np.flatnonzero(records.fields > width)
-        for row in rows[~self._ends_with_separators(text, records, rows)]:
+        for row in misfits[records.fields[misfits] > width]:
             written = text[records.starts[row] : records.ends[row]].decode(errors="replace")
             surplus = written.rsplit(self.separator, records.fields[row] - width)[1:]
             if any(field.strip() not in ("", '""') for field in surplus):

@@ -16,10 +16,12 @@ from fitline.numerics.types import Floats, Integers
 
 # Fewer values than this add up to the next one by chance too often, as 1, 2, 3, 6 do.
 _CONVINCING_VALUES = 5
+_MANY_VALUES = 20
 _MOST_TIERS = 6
+_OTHER_ROWS = "the other rows"
 
 
-class Sums(NamedTuple):
+class ColumnFigures(NamedTuple):
     """Figures of each column over some rows."""
 
     total: Floats
@@ -29,7 +31,7 @@ class Sums(NamedTuple):
     high: Floats
 
     @classmethod
-    def of(cls, values: Floats) -> Sums:
+    def of(cls, values: Floats) -> ColumnFigures:
         figures = []
         for column in values:
             present = column[np.isfinite(column)]
@@ -39,8 +41,8 @@ class Sums(NamedTuple):
             figures.append((total, len(present), np.count_nonzero(present), *ends))
         return cls(*map(np.array, zip(*figures, strict=True)))
 
-    def merged(self, other: Sums) -> Sums:
-        return Sums(
+    def merged(self, other: ColumnFigures) -> ColumnFigures:
+        return ColumnFigures(
             self.total + other.total,
             self.present + other.present,
             self.nonzero + other.nonzero,
@@ -58,7 +60,7 @@ class Ledger(NamedTuple):
 
     rows: Integers
     values: Floats
-    stretches: Mapping[int, Sums]
+    stretches: Mapping[int, ColumnFigures]
     labels: Mapping[int, str]
 
     @classmethod
@@ -67,7 +69,7 @@ class Ledger(NamedTuple):
         if len(rows) <= 2 * MARGIN_ROWS:
             return cls(rows, values, {}, {})
         kept = np.r_[:MARGIN_ROWS, -MARGIN_ROWS:0]
-        middle = Sums.of(values[:, MARGIN_ROWS:-MARGIN_ROWS])
+        middle = ColumnFigures.of(values[:, MARGIN_ROWS:-MARGIN_ROWS])
         return cls(rows[kept], values[:, kept], {int(rows[MARGIN_ROWS]): middle}, {})
 
     @classmethod
@@ -88,26 +90,26 @@ class Ledger(NamedTuple):
     def between(self, rows: range) -> Floats:
         return self.values[:, slice(*np.searchsorted(self.rows, [rows.start, rows.stop]))]
 
-    def sums(self, rows: range) -> Sums:
-        sums = Sums.of(self.between(rows))
+    def sums(self, rows: range) -> ColumnFigures:
+        sums = ColumnFigures.of(self.between(rows))
         for first, stretch in self.stretches.items():
             if first in rows:
                 sums = sums.merged(stretch)
         return sums
 
 
-class Summary(NamedTuple):
-    """The rows at one end that stand or fall with `mark`, which sums up the others or may do."""
+class SummaryRows(NamedTuple):
+    """The rows that stand or fall with `mark`, which sums up `rest` or may do."""
 
     rows: range
     mark: Mark
-    is_top: bool
+    rest: str
     is_proved: bool
 
 
 @dataclass
 class Verdict:
-    summaries: list[Summary] = field(default_factory=list)
+    summaries: list[SummaryRows] = field(default_factory=list)
     subtotals: list[int] = field(default_factory=list)
 
     @property
@@ -115,11 +117,13 @@ class Verdict:
         return [row for summary in self.summaries if summary.is_proved for row in summary.rows]
 
 
-def judge_margins(ledger: Ledger, sections: Sequence[Section]) -> list[Summary]:
+def judge_margins(ledger: Ledger, sections: Sequence[Section]) -> list[SummaryRows]:
     """A file of a glob may end with its own totals, and the last file with those of all."""
-    found: dict[tuple[int, bool], Summary] = {}
-    whole = Section(range(sections[-1].rows.stop), sections[0].top, sections[-1].bottom)
-    for section in [*sections, whole] if len(sections) > 1 else sections:
+    found: dict[tuple[int, bool], SummaryRows] = {}
+    if len(sections) > 1:
+        whole = Section(range(sections[-1].rows.stop), sections[0].top, sections[-1].bottom)
+        sections = [*sections, whole]
+    for section in sections:
         for is_top in (False, True):
             end = (section.rows.start if is_top else section.rows.stop, is_top)
             if end in found and found[end].is_proved:
@@ -136,7 +140,10 @@ def judge_all(ledger: Ledger, sections: Sequence[Section]) -> Verdict:
     for _ in range(_MOST_TIERS):
         rest = ledger.without([*verdict.proved_rows, *verdict.subtotals])
         found = list(_totals_in(rest))
-        if len(found) == 1 and (summary := _as_grand_total(rest, sections, *found[0])):
+        summary = _as_grand_total(rest, sections, *found[0]) if len(found) == 1 else None
+        if not found:
+            summary = total_among_the_rest(rest)
+        if summary:
             proved = [each for each in verdict.summaries if each.is_proved]
             return Verdict([*proved, summary], verdict.subtotals)
         if not found:
@@ -158,7 +165,7 @@ def _totals_in(ledger: Ledger) -> Iterator[tuple[int, range]]:
 
 def _as_grand_total(
     ledger: Ledger, sections: Sequence[Section], row: int, run: range
-) -> Summary | None:
+) -> SummaryRows | None:
     """The row as the summary of a section, if it sums all its other rows."""
     whole = range(sections[-1].rows.stop)
     for rows in (whole, *(section.rows for section in sections if row in section.rows)):
@@ -166,11 +173,24 @@ def _as_grand_total(
         summed = np.nan_to_num(ledger.between(run)).any(axis=0).sum()
         if run.start in rows and run[-1] in rows and summed == filled - 1:
             mark = Mark(row, Role.PLAIN, ledger.labels.get(row, ""))
-            return Summary(range(row, row + 1), mark, row < run.start, is_proved=True)
+            return SummaryRows(range(row, row + 1), mark, _OTHER_ROWS, is_proved=True)
     return None
 
 
-def _summary_at(ledger: Ledger, section: Section, is_top: bool) -> Summary | None:
+def total_among_the_rest(ledger: Ledger) -> SummaryRows | None:
+    """The sum of all other rows, sorted in among them as World is among countries."""
+    values = without_gaps(ledger.values)
+    with np.errstate(all="ignore"):
+        halves = np.abs(values.sum(axis=1, keepdims=True) / values - 2) <= 2 * ROUNDING
+    for at in np.flatnonzero(halves.any(axis=0))[:_MANY_VALUES]:
+        row = int(ledger.rows[at])
+        mark = Mark(row, Role.PLAIN, ledger.labels.get(row, ""))
+        if _sums_up(mark, ledger.values[:, at], ColumnFigures.of(ledger.without([row]).values)):
+            return SummaryRows(range(row, row + 1), mark, _OTHER_ROWS, is_proved=True)
+    return None
+
+
+def _summary_at(ledger: Ledger, section: Section, is_top: bool) -> SummaryRows | None:
     """The innermost row of a margin that sums up the section; all further out goes with it."""
     margin, rows = section.top if is_top else section.bottom, section.rows
 
@@ -179,7 +199,7 @@ def _summary_at(ledger: Ledger, section: Section, is_top: bool) -> Summary | Non
             return range(first.row + 1, rows.stop), range(rows.start, first.row + 1)
         return range(rows.start, first.row), range(first.row, rows.stop)
 
-    doubted = None
+    doubted, rest = None, "the rows below" if is_top else "the rows above"
     for place, mark in enumerate(margin):
         values = ledger.between(range(mark.row, mark.row + 1))
         if not mark.is_suspect or not values.size:
@@ -192,13 +212,13 @@ def _summary_at(ledger: Ledger, section: Section, is_top: bool) -> Summary | Non
             proof = _sums_up(mark, values[:, 0], ledger.sums(body))
             if proof:
                 outer = max(outer, doubted.rows if doubted else outer, key=len)
-                return Summary(outer, mark, is_top, is_proved=True)
+                return SummaryRows(outer, mark, rest, is_proved=True)
             if proof is None and first is mark and doubted is None:
-                doubted = Summary(outer, mark, is_top, is_proved=False)
+                doubted = SummaryRows(outer, mark, rest, is_proved=False)
     return doubted
 
 
-def _sums_up(mark: Mark, values: Floats, rest: Sums) -> bool | None:
+def _sums_up(mark: Mark, values: Floats, rest: ColumnFigures) -> bool | None:
     """None where the row looks like a summary of the rest, but the numbers do not prove it."""
     present = np.isfinite(values)
     columns, most_values = present.sum(), rest.present[present].max(initial=0)
@@ -207,12 +227,17 @@ def _sums_up(mark: Mark, values: Floats, rest: Sums) -> bool | None:
         is_whole = (values % 1 == 0) & (rest.total % 1 == 0)
         is_mean = np.abs(values - rest.total / rest.present) < (rest.high - rest.low) / 200
     is_sum, is_exact = miss <= ROUNDING, miss <= np.where(is_whole, 0, 1e-6)
-    towers = np.abs(values) > TOWERS_BY * np.maximum(-rest.low, rest.high)
+    largest = np.maximum(-rest.low, rest.high)
+    towers = np.abs(values) > TOWERS_BY * largest
     means = (is_mean & (rest.present > 2)).sum()
     convincing = (is_exact & towers & (rest.nonzero >= _CONVINCING_VALUES)).sum()
     all_exact = is_exact.sum() == columns > 1
+    # One of many shares may well be half of all, but hardly to four digits or in two columns.
+    # In a series that doubles, the largest is always the sum of the others.
+    of_many = is_sum & (np.abs(values) / 2.5 > largest) & (rest.nonzero >= _MANY_VALUES)
+    has_digits = any(float(f"{value:.3g}") != value for value in values[of_many & is_exact])
 
-    if convincing > 1 or (convincing and all_exact):
+    if convincing > 1 or (convincing and all_exact) or has_digits or of_many.sum() > 1:
         return True
     if mark.role is Role.TOTAL and most_values > 1:
         return True if is_sum.any() else None

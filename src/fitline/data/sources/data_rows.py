@@ -15,8 +15,15 @@ from fitline.data.reading.cells import PLAIN_NUMBER
 from fitline.data.reading.lookout import bound_of
 from fitline.data.reading.margins import Mark, Role, Section, footnote_in
 from fitline.data.reading.options import option
-from fitline.data.reading.sums import matching_runs, proved, without_gaps
-from fitline.data.reading.totals import Ledger, Summary, Verdict, judge_all, judge_margins
+from fitline.data.reading.sums import find_totals, matching_runs, proved, without_gaps
+from fitline.data.reading.totals import (
+    Ledger,
+    SummaryRows,
+    Verdict,
+    judge_all,
+    judge_margins,
+    total_among_the_rest,
+)
 from fitline.data.sources import surveys
 from fitline.data.sources.container import HEAD_ROWS, Container, Progress
 from fitline.data.sources.evidence import Evidence
@@ -112,8 +119,11 @@ class DataRows:
 
     def search_on_alarm(self, evidence: Evidence) -> bool:
         before = len(self.left_out) + len(self.flagged)
-        if evidence.lookout and evidence.lookout.alarm and not self._is_searched:
-            self._search()
+        if evidence.lookout and not self._is_searched:
+            # A total of all the other rows may stand anywhere among them.
+            outweighs = evidence.lookout.worth > max(self._container.size(), HEAD_ROWS) / 2
+            if evidence.lookout.alarm or outweighs:
+                self._search()
         return len(self.left_out) + len(self.flagged) > before
 
     def _leave_out_footnotes(self) -> None:
@@ -134,7 +144,7 @@ class DataRows:
     def _judge_margins(self) -> None:
         """Totals at the ends take only the sums of the columns. Anything else takes a search."""
         suspects, is_doubted = self._suspects(), False
-        if names := self._suspects_columns(suspects) if suspects else []:
+        if suspects and (names := self._suspects_columns(suspects)):
             if self._container.size() > _MANY_ROWS:
                 # The columns in use may have been kept, which saves reading them again.
                 towering = {name for mark in suspects for name in mark.towering}
@@ -167,16 +177,18 @@ class DataRows:
         if self._container.size() > HEAD_ROWS:
             # Totals that come later are few enough to stand out.
             head = head.without(head.rows[HEAD_ROWS * 2 // 5 :])
+        elif total_among_the_rest(head):
+            return True
         values = without_gaps(head.values)
         filled = values.any(axis=0)
-        matches = matching_runs(values[:, filled], np.arange(filled.sum()))
+        matches = matching_runs(values[:, filled], np.arange(filled.sum()), np.zeros(len(values)))
         if not proved(matches, dict.fromkeys((match.row for match in matches), "")):
             return False
-        # They would be totals if they said so; it remains to see whether they do.
+        # They would be totals if they said so, which is worth a closer look.
         chunks = self._container.head(self._container.names)
         labels = {row: text for c in chunks for row, text in surveys.total_labels(c).items()}
         places = {at: labels[row] for at, row in enumerate(head.rows[filled]) if row in labels}
-        return bool(proved(matches, places))
+        return bool(find_totals(values[:, filled], places))
 
     def _search(self) -> None:
         """Hold a few whole columns in memory, and look at every row."""
@@ -206,12 +218,12 @@ class DataRows:
                 self._leave_out(
                     summary.rows,
                     f"Left out {self._name(summary.rows)}{label} as a summary of "
-                    f"{_rest(summary)}; {_KEEP} keeps such rows.",
+                    f"{summary.rest}; {_KEEP} keeps such rows.",
                 )
             else:
                 self._doubt(summary)
 
-    def _with_numbers(self, summary: Summary) -> list[int]:
+    def _with_numbers(self, summary: SummaryRows) -> list[int]:
         marks = (mark for section in self._sections for mark in (*section.top, *section.bottom))
         numeric = [mark.row for mark in marks if mark.numeric and mark.row in summary.rows]
         return [summary.mark.row, *numeric]
@@ -224,9 +236,9 @@ class DataRows:
             )
         self._leave_out(rows, f"Left out {count(len(rows), 'subtotal')}: {self._name(rows)}.")
 
-    def _doubt(self, summary: Summary) -> None:
+    def _doubt(self, summary: SummaryRows) -> None:
         """Refuse a row that calls itself a total; warn of one that merely adds up like one."""
-        mark, rest = summary.mark, _rest(summary)
+        mark, rest = summary.mark, summary.rest
         where, remedy = self._name([mark.row]), f"Give {_DROP} to leave it out, or {_KEEP}."
         if mark.role in (Role.TOTAL, Role.MAYBE_TOTAL):
             looks = f"totals, but its numbers are not the sums of {rest}"
@@ -246,10 +258,7 @@ class DataRows:
         self.notes.append(Note(why))
 
     def _name(self, rows: Sequence[int]) -> str:
-        ids = self._container.row_ids(np.asarray(rows[: MOST_LISTED + (len(rows) == 11)], np.int64))
+        listed = rows if len(rows) == MOST_LISTED + 1 else rows[:MOST_LISTED]
+        ids = self._container.row_ids(np.asarray(listed, np.int64))
         noun = self._container.row_noun + ("" if len(rows) == 1 else "s")
         return f"{noun} {listing(list(ids), len(rows))}"
-
-
-def _rest(summary: Summary) -> str:
-    return "the rows below" if summary.is_top else "the rows above"
