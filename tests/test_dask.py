@@ -85,6 +85,18 @@ def test_predict_stays_lazy(client, table):
     )
 
 
+def test_predict_reads_text_as_the_whole_frame_shows_it(client):
+    model = fitline.fit("y ~ x", {"x": [1, 2, 3], "y": [2, 4, 6]})
+
+    def in_two(*cells):
+        return dd.from_pandas(pd.DataFrame({"x": cells}), npartitions=2)
+
+    found = model.predict(in_two("1,5", "2,25", "1,250", "2,125")).compute()
+    close(found["prediction"], [3, 4.5, 2.5, 4.25])
+    with pytest.raises(fitline.FitlineError, match="in .g., but not in rows 0 and 1"):
+        model.predict(in_two("1 kg", "2 kg", "3 g", "4 g")).compute()
+
+
 def test_a_bad_value_is_named_by_its_row(client, table):
     broken = table.assign(b=table["b"].mask(table.index == 9500, np.inf))
     with pytest.raises(fitline.FitlineError, match="'b' is infinite in row 9500"):

@@ -117,3 +117,11 @@ def test_a_terminal_shows_markup_as_typed(tmp_path):
     os.close(ours)
     assert b"\x1b[1m" in shown
     assert b"\n[red]x[/red] " in shown
+
+
+def test_an_unused_column_with_an_infinity_is_passed_through(tmp_path):
+    model, rows, output = (tmp_path / name for name in ("m.json", "rows.csv", "out.parquet"))
+    fitline.fit("y ~ x", {"x": [1, 2, 3], "y": [2, 4, 6]}).save(model)
+    rows.write_text("x,ratio\n1,0.5\n2,inf\n3,2\n")
+    command("predict", model, rows, "-o", output)
+    assert pd.read_parquet(output)["ratio"].astype(float).tolist() == [0.5, float("inf"), 2]

@@ -79,11 +79,14 @@ def _with_types(source: Source) -> Iterator[pl.DataFrame]:
     from fitline.cleaning.plan import make_plan
     from fitline.data.blocks import Kind
     from fitline.data.writing import side_by_side
+    from fitline.design.cleaning import Cleaning
     from fitline.model.options import FitOptions
+    from fitline.problem.dataset import Dataset
 
     def are_readable(names: list[str]) -> bool:
+        wanted = {name: source.kinds[name] for name in names}
         try:
-            source.reduce({name: source.kinds[name] for name in names}, len, max)
+            Dataset(source, Cleaning(wanted, None, frozenset(wanted))).reduce(len, max)
         except FitlineError:
             return False
         return True

@@ -4,23 +4,21 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from fitline.data.blocks import joined_labels
 from fitline.data.output import PathLike
 from fitline.data.sources import open_source
-from fitline.data.tables import keyed_table, text_series
+from fitline.data.tables import keyed_table
 from fitline.model.options import read_options
-from fitline.model.prediction import Ask, predictions
+from fitline.model.prediction import Ask
+from fitline.model.prediction_tables import lazy_predictions, prediction_table
 from fitline.model.saving import load_state, save_state
 from fitline.model.state import State
 from fitline.model.summary import equation_text, summary_dict, summary_sections
-from fitline.numerics.cluster import is_dask, without_rows
+from fitline.numerics.cluster import is_dask
 from fitline.numerics.distributions import FTest
-from fitline.numerics.parallel import single_threaded_blas
 from fitline.text.arguments import check_level
 from fitline.text.display import Section
 from fitline.text.errors import warn_about
@@ -200,20 +198,14 @@ class Model(Result):
             which is empty unless there is a reason to doubt the row or it has no prediction.
             pandas input gives pandas, with its index; Dask gives Dask; other input gives Polars.
         """
-        if is_dask(data):
-            options = {"level": level, "transformed": transformed, **reading, "totals": "keep"}
-            work: Any = partial(self.predict, interval=interval, **options)
-            return data.map_partitions(work, meta=work(without_rows(data)))
-        source = open_source(data, read_options(reading), self._state.hint)
         ask = Ask.of(self._state, interval, level, transformed)
-        with single_threaded_blas:
-            blocks = source.run(lambda: list(predictions(self._state, source, ask)))
-        columns = {
-            name: np.concatenate([b.values[name] for b in blocks]) for name in blocks[0].values
-        }
+        options = read_options(reading)
+        if is_dask(data):
+            return lazy_predictions(self._state, data, ask, options)
+        source = open_source(data, options, self._state.hint)
+        table = prediction_table(self._state, source, ask)
         warn_about(source.notes())
-        notes = text_series(joined_labels([block.notes for block in blocks]))
-        return source.table({**columns, "note": notes})
+        return table
 
     def save(self, path: PathLike) -> None:
         """Write the model as JSON, for `fitline.load` or `fitline predict`."""

@@ -12,7 +12,7 @@ from fitline.text.wording import count, quoted
 
 
 @dataclass
-class Layout:
+class Placement:
     """`names` maps each column's place to its name as written; empty columns have no entry."""
 
     names: dict[int, str]
@@ -21,7 +21,7 @@ class Layout:
     notes: list[Note] = field(default_factory=list)
 
 
-def find_layout(head: Head, header_line: int | None, noun: str, file_name: str) -> Layout:
+def find_layout(head: Head, header_line: int | None, noun: str, file_name: str) -> Placement:
     if not head.rows:
         raise FitlineError(f"{file_name} is empty: it has no header and no rows.")
     if head.width > MOST_COLUMNS:
@@ -54,7 +54,7 @@ def find_layout(head: Head, header_line: int | None, noun: str, file_name: str) 
         for i, name in enumerate(header.cells)
         if name or i in used
     }
-    return Layout(names, len(header.cells), last.last_line, notes)
+    return Placement(names, len(header.cells), last.last_line, notes)
 
 
 def _instead_of_data(head: Head, header: Row, row: Row) -> str | None:
@@ -69,11 +69,11 @@ def _used_places(rows: list[Row]) -> set[int]:
     return {i for row in rows for i, cell in enumerate(row.cells) if cell}
 
 
-def _without_header(rows: list[Row]) -> Layout:
+def _without_header(rows: list[Row]) -> Placement:
     used, sizes = _used_places(rows), [len(row.cells) for row in rows]
     width = max(sizes, key=sizes.count)
     places = range(min(used), min(max(used) + 1, width)) or range(width)
-    return Layout({i: f"x{n}" for n, i in enumerate(places, 1)}, width, lines_above=0)
+    return Placement({i: f"x{n}" for n, i in enumerate(places, 1)}, width, lines_above=0)
 
 
 def _notes_above(head: Head, header: Row, noun: str) -> list[Note]:

@@ -15,7 +15,7 @@ from fitline.data.reading.archives import ZIP_ERRORS
 from fitline.data.reading.cells import PADDING
 from fitline.data.reading.files import File
 from fitline.data.reading.head import Head
-from fitline.data.reading.layout import Layout, find_layout
+from fitline.data.reading.layout import Placement, find_layout
 from fitline.data.reading.markup import (
     MOST_CELLS,
     MOST_UNPACKED_BYTES,
@@ -115,7 +115,7 @@ class SheetTable(RawTable):
             f"Its sheets, counted from 1, are {listing([quoted(name) for name in names])}."
         )
 
-    def _notes_on_rows(self, sheet: SheetCells, layout: Layout) -> Iterator[Note]:
+    def _notes_on_rows(self, sheet: SheetCells, layout: Placement) -> Iterator[Note]:
         """Where the data may not be what the sheet's author sees in it."""
         if not sheet.hidden_rows and not sheet.merged_numbers:
             return
