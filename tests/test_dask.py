@@ -93,7 +93,7 @@ def test_predict_reads_text_as_the_whole_frame_shows_it(client):
 
     found = model.predict(in_two("1,5", "2,25", "1,250", "2,125")).compute()
     close(found["prediction"], [3, 4.5, 2.5, 4.25])
-    with pytest.raises(fitline.FitlineError, match="in .g., but not in rows 0 and 1"):
+    with pytest.raises(fitline.FitlineError, match=r"in .g., but not in rows 0 and 1"):
         model.predict(in_two("1 kg", "2 kg", "3 g", "4 g")).compute()
 
 
