@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from fitline.data.reading.margins import END_ROWS, End, Section, section_of
 from fitline.data.reading.names import distinct_names, match_name
 from fitline.data.sources.container import HEAD_ROWS, Chunk, Container, ReadRequest
@@ -65,8 +67,14 @@ class Memory(Container):
 
     def _end(self, cut: slice) -> End:
         is_labelled = self._index is not None and self._index.dtype.kind == "O"
-        cells = {name: _cells(column[cut]) for name, column in self._given.items()}
+        cells = {name: _cells(self._quickest(name)[cut]) for name in self.names}
         return End(cells, self._index[cut].tolist() if is_labelled else ())
+
+    def _quickest(self, name: str) -> Any:
+        """The column as it was given or, if it is stored as floats already, as NumPy's."""
+        column = self._stored.get(name)
+        is_float = isinstance(column, np.ndarray) and column.dtype.kind == "f"
+        return column if is_float else self._given[name]
 
     def sections(self) -> list[Section]:
         return [section_of(*self.ends(), self.size())]
@@ -93,7 +101,7 @@ class Memory(Container):
 def _cells(part: Any) -> Sequence[Any]:
     if isinstance(part, list):
         return part
-    if is_instance(part, "polars", "Series"):
+    if not isinstance(part, np.ndarray) and is_instance(part, "polars", "Series"):
         from fitline.data.sources.series import python_cells
 
         return python_cells(part)
