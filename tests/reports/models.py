@@ -34,7 +34,7 @@ CASES = {
     "imputed": ("y ~ gappy + z", {"impute": "median", "test_size": 0.2}, [{"gappy": None}]),
     "empty": ("y ~ x + z", {"method": "ridge", "alpha": 1}, [{"x": None}]),
     "many levels": ("y ~ x * shop + h + z", {}, [{"shop": "s0077"}, {"shop": "s0000", "h": "u"}]),
-    "both ways, huber": ("y ~ C(code) + code:x", {"method": "huber"}, [{"code": 4}]),
+    "both ways": ("y ~ C(code) + code:x", {"method": "lasso", "alpha": 0.01}, [{"code": 4}]),
     "odd labels": ("y ~ odd", {"label_case": "keep"}, [{"odd": level} for level in ODD]),
 }
 
