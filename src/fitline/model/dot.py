@@ -12,9 +12,9 @@ import numpy as np
 
 from fitline.data.blocks import Block, Kind
 from fitline.data.sources import Source
-from fitline.data.sources.evidence import merge_by_name
 from fitline.design.cleaning import label_counts
 from fitline.design.formula.syntax import MOST_COLUMNS
+from fitline.numerics.merging import by_key
 from fitline.numerics.types import Floats
 from fitline.text.errors import Note
 from fitline.text.wording import quoted
@@ -54,7 +54,7 @@ def _row_numbers(source: Source, names: list[str]) -> list[str]:
     }
     if not wanted:
         return []
-    found = source.reduce(wanted, _counts_of, partial(merge_by_name, _Count.merged))
+    found = source.reduce(wanted, _counts_of, by_key(_Count.merged))
     return [name for name, count in found.items() if count.numbers_the_rows]
 
 
