@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ from fitline.exploration.correlation import pair_sums
 from fitline.exploration.passes import rows_at
 from fitline.exploration.survey import Survey
 from fitline.model.learned_cleaning import iqr_fences
+from fitline.numerics.merging import by_key, by_place
 from fitline.numerics.quantiles import in_order
 from fitline.numerics.types import Floats, Integers
 
@@ -69,9 +71,9 @@ class Measures:
 
     def __add__(self, later: Measures) -> Measures:
         return Measures(
-            {name: found + later.columns[name] for name, found in self.columns.items()},
+            by_key()(self.columns, later.columns),
             self.pairs + later.pairs,
-            [a + b for a, b in zip(self.samples, later.samples, strict=True)],
+            by_place(operator.add)(self.samples, later.samples),
         )
 
 

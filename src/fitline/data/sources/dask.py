@@ -29,6 +29,7 @@ from fitline.data.sources.memory import Memory
 from fitline.data.sources.part import Outline
 from fitline.data.sources.stream import Stream
 from fitline.numerics.cluster import compute, connect, merged, tasks
+from fitline.numerics.merging import by_place
 from fitline.numerics.parallel import merge_pairwise
 from fitline.numerics.types import Integers
 from fitline.text.errors import FitlineError, Note
@@ -100,7 +101,7 @@ class _Partitioned(Container):
         progress: Progress | None,
     ) -> Result:
         parts = self._tasks(request, summarize, partial(merge_pairwise, merge=merge))
-        total = merged(parts, partial(_merge_outcomes, merge))
+        total = merged(parts, by_place(merge, _Layout.then))
         ((result, layout),) = compute([total], self._client, tasks(len, parts), progress)
         self._finish(layout)
         return result
@@ -267,9 +268,3 @@ def _run(
     if isinstance(container, Stream):
         return result, _Layout(sizes, outlines=tuple(container.outlines()))
     return result, _Layout(sizes, ends=container.ends())
-
-
-def _merge_outcomes(
-    merge: Callable[[Any, Any], Any], left: tuple[Any, _Layout], right: tuple[Any, _Layout]
-) -> tuple[Any, _Layout]:
-    return merge(left[0], right[0]), left[1].then(right[1])

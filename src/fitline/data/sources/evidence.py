@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,9 +16,8 @@ from fitline.data.reading.lookout import Lookout
 from fitline.data.reading.sentinels import Extremes
 from fitline.data.sources.faults import Fault
 from fitline.data.sources.parsing import Parsed, Reading
+from fitline.numerics.merging import by_key
 from fitline.numerics.types import Mask
-
-Value = TypeVar("Value")
 
 
 class Questions(NamedTuple):
@@ -74,18 +73,11 @@ class Evidence(NamedTuple):
             self.faulty | later.faulty,
             self.doubtful | later.doubtful,
             self.padded | later.padded,
-            merge_by_name(merge_censuses, self.censuses, later.censuses),
-            merge_by_name(Extremes.merged, self.extremes, later.extremes),
+            by_key(merge_censuses)(self.censuses, later.censuses),
+            by_key(Extremes.merged)(self.extremes, later.extremes),
             self.has_header or later.has_header,
             lookout,
         )
-
-
-def merge_by_name(
-    merge: Callable[[Value, Value], Value], left: Mapping[str, Value], right: Mapping[str, Value]
-) -> dict[str, Value]:
-    shared = {name: merge(left[name], right[name]) for name in left.keys() & right.keys()}
-    return {**left, **right, **shared}
 
 
 def _lookout(block: Block, bounds: Mapping[str, float]) -> Lookout | None:

@@ -13,6 +13,7 @@ import numpy as np
 
 from fitline.data.blocks import Block, Kind, Labels
 from fitline.data.sources.base import Result, Wanted
+from fitline.numerics.merging import by_key, by_place
 from fitline.text.errors import FitlineError
 
 Sums: TypeAlias = Counter[tuple[str, Kind]]
@@ -58,7 +59,7 @@ class RowOrder:
         if not self.matters:
             return run(wanted, summarize, merge)
         result, sums = run(
-            read, partial(_with_sums, read, wanted, summarize), partial(_merge, merge)
+            read, partial(_with_sums, read, wanted, summarize), by_place(merge, by_key())
         )
         self.check(sums)
         return result
@@ -92,11 +93,3 @@ def _with_sums(
 ) -> tuple[Result, Sums]:
     asked = Block({name: block.columns[name] for name in wanted}, block.positions)
     return work(asked), checksums(block, read)
-
-
-def _merge(
-    merge: Callable[[Result, Result], Result], left: tuple[Result, Sums], right: tuple[Result, Sums]
-) -> tuple[Result, Sums]:
-    sums = left[1].copy()
-    sums.update(right[1])
-    return merge(left[0], right[0]), sums

@@ -5,7 +5,6 @@ from __future__ import annotations
 import operator
 import re
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 
@@ -14,8 +13,8 @@ from fitline.data.reading.census import Census, merge_censuses
 from fitline.data.reading.margins import TOTAL_WORD
 from fitline.data.reading.totals import Ledger
 from fitline.data.sources.container import Chunk, Container, Progress, ReadRequest
-from fitline.data.sources.evidence import merge_by_name
 from fitline.data.sources.parsing import Parsed, Parser, census_of_column, is_text_or_categories
+from fitline.numerics.merging import by_key
 from fitline.numerics.types import Integers
 
 _MOST_CODES = 100_000
@@ -24,8 +23,7 @@ _MOST_CODES = 100_000
 def take_censuses(
     container: Container, names: Sequence[str], progress: Progress
 ) -> dict[str, Census]:
-    merge = partial(merge_by_name, merge_censuses)
-    return container.reduce(ReadRequest(names), _censuses, merge, progress)
+    return container.reduce(ReadRequest(names), _censuses, by_key(merge_censuses), progress)
 
 
 def _censuses(chunk: Chunk) -> dict[str, Census]:
