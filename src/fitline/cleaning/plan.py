@@ -9,8 +9,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from fitline.cleaning.scaling import column_scalings
-from fitline.cleaning.written import EXACT_IN_FLOAT, Written, study_writing
+from fitline.cleaning.written import Written, study_writing
 from fitline.data.blocks import Block, Kind, Labels
+from fitline.data.reading.cells import EXACT_IN_FLOAT
 from fitline.data.sources import Source
 from fitline.design.cleaning import Cleaning, Marked
 from fitline.design.formula.syntax import MOST_COLUMNS

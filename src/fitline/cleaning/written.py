@@ -8,14 +8,13 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from fitline.data.blocks import Kind
-from fitline.data.reading.cells import PADDING
+from fitline.data.reading.cells import EXACT_IN_FLOAT, PADDING
 from fitline.data.reading.values import is_marker
 from fitline.data.sources import Source
 from fitline.model.learned_cleaning import named_like_identifier
 
 # As a number, such a cell would lose its leading zeros or its last digits.
 _FRAGILE = r"^\s*(?:0[0-9]+|[-+]?[0-9]{16,})\s*$"
-EXACT_IN_FLOAT = 2**53
 
 
 @dataclass

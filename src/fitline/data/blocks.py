@@ -106,6 +106,11 @@ def number_label(value: float) -> str:
     return str(int(value)) if value.is_integer() and abs(value) < 2**63 else repr(value)
 
 
+def joined_numbers(blocks: Sequence[Block], name: str) -> Floats:
+    """A copy of one column of some blocks."""
+    return np.concatenate([block.numbers(name) for block in blocks])
+
+
 def joined_labels(runs: Sequence[Labels]) -> Labels:
     """Join runs of labels end to end."""
     if len(runs) == 1:
@@ -125,7 +130,7 @@ def joined_blocks(blocks: Sequence[Block]) -> Block:
     columns: dict[str, Column] = {
         name: joined_labels([block.labels(name) for block in blocks])
         if isinstance(first, Labels)
-        else np.concatenate([block.numbers(name) for block in blocks])
+        else joined_numbers(blocks, name)
         for name, first in blocks[0].columns.items()
     }
     return Block(columns, np.concatenate([block.position_array() for block in blocks]))

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from fitline.data.blocks import Block, Column, Kind, Labels
-from fitline.numerics.merging import by_key
+from fitline.numerics.merging import by_key, widest
 from fitline.numerics.types import Integers, Mask
 from fitline.text.errors import UnusableRows
 from fitline.text.wording import MOST_LISTED, folded_label, quoted
@@ -55,12 +55,8 @@ class RowCounts:
             offered=self.offered + later.offered,
             used=self.used + later.used,
             events=by_key(Marked.then)(self.events, later.events),
-            ranges=by_key(_widest)(self.ranges, later.ranges),
+            ranges=by_key(widest)(self.ranges, later.ranges),
         )
-
-
-def _widest(left: tuple[float, float], right: tuple[float, float]) -> tuple[float, float]:
-    return min(left[0], right[0]), max(left[1], right[1])
 
 
 @dataclass(frozen=True)

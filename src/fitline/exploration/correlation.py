@@ -8,9 +8,8 @@ from functools import partial
 
 import numpy as np
 
-from fitline.data.blocks import Block
+from fitline.data.blocks import Block, joined_numbers
 from fitline.exploration.columns import Correlation
-from fitline.exploration.passes import joined
 from fitline.numerics.parallel import map_in_order
 from fitline.numerics.quantiles import run_starts
 from fitline.numerics.types import Floats, Mask
@@ -63,7 +62,7 @@ def ranked_correlations(
     found = {}
     for j in {j for _, j in pairs}:
         others = [i for i, second in pairs if second == j]
-        spearman = partial(_Ranking(joined(rows, names[j])).spearman, rows)
+        spearman = partial(_Ranking(joined_numbers(rows, names[j])).spearman, rows)
         results = map_in_order(spearman, [names[i] for i in others])
         for i, (rho, used) in zip(others, results, strict=True):
             r, n = float(pearson[i, j]), int(counts[i, j])
@@ -82,7 +81,7 @@ class _Ranking:
         self._ranks = _centred_ranks(self._values)
 
     def spearman(self, rows: Sequence[Block], name: str) -> tuple[float, int]:
-        other, own = joined(rows, name)[self._order], self._ranks
+        other, own = joined_numbers(rows, name)[self._order], self._ranks
         if not (shared := ~np.isnan(other)).all():
             other, own = other[shared], _centred_ranks(self._values[shared])
         order = other.argsort()

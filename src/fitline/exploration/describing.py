@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fitline.data.blocks import Block, Kind
+from fitline.data.blocks import Block, Kind, joined_numbers
 from fitline.data.sources import Source
 from fitline.design.cleaning import Marked
 from fitline.exploration.columns import (
@@ -24,7 +24,7 @@ from fitline.exploration.correlation import pearson_matrix, ranked_correlations
 from fitline.exploration.hints import column_hints, duplicate_hints, is_identifier, missing_hints
 from fitline.exploration.measuring import Measure, Ruler, measure, moments
 from fitline.exploration.normality import normal_plot, sampled_shapiro
-from fitline.exploration.passes import NumericColumns, joined
+from fitline.exploration.passes import NumericColumns
 from fitline.exploration.result import Exploration
 from fitline.exploration.survey import Survey, survey
 from fitline.numerics.normality import MOST_VALUES
@@ -103,7 +103,7 @@ def describe(
     hints += missing_hints(source, surveys)
     hints += duplicate_hints(names, target, pearson, counts)
     ranked = ranked_correlations(names, target, pearson, counts, rows)
-    sample = {name: joined(measures.samples[0], name) for name in names}
+    sample = {name: joined_numbers(measures.samples[0], name) for name in names}
     return Exploration(
         size, target, summaries, names, pearson, ranked, sample, hints, notes, pandas
     )
@@ -115,7 +115,7 @@ def _drawn(size: int, most: int, seed: int) -> Integers:
 
 def _ordered_columns(rows: list[Block], names: list[str], seed: int) -> dict[str, _Ordered]:
     def study(name: str) -> _Ordered:
-        values = in_order(joined(rows, name))
+        values = in_order(joined_numbers(rows, name))
         return _Ordered(
             sorted_quantiles(values, _QUARTILES),
             sampled_shapiro(values, seed),

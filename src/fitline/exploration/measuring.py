@@ -15,7 +15,7 @@ from fitline.exploration.correlation import pair_sums
 from fitline.exploration.passes import rows_at
 from fitline.exploration.survey import Survey
 from fitline.model.learned_cleaning import iqr_fences
-from fitline.numerics.merging import by_key, by_place
+from fitline.numerics.merging import both_ends, by_key, by_place, widest
 from fitline.numerics.quantiles import in_order
 from fitline.numerics.types import Floats, Integers
 
@@ -58,8 +58,10 @@ class Measure:
             self.powers + later.powers,
             self.bins + later.bins,
             self.outliers.then(later.outliers),
-            _ends(np.sort(np.append(self.outlier_values, later.outlier_values))),
-            (min(self.whiskers[0], later.whiskers[0]), max(self.whiskers[1], later.whiskers[1])),
+            both_ends(
+                np.sort(np.append(self.outlier_values, later.outlier_values)), _KEPT_OUTLIERS
+            ),
+            widest(self.whiskers, later.whiskers),
         )
 
 
@@ -96,7 +98,7 @@ def measure(rulers: Mapping[str, Ruler], samples: list[Integers], block: Block) 
             powers,
             np.diff(ordered.searchsorted(ruler.edges[1:-1]), prepend=0, append=len(ordered)),
             Marked.of(block, (values < low) | (values > high)),
-            _ends(np.append(ordered[:start], ordered[stop:])),
+            both_ends(np.append(ordered[:start], ordered[stop:]), _KEPT_OUTLIERS),
             (ordered[start], ordered[stop - 1]) if start < stop else (np.inf, -np.inf),
         )
     return Measures(columns, pair_sums(scaled, gaps), [[rows_at(at, block)] for at in samples])
@@ -111,12 +113,6 @@ def moments(ruler: Ruler, found: Measure, size: int) -> tuple[float, float, floa
     if size > 2 and second > 0:
         skew = third / second**1.5 * math.sqrt(size * (size - 1)) / (size - 2)
     return float(ruler.quartiles[1]) + mean * ruler.reach, deviation * ruler.reach, skew
-
-
-def _ends(ordered: Floats) -> Floats:
-    if len(ordered) <= 2 * _KEPT_OUTLIERS:
-        return ordered
-    return np.append(ordered[:_KEPT_OUTLIERS], ordered[-_KEPT_OUTLIERS:])
 
 
 def _bin_edges(survey: Survey, iqr: float) -> Floats:

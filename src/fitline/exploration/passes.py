@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import TypeVar
 
@@ -48,11 +48,6 @@ class NumericColumns:
     ) -> Total:
         names = self.names
         return self.reduce(lambda block: summarize([block.numbers(name) for name in names]), merge)
-
-
-def joined(blocks: Sequence[Block], name: str) -> Floats:
-    """A copy of one column of some blocks."""
-    return np.concatenate([block.numbers(name) for block in blocks])
 
 
 def rows_at(positions: Integers, block: Block) -> Block:

@@ -1,10 +1,14 @@
-"""Merging collections of summaries, given the merge for one."""
+"""Merging summaries: ranges, ends, and collections given the merge for one."""
 
 from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
+
+import numpy as np
+
+from fitline.numerics.types import Floats
 
 Merge: TypeAlias = Callable[[Any, Any], Any]
 
@@ -27,3 +31,14 @@ def by_place(*merges: Merge) -> Merge:
         return [merge(*pair) for merge, *pair in zip(each, left, right, strict=True)]
 
     return merged
+
+
+def widest(left: tuple[float, float], right: tuple[float, float]) -> tuple[float, float]:
+    return min(left[0], right[0]), max(left[1], right[1])
+
+
+def both_ends(values: Floats, kept: int) -> Floats:
+    """The first and the last `kept` along the last axis, or all if there are no more."""
+    if values.shape[-1] <= 2 * kept:
+        return values
+    return np.concatenate([values[..., :kept], values[..., -kept:]], axis=-1)

@@ -24,6 +24,7 @@ from fitline.design.formula.syntax import Name, label, spell
 from fitline.model.fit import Fit, fit_as_asked
 from fitline.model.options import FitOptions, read_options
 from fitline.model.study import Study, open_table
+from fitline.numerics.merging import both_ends
 from fitline.numerics.parallel import single_threaded_blas
 from fitline.numerics.types import Floats
 from fitline.problem.landscape import Regression, check_width
@@ -203,17 +204,11 @@ def _sum_block(read: Reader, shift: list[float], block: Block) -> _Sums:
         x, y = read(block)
         columns = np.stack([np.ones(len(x)), x - shift[0], y - shift[1]])
         least = np.array([x.min(initial=np.inf), y.min(initial=np.inf)])
-        return _Sums(columns @ columns.T, np.stack([_ends(x), _ends(y)]), least)
+        ends = np.stack([both_ends(values, _KEPT_AT_EACH_END) for values in (x, y)])
+        return _Sums(columns @ columns.T, ends, least)
 
 
 def _merge(left: _Sums, right: _Sums) -> _Sums:
-    ends = _ends(np.concatenate([left.ends, right.ends], axis=1))
+    ends = both_ends(np.concatenate([left.ends, right.ends], axis=1), _KEPT_AT_EACH_END)
     with np.errstate(all="ignore"):
         return _Sums(left.products + right.products, ends, np.minimum(left.least, right.least))
-
-
-def _ends(values: Floats) -> Floats:
-    if values.shape[-1] <= 2 * _KEPT_AT_EACH_END:
-        return values
-    first, last = values[..., :_KEPT_AT_EACH_END], values[..., -_KEPT_AT_EACH_END:]
-    return np.concatenate([first, last], axis=-1)

@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from fitline.checks.examination import Examination
-from fitline.data.blocks import Block
+from fitline.data.blocks import joined_numbers
 from fitline.data.writing.excel import EPOCH
 from fitline.design.formula.syntax import Name, label
 from fitline.numerics.types import Floats
@@ -36,10 +36,10 @@ def is_line(examination: Examination) -> bool:
 def write_worked_line(sheet: Worksheet, examination: Examination) -> None:
     state = examination.fit.state
     names = [str(lone_number(state)), label(state.design.request.response)]
-    blocks = list(examination.fit.problem.dataset.map(_unchanged))
+    blocks = list(examination.fit.problem.dataset.map(lambda block: block))
     styles = [date_style(state, name) or "" for name in names]
     x, y = (
-        np.concatenate([block.numbers(name) for block in blocks]) + EPOCH * bool(style)
+        joined_numbers(blocks, name) + EPOCH * bool(style)
         for name, style in zip(names, styles, strict=True)
     )
     tabulated = len(x) <= _MOST_TABULATED
@@ -58,10 +58,6 @@ def write_worked_line(sheet: Worksheet, examination: Examination) -> None:
             sheet.add(Cell(title, strong), Cell(formula, strong), Cell(how, "quiet indent"))
         if tabulated:
             _write_points(sheet, x, y, styles)
-
-
-def _unchanged(block: Block) -> Block:
-    return block
 
 
 def _sums(x: Floats, y: Floats, xs: str, ys: str) -> list[tuple[str, CellFormula, str]]:
