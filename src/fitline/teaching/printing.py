@@ -10,6 +10,7 @@ from fitline.text.display import UNDEFINED, Table
 
 DIGITS = 6
 GAP = "⋮"
+_LAST_ROWS = 3
 
 
 def figure(value: float, digits: int = DIGITS) -> str:
@@ -35,12 +36,12 @@ def straight_line(response: str, intercept: str, slope: str, predictor: str) -> 
 
 
 def elided(
-    row: Callable[[int], list[str]], total: int, *, first: int = 6, last: int = 3, most: int = 20
+    row: Callable[[int], list[str]], total: int, *, first: int = 6, most: int = 20
 ) -> list[list[str]]:
     """All of `total` rows if there are few, and otherwise those at each end."""
     if total <= most:
         return [row(index) for index in range(total)]
-    head, tail = map(row, range(first)), [row(index) for index in range(total - last, total)]
+    head, tail = map(row, range(first)), [row(index) for index in range(total - _LAST_ROWS, total)]
     return [*head, [GAP] * len(tail[0]), *tail]
 
 

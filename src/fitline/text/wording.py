@@ -10,9 +10,9 @@ MOST_LISTED = 10
 _LONGEST_QUOTE = 60
 
 
-def count(number: int, noun: str, plural: str | None = None) -> str:
+def count(number: int, noun: str) -> str:
     """Write "1 row" or "1,200 rows"."""
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    return f"{number:,} {noun if number == 1 else noun + 's'}"
 
 
 def listing(items: Sequence[object], total: int | None = None, last: str = "and") -> str:

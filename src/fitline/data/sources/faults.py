@@ -40,7 +40,7 @@ class Fault(NamedTuple):
         )
 
 
-def doubtful(name: str, kind: Kind, spelling: Spelling, rows: Integers, text: Any) -> Fault:
+def doubtful(name: str, kind: Kind, rows: Integers, text: Any) -> Fault:
     column = f"Column {quoted(name)} does not show whether"
     if kind is Kind.DATE:
         orders = [option("date_order", order) for order in ("dmy", "mdy", "ymd")]

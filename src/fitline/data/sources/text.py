@@ -40,7 +40,7 @@ def read_text(name: str, column: pl.Series, kind: Kind, spelling: Spelling, hint
         return _codes(name, column, spelling)
     values, found = _values(column, kind, spelling), []
     if len(values.doubtful):
-        found.append(faults.doubtful(name, kind, spelling, values.doubtful, text))
+        found.append(faults.doubtful(name, kind, values.doubtful, text))
     if len(values.stray):
         found.append(faults.stray(name, kind, spelling, hint, values.stray, text))
     return Reading(values.numbers, found)
@@ -126,5 +126,5 @@ def _codes(name: str, column: pl.Series, spelling: Spelling) -> Reading:
     found = []
     if len(values.doubtful):
         rows = np.flatnonzero(np.isin(codes, values.doubtful))
-        found.append(faults.doubtful(name, kind, spelling, rows, text))
+        found.append(faults.doubtful(name, kind, rows, text))
     return Reading(merged(codes, texts), found, census, any(is_padded))

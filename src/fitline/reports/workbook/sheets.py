@@ -12,6 +12,7 @@ from fitline.model.state import State
 from fitline.text.display import UNDEFINED
 
 BLUE, ORANGE, GREY = "#0072B2", "#D55E00", "#5B6470"
+_WIDEST_COLUMN = 50
 _STYLES: dict[str, dict[str, Any]] = {
     "title": {"bold": True, "font_size": 16},
     "heading": {"bold": True, "font_size": 12, "font_color": BLUE},
@@ -127,5 +128,5 @@ def fitted_style(state: State) -> str:
     return ("0." + "0" * (2 - math.floor(math.log10(error)))).rstrip(".")
 
 
-def width_for(texts: Sequence[str], least: int = 12, most: int = 50) -> int:
-    return min(most, max([least, *(len(text) + 3 for text in texts)]))
+def width_for(texts: Sequence[str], least: int) -> int:
+    return min(_WIDEST_COLUMN, max([least, *(len(text) + 3 for text in texts)]))
