@@ -15,14 +15,23 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun if number == 1 else noun + 's'}"
 
 
+def most_listed(total: int) -> int:
+    # "And 1 more" would take as much room as the item.
+    return MOST_LISTED + (total == MOST_LISTED + 1)
+
+
 def listing(items: Sequence[object], total: int | None = None, last: str = "and") -> str:
     """Write "4, 7 and 11", or the first few of `total` items "and 90 more"."""
-    # "And 1 more" would take as much room as the item.
-    shown = [str(item) for item in items[: MOST_LISTED + (len(items) == MOST_LISTED + 1)]]
+    shown = [str(item) for item in items[: most_listed(len(items))]]
     hidden = (len(items) if total is None else total) - len(shown)
     if hidden > 0:
         shown.append(f"{hidden:,} more")
     return f" {last} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def named_rows(noun: str, ids: Sequence[object], total: int) -> str:
+    """Write "line 4" or "lines 4, 7 and 11"; `ids` may be just the first of `total`."""
+    return f"{noun if total == 1 else noun + 's'} {listing(ids, total)}"
 
 
 def printable(text: str) -> str:

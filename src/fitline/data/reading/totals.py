@@ -18,7 +18,6 @@ from fitline.numerics.types import Floats, Integers
 _CONVINCING_VALUES = 5
 _MANY_VALUES = 20
 _MOST_TIERS = 6
-_OTHER_ROWS = "the other rows"
 
 
 class ColumnFigures(NamedTuple):
@@ -172,9 +171,13 @@ def _as_grand_total(
         filled = np.nan_to_num(ledger.between(rows)).any(axis=0).sum()
         summed = np.nan_to_num(ledger.between(run)).any(axis=0).sum()
         if run.start in rows and run[-1] in rows and summed == filled - 1:
-            mark = Mark(row, Role.PLAIN, ledger.labels.get(row, ""))
-            return SummaryRows(range(row, row + 1), mark, _OTHER_ROWS, is_proved=True)
+            return _total_of_the_others(ledger, row)
     return None
+
+
+def _total_of_the_others(ledger: Ledger, row: int) -> SummaryRows:
+    mark = Mark(row, Role.PLAIN, ledger.labels.get(row, ""))
+    return SummaryRows(range(row, row + 1), mark, "the other rows", is_proved=True)
 
 
 def total_among_the_rest(ledger: Ledger) -> SummaryRows | None:
@@ -184,9 +187,9 @@ def total_among_the_rest(ledger: Ledger) -> SummaryRows | None:
         halves = np.abs(values.sum(axis=1, keepdims=True) / values - 2) <= 2 * ROUNDING
     for at in np.flatnonzero(halves.any(axis=0))[:_MANY_VALUES]:
         row = int(ledger.rows[at])
-        mark = Mark(row, Role.PLAIN, ledger.labels.get(row, ""))
-        if _sums_up(mark, ledger.values[:, at], ColumnFigures.of(ledger.without([row]).values)):
-            return SummaryRows(range(row, row + 1), mark, _OTHER_ROWS, is_proved=True)
+        total, rest = _total_of_the_others(ledger, row), ledger.without([row])
+        if _sums_up(total.mark, ledger.values[:, at], ColumnFigures.of(rest.values)):
+            return total
     return None
 
 

@@ -12,7 +12,7 @@ from fitline.data.reading.names import match_name
 from fitline.numerics.parallel import merge_pairwise
 from fitline.numerics.types import Integers
 from fitline.text.errors import FitlineError, Note, UnusableRows
-from fitline.text.wording import MOST_LISTED, listing, nearest, quoted
+from fitline.text.wording import MOST_LISTED, listing, most_listed, named_rows, nearest, quoted
 
 if TYPE_CHECKING:
     import polars as pl
@@ -132,10 +132,8 @@ class Source(ABC):
     def name_rows(self, positions: Integers | Sequence[int], total: int | None = None) -> str:
         """Write "lines 4, 7 and 11"; `positions` may be just the first of `total` rows."""
         total = len(positions) if total is None else total
-        ids = listing(
-            list(self.row_ids(positions[: MOST_LISTED + (total == MOST_LISTED + 1)])), total
-        )
-        return f"{self.row_noun}{'' if total == 1 else 's'} {ids}"
+        ids = self.row_ids(positions[: most_listed(total)])
+        return named_rows(self.row_noun, list(ids), total)
 
     @contextmanager
     def naming_rows(self) -> Iterator[None]:

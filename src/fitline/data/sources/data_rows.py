@@ -32,7 +32,7 @@ from fitline.data.sources.passes import Passes
 from fitline.data.sources.spelled import SpelledColumns
 from fitline.numerics.types import Integers
 from fitline.text.errors import FitlineError, Note
-from fitline.text.wording import MOST_LISTED, count, listing, quoted
+from fitline.text.wording import count, most_listed, named_rows, quoted
 
 # A few columns prove a total as well as all would.
 _WITNESSES, _WATCHED = 8, 4
@@ -137,9 +137,11 @@ class DataRows:
                     rows, f"Left out {self._name(rows)} ({quoted(text)}) as a footnote."
                 )
 
+    def _marks(self) -> list[Mark]:
+        return [mark for section in self._sections for mark in (*section.top, *section.bottom)]
+
     def _suspects(self) -> list[Mark]:
-        margins = (mark for section in self._sections for mark in (*section.top, *section.bottom))
-        return [mark for mark in margins if mark.is_suspect]
+        return [mark for mark in self._marks() if mark.is_suspect]
 
     def _judge_margins(self) -> None:
         """Totals at the ends take only the sums of the columns. Anything else takes a search."""
@@ -224,8 +226,7 @@ class DataRows:
                 self._doubt(summary)
 
     def _with_numbers(self, summary: SummaryRows) -> list[int]:
-        marks = (mark for section in self._sections for mark in (*section.top, *section.bottom))
-        numeric = [mark.row for mark in marks if mark.numeric and mark.row in summary.rows]
+        numeric = [mark.row for mark in self._marks() if mark.numeric and mark.row in summary.rows]
         return [summary.mark.row, *numeric]
 
     def _drop_subtotals(self, rows: Sequence[int]) -> None:
@@ -258,7 +259,5 @@ class DataRows:
         self.notes.append(Note(why))
 
     def _name(self, rows: Sequence[int]) -> str:
-        listed = rows if len(rows) == MOST_LISTED + 1 else rows[:MOST_LISTED]
-        ids = self._container.row_ids(np.asarray(listed, np.int64))
-        noun = self._container.row_noun + ("" if len(rows) == 1 else "s")
-        return f"{noun} {listing(list(ids), len(rows))}"
+        ids = self._container.row_ids(np.asarray(rows[: most_listed(len(rows))], np.int64))
+        return named_rows(self._container.row_noun, list(ids), len(rows))

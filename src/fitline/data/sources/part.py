@@ -19,7 +19,7 @@ from fitline.data.sources.line_index import LineIndex
 from fitline.data.sources.series import python_cells
 from fitline.numerics.types import Integers
 from fitline.text.errors import FitlineError, Note
-from fitline.text.wording import MOST_LISTED, listing
+from fitline.text.wording import MOST_LISTED, named_rows
 
 _SHORT_ROWS_KEPT = 1000
 
@@ -127,8 +127,7 @@ class StreamPart:
         return [*notes, Note(text)]
 
     def _name(self, lines: Sequence[int], total: int) -> str:
-        noun = self.table.row_noun + ("" if total == 1 else "s")
-        return f"{noun} {listing(lines[:MOST_LISTED], total)}"
+        return named_rows(self.table.row_noun, lines[:MOST_LISTED], total)
 
 
 def _with_empty_rows(run: RowRun, blank: Iterable[int] | Integers) -> RowRun:
