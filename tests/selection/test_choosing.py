@@ -125,3 +125,12 @@ def test_formulas_are_compared_under_weights_given_as_an_array(table):
     found = fitline.compare(["y ~ a", "y ~ a + b"], complete, weights=weights)
     peers = [smf.wls(formula, complete, weights=weights).fit() for formula in found.formulas]
     close(found.adj_r_squared, [peer.rsquared_adj for peer in peers])
+
+
+def test_selected_terms_are_not_called_a_polynomial_of_the_degree_offered():
+    # The errors are orthogonal to every cubic, so no power beyond the first can enter.
+    table = {"x": [-2, -1, 0, 1, 2], "y": [-19, -14, 6, 6, 21]}
+    model = fitline.forward_select("y ~ x", table, degree=3).model
+    assert model.coef == pytest.approx({"Intercept": 0, "x": 10})
+    assert "polynomial" not in str(model)
+    assert "degree" not in model.to_dict()["method"]

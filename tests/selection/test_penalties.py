@@ -137,8 +137,20 @@ def test_models_save_and_predict_with_no_inference(table, method, tmp_path):
         ({"method": "ridge", "cov": "HC3"}, "cov only applies to .*ols.*not to ridge"),
         ({"method": "ridge", "alpha": 1, "folds": 5}, "only applies"),
         ({"method": "magic"}, "ols, ridge"),
+        ({"method": "rid ge"}, "ols, ridge"),
     ],
 )
 def test_refusals(table, options, message):
     with pytest.raises(fitline.FitlineError, match=message):
         fitline.fit("y ~ a", table, **options)
+
+
+@pytest.mark.parametrize("scale", ["standard", "minmax"])
+@pytest.mark.parametrize("method", list(PEERS))
+def test_a_constant_column_keeps_the_coefficient_that_was_penalised(table, method, scale):
+    span = table.a.std(ddof=0) if scale == "standard" else np.ptp(table.a)
+    scaled = np.column_stack([table.a / span, np.ones(len(table))])
+    peer = PEERS[method](0.05, fit_intercept=False, **TIGHT).fit(scaled, table.y + 50)
+    shifted = table.assign(k=3.0, y=table.y + 50)
+    model = fitline.fit("y ~ 0 + a + k", shifted, method=method, alpha=0.05, scale=scale)
+    close(values(model.scaled_coef), peer.coef_, 1e-6)

@@ -10,7 +10,7 @@ from typing import Any
 
 from fitline.data.reading.options import option
 from fitline.methods.base import Method
-from fitline.text.arguments import refuse
+from fitline.text.arguments import choose
 from fitline.text.errors import FitlineError
 from fitline.text.wording import listing
 
@@ -26,10 +26,9 @@ _HOMES = {
 
 def method_named(name: object) -> type[Method]:
     """By default, the first."""
-    joined = next(iter(_HOMES)) if name is None else re.sub("[-_ ]", "", str(name)).casefold()
-    if joined not in _HOMES:
-        refuse("method", listing(list(_HOMES), last="or"), name)
-    module, title = _HOMES[joined].split(".")
+    given = next(iter(_HOMES)) if name is None else str(name)
+    joined = re.sub("elastic[-_ ]net", "elasticnet", given, flags=re.IGNORECASE)
+    module, title = _HOMES[choose("method", joined, list(_HOMES))].split(".")
     found: type[Method] = getattr(importlib.import_module(f"{__name__}.{module}"), title)
     return found
 

@@ -43,6 +43,9 @@ class Solution:
         the checks of the residuals.
     residual_scale : float, optional
         The method's own measure of the residuals' spread.
+    scaled_slopes : array, optional
+        Offered by a method that scales the columns itself: their coefficients, but for the
+        intercept's.
     """
 
     estimate: Estimate
@@ -54,6 +57,7 @@ class Solution:
     notes: tuple[Note, ...] = ()
     projection: Projection | None = None
     residual_scale: float | None = None
+    scaled_slopes: Floats | None = None
     row_columns: Mapping[str, RowColumn] = field(default_factory=dict)
 
 

@@ -99,6 +99,7 @@ class Penalty(Method):
             uncertainty=Uncertainty.undefined(len(coef), _REASON),
             details=self._details(),
             notes=(no_standard_errors(_REASON),),
+            scaled_slopes=penalized.in_formula_order(scaled[:, 0]),
         )
 
     @property

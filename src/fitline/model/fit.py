@@ -75,7 +75,9 @@ def _record(
     extents: Mapping[str, Extent],
     earlier_notes: Sequence[Note],
 ) -> Record:
-    scale = study.options.scale
+    scale, scaled_coef = study.options.scale, None
+    if scale is not None:
+        scaled_coef = scaled_coefficients(problem, solution.coef, scale, solution.scaled_slopes)
     digits = digits_needed(solution.coef, solution.column_norms, solution.goodness)
     notes = [
         *study.notes(problem),
@@ -96,7 +98,7 @@ def _record(
         conventions=study.source.conventions(),
         pandas=study.pandas,
         scale=scale,
-        scaled_coef=scaled_coefficients(problem, solution.coef, scale) if scale else None,
+        scaled_coef=scaled_coef,
     )
 
 

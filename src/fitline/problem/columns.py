@@ -16,14 +16,22 @@ from fitline.problem.estimate import reported_factor
 from fitline.problem.formula import FormulaProblem
 
 
-def scaled_coefficients(problem: FormulaProblem, coef: Floats, scale: str) -> Floats:
-    """The coefficients that give the same fit on standardised or min-max scaled columns."""
+def scaled_coefficients(
+    problem: FormulaProblem, coef: Floats, scale: str, slopes: Floats | None = None
+) -> Floats:
+    """The coefficients that give the same fit on standardised or min-max scaled columns.
+
+    `slopes` are those of a method that scaled the columns itself. They cannot be had from `coef`
+    for a constant column, which has no spread to multiply by.
+    """
     if scale == "minmax":
         origins, highs = column_ranges(problem)
         spans = highs - origins
     else:
         origins, spans = column_means_and_deviations(problem)
     scaled = coef * spans
+    if slopes is not None:
+        scaled[-len(slopes) :] = slopes
     if problem.design.request.intercept:
         scaled[0] = coef[0] + np.nansum(coef[1:] * origins[1:])
     return scaled

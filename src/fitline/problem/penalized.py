@@ -16,7 +16,7 @@ class Penalized:
     """The training rows as a problem in the columns that the penalty acts on.
 
     Those are the reported columns, scaled, and not the working ones, which only span the same
-    space. ArrayProblem here leave out the intercept and follow `Design.solving_order`, in which the
+    space. Arrays here leave out the intercept and follow `Design.solving_order`, in which the
     working columns are the reported ones times `_leading`, times the unit triangle `_mixing`.
     """
 

@@ -132,7 +132,9 @@ def _selected(study: Study, criterion: str, limit: int) -> ForwardSelection:
         penalties = {"aic": 2.0, "bic": math.log(rows)}
         start, *steps = forward_steps(problem, penalties[criterion], limit)
         chosen = _narrowed(request, [step.term for step in steps])
-        study = replace(study.asking(chosen), formula=chosen.text())
+        # The degree only offered candidates: the chosen terms need not be such a polynomial.
+        options = replace(study.options, degree=None)
+        study = replace(study.asking(chosen), formula=chosen.text(), options=options)
         state = fit_as_asked(study, FormulaProblem.of(chosen, problem.dataset), notes=notes).state
     sizes, residuals = np.array([[step.rank, step.residual] for step in (start, *steps)]).T
     stages = [
