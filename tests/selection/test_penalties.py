@@ -154,3 +154,20 @@ def test_a_constant_column_keeps_the_coefficient_that_was_penalised(table, metho
     shifted = table.assign(k=3.0, y=table.y + 50)
     model = fitline.fit("y ~ 0 + a + k", shifted, method=method, alpha=0.05, scale=scale)
     close(values(model.scaled_coef), peer.coef_, 1e-6)
+
+
+@pytest.mark.parametrize("others", [1, 250], ids=["tall", "wide"])
+@pytest.mark.parametrize(("level", "spread"), [(2.0, 0), (0.1, 0), (1234.567, 0), (1e7, 1)])
+def test_spreads_beside_categories_that_stand_for_the_intercept(level, spread, others):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(15, others))).add_prefix("x")
+    X["k"] = level + spread * rng.normal(size=15)
+    table = X.assign(g=list("aabcc") * 3, y=5 + rng.normal(size=15))
+    model = fitline.fit("y ~ 0 + .", table, method="ridge", alpha=3, scale="standard")
+    span = X.k.std(ddof=0) if spread else level
+    close(model.scaled_coef["k"] / model.coef["k"], span, 1e-7)
+    if not spread:
+        X = X.join(pd.get_dummies(table.g, dtype=float))
+        scaled = (X / X.std(ddof=0)).assign(k=1.0)
+        peer = peers.Ridge(3, fit_intercept=False).fit(scaled, table.y)
+        close(model.coef["k"], peer.coef_[others] / level, 1e-7)

@@ -5,11 +5,15 @@ from __future__ import annotations
 import numpy as np
 
 from fitline.numerics.lasso import elastic_path, largest_alpha
-from fitline.numerics.ridge import Squares
+from fitline.numerics.ridge import Squares, Tall
 from fitline.numerics.types import Floats
 from fitline.problem.columns import column_ranges
 from fitline.problem.formula import FormulaProblem
 from fitline.text.errors import OVERFLOW, FitlineError
+
+# Shares of a column's sum of squares. Variation below the first has lost digits in the
+# cross-products; below the second it is only rounding, even in the rows.
+_CANCELLED, _ROUNDING = 1e-6, 1e-26
 
 
 class Penalized:
@@ -38,10 +42,10 @@ class Penalized:
         with np.errstate(all="ignore"):
             centred, self._means = self._working(centre=True)
             centred = centred.mapped(self._reported)
-            self._deviations = np.sqrt(centred.squares[:-1] / centred.weight)
             plain = centred
             if not self._intercept:
                 plain = self._working(centre=False)[0].mapped(self._reported)
+            self._deviations = np.sqrt(self._variation(centred, plain) / centred.weight)
             self._spans = self._scaling(plain, scale)
             divisors = np.append(self._spans, 1)
             self.squares = plain.mapped(lambda columns: columns / divisors)
@@ -114,6 +118,19 @@ class Penalized:
 
         mixing = self._mixing.T if transposed else self._mixing
         return spsolve_triangular(mixing, values, lower=transposed, unit_diagonal=True)
+
+    def _variation(self, centred: Squares, plain: Squares) -> Floats:
+        """Each column's sum of squares about its mean.
+
+        Where categories stand for the intercept, a column's shift is spread over them, and its
+        variation is what is left when theirs cancel.
+        """
+        variation, sizes = centred.squares[:-1], plain.squares[:-1]
+        if self._intercept or not self.problem.design.spans_constant:
+            return variation
+        if isinstance(centred, Tall) and (variation < _CANCELLED * sizes).any():
+            variation = (centred.root()[:, :-1] ** 2).sum(axis=0)
+        return np.where(variation > _ROUNDING * sizes, variation, 0)
 
     def _scaling(self, plain: Squares, scale: str) -> Floats:
         spans = self._deviations
