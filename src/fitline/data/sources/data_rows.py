@@ -172,6 +172,9 @@ class DataRows:
         return np.union1d(self.left_out, self.flagged)
 
     def _head_has_totals(self) -> bool:
+        # A sum takes two rows beside its own, and one row at a time is often predicted.
+        if self._container.size() < 3:
+            return False
         names = self._witnesses()
         if not names:
             return False
