@@ -72,8 +72,8 @@ def notes_of(plan: Plan, account: Account, *, imputing: bool) -> Iterator[Note]:
             )
     yield from plan.dataset.notes(row_counts)
     if cleaning.fences:
-        outliers = count(row_counts.offered - row_counts.used, "row")
         offered, used = row_counts.offered, row_counts.used
+        outliers = count(offered - used, "row")
         yield Note(f"In all, {outliers} of {offered:,} had an outlier; {used:,} remain.")
     for name, levels in plan.dummies.items():
         made = listing([printable(dummy_name(name, level)) for level in levels[1:]])

@@ -76,6 +76,15 @@ class Design:
         return self.encoder.response_column + 1 + sum(self.encoder.cell_counts(self.levels))
 
     @property
+    def response_shift(self) -> float:
+        return float(self.encoder.origin.shift[-1])
+
+    @property
+    def response_scale(self) -> float:
+        """What the shifted response is multiplied by, so that its squares cannot overflow."""
+        return float(self.encoder.origin.scales()[-1])
+
+    @property
     def learned(self) -> Learned:
         return self.encoder.learned
 
@@ -94,6 +103,10 @@ class Design:
         with np.errstate(all="ignore"):
             tiles = [tile.dense()[self.columns] for tile in self.new_rows(block).tiles()]
         return np.hstack(tiles).T
+
+    def times(self, rows: Rows | Floats, columns: Floats) -> Floats:
+        """Encoded rows, or rows as `matrix` gives them, times some columns in the layout."""
+        return rows.times(columns) if isinstance(rows, Rows) else rows @ columns[self.columns]
 
     @property
     def inverse(self) -> Inverse | None:

@@ -42,7 +42,7 @@ class TracedRow:
 
     def fitted(self, name: str, coef: Floats) -> Traced:
         """The fitted value, from working coefficients in the layout."""
-        return self._times("sum", name, coef[:, None]) + self._design.encoder.origin.shift[-1]
+        return self._times("sum", name, coef[:, None]) + self._design.response_shift
 
     def norm(self, name: str, table: Floats) -> Traced:
         """The norm of the row times a matrix in the layout."""

@@ -41,9 +41,7 @@ class Combinations:
         return matrix[:, self.estimate.kept] @ self.estimate.working
 
     def estimable(self, matrix: Rows | Floats) -> Mask:
-        if not len(self.estimate.aliased):
-            return np.ones(len(matrix), dtype=bool)
-        return self.estimate.passes_probes(self._times(matrix, self.estimate.probes))
+        return self.estimate.estimable(matrix)
 
     def variances(self, matrix: Rows | Floats) -> Floats:
         """In units of sigma²; NaN where undefined."""
@@ -52,18 +50,15 @@ class Combinations:
         if isinstance(matrix, Rows):
             variances = self._form.of_rows(matrix)
         else:
-            variances = row_norms(self._times(matrix, self._form.root)) ** 2
+            variances = row_norms(self.estimate.design.times(matrix, self._form.root)) ** 2
         variances[variances < self.least_variance] = np.nan
         if self.unknown_directions is not None:
-            along = self._times(matrix, self.estimate.in_layout(self.unknown_directions))
+            along = self.estimate.design.times(
+                matrix, self.estimate.in_layout(self.unknown_directions)
+            )
             variances[(np.abs(along) > 1e-8).any(axis=1)] = np.nan
         return variances
 
     @cached_property
     def _form(self) -> QuadraticForm | None:
         return None if self.root is None else QuadraticForm(self.estimate.in_layout(self.root))
-
-    def _times(self, matrix: Rows | Floats, columns: Floats) -> Floats:
-        if isinstance(matrix, Rows):
-            return matrix.times(columns)
-        return matrix @ columns[self.estimate.design.columns]

@@ -31,7 +31,7 @@ def fits_by_degree(problem: FormulaProblem, top: int) -> tuple[list[Estimate], F
         projected = factor.projected[:rank, np.append(np.arange(width), size)]
         leading = Factor(factor.kept[:rank], factor.upper[:rank, :rank], projected)
         solution = solution_from(leading, width, norms[-1:] ** 2, "careful")
-        working = solution.coef.high[:, 0] / problem.response_scale
+        working = solution.coef.high[:, 0] / problem.design.response_scale
         kept, aliased = order[leading.kept], order[solution.aliased]
         fits.append(Estimate(design, kept, aliased, working, solution.mix, sizes))
         ranks.append(rank)

@@ -53,7 +53,7 @@ class Estimate:
         sizes[order] = norms / np.sqrt(total_weight)
         shares = np.abs(solved.mix) * sizes[kept, None]
         mix = np.where(shares > 1e-12 * shares.max(axis=0, initial=0), solved.mix, 0.0)
-        working = solved.coef.high[:, 0] / design.encoder.origin.scales()[-1]
+        working = solved.coef.high[:, 0] / design.response_scale
         return cls(design, kept, aliased, working, mix, sizes)
 
     @classmethod
@@ -64,7 +64,7 @@ class Estimate:
             design,
             kept=np.arange(size),
             aliased=np.arange(0),
-            working=-residual[design.columns] / design.encoder.origin.scales()[-1],
+            working=-residual[design.columns] / design.response_scale,
             mix=np.zeros((size, 0)),
             sizes=np.ones(size),
         )
@@ -80,32 +80,26 @@ class Estimate:
         fitted += rows.origin.shift[-1]
         return fitted
 
-    def estimable(self, rows: Rows) -> Mask:
+    def estimable(self, matrix: Rows | Floats) -> Mask:
         """Whether each row obeys the dependencies of the training rows, and so has an answer."""
         if not len(self.aliased):
-            return np.ones(len(rows), dtype=bool)
-        return self.passes_probes(rows.times(self.probes))
-
-    @staticmethod
-    def passes_probes(probed: Floats) -> Mask:
-        """The same test for any combinations of the columns, each multiplied by `probes`."""
-        return np.asarray(np.abs(probed).max(axis=1) <= 1)
+            return np.ones(len(matrix), dtype=bool)
+        return np.abs(self.design.times(matrix, self.probes)).max(axis=1) <= 1
 
     def residual(self, unit: float | None = None) -> Floats:
         """The combination of the layout's columns that is the residual.
 
         It is in multiples of `unit` or, by default, scaled as the response's column is.
         """
-        encoder = self.design.encoder
-        scale = encoder.origin.scales()[-1]
+        scale = self.design.response_scale
         combination = self.in_layout(-self.working * scale)
-        combination[encoder.response_column] = 1
+        combination[self.design.encoder.response_column] = 1
         return combination if unit is None else combination / (scale * unit)
 
     def coefficients(self, low: Floats | None = None) -> Floats:
         """The reported coefficients, summed exactly: this is where digits would cancel."""
         design = self.design
-        shift = float(design.encoder.origin.shift[-1])
+        shift = design.response_shift
         terms: list[list[tuple[Fraction, float]]] = [[] for _ in design.names]
         for place, multiple in design.constant.items():
             terms[place].append((multiple, shift))

@@ -98,17 +98,8 @@ class FormulaProblem(Problem):
         return Products(dense[0], dense.diagonal(), dense[self.design.encoder.response_column])
 
     @property
-    def response_scale(self) -> float:
-        """What the response is multiplied by, so that its squares cannot overflow."""
-        return float(self.design.encoder.origin.scales()[-1])
-
-    @property
-    def response_shift(self) -> float:
-        return float(self.design.encoder.origin.shift[-1])
-
-    @property
     def response_mean(self) -> float:
-        return self.response_shift + self._shifted_mean / self.response_scale
+        return self.design.response_shift + self._shifted_mean / self.design.response_scale
 
     def encoding(self, *, precise: bool = False) -> Callable[[Block], Rows]:
         encoder, weights = self.design.encoder, self.dataset.cleaning.weights
@@ -116,8 +107,10 @@ class FormulaProblem(Problem):
 
     def centring(self) -> Callable[[Rows], Floats]:
         """Gives the response less its mean or, where the columns span no constant, as it is."""
-        shift = self.response_shift
-        rest = self._shifted_mean / self.response_scale if self.design.spans_constant else 0.0
+        shift = self.design.response_shift
+        rest = (
+            self._shifted_mean / self.design.response_scale if self.design.spans_constant else 0.0
+        )
         return lambda rows: rows.columns[-1] - shift - rest
 
     def reduce(
@@ -167,13 +160,15 @@ class FormulaProblem(Problem):
 
     def rmse(self, sums_of_squares: Floats) -> Floats:
         """In the response's own units, from sums over the rows of this problem."""
-        return np.sqrt(sums_of_squares / self.total_weight) / self.response_scale
+        return np.sqrt(sums_of_squares / self.total_weight) / self.design.response_scale
 
     def goodness(self, rss: float, df_resid: int | None = None, *, exact: bool = False) -> Goodness:
         """Of a fit whose residuals have this sum of squares, over the rows of this problem."""
-        weight, scale, mean = self.total_weight, self.response_scale, self._shifted_mean
+        weight, scale, mean = self.total_weight, self.design.response_scale, self._shifted_mean
         centered = math.sqrt(max(float(self.products.squares[-1]) - weight * mean**2, 0))
-        uncentered = math.hypot(centered, math.sqrt(weight) * (mean + self.response_shift * scale))
+        uncentered = math.hypot(
+            centered, math.sqrt(weight) * (mean + self.design.response_shift * scale)
+        )
         ranges = map(self.row_counts.ranges.get, column_names(self.design.request.response))
         constant = all(ends is not None and ends[0] == ends[1] for ends in ranges) or bool(
             self.design.spans_constant

@@ -32,9 +32,9 @@ class Penalized:
         if not len(self._order):
             raise FitlineError("A penalty needs a predictor to act on. Add one to the formula.")
         self._columns = np.r_[0, design.columns[self._order], design.encoder.response_column]
-        self._unit = problem.response_scale
+        self._unit = problem.design.response_scale
         # With no intercept, the response's shift is a part of the penalised coefficients.
-        shift = 0.0 if self._intercept else problem.response_shift * self._unit
+        shift = 0.0 if self._intercept else problem.design.response_shift * self._unit
         transform = design.transform[self._order][:, self._order]
         self._leading = transform.diagonal()
         self._mixing = (transform / self._leading[:, None]).tocsr()

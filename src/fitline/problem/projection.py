@@ -62,12 +62,14 @@ class Projection:
         """The fitted values in orthonormal coordinates."""
         design, factor = self.problem.design, self.solved.factor
         constant = np.zeros(len(design.names))
-        constant[list(design.constant)] = self.problem.response_shift
+        constant[list(design.constant)] = self.problem.design.response_shift
         shift = factor.projected[:, :-1] @ constant[design.solving_order]
         return factor.upper @ self.estimate.working + shift
 
     def coefficients(self) -> Floats:
-        coef = self.estimate.coefficients(self.solved.coef.low[:, 0] / self.problem.response_scale)
+        coef = self.estimate.coefficients(
+            self.solved.coef.low[:, 0] / self.problem.design.response_scale
+        )
         if self.goodness.exact:
             # What the rounding of the response alone could cause is zero, not 3e-17.
             response, sizes = self.goodness.uncentered, np.abs(coef)

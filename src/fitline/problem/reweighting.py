@@ -58,7 +58,11 @@ class Reweighting:
         upper, coef = solved.factor.upper, solved.coef.high[:, 0]
         root_count, root_weight = problem.row_count**0.5, problem.total_weight**0.5
         norms = np.linalg.norm(upper, axis=0) / root_count
-        offset = abs(problem.response_shift * problem.response_scale) * root_weight / root_count
+        offset = (
+            abs(problem.design.response_shift * problem.design.response_scale)
+            * root_weight
+            / root_count
+        )
         # Where most responses are equal, the coefficients and the scale shrink to zero together.
         sample = problem.encoding()(problem.dataset.sample).times(self._residual(0 * coef))
         apart = np.abs(sample[np.isfinite(sample) & (sample != 0)])
@@ -132,9 +136,9 @@ class Reweighting:
 
         rss, downweighted = problem.reduce(totals)
         return Converged(
-            replace(self._start.estimate, working=coef / problem.response_scale),
+            replace(self._start.estimate, working=coef / problem.design.response_scale),
             problem.goodness(float(rss), exact=bool(self._start.solved.exact[0])),
-            scale / problem.response_scale,
+            scale / problem.design.response_scale,
             is_rounding,
             steps,
             int(downweighted),

@@ -43,7 +43,7 @@ def forward_steps(problem: FormulaProblem, penalty: float, limit: int) -> Iterat
         size, rss = size + basis.shape[1], float(work[:, -1] @ work[:, -1])
         exact = rss <= (1e-13 * norms[-1]) ** 2
         exact |= bool(is_rounding_noise(np.sqrt([rss]), norms[-1:], raw[-1:])[0])
-        yield Step(term, size, 0.0 if exact else math.sqrt(rss) / problem.response_scale)
+        yield Step(term, size, 0.0 if exact else math.sqrt(rss) / problem.design.response_scale)
         if exact:
             return
         squares = np.einsum("ij,ij->j", work, work)[:-1]

@@ -53,7 +53,7 @@ class Errors:
         cls, design: Design, block: Block, weights: Floats | None, errors: Floats, known: Mask
     ) -> Errors:
         """`errors`, scaled as the response's column is, and `known` have a column for each fit."""
-        shift, scale = _origin(design)
+        shift, scale = design.response_shift, design.response_scale
         used = known[:, 0] * (1.0 if weights is None else weights)
         errors = errors if known.all() else np.where(known, errors, 0)
         with np.errstate(all="ignore"):
@@ -74,7 +74,7 @@ class Errors:
     def of_predictions(
         cls, design: Design, block: Block, weights: Floats | None, predicted: Floats
     ) -> Errors:
-        errors = (design.response(block) - predicted)[:, None] * _origin(design)[1]
+        errors = (design.response(block) - predicted)[:, None] * design.response_scale
         return cls.of(design, block, weights, errors, ~np.isnan(errors))
 
     def __add__(self, other: Errors) -> Errors:
@@ -154,7 +154,8 @@ class Trial:
         sums, own = self.held.dense, self.design.encoder.response_column
         response = np.array([sums[0, 0], sums[0, own], sums[own, own]])
         counts = np.full(len(squares), self.held.count)
-        return Errors(counts, squares, math.nan, response, np.arange(0), *_origin(self.design))
+        shift, scale = self.design.response_shift, self.design.response_scale
+        return Errors(counts, squares, math.nan, response, np.arange(0), shift, scale)
 
     def from_rows(self, block: Block) -> Errors:
         # Outliers are only removed in training.
@@ -191,8 +192,3 @@ def errors_of(
         wanted = next(iter(rest.values())).cleaning.wanted
         found |= source.reduce(wanted, summarize, by_key(operator.add))
     return [errors for errors in found.values() if errors is not None]
-
-
-def _origin(design: Design) -> tuple[float, float]:
-    origin = design.encoder.origin
-    return float(origin.shift[-1]), float(origin.scales()[-1])
