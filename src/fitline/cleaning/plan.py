@@ -89,7 +89,8 @@ def make_plan(
     written.verbatim -= {*codes, *dummied, *fenced}
     wanted = {name: source.kinds[name] for name in names if name not in written.verbatim}
     wanted |= {name: Kind.CODE for name in (*codes, *dummied) if wanted[name] != Kind.LABEL}
-    plan = Plan(names, written, Dataset(source, Cleaning(wanted, None, frozenset(wanted), codes)))
+    cleaning = Cleaning(wanted, optional=frozenset(wanted), names=codes)
+    plan = Plan(names, written, Dataset(source, cleaning))
     plan.gaps, plan.whole = plan.dataset.reduce(
         _gaps_and_whole, by_place(by_key(Marked.then), operator.and_)
     )

@@ -86,7 +86,7 @@ def _with_types(source: Source) -> Iterator[pl.DataFrame]:
     def are_readable(names: list[str]) -> bool:
         wanted = {name: source.kinds[name] for name in names}
         try:
-            Dataset(source, Cleaning(wanted, None, frozenset(wanted))).reduce(len, max)
+            Dataset(source, Cleaning(wanted, optional=frozenset(wanted))).reduce(len, max)
         except FitlineError:
             return False
         return True

@@ -43,4 +43,4 @@ class Uncertainty:
 
     def multiplier(self, level: float) -> float:
         """How many standard errors make half of an interval."""
-        return t_multiplier(level, self.df)
+        return float(t_multiplier(level, self.df))

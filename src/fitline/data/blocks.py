@@ -89,6 +89,13 @@ class Block:
         levels = tuple(map(number_label, values[~np.isnan(values)].tolist()))
         return Labels(np.where(np.isnan(column), -1, codes), levels)
 
+    def times(self, name: str) -> Floats:
+        """A column of dates or numbers with no gaps, also where it was read as `Kind.CODE`."""
+        column = self.columns[name]
+        if not isinstance(column, Labels):
+            return column
+        return np.array([_labelled_time(level) for level in column.levels])[column.codes]
+
     def position_array(self) -> Integers:
         at = self.positions
         return np.arange(at.start, at.stop, at.step) if isinstance(at, range) else at
@@ -104,6 +111,13 @@ class Block:
 def number_label(value: float) -> str:
     """The label of a number that is read as `Kind.CODE`."""
     return str(int(value)) if value.is_integer() and abs(value) < 2**63 else repr(value)
+
+
+def _labelled_time(label: str) -> float:
+    try:
+        return float(label)
+    except ValueError:
+        return float((np.datetime64(label) - np.datetime64(0, "D")) / np.timedelta64(1, "D"))
 
 
 def joined_numbers(blocks: Sequence[Block], name: str) -> Floats:

@@ -69,6 +69,8 @@ class Cleaning:
         The columns to read, and as what.
     weights
         The column of weights.
+    time
+        The column that puts the rows in order: the option `time`, or else the model's one date.
     optional
         Columns in which a missing value does not cost the row.
     names
@@ -83,6 +85,7 @@ class Cleaning:
 
     wanted: Mapping[str, Kind]
     weights: str | None = None
+    time: str | None = None
     optional: frozenset[str] = frozenset()
     names: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     spellings: Mapping[str, Mapping[str, str]] = field(default_factory=dict)

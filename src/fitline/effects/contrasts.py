@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from fitline.data.blocks import Block, Column, Labels
+from fitline.model.inference import estimates
 from fitline.model.state import State
 
 _LEVELS_TRIED = 20
@@ -53,16 +54,13 @@ def contrasts(state: State, pairs: Sequence[tuple[Setting, Setting]]) -> list[Co
     if not pairs:
         return []
     rows = state.design.matrix(made_up_rows(state, [setting for pair in pairs for setting in pair]))
-    combinations = state.combinations
     with np.errstate(all="ignore"):
-        differences = rows[1::2] - rows[::2]
-        known = np.isfinite(differences).all(axis=1) & combinations.estimable(differences)
-        changes = np.where(known, combinations.values(differences), np.nan)
-        margins = state.margins(combinations.variances(differences), state.record.level)
-        # An interval that the digits of its centre cannot show is none.
-        margins[margins <= 1e-9 * np.abs(changes)] = np.nan
-    pairs_found = zip(changes.tolist(), margins.tolist(), strict=True)
-    return [Contrast(change, change - margin, change + margin) for change, margin in pairs_found]
+        found = estimates(state, rows[1::2] - rows[::2], state.record.level)
+    changes, lower, upper = found["estimate"], found["lower"], found["upper"]
+    # An interval that the digits of its centre cannot show is none.
+    unseen = upper - lower <= 2e-9 * np.abs(changes)
+    lower[unseen] = upper[unseen] = np.nan
+    return list(map(Contrast, changes.tolist(), lower.tolist(), upper.tolist()))
 
 
 def inseparable(state: State, names: Iterable[str]) -> list[str]:

@@ -103,7 +103,7 @@ def fit_study(study: Study) -> Fit:
         with single_threaded_blas:
             return fit_choosing(study)
     for name in FOLD_OPTIONS:
-        if getattr(options, name) is not None:
+        if name != "time" and getattr(options, name) is not None:
             raise FitlineError(
                 f"{name} only applies where cross-validation chooses something: an automatic "
                 "degree, or a penalty with no alpha. To score this model, use cross_validate "

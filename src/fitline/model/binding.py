@@ -81,9 +81,10 @@ def bind(parsed: Formula, source: Source, options: FitOptions) -> Binding:
                 f"Column {quoted(name)} is both dropped and in the formula. Choose one."
             )
     request = Request(response, terms, intercept, {name: kinds[name] for name in used})
-    wanted = _wanted(request, source, weights, cluster)
+    time = _time_column(request, source, options.time)
+    wanted = _wanted(request, source, weights, time, cluster)
     cleaning = Cleaning(
-        wanted, weights, names={n: codes for n, codes in names.items() if n in wanted}
+        wanted, weights, time, names={n: codes for n, codes in names.items() if n in wanted}
     )
     return Binding(request, cleaning, tuple(notes))
 
@@ -131,12 +132,28 @@ def _recast_columns(terms: tuple[Term, ...]) -> set[str]:
     return {first.name for first in firsts if isinstance(first, Name)}
 
 
+def _numeric_factors(request: Request) -> list[Node]:
+    return [node for node, factor in request.factors.items() if isinstance(factor, Numeric)]
+
+
+def _time_column(request: Request, source: Source, named: str | None) -> str | None:
+    if named is None:
+        numeric = column_names(*_numeric_factors(request))
+        dates = [name for name in numeric if source.kinds[name] == Kind.DATE]
+        return dates[0] if len(dates) == 1 else None
+    name = source.column(named)
+    if source.kinds[name] == Kind.LABEL:
+        raise FitlineError(f"Column {quoted(name)} holds text, but time needs dates or numbers.")
+    return name
+
+
 def _wanted(
-    request: Request, source: Source, weights: str | None, cluster: str | None
+    request: Request, source: Source, weights: str | None, time: str | None, cluster: str | None
 ) -> dict[str, Kind]:
-    numeric = [node for node, factor in request.factors.items() if isinstance(factor, Numeric)]
     wanted = {name: source.kinds[name] for name in request.kinds}
-    as_numbers = {*column_names(request.response, *numeric), weights}
+    if time is not None:
+        wanted[time] = source.kinds[time]
+    as_numbers = {*column_names(request.response, *_numeric_factors(request)), weights}
     for name in [*(category.column for category in request.categories), cluster]:
         if name is not None and name not in as_numbers:
             wanted[name] = Kind.LABEL if source.kinds[name] == Kind.LABEL else Kind.CODE

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,14 +30,18 @@ class FTest(NamedTuple):
         return cls.of(estimates @ weighted / len(estimates), len(estimates), df_den)
 
 
-def two_sided_p(t: Any, df: int) -> Any:
+def two_sided_p(t: Any, df: Any) -> Any:
     from scipy.special import stdtr
 
-    return 2 * stdtr(df or np.nan, -np.abs(t))
+    return 2 * stdtr(_if_positive(df), -np.abs(t))
 
 
-def t_multiplier(level: float, df: int) -> float:
+def t_multiplier(level: float, df: Any) -> Any:
     """How many standard errors make half of an interval."""
     from scipy.special import stdtrit
 
-    return -float(stdtrit(df, (1 - level) / 2)) if df else math.nan
+    return -stdtrit(_if_positive(df), (1 - level) / 2)
+
+
+def _if_positive(df: Any) -> Any:
+    return np.where(np.greater(df, 0), df, np.nan)

@@ -149,8 +149,6 @@ def _in_time(study: Study, usable: Mask, folds: int) -> Integers:
     if study.options.time is None:
         return np.repeat(np.arange(folds + 1, dtype=np.int16), np.diff(np.r_[0, starts, size]))
     name = study.source.column(study.options.time)
-    if study.source.kinds[name] == Kind.LABEL:
-        raise FitlineError(f"Column {quoted(name)} holds text, but time needs dates or numbers.")
     times = _column(study, name, study.source.kinds[name], usable)
     ordered = np.sort(times)
     if ordered[0] == ordered[-1]:

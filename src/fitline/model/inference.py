@@ -1,0 +1,36 @@
+"""Estimates and tests of linear combinations of a model's coefficients, by its own errors."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from fitline.model.state import State
+from fitline.numerics.distributions import t_multiplier, two_sided_p
+from fitline.numerics.types import Floats
+
+
+def estimates(
+    state: State, matrix: Floats, level: float, offset: Floats | float = 0.0
+) -> dict[str, Floats]:
+    """For each row of a matrix: `estimate`, `std_err`, `df`, `lower`, `upper`, `t` and `p_value`.
+
+    The matrix combines rows of `Design.matrix`. Their values lack the response's shift, so an
+    average of such rows needs it as `offset`. Whatever the data cannot tell is NaN.
+    """
+    combinations = state.combinations
+    with np.errstate(all="ignore"):
+        known = np.isfinite(matrix).all(axis=1) & combinations.estimable(matrix)
+        estimate = np.where(known, combinations.values(matrix) + offset, np.nan)
+        variances = np.where(known, combinations.variances(matrix), np.nan)
+        std_err = np.sqrt(variances) * state.goodness.sigma
+        df = np.where(np.isnan(std_err), np.nan, state.uncertainty.df)
+        margin, t = std_err * t_multiplier(level, df), estimate / std_err
+    return {
+        "estimate": estimate,
+        "std_err": std_err,
+        "df": df,
+        "lower": estimate - margin,
+        "upper": estimate + margin,
+        "t": t,
+        "p_value": two_sided_p(t, df),
+    }
