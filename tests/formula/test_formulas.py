@@ -105,7 +105,6 @@ def test_terms(right, terms):
         ("y ~ `a", "never closed"),
         ("y ~ ln(a)", "did you mean log"),
         ("y ~ __import__('os')", "no function '__import__'"),
-        ("y ~ a / b", r"I\(a / b\)"),
         ("y ~ (a - 1)^2", r"I\(\(a - 1\) \*\* 2\)"),
         ("y ~ 2 * a", "inside I"),
         ("y ~ log(g)", "'g' holds text"),

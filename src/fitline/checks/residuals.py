@@ -112,6 +112,7 @@ class ResidualPass:
 
     encode: Callable[[Block], Rows]
     centred_response: Callable[[Rows], Floats]
+    offset: Callable[[Block], Floats | float]
     scorer: Scorer
     unit: float
     has_sigma: bool
@@ -137,6 +138,7 @@ class ResidualPass:
         return cls(
             encode=fit.problem.encoding(),
             centred_response=fit.problem.centring(),
+            offset=state.design.offset,
             scorer=scorer_of(state.estimate, unit, solution.projection),
             unit=unit,
             has_sigma=has_sigma,
@@ -200,7 +202,7 @@ class ResidualPass:
         undefined = np.broadcast_to(np.nan, len(rows))
         figures = RowFigures(
             block.position_array(),
-            rows.columns[-1] - residual,
+            rows.columns[-1] - residual + self.offset(block),
             residual,
             scaled if self.has_scale else undefined,
             np.minimum(leverage, 1) if self.has_leverage else undefined,

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from fitline.data.blocks import Block
+from fitline.data.blocks import Block, Labels
 from fitline.design.encoder import Encoder, Evaluation
 from fitline.design.factors import Category, Monomial, Numeric, ordered_powers
 from fitline.design.formula.syntax import Node
@@ -121,6 +121,25 @@ class Design:
         """The response on the scale that is fitted."""
         return Evaluation(block, self.encoder.learned).variable(self.request.response)
 
+    def target(self, block: Block) -> Floats:
+        """What the terms are fitted to: the response on that scale, less any offset."""
+        return Evaluation(block, self.encoder.learned).variable(self.request.target)
+
+    def offset(self, block: Block) -> Floats | float:
+        """What a prediction adds to the terms; NaN or infinite where it is undefined."""
+        evaluation = Evaluation(block, self.encoder.learned, strict=False)
+        with np.errstate(all="ignore"):
+            return sum(map(evaluation.variable, self.request.offsets), start=0.0)
+
+    def labels(self, block: Block, name: str) -> Labels:
+        """Each row's label for one name in `levels`, whether it is a column or is computed."""
+        return self.encoder.labels(block, name)
+
+    @cached_property
+    def column_levels(self) -> Levels:
+        """`levels` without the computed categories: those of the table's own columns."""
+        return {n: own for n, own in self.levels.items() if n not in self.request.computed}
+
     def factor_columns(self, node: Node, block: Block) -> list[Floats]:
         """The columns of one numeric factor, with NaN or infinity where they are undefined."""
         factor = self.request.factors[node]
@@ -154,8 +173,9 @@ class Design:
 
     @cached_property
     def baseline_levels(self) -> dict[str, str]:
-        """Each categorical column's baseline."""
-        return {c.column: self.levels[c.column][place] for c, place in self.baselines.items()}
+        """The baseline for each name in `levels`."""
+        places = {category.column: place for category, place in self.baselines.items()}
+        return {name: own[places.get(name, 0)] for name, own in self.levels.items()}
 
     @cached_property
     def coefficients(self) -> list[Coefficient]:

@@ -13,6 +13,7 @@ import numpy as np
 from fitline.data.blocks import Block, Labels
 from fitline.design.expressions import values_of
 from fitline.design.formula.syntax import Node
+from fitline.design.grouping import computed_labels
 from fitline.design.learned import Learned
 from fitline.design.request import Levels, Request
 from fitline.design.slots import Slot, Slots
@@ -94,6 +95,13 @@ class Encoder:
             start += cells
         return starts
 
+    def labels(self, block: Block, name: str, *, strict: bool = False) -> Labels:
+        """The rows' levels. A computed category is computed, unless the block has it."""
+        if name in block.columns:
+            return block.labels(name)
+        node = self.request.computed[name]
+        return computed_labels(node, block, self.learned.constants, strict=strict)
+
     def encode(
         self,
         block: Block,
@@ -109,7 +117,7 @@ class Encoder:
             dense = [evaluation.slot(slot) for slot in self.slots.dense]
             sparse = [evaluation.slot(slot) for slot in self.slots.sparse]
         if training:
-            response = evaluation.variable(self.request.response)
+            response = evaluation.variable(self.request.target)
         else:
             response = np.broadcast_to(self.origin.shift[-1], len(block))
         lows = {i: column.low for i, column in enumerate(dense) if isinstance(column, Double)}
@@ -131,7 +139,9 @@ class Encoder:
     def _cells(self, block: Block, levels: Levels, values: list[Floats]) -> Any:
         from scipy.sparse import csr_array
 
-        codes = {name: codes_among(block.labels(name), known) for name, known in levels.items()}
+        codes = {
+            name: codes_among(self.labels(block, name), known) for name, known in levels.items()
+        }
         places = np.empty((len(block), len(values)), dtype=np.int32)
         start = 0
         for index, slot in enumerate(self.slots.sparse):

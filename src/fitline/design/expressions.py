@@ -7,65 +7,32 @@ from typing import Any
 
 import numpy as np
 
-from fitline.data.blocks import Block
+from fitline.data.blocks import Block, Labels
+from fitline.design.dates import days_of
 from fitline.design.formula.syntax import (
     Call,
     Chain,
+    Comparison,
     Literal,
+    Logical,
     Name,
     Negation,
     Node,
     Power,
     column_names,
-    function_of,
     label,
     spell,
-    walk,
 )
-from fitline.design.transforms import TRANSFORMS, has_many_columns, transform_for, transform_of
-from fitline.design.transforms.base import Constants, Function
+from fitline.design.transforms import transform_for, transform_of
+from fitline.design.transforms.base import Constants, Function, Grouping
 from fitline.numerics.types import Floats
-from fitline.text.errors import FitlineError, UnusableRows
-from fitline.text.wording import MOST_LISTED, listing, nearest, printable, quoted
+from fitline.text.errors import UnusableRows
+from fitline.text.wording import MOST_LISTED, listing, printable, quoted
 
-CATEGORY_FUNCTIONS = ("C", "factor")
 _OPERATORS = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide}
-_OTHER_NAMES = {"ln": "log", "log2": "I(log(x) / 0.6931471805599453)", "as.factor": "factor"}
-
-
-def check_expression(expression: Node) -> None:
-    """Refuse anything but arithmetic and the known functions of at least one column."""
-    term = quoted(spell(expression))
-    for node in reversed(list(walk(expression))):
-        function, transform = function_of(node), transform_of(node)
-        match node:
-            case Call() if isinstance(transform, Function):
-                transform.check(node, term)
-            case Call() if function in CATEGORY_FUNCTIONS or has_many_columns(node):
-                raise FitlineError(f"In {term}, {function}() can only stand as a predictor itself.")
-            case Call(name):
-                raise _unknown_function(name)
-            case Chain(_, operators) if ":" not in operators:
-                pass
-            case Name() | Negation() | Power() | Literal(int() | float()):
-                pass
-            case _:
-                raise FitlineError(
-                    f"In {term}, {quoted(spell(node))} is not arithmetic. "
-                    "Use columns, numbers and + - * / ^."
-                )
-    if not column_names(expression):
-        raise FitlineError(f"{term} names no column. Put a column's name in backticks.")
-
-
-def _unknown_function(name: str) -> FitlineError:
-    known = [*TRANSFORMS, *CATEGORY_FUNCTIONS]
-    guess = _OTHER_NAMES.get(name) or nearest(name, known)
-    hint = f"; did you mean {guess}?" if guess else "."
-    return FitlineError(
-        f"There is no function {quoted(name)}{hint} The functions are {', '.join(known)}. "
-        "A column's name that holds brackets or signs goes in backticks."
-    )
+_OPERATORS |= {"&": np.minimum, "|": np.maximum}
+_COMPARISONS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
+_COMPARISONS |= {"==": np.equal, "!=": np.not_equal}
 
 
 def evaluate(node: Node, block: Block, learned: Mapping[str, Constants]) -> Any:
@@ -73,20 +40,45 @@ def evaluate(node: Node, block: Block, learned: Mapping[str, Constants]) -> Any:
     match node:
         case Name(name):
             return block.numbers(name)
+        case Literal(str(date)):
+            return np.float64(days_of(date))
         case Literal(value):
             return np.float64(value)
         case Negation(operand):
             return -evaluate(operand, block, learned)
         case Power(base, exponent):
             return evaluate(base, block, learned) ** evaluate(exponent, block, learned)
-        case Chain(operands, operators):
+        case Comparison(left, sign, right):
+            a, b = _side(left, right, block, learned), _side(right, left, block, learned)
+            # The second part is zero, or NaN where a side is undefined.
+            return _COMPARISONS[sign](a, b) + np.minimum(np.abs(a - b), 0.0)
+        case Chain(operands, operators) | Logical(operands, operators):
             result = evaluate(operands[0], block, learned)
             for sign, operand in zip(operators, operands[1:], strict=True):
                 result = _OPERATORS[sign](result, evaluate(operand, block, learned))
             return result
     assert isinstance(node, Call)
-    values = evaluate(node.arguments[0], block, learned)
-    return transform_for(node).apply(values, constants_of(node, learned))
+    function = transform_for(node)
+    assert isinstance(function, Function)
+    values = [evaluate(operand, block, learned) for operand in function.operands(node)]
+    return function.apply(values if values[1:] else values[0], constants_of(node, learned))
+
+
+def _side(node: Node, other: Node, block: Block, learned: Mapping[str, Constants]) -> Any:
+    """One side of a comparison as a number. Levels are compared by their places."""
+    if (labels := _text_column(node, block)) is not None:
+        return labels.codes
+    if isinstance(node, Literal) and isinstance(text := node.value, str):
+        if (labels := _text_column(other, block)) is not None:
+            return labels.levels.index(text) if text in labels.levels else len(labels.levels)
+        if isinstance(transform := transform_of(other), Grouping) and not transform.learns:
+            return transform.first + transform.levels({}).index(text)
+    return evaluate(node, block, learned)
+
+
+def _text_column(node: Node, block: Block) -> Labels | None:
+    column = block.columns[node.name] if isinstance(node, Name) else None
+    return column if isinstance(column, Labels) else None
 
 
 def constants_of(call: Call, learned: Mapping[str, Constants]) -> Constants:
@@ -105,13 +97,21 @@ def values_of(
         bad = np.flatnonzero(~np.isfinite(values))
         names = column_names(node)
         shown = [
-            listing([f"{printable(name)} = {block.numbers(name)[row]:g}" for name in names])
+            listing([f"{printable(name)} = {_shown(block, name, row)}" for name in names])
             for row in bad[:MOST_LISTED]
         ]
+        transform = transform_of(node)
         raise UnusableRows(
             f"{printable(label(node))} is undefined or infinite",
             block.position_array()[bad].tolist(),
             shown,
-            "Correct or remove those rows, or choose a transform that is defined for them.",
+            transform.remedy if isinstance(transform, Function) else Function.remedy,
         )
     return values
+
+
+def _shown(block: Block, name: str, row: int) -> str:
+    column = block.columns[name]
+    if isinstance(column, Labels):
+        return quoted(column.levels[column.codes[row]])
+    return f"{column[row]:g}"

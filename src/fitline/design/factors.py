@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from fitline.data.blocks import Kind, number_label
-from fitline.design.expressions import CATEGORY_FUNCTIONS, check_expression
+from fitline.design.checking import check_numeric
 from fitline.design.formula.syntax import (
+    CATEGORY_FUNCTIONS,
     Call,
     Chain,
     Literal,
@@ -22,7 +23,7 @@ from fitline.design.formula.syntax import (
     spell,
 )
 from fitline.design.transforms import transform_of
-from fitline.design.transforms.base import Basis, BasisColumn, Variable
+from fitline.design.transforms.base import Basis, BasisColumn, Grouping, Variable
 from fitline.text.errors import FitlineError
 from fitline.text.wording import quoted
 
@@ -35,9 +36,16 @@ Monomial: TypeAlias = frozenset[tuple[Variable, int]]
 
 @dataclass(frozen=True)
 class Category:
+    """`column` is the name under which its levels are kept.
+
+    That is a column of the table, unless the levels are the values of an expression that is
+    `computed` from columns, such as `month(date)`. Then it is the spelling of the expression.
+    """
+
     label: str
     column: str
     baseline: str | None = None
+    computed: Node | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
@@ -72,12 +80,12 @@ def product_of(monomials: Iterable[Monomial]) -> Monomial:
 def is_category(node: Node, kinds: Mapping[str, Kind]) -> bool:
     if isinstance(node, Name):
         return kinds[node.name] == Kind.LABEL
-    return function_of(node) in CATEGORY_FUNCTIONS
+    return function_of(node) in CATEGORY_FUNCTIONS or isinstance(transform_of(node), Grouping)
 
 
 def factor_of(node: Node, kinds: Mapping[str, Kind]) -> Factor:
     if is_category(node, kinds):
-        return _category(node)
+        return _category(node, kinds)
     transform = transform_of(node)
     if isinstance(node, Call) and isinstance(transform, Basis):
         columns = transform.columns(node)
@@ -87,41 +95,35 @@ def factor_of(node: Node, kinds: Mapping[str, Kind]) -> Factor:
     return Numeric(label(node), ((label(node), _monomial(node)),))
 
 
-def check_numeric(expression: Node, kinds: Mapping[str, Kind]) -> None:
-    if not isinstance(expression, Name):
-        check_expression(expression)
-    for name in column_names(expression):
-        if kinds[name] == Kind.LABEL:
-            raise FitlineError(
-                f"Column {quoted(name)} holds text, but {quoted(label(expression))} must be a "
-                "number. Text can only be a predictor, by its name alone or in C()."
-            )
+def _category(node: Node, kinds: Mapping[str, Kind]) -> Category:
+    subject, baseline = node, None
+    if isinstance(node, Call) and function_of(node) in CATEGORY_FUNCTIONS:
+        subject, baseline = _subject_and_baseline(node)
+    if isinstance(subject, Name):
+        return Category(label(node), subject.name, baseline)
+    check_numeric(subject, kinds)
+    if spell(subject) in kinds:
+        raise FitlineError(
+            f"{quoted(spell(subject))} is both a term and a column. Rename the column."
+        )
+    return Category(label(node), spell(subject), baseline, subject)
 
 
-def _category(node: Node) -> Category:
-    if not isinstance(node, Call):
-        return Category(label(node), label(node))
-    match node.arguments, node.keywords:
-        case (Name(column),), ():
-            return Category(label(node), column)
-        case (Name(column), Call(contrast, arguments, keywords)), () if (
-            contrast in _TREATMENT_CALLS
-        ):
-            if not arguments and not keywords:
-                return Category(label(node), column)
-        case (Name(column), *others), keywords:
-            arguments = tuple(others)
-        case _:
-            column, arguments, keywords = "x", (), ()
+def _subject_and_baseline(call: Call) -> tuple[Node, str | None]:
+    arguments, keywords = call.arguments[1:], call.keywords
     match arguments, keywords:
-        case ((Literal(value),), ()) | ((), ((_, Literal(value)),)) if all(
-            key in _BASELINE_KEYWORDS for key, _ in keywords
-        ):
-            baseline = number_label(value) if isinstance(value, float) else str(value)
-            return Category(label(node), column, baseline)
+        case (Call(contrast, inner, named),), () if contrast in _TREATMENT_CALLS:
+            arguments, keywords = inner, named
+    subject = call.arguments[0] if call.arguments else Name("x")
+    if call.arguments and all(key in _BASELINE_KEYWORDS for key, _ in keywords):
+        match [*arguments, *(value for _, value in keywords)]:
+            case []:
+                return subject, None
+            case [Literal(value)]:
+                return subject, number_label(value) if isinstance(value, float) else str(value)
     raise FitlineError(
-        f"Cannot read {quoted(label(node))}. {node.function}() takes one column and, if you wish, "
-        f"a baseline: {node.function}({spell(Name(column))}, baseline='level')."
+        f"Cannot read {quoted(label(call))}. {call.function}() takes one column and, if you wish, "
+        f"a baseline: {call.function}({spell(subject)}, baseline='level')."
     )
 
 

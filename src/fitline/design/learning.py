@@ -38,13 +38,13 @@ def learn_encoder(request: Request, rows: TrainingRows) -> Encoder:
     learned = _with_working_bases(slots, rows, _learn_constants(request, rows))
     evaluation = Evaluation(rows.sample, learned, strict=False)
     with np.errstate(all="ignore"):
-        columns = [*map(evaluation.slot, slots.dense), evaluation.variable(request.response)]
+        columns = [*map(evaluation.slot, slots.dense), evaluation.variable(request.target)]
     return Encoder(request, slots, learned, origin_of(columns, shifted=slots.has_constant))
 
 
 def constants_matter(request: Request, *, penalized: bool) -> bool:
     """Whether constants learned from other rows would give other fitted values."""
-    calls = request.learning_calls.values()
+    calls = [c for c in request.learning_calls.values() if transform_for(c).reads_rows(c)]
     if not calls:
         return False
     if not all(transform_for(call).fixed_span for call in calls):

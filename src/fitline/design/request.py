@@ -10,18 +10,29 @@ from itertools import product
 from typing import TypeAlias
 
 from fitline.data.blocks import Kind
+from fitline.design.checking import check_numeric
 from fitline.design.factors import (
     Category,
     Factor,
     Monomial,
     Numeric,
-    check_numeric,
     factor_of,
     ordered_powers,
     product_of,
     variable_key,
 )
-from fitline.design.formula.syntax import MOST_COLUMNS, Call, Node, column_names, label, spell, walk
+from fitline.design.formula.syntax import (
+    MOST_COLUMNS,
+    OFFSET,
+    Call,
+    Chain,
+    Node,
+    column_names,
+    function_of,
+    label,
+    spell,
+    walk,
+)
 from fitline.design.formula.terms import Term, check_degree, too_many_columns
 from fitline.design.transforms import transform_of
 from fitline.design.transforms.base import BasisColumn, Function, Variable
@@ -30,7 +41,7 @@ from fitline.text.wording import count, listing, quoted
 
 INTERCEPT = "Intercept"
 Levels: TypeAlias = Mapping[str, tuple[str, ...]]
-"""Each categorical column's levels."""
+"""The levels of each categorical column and of each computed category, by `Category.column`."""
 Coding: TypeAlias = tuple[tuple[Category, bool], ...]
 """A term's categories, each with whether it keeps its baseline level."""
 
@@ -58,15 +69,40 @@ class Part:
 
 @dataclass(frozen=True)
 class Request:
-    """A formula whose names are the table's own. `kinds` covers the columns that it uses."""
+    """A formula whose names are the table's own. `kinds` covers the columns that it uses.
+
+    `offsets` are expressions that enter with a coefficient of one: the terms are fitted to the
+    response less their sum.
+    """
 
     response: Node
     terms: tuple[Term, ...]
     intercept: bool
     kinds: Mapping[str, Kind]
+    offsets: tuple[Node, ...] = ()
+
+    @classmethod
+    def of(
+        cls, response: Node, terms: Sequence[Term], intercept: bool, kinds: Mapping[str, Kind]
+    ) -> Request:
+        """From terms as they are written, with any `offset()` among them."""
+        fitted, offsets = [], []
+        for term in terms:
+            match term:
+                case (Call(function, (offset,), ()),) if function == OFFSET:
+                    offsets.append(offset)
+                case _ if any(function_of(node) == OFFSET for node in term):
+                    raise FitlineError(
+                        f"Cannot read {quoted(':'.join(map(spell, term)))}. An offset takes one "
+                        "expression and stands by itself, as in y ~ x + offset(log(z))."
+                    )
+                case _:
+                    fitted.append(term)
+        return cls(response, tuple(fitted), intercept, kinds, tuple(offsets))
 
     def __post_init__(self) -> None:
-        check_numeric(self.response, self.kinds)
+        for expression in (self.response, *self.offsets):
+            check_numeric(expression, self.kinds)
         if not self.terms and not self.intercept:
             raise FitlineError("The formula leaves nothing to fit. Add a predictor, or write ~ 1.")
         self.check_width({category.column: ("", "") for category in self.categories})
@@ -85,6 +121,36 @@ class Request:
         return [factor for factor in self.factors.values() if isinstance(factor, Category)]
 
     @cached_property
+    def computed(self) -> dict[str, Node]:
+        """The expression of each computed category, by the name of its levels."""
+        return {c.column: c.computed for c in self.categories if c.computed is not None}
+
+    @cached_property
+    def labelled(self) -> list[str]:
+        """Whatever has levels: the categories, and the text columns that are only compared."""
+        text = [name for name in self.predictor_columns if self.kinds[name] == Kind.LABEL]
+        return list(dict.fromkeys([*(category.column for category in self.categories), *text]))
+
+    @cached_property
+    def numeric_columns(self) -> list[str]:
+        """The predictors that enter arithmetic, if only to compute a category."""
+        numeric = [node for node, factor in self.factors.items() if isinstance(factor, Numeric)]
+        names = column_names(*numeric, *self.computed.values(), *self.offsets)
+        return [name for name in names if self.kinds[name] != Kind.LABEL]
+
+    @property
+    def written_terms(self) -> tuple[Term, ...]:
+        """The terms and then the offsets, as `of` takes them."""
+        return (*self.terms, *((Call(OFFSET, (offset,)),) for offset in self.offsets))
+
+    @cached_property
+    def target(self) -> Node:
+        """What the terms are fitted to: the response, less any offsets."""
+        if not self.offsets:
+            return self.response
+        return Chain((self.response, *self.offsets), ("-",) * len(self.offsets))
+
+    @cached_property
     def variables(self) -> list[Variable]:
         numeric = (f for f in self.factors.values() if isinstance(f, Numeric))
         found = (v for f in numeric for _, m in f.columns for v, _ in ordered_powers(m))
@@ -94,7 +160,7 @@ class Request:
     def learned_variables(self) -> dict[str, Call | BasisColumn]:
         """Whatever needs constants from the training rows, by its spelling."""
         found: dict[str, Call | BasisColumn] = {}
-        for expression in (self.response, *self.factors):
+        for expression in (self.target, *self.factors):
             for node in walk(expression):
                 transform = transform_of(node)
                 if isinstance(node, Call) and isinstance(transform, Function) and transform.learns:
@@ -115,7 +181,7 @@ class Request:
 
     @cached_property
     def predictor_columns(self) -> list[str]:
-        return column_names(*self.factors)
+        return column_names(*self.factors, *self.offsets)
 
     @cached_property
     def parts(self) -> list[Part]:
@@ -149,7 +215,7 @@ class Request:
 
     def text(self) -> str:
         """The formula in full, with no dot and no shorthand."""
-        terms = [":".join(map(spell, term)) for term in self.terms]
+        terms = [":".join(map(spell, term)) for term in self.written_terms]
         if not self.intercept:
             terms.insert(0, "0")
         right = " + ".join(terms) or "1"

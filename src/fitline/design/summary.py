@@ -9,6 +9,7 @@ import numpy as np
 
 from fitline.data.blocks import Block, Kind, Labels
 from fitline.design.cleaning import label_counts
+from fitline.design.dates import calendar_order
 from fitline.design.encoder import Encoder, cell_shape, codes_among
 from fitline.design.request import Levels
 from fitline.numerics.moments import Moments, moments_of
@@ -24,11 +25,13 @@ class Summary:
 
 
 def summarize(encoder: Encoder, block: Block, weights: str | None) -> Summary:
-    labels = {c.column: block.labels(c.column) for c in encoder.request.categories}
+    labels = {name: encoder.labels(block, name, strict=True) for name in encoder.request.labelled}
     levels = {name: tuple(sorted(label_counts(column))) for name, column in labels.items()}
     if levels:
         encoder.request.check_width(levels)
     declared = {name: column.levels for name, column in labels.items() if column.declared}
+    if computed := {name: labels[name] for name in encoder.request.computed}:
+        block = Block({**block.columns, **computed}, block.positions)
     return Summary(levels, declared, moments_of(encoder.encode(block, levels, weights)))
 
 
@@ -47,7 +50,7 @@ def merge_summaries(encoder: Encoder, left: Summary, right: Summary) -> Summary:
 
 def moments_among(encoder: Encoder, summary: Summary, levels: Levels) -> Moments:
     """The summary's moments in the layout of `levels`, which include all of its own."""
-    if summary.levels == levels:
+    if summary.levels == levels or not encoder.slots.sparse:
         return summary.moments
     moved = {
         name: codes_among(Labels(np.arange(len(own)), own), levels[name])
@@ -65,14 +68,16 @@ def moments_among(encoder: Encoder, summary: Summary, levels: Levels) -> Moments
 
 
 def ordered_levels(summary: Summary, kinds: Mapping[str, Kind]) -> Levels:
-    """The levels in their final order: the column's own, by value for numbers, else sorted."""
+    """The levels in their final order: their own, by value, by the calendar, or else sorted."""
     ordered = {}
     for name, levels in summary.levels.items():
         if name in summary.declared:
             places = {level: place for place, level in enumerate(summary.declared[name])}
             levels = tuple(sorted(levels, key=lambda level: places.get(level, len(places))))
-        elif kinds[name] != Kind.LABEL:
+        elif kinds.get(name) != Kind.LABEL:
             levels = tuple(sorted(levels, key=numeric_order))
+        else:
+            levels = tuple(calendar_order(levels) or levels)
         ordered[name] = levels
     return ordered
 

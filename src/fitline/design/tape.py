@@ -16,9 +16,14 @@ Step: TypeAlias = tuple[Any, ...]
 LEAVES = ("number", "input", "level", "sum", "length")
 OPERATIONS = (
     *("add", "subtract", "multiply", "divide", "power", "negative", "absolute", "sqrt"),
-    *("exp", "expm1", "log", "log10", "log1p", "minimum", "maximum", "unless"),
+    *("exp", "expm1", "log", "log10", "log1p", "log2", "sin", "cos", "floor"),
+    *("less", "less_equal", "greater", "greater_equal", "equal", "not_equal"),
+    *("minimum", "maximum", "unless"),
 )
-"""What every printer of the steps must know. All but "unless" are NumPy's functions."""
+"""What every printer of the steps must know. All but "unless" are NumPy's functions.
+
+A comparison gives 1 or 0.
+"""
 
 
 class Tape:

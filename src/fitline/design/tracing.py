@@ -5,15 +5,16 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from fitline.data.blocks import Block
+from fitline.data.blocks import Block, Labels
 from fitline.design.design import Design
 from fitline.design.encoder import Evaluation, cell_shape
 from fitline.design.expressions import evaluate
 from fitline.design.formula.syntax import Node
+from fitline.design.grouping import number_of_level
 from fitline.design.tape import Tape, Traced
 from fitline.numerics.types import Floats, Integers
 
@@ -31,18 +32,31 @@ class Term(NamedTuple):
 
 
 class TracedRow:
-    """`numbers` are the numeric columns on the tape, and `codes` the places of the levels."""
+    """`numbers` are the numeric columns on the tape, and `codes` the places of the levels.
+
+    `unseen` has a step for each computed category: zero, or NaN at a level that training lacked.
+    """
 
     def __init__(
         self, design: Design, tape: Tape, numbers: Mapping[str, Any], codes: Mapping[str, Traced]
     ) -> None:
         self._design, self._tape = design, tape
-        self.terms = list(self._terms(numbers, codes))
+        labels: dict[str, Any] = {
+            n: Labels(cast(Any, c), design.levels[n]) for n, c in codes.items()
+        }
+        self._evaluation = _Tracing(Block({**labels, **numbers}, range(1)), design.learned)
+        self.unseen: dict[str, Traced] = {}
+        computed = {}
+        for name, node in design.request.computed.items():
+            computed[name], self.unseen[name] = self._computed_code(node, design.levels[name])
+        self.terms = list(self._terms({**codes, **computed}))
         self.tables: dict[str, Floats] = {}
 
     def fitted(self, name: str, coef: Floats) -> Traced:
         """The fitted value, from working coefficients in the layout."""
-        return self._times("sum", name, coef[:, None]) + self._design.response_shift
+        total = self._times("sum", name, coef[:, None]) + self._design.response_shift
+        offsets = map(self._evaluation.variable, self._design.request.offsets)
+        return sum([*offsets, *self.unseen.values()], start=total)
 
     def norm(self, name: str, table: Floats) -> Traced:
         """The norm of the row times a matrix in the layout."""
@@ -53,14 +67,22 @@ class TracedRow:
         self.tables[name] = np.delete(table, self._design.encoder.response_column, axis=0)
         return self._tape.record(operation, name)
 
-    def _terms(self, numbers: Mapping[str, Any], codes: Mapping[str, Traced]) -> Iterator[Term]:
+    def _computed_code(self, node: Node, levels: tuple[str, ...]) -> tuple[Traced, Traced]:
+        """The place of the level, and its step for `unseen`."""
+        value, constants = self._evaluation.variable(node), self._design.learned.constants
+        code = matches = self._tape.traced(0)
+        for place, level in enumerate(levels):
+            match = value == number_of_level(node, level, constants)
+            code, matches = code + match * place, matches + match
+        return code, self._tape.apply("unless", 0, 2 - matches)
+
+    def _terms(self, codes: Mapping[str, Traced]) -> Iterator[Term]:
         encoder, levels, tape = self._design.encoder, self._design.levels, self._tape
-        evaluation = _Tracing(Block(numbers, range(1)), encoder.learned)
         yield Term("Constant", tape.traced(1).place, tape.traced(0).place, ("Constant",))
         origins = zip(encoder.origin.shift, encoder.origin.scales(), strict=True)
         first = 1
         for slot in (*encoder.slots.dense, *encoder.slots.sparse):
-            value = evaluation.slot(slot) if slot.powers else tape.traced(1)
+            value = self._evaluation.slot(slot) if slot.powers else tape.traced(1)
             if slot.is_dense:
                 shift, scale = next(origins)
                 value = (value - shift) * scale
@@ -90,9 +112,9 @@ def _cell_labels(label: str, levels: list[tuple[str, ...]]) -> tuple[str, ...]:
 def columns_by_level(design: Design) -> Integers:
     """For each level of the largest category, the columns of the layout that belong to it."""
     encoder, levels = design.encoder, design.levels
-    if not levels:
+    if not encoder.slots.sparse:
         return np.empty((0, 0), dtype=np.intp)
-    largest = max(levels, key=lambda name: len(levels[name]))
+    largest = max((c.column for c in design.request.categories), key=lambda name: len(levels[name]))
     starts, found = encoder.starts(levels), []
     for slot in encoder.slots.sparse:
         names = [category.column for category, _ in slot.part.coding]

@@ -10,11 +10,16 @@ from functools import partial
 from typing import Any
 
 from fitline.data.blocks import Kind, number_label
+from fitline.data.reading.names import match_name
 from fitline.data.sources import Source
+from fitline.design.checking import check_functions
 from fitline.design.cleaning import Cleaning
-from fitline.design.expressions import CATEGORY_FUNCTIONS
-from fitline.design.factors import Numeric, is_category
+from fitline.design.factors import is_category
+from fitline.design.formula.lacking import instead_of_operator
 from fitline.design.formula.syntax import (
+    CATEGORY_FUNCTIONS,
+    OFFSET,
+    PI,
     Call,
     Chain,
     Dot,
@@ -25,7 +30,8 @@ from fitline.design.formula.syntax import (
     column_names,
     function_of,
     label,
-    renamed,
+    spell,
+    substituted,
     walk,
 )
 from fitline.design.formula.terms import Term, expand
@@ -44,8 +50,24 @@ class Binding:
     notes: tuple[Note, ...]
 
 
+def resolved(parsed: Formula, source: Source) -> tuple[Node, Node]:
+    """Both sides, with the table's own names. `pi` is the number, unless it is a column."""
+
+    def meaning(name: str) -> Node:
+        if name not in source.kinds and match_name(name, source.kinds) is None:
+            if name in ("pi", "np.pi"):
+                return PI
+            if advice := instead_of_operator(name):
+                raise FitlineError(f"{quoted(name)} is neither a column nor a term. {advice}")
+        return Name(source.column(name))
+
+    check_functions(parsed.response)
+    check_functions(parsed.predictors)
+    return substituted(parsed.response, meaning), substituted(parsed.predictors, meaning)
+
+
 def bind(parsed: Formula, source: Source, options: FitOptions) -> Binding:
-    response, right = (renamed(n, source.column) for n in (parsed.response, parsed.predictors))
+    response, right = resolved(parsed, source)
     weights, cluster = (n and source.column(n) for n in (options.weights, options.cluster))
     names = code_names(source, options.labels)
     kinds = ChainMap(dict.fromkeys(names, Kind.LABEL), source.kinds)  # type: ignore[arg-type]
@@ -55,7 +77,7 @@ def bind(parsed: Formula, source: Source, options: FitOptions) -> Binding:
     taken = {*responses, weights, cluster, *dropped}
     dot = [name for name in source.kinds if name not in taken]
     intercept, terms = expand(right, dot, partial(is_category, kinds=kinds))
-    notes: list[Note] = []
+    notes = _nesting_notes(right, kinds)
     if Dot() in walk(right):
         written = {n.name for n in _outside_calls(right) if isinstance(n, Name)}
         unasked = set(column_names(*(n for t in terms for n in t if isinstance(n, Name)))) - written
@@ -80,7 +102,7 @@ def bind(parsed: Formula, source: Source, options: FitOptions) -> Binding:
             raise FitlineError(
                 f"Column {quoted(name)} is both dropped and in the formula. Choose one."
             )
-    request = Request(response, terms, intercept, {name: kinds[name] for name in used})
+    request = Request.of(response, terms, intercept, {name: kinds[name] for name in used})
     time = _time_column(request, source, options.time)
     wanted = _wanted(request, source, weights, time, cluster)
     cleaning = Cleaning(
@@ -119,6 +141,17 @@ def _check_response(response: Node) -> None:
         )
 
 
+def _nesting_notes(right: Node, kinds: Mapping[str, Kind]) -> list[Note]:
+    """Between numbers, a slash is more likely meant to divide."""
+    return [
+        Note(printable(f"In a formula, {spell(n)} nests, as in R. To divide, write I({spell(n)})."))
+        for n in _outside_calls(right)
+        if isinstance(n, Chain)
+        and "/" in n.operators
+        and not any(is_category(part, kinds) for part in _outside_calls(n))
+    ]
+
+
 def _outside_calls(node: Node) -> list[Node]:
     if isinstance(node, Call):
         return [node]
@@ -127,19 +160,15 @@ def _outside_calls(node: Node) -> list[Node]:
 
 def _recast_columns(terms: tuple[Term, ...]) -> set[str]:
     alone = [term[0] for term in terms if len(term) == 1]
-    calls = [n for n in alone if function_of(n) in CATEGORY_FUNCTIONS or has_many_columns(n)]
+    recasting = (*CATEGORY_FUNCTIONS, OFFSET, "cut")
+    calls = [n for n in alone if function_of(n) in recasting or has_many_columns(n)]
     firsts = [first for call in calls for first in children(call)[:1]]
     return {first.name for first in firsts if isinstance(first, Name)}
 
 
-def _numeric_factors(request: Request) -> list[Node]:
-    return [node for node, factor in request.factors.items() if isinstance(factor, Numeric)]
-
-
 def _time_column(request: Request, source: Source, named: str | None) -> str | None:
     if named is None:
-        numeric = column_names(*_numeric_factors(request))
-        dates = [name for name in numeric if source.kinds[name] == Kind.DATE]
+        dates = [name for name in request.numeric_columns if source.kinds[name] == Kind.DATE]
         return dates[0] if len(dates) == 1 else None
     name = source.column(named)
     if source.kinds[name] == Kind.LABEL:
@@ -153,9 +182,9 @@ def _wanted(
     wanted = {name: source.kinds[name] for name in request.kinds}
     if time is not None:
         wanted[time] = source.kinds[time]
-    as_numbers = {*column_names(request.response, *_numeric_factors(request)), weights}
-    for name in [*(category.column for category in request.categories), cluster]:
-        if name is not None and name not in as_numbers:
+    as_numbers = {*column_names(request.response), *request.numeric_columns, weights}
+    for name in [*request.labelled, cluster]:
+        if name is not None and name not in as_numbers and name not in request.computed:
             wanted[name] = Kind.LABEL if source.kinds[name] == Kind.LABEL else Kind.CODE
     if weights is not None:
         wanted[weights] = Kind.NUMBER

@@ -11,7 +11,7 @@ from fitline.design.factors import variable_key
 from fitline.design.formula.printing import as_factor, raised, signed_sum
 from fitline.design.formula.syntax import Literal, Name, spell
 from fitline.design.transforms import transform_for
-from fitline.design.transforms.base import BasisColumn, Variable
+from fitline.design.transforms.base import Basis, BasisColumn, Variable
 from fitline.numerics.types import Floats
 from fitline.problem.goodness import Goodness
 
@@ -34,19 +34,23 @@ def equation_pieces(design: Design, coef: Floats, digits: int) -> list[str]:
         for coefficient, value in zip(design.coefficients, coef.tolist(), strict=True)
         if value and not math.isnan(value)
     ]
+    terms += [(1, as_factor(offset)) for offset in design.request.offsets]
     return [f"{spell(design.request.response)} =", *signed_sum(terms, digits)]
 
 
 def definitions(design: Design) -> list[str]:
     """What the learned functions in the equation stand for."""
-    constants, lines = design.learned.constants, []
+    constants, lines = design.learned.constants, {}
     for name, variable in design.request.learned_variables.items():
         if isinstance(variable, BasisColumn):
             call, key = variable.call, variable.key
         else:
             call, key = variable, name
-        lines.append(f"{name} = {transform_for(call).definition(variable, constants[key])}")
-    return lines
+        transform = transform_for(call)
+        shown = key if isinstance(transform, Basis) and transform.defined_as_a_whole else name
+        if transform.reads_rows(call) and shown not in lines:
+            lines[shown] = f"{shown} = {transform.definition(variable, constants[key])}"
+    return list(lines.values())
 
 
 def _factors(design: Design, coefficient: Coefficient) -> str:
@@ -54,7 +58,7 @@ def _factors(design: Design, coefficient: Coefficient) -> str:
     factors = [_power(variable, power) for variable, power in slot.powers]
     for (category, _), level in zip(slot.part.coding, cell, strict=True):
         shown = spell(Literal(design.levels[category.column][level]))
-        factors.append(f"({spell(Name(category.column))} == {shown})")
+        factors.append(f"({as_factor(category.computed or Name(category.column))} == {shown})")
     return " * ".join(factors)
 
 

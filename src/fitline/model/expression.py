@@ -121,6 +121,7 @@ def expression_of(
     response = inverse.column if inverse else label(design.request.response)
     prediction = undo(fitted)
     refusals = [
+        *((s, f"No prediction: training had no such level of {n}.") for n, s in row.unseen.items()),
         (total, "No prediction: a term is undefined for these values."),
         (fitted, "No prediction: the data cannot identify one for this combination of values."),
         (prediction, f"No prediction: no value of {response} corresponds to it."),

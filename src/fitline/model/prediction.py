@@ -12,6 +12,7 @@ import numpy as np
 from fitline.data.blocks import Block, Column, Kind, Labels
 from fitline.data.reading.names import match_name
 from fitline.data.sources import Source
+from fitline.design.design import Design
 from fitline.design.encoder import codes_among
 from fitline.model.state import State
 from fitline.numerics.rows import Rows
@@ -110,12 +111,16 @@ def predict_block(state: State, block: Block, ask: Ask) -> Predicted:
         name: _checked(state, name, block.columns[name], notes, answered)
         for name in design.request.predictor_columns
     }
+    # A made-up row may set a computed category apart from the columns that it comes from.
+    columns |= {n: block.columns[n] for n in design.request.computed if n in block.columns}
     inputs = Block(columns, block.positions)
-    for name, levels in design.levels.items():
-        _check_levels(name, inputs.labels(name), levels, notes, answered)
+    for name in design.levels:
+        _check_levels(design, name, design.labels(inputs, name), notes, answered)
     with np.errstate(all="ignore"):
         rows = design.new_rows(inputs)
         fitted = state.combinations.values(rows)
+        if design.request.offsets:
+            fitted += design.offset(inputs)
         _withhold(~np.isfinite(fitted), "a term is undefined for these values", notes, answered)
         why = "the training rows cannot identify a prediction for this combination of values"
         _withhold(~state.combinations.estimable(rows), why, notes, answered)
@@ -168,8 +173,11 @@ def _checked(state: State, name: str, column: Column, notes: RowNotes, answered:
 
 
 def _check_levels(
-    name: str, labels: Labels, levels: tuple[str, ...], notes: RowNotes, answered: Mask
+    design: Design, name: str, labels: Labels, notes: RowNotes, answered: Mask
 ) -> None:
+    levels = design.levels[name]
+    if name in design.request.computed:
+        _withhold(labels.codes < 0, f"{printable(name)} has no level for this row", notes, answered)
     unseen = np.flatnonzero((codes_among(labels, levels) < 0) & (labels.codes >= 0))
     if not len(unseen):
         return
@@ -181,7 +189,9 @@ def _check_levels(
         hint = "" if twin is None else f", only {quoted(twin)}"
         texts.append(f"{printable(name)} had no level {quoted(level)} in training{hint}")
     notes.add_each(unseen, which, texts)
-    answered[unseen] = False
+    # A comparison has an answer for any label.
+    if any(category.column == name for category in design.request.categories):
+        answered[unseen] = False
 
 
 def _margin(

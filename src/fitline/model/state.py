@@ -88,7 +88,7 @@ class State:
     def hint(self) -> dict[str, str]:
         """How to read new rows: as the training table was read, NA being a label if it was."""
         hint = dict(self.record.conventions)
-        for name, levels in self.design.levels.items():
+        for name, levels in self.design.column_levels.items():
             labels = LABEL_MARKERS.intersection([*levels, *self.cleaning.names.get(name, ())])
             hint[f"labels:{name}"] = " ".join(sorted(labels))
         return hint

@@ -11,7 +11,7 @@ from fitline.data.tables import is_pandas
 from fitline.design.formula.parser import parse
 from fitline.design.formula.syntax import Formula, column_names
 from fitline.design.request import Request
-from fitline.model.binding import Binding, bind
+from fitline.model.binding import Binding, bind, resolved
 from fitline.model.holdout import held_out_rows, usable_rows
 from fitline.model.learned_cleaning import check_letter_case, learn_cleaning
 from fitline.model.options import FitOptions
@@ -109,7 +109,7 @@ class Study:
         """Clean the chosen rows, learn the design from them, and sum them up."""
         kind = WideProblem if wide else FormulaProblem
         problem = kind.of(self.binding.request, self.cleaned(chosen))
-        check_letter_case(problem.design.levels, self.options)
+        check_letter_case(problem.design.column_levels, self.options)
         return problem
 
     def notes(self, problem: FormulaProblem) -> list[Note]:
@@ -141,7 +141,7 @@ def _without_groups(parsed: Formula, source: Source, options: FitOptions) -> Fit
     """A dot leaves out the column that groups the folds: no held-out group was trained on."""
     if options.groups is None:
         return options
-    written = map(source.column, column_names(parsed.response, parsed.predictors))
+    written = column_names(*resolved(parsed, source))
     if source.column(options.groups) in written:
         return options
     return replace(options, drop=(*options.drop, options.groups))

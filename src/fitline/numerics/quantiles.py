@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
@@ -98,12 +98,27 @@ def sorted_quantiles(ordered: Floats, shares: Sequence[float] | Floats) -> Float
 
 
 def quantiles(run: ColumnPass, shares: Sequence[float]) -> list[Floats]:
-    """Each column's quantiles, interpolated as in NumPy and R; NaN is ignored.
+    """Each column's quantiles, interpolated as in NumPy and R; NaN is ignored."""
+    passes, answer = neighbour_passes(shares), None
+    try:
+        while True:
+            answer = run(*passes.send(answer))
+    except StopIteration as finished:
+        return [low + (high - low) * (at % 1) for low, high, at in finished.value]
 
+
+def neighbour_passes(
+    shares: Sequence[float],
+) -> Generator[
+    tuple[Callable[[list[Floats]], Any], Merge], Any, list[tuple[Floats, Floats, Floats]]
+]:
+    """For each column, the values just below and above each quantile, and its fractional rank.
+
+    Yields the `summarize` and `merge` of each pass that it needs, and is sent the result.
     The first pass brackets each quantile, and the second keeps only the values inside the
     brackets. Where even those are too many, past some ten million rows, they are bracketed again.
     """
-    sketches = run(_sketches, _merging(_SKETCH_POINTS))
+    sketches = yield _sketches, _merging(_SKETCH_POINTS)
     places = [np.array(shares) * (int(sketch.counts.sum()) - 1) for sketch in sketches]
     ranks = [np.array([np.floor(at), np.ceil(at)], dtype=np.int64).T for at in places]
     windows = [[sketch] * len(shares) for sketch in sketches]
@@ -120,17 +135,16 @@ def quantiles(run: ColumnPass, shares: Sequence[float]) -> list[Floats]:
                 *bracket
             )
         asked = [(column, brackets[column, share]) for column, share in rough]
-        for (column, share), window in zip(
-            rough, run(partial(_windows, asked), _merging(_WINDOW_POINTS)), strict=True
-        ):
+        narrowed = yield partial(_windows, asked), _merging(_WINDOW_POINTS)
+        for (column, share), window in zip(rough, narrowed, strict=True):
             windows[column][share] = window
     found = []
     for at, pairs, exact in zip(places, ranks, windows, strict=True):
         if not len(exact[0].values):
-            found.append(np.full(len(shares), np.nan))
+            found.append((at * np.nan, at * np.nan, at))
             continue
         low, high = np.array([s.at(pair) for s, pair in zip(exact, pairs, strict=True)]).T
-        found.append(low + (high - low) * (at - pairs[:, 0]))
+        found.append((low, high, at))
     return found
 
 

@@ -133,7 +133,7 @@ def by_part(parts: Integers, block: Block) -> Iterator[tuple[int, Block]]:
 def _summaries(
     parts: Integers, encoder: Encoder, weights: str | None, block: Block
 ) -> dict[int, Summary]:
-    if encoder.request.categories:
+    if encoder.request.labelled:
         return {part: summarize(encoder, rows, weights) for part, rows in by_part(parts, block)}
     found = moments_by_part(encoder.encode(block, {}, weights), parts[block.position_array()])
     return {part: Summary({}, {}, moments) for part, moments in found.items()}

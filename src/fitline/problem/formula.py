@@ -169,7 +169,7 @@ class FormulaProblem(Problem):
         uncentered = math.hypot(
             centered, math.sqrt(weight) * (mean + self.design.response_shift * scale)
         )
-        ranges = map(self.row_counts.ranges.get, column_names(self.design.request.response))
+        ranges = map(self.row_counts.ranges.get, column_names(self.design.request.target))
         constant = all(ends is not None and ends[0] == ends[1] for ends in ranges) or bool(
             self.design.spans_constant
             and is_rounding_noise(*np.array([centered, centered, uncentered]))

@@ -57,7 +57,7 @@ class Errors:
         used = known[:, 0] * (1.0 if weights is None else weights)
         errors = errors if known.all() else np.where(known, errors, 0)
         with np.errstate(all="ignore"):
-            moved = (design.response(block) - shift) * scale
+            moved = (design.target(block) - shift) * scale
             response = np.array([used.sum(), used @ moved, used @ moved**2])
             squares = used @ errors**2
         return cls(
@@ -162,8 +162,10 @@ class Trial:
         block, _ = replace(self.cleaning, fences={}).apply(block)
         rows = self.design.encoder.encode(block, self.design.levels, self.cleaning.weights)
         known = np.ones((len(block), self.residuals.shape[1]), dtype=bool)
-        for name, levels in self.design.levels.items():
-            known[codes_among(block.labels(name), levels) < 0] = False
+        for name in {category.column for category in self.design.request.categories}:
+            known[codes_among(self.design.labels(block, name), self.design.levels[name]) < 0] = (
+                False
+            )
         for index, fit in self.deficient.items():
             known[:, index] &= fit.estimable(rows)
         errors = rows.times(self.residuals)

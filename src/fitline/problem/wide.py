@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from fitline.design.design import Design
+from fitline.design.formula.syntax import column_names
 from fitline.design.learning import learn_encoder
 from fitline.design.request import Request
 from fitline.numerics.ridge import Squares, Wide
@@ -26,7 +27,11 @@ class WideProblem(FormulaProblem):
     @classmethod
     def of(cls, request: Request, dataset: Dataset) -> WideProblem:
         # A pass over the categories alone finds their levels and accounts for the rows.
-        labels = tuple((n,) for n, f in request.factors.items() if f in request.categories)
+        labels = tuple(
+            (node,)
+            for node, factor in request.factors.items()
+            if factor in request.categories or set(column_names(node)) & set(request.labelled)
+        )
         narrow = FormulaProblem.of(replace(request, terms=labels, intercept=True), dataset)
         request.check_width(narrow.design.levels)
         whole = replace(

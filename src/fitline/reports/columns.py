@@ -49,7 +49,7 @@ def explore_used(fit: Fit, predictors: list[str]) -> Exploration:
     kinds = {name: source.kinds[name] for name in names}
     found = describe(source, kinds, response[0], fit.study.options.seed, pandas=False)
     summaries = dict(found.summaries)
-    for name in state.design.levels:
+    for name in state.design.column_levels:
         summary, called = summaries[name], cleaning.names.get(name, {})
         levels = {f"{k} ({called[k]})" if k in called else k: n for k, n in summary.levels.items()}
         if levels:

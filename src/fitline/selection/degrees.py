@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fitline.data.blocks import Block, Kind
+from fitline.data.blocks import Block
 from fitline.design.formula.syntax import MOST_DEGREE
 from fitline.model.options import INFERENCE_OPTIONS, METHOD_OPTIONS, FitOptions
 from fitline.model.powers import curved_predictors, polynomial_size
@@ -80,7 +80,7 @@ class DegreeSweep(TabularResult):
         design = self._fits[0].design
         request, values = design.request, np.asarray(x, dtype=np.float64).ravel()
         name, *others = request.predictor_columns
-        if others or request.categories or request.kinds[name] == Kind.LABEL:
+        if others or request.labelled or request.offsets:
             raise FitlineError("Curves need a formula with one numeric predictor and no other.")
         with np.errstate(all="ignore"):
             rows = design.new_rows(Block({name: values}, range(len(values))))

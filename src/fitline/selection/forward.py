@@ -162,5 +162,5 @@ def _narrowed(request: Request, chosen: list[int]) -> Request:
     terms = tuple(request.terms[index] for index in sorted(chosen))
     if not terms and not request.intercept:
         raise FitlineError("No term predicts better than zero. Try the formula with an intercept.")
-    used = column_names(request.response, *(node for term in terms for node in term))
+    used = column_names(request.target, *(node for term in terms for node in term))
     return replace(request, terms=terms, kinds={name: request.kinds[name] for name in used})

@@ -70,7 +70,7 @@ def _block_pass(
     wanted: Mask = ~np.isin(positions, ignored)
     known = wanted & (freedom > _LEAST_FREEDOM)
     left_out = rows.times(scorer.residual) / np.maximum(freedom, _LEAST_FREEDOM)
-    labels = {name: block.labels(name) for name in design.levels}
+    labels = {c.column: design.labels(block, c.column) for c in design.request.categories}
     doubtful = {
         int(positions[row]): [(name, c.levels[c.codes[row]]) for name, c in labels.items()]
         for row in np.flatnonzero(wanted & ~known)

@@ -42,7 +42,7 @@ class Rounds:
             parts, in_time = self.folds.part, self.folds.in_time
             self._split = Split(request, study.cleaned(), parts, in_time=in_time)
             self.whole = self._split.whole
-            check_letter_case(self.whole.design.levels, study.options)
+            check_letter_case(self.whole.design.column_levels, study.options)
 
     def __iter__(self) -> Iterator[tuple[int, FormulaProblem]]:
         if self._split is not None:
@@ -64,7 +64,7 @@ class Rounds:
         return found
 
     def _relearned(self, rows: Mask) -> FormulaProblem:
-        same_design = not (self._learns or self.study.binding.request.categories)
+        same_design = not (self._learns or self.study.binding.request.labelled)
         if same_design and isinstance(self.whole, WideProblem):
             return self.whole.among(rows, self._usable)
         return self.study.problem(rows, wide=self._wide)

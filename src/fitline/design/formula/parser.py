@@ -7,33 +7,42 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple, NoReturn
 
+from fitline.design.formula.lacking import RANDOM_EFFECTS
 from fitline.design.formula.syntax import (
     MOST_NESTING,
     Call,
     Chain,
+    Comparison,
     Dot,
     Formula,
     Literal,
+    Logical,
     Name,
     Negation,
     Node,
     Power,
+    Vector,
 )
 from fitline.text.errors import FitlineError
 from fitline.text.wording import printable, quoted
 
 _LONGEST_FORMULA = 500_000
-_WORD_CHARACTER = r"""[^\s~+\-*/:^(),=`'"]"""
+# Between two letters, as in R&D, an & belongs to the word.
+_WORD_CHARACTER = r"""(?:[^\s~+\-*/:^(),=`'"<>!&|\[\]]|(?<=[^\W\d])&(?=[^\W\d]))"""
+_COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 _TOKEN = re.compile(
     rf"""(?P<number>(?>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)(?!{_WORD_CHARACTER}))
     |(?P<word>{_WORD_CHARACTER}+)
     |(?P<name>`(?:[^`]|``)*+`)
     |(?P<text>'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")
-    |(?P<sign>\*\*|\S)""",
+    |(?P<mark>[<>!=]=|&&|\|\||[<>!&|\[\]])
+    |(?P<sign>\*\*|::|\S)""",
     re.VERBOSE | re.DOTALL,
 )
 _TRUTH = {"True": True, "TRUE": True, "T": True, "true": True}
 _TRUTH |= {"False": False, "FALSE": False, "F": False, "false": False}
+_INFINITY = ("Inf", "inf", "np.inf")
+_LOGICAL = ("&", "&&", "|", "||")
 
 
 class _Token(NamedTuple):
@@ -77,6 +86,8 @@ class _Parser:
         self.tokens.append(_Token("end", "", len(text)))
         self.at = 0
         self.depth = 0
+        # A mark is part of a name, as in `weight [kg]`, except where it is listed here.
+        self.active: tuple[str, ...] = ()
 
     @property
     def token(self) -> _Token:
@@ -94,13 +105,20 @@ class _Parser:
     def expected(self, what: str) -> NoReturn:
         if self.token.text in ("`", "'", '"'):
             self.fail(f"this {self.token.text} is never closed.")
+        if self.token.text == "::":
+            self.fail("write the function without its package, as in ns(x, 3).")
+        if self.token.text == "=":
+            self.fail("to compare, write == inside I(), as in I(x == 1).")
         found = (
             "the formula ends" if self.token.kind == "end" else f"found {quoted(self.token.text)}"
         )
         self.fail(f"expected {what}, but {found}.")
 
+    def is_sign(self) -> bool:
+        return self.token.kind == "sign" or self.token.text in self.active
+
     def take(self, *signs: str) -> str | None:
-        if self.token.kind != "sign" or self.token.text not in signs:
+        if not self.is_sign() or self.token.text not in signs:
             return None
         self.at += 1
         return self.tokens[self.at - 1].text
@@ -115,12 +133,14 @@ class _Parser:
             self.expected("+ or another operator")
         return node
 
-    def nested(self, inner: Callable[[], Node]) -> Node:
+    def nested(self, inner: Callable[[], Node], *marks: str) -> Node:
+        outer, self.active = self.active, tuple({*self.active, *marks})
         self.depth += 1
         if self.depth > MOST_NESTING:
             self.fail(f"this term is nested more than {MOST_NESTING} deep. Flatten it.")
         node = inner()
         self.depth -= 1
+        self.active = outer
         return node
 
     def chain(self, operand: Callable[[], Node], *signs: str) -> Node:
@@ -129,6 +149,21 @@ class _Parser:
             operators.append(sign)
             operands.append(operand())
         return Chain(tuple(operands), tuple(operators)) if operators else operands[0]
+
+    def condition(self) -> Node:
+        """Comparisons and what joins them, in one frame: deep formulas must fit Python's stack."""
+        either: list[list[Node]] = [[]]
+        while True:
+            node = self.sum()
+            if sign := self.take(*_COMPARISONS):
+                node = Comparison(node, sign, self.sum())
+                if self.token.text in _COMPARISONS:
+                    self.fail("compare two things at a time, as in I(1 < x & x < 2).")
+            either[-1].append(node)
+            if self.take("|", "||"):
+                either.append([])
+            elif not self.take("&", "&&"):
+                return _joined([_joined(both, "&") for both in either], "|")
 
     def sum(self) -> Node:
         return self.chain(lambda: self.chain(self.interaction, "*", "/"), "+", "-")
@@ -145,11 +180,16 @@ class _Parser:
 
     def primary(self) -> Node:
         if self.take("("):
-            node = self.nested(self.sum)
+            inside_call = "&" in self.active
+            node = self.nested(self.condition if inside_call else self.sum, "|", "||")
+            if self.token.text in ("|", "||"):
+                self.fail(RANDOM_EFFECTS[0].lower() + RANDOM_EFFECTS[1:])
             self.expect(")")
             return node
         first = self.token
-        if first.kind in ("sign", "end"):
+        if first.text == "[" and "&" in self.active:
+            return self.nested(self.bracketed_list, "]")
+        if self.is_sign() or first.kind == "end":
             self.expected("a column name")
         self.at += 1
         if first.kind == "name":
@@ -158,14 +198,14 @@ class _Parser:
             return Literal(re.sub(r"\\(.)", r"\1", first.text[1:-1], flags=re.DOTALL))
         # Words in a row are one name: a shell would run backticks typed in double quotes.
         last = first
-        while self.token.kind in ("word", "number"):
+        while self.token.kind in ("word", "number", "mark") and not self.is_sign():
             last = self.token
             self.at += 1
         words = self.text[first.start : last.start + len(last.text)]
         if last is first and first.kind == "number":
             return self.number(words)
         if self.take("("):
-            return self.nested(lambda: self.call(words))
+            return self.nested(lambda: self.call(words), *_COMPARISONS, *_LOGICAL)
         return Dot() if words == "." else Name(words)
 
     def number(self, digits: str) -> Literal:
@@ -175,7 +215,16 @@ class _Parser:
             self.fail("this number is too large.")
         return Literal(int(value) if digits.isdigit() else value)
 
-    def call(self, function: str) -> Call:
+    def bracketed_list(self) -> Vector:
+        self.at += 1
+        items: list[Node] = []
+        while not self.take("]"):
+            if items and not self.take(","):
+                self.expected("']'")
+            items.append(self.sum())
+        return _vector(items) or self.fail("a list holds only numbers, or text in quotes.")
+
+    def call(self, function: str) -> Call | Vector:
         arguments: list[Node] = []
         keywords: list[tuple[str, Node]] = []
         while not self.take(")"):
@@ -184,10 +233,31 @@ class _Parser:
             if self.token.kind == "word" and self.tokens[self.at + 1].text == "=":
                 key = self.token.text
                 self.at += 2
-                value = self.sum()
+                value = self.condition()
                 if isinstance(value, Name):
                     value = Literal(_TRUTH.get(value.name, value.name))
                 keywords.append((key, value))
             else:
-                arguments.append(self.sum())
-        return Call(function, tuple(arguments), tuple(keywords))
+                arguments.append(self.condition())
+        vector = _vector(arguments) if function == "c" and not keywords else None
+        return vector or Call(function, tuple(arguments), tuple(keywords))
+
+
+def _joined(operands: list[Node], sign: str) -> Node:
+    return Logical(tuple(operands), (sign,) * (len(operands) - 1)) if operands[1:] else operands[0]
+
+
+def _vector(items: list[Node]) -> Vector | None:
+    """None unless every item is a constant."""
+    values: list[int | float | str] = []
+    for item in items:
+        match item:
+            case Literal(value):
+                values.append(value)
+            case Negation(Literal(int() | float() as number)):
+                values.append(-number)
+            case Name(name) | Negation(Name(name)) if name in _INFINITY:
+                values.append(math.inf if isinstance(item, Name) else -math.inf)
+            case _:
+                return None
+    return Vector(tuple(values))

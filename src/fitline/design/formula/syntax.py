@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -10,10 +11,13 @@ from typing import TypeAlias
 MOST_NESTING = 50
 MOST_DEGREE = 30
 MOST_COLUMNS = 10_000
+CATEGORY_FUNCTIONS = ("C", "factor")
+OFFSET = "offset"
 
 _PLAIN_NAME = re.compile(r"[^\W\d][\w.]*")
-_PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2, ":": 3}
-_SIGN, _POWER, _ATOM = 4, 5, 6
+_INFINITIES = {"inf": "Inf", "-inf": "-Inf"}
+_PRECEDENCE = {"|": 1, "&": 2, "+": 4, "-": 4, "*": 5, "/": 5, ":": 6}
+_COMPARISON, _SIGN, _POWER, _ATOM = 3, 7, 8, 9
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,21 @@ class Name:
 @dataclass(frozen=True)
 class Literal:
     value: bool | int | float | str
+
+
+class _Pi(float):
+    def __repr__(self) -> str:
+        return "pi"
+
+
+PI = Literal(_Pi(math.pi))
+
+
+@dataclass(frozen=True)
+class Vector:
+    """A list of constants, written `c(1, 2)` or `[1, 2]`."""
+
+    values: tuple[int | float | str, ...]
 
 
 @dataclass(frozen=True)
@@ -51,13 +70,32 @@ class Chain:
 
 
 @dataclass(frozen=True)
+class Comparison:
+    """One where it holds, and zero where it does not."""
+
+    left: Node
+    sign: str
+    right: Node
+
+
+@dataclass(frozen=True)
+class Logical:
+    """Comparisons that are joined by & or by |."""
+
+    operands: tuple[Node, ...]
+    operators: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Call:
     function: str
     arguments: tuple[Node, ...]
     keywords: tuple[tuple[str, Node], ...] = ()
 
 
-Node: TypeAlias = Name | Literal | Dot | Negation | Power | Chain | Call
+Node: TypeAlias = (
+    Name | Literal | Vector | Dot | Negation | Power | Chain | Comparison | Logical | Call
+)
 
 
 @dataclass(frozen=True)
@@ -72,8 +110,10 @@ def children(node: Node) -> tuple[Node, ...]:
             return (operand,)
         case Power(base, exponent):
             return base, exponent
-        case Chain(operands):
+        case Chain(operands) | Logical(operands):
             return operands
+        case Comparison(left, _, right):
+            return left, right
         case Call(_, arguments):
             return arguments
     return ()
@@ -96,18 +136,23 @@ def column_names(*nodes: Node) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def renamed(node: Node, rename: Callable[[str], str]) -> Node:
+def substituted(node: Node, meaning: Callable[[str], Node]) -> Node:
+    """Put what each name means in its place."""
+
+    def each(*nodes: Node) -> tuple[Node, ...]:
+        return tuple(substituted(part, meaning) for part in nodes)
+
     match node:
         case Name(name):
-            return Name(rename(name))
-        case Negation(operand):
-            return Negation(renamed(operand, rename))
-        case Power(base, exponent):
-            return Power(renamed(base, rename), renamed(exponent, rename))
-        case Chain(operands, operators):
-            return Chain(tuple(renamed(operand, rename) for operand in operands), operators)
+            return meaning(name)
+        case Negation() | Power():
+            return type(node)(*each(*children(node)))
+        case Chain(operands, operators) | Logical(operands, operators):
+            return type(node)(each(*operands), operators)
+        case Comparison(left, sign, right):
+            return Comparison(substituted(left, meaning), sign, substituted(right, meaning))
         case Call(function, arguments, keywords):
-            return Call(function, tuple(renamed(part, rename) for part in arguments), keywords)
+            return Call(function, each(*arguments), keywords)
     return node
 
 
@@ -122,11 +167,16 @@ def spell(node: Node) -> str:
             return "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'"
         case Literal(value):
             return repr(value)
+        case Vector(values):
+            items = (spell(Literal(value)) for value in values)
+            return f"c({', '.join(_INFINITIES.get(item, item) for item in items)})"
+        case Comparison(left, sign, right):
+            return f" {sign} ".join(_bracketed(side, _COMPARISON + 1) for side in (left, right))
         case Negation(operand):
             return "-" + _bracketed(operand, _SIGN)
         case Power(base, exponent):
             return f"{_bracketed(base, _ATOM)} ** {_bracketed(exponent, _SIGN)}"
-        case Chain(operands, operators):
+        case Chain(operands, operators) | Logical(operands, operators):
             level = _PRECEDENCE[operators[0]]
             rest = (
                 f"{sign if sign == ':' else f' {sign} '}{_bracketed(operand, level + 1)}"
@@ -145,7 +195,7 @@ def label(node: Node) -> str:
 
 
 def _bracketed(node: Node, least: int) -> str:
-    level = {Negation: _SIGN, Power: _POWER}.get(type(node), _ATOM)
-    if isinstance(node, Chain):
+    level = {Negation: _SIGN, Power: _POWER, Comparison: _COMPARISON}.get(type(node), _ATOM)
+    if isinstance(node, Chain | Logical):
         level = _PRECEDENCE[node.operators[0]]
     return spell(node) if level >= least else f"({spell(node)})"

@@ -98,14 +98,10 @@ class _Expander:
                 for sign, operand in zip(("+", *signs), operands, strict=True):
                     self.add(operand, terms, removing=sign == "-")
                 return terms
-            case Chain(operands, signs) if "/" not in signs:
+            case Chain(operands, signs):
                 terms = self.terms_of(operands[0])
-                for operand in operands[1:]:
-                    other = self.terms_of(operand)
-                    crossed = self.crossed(terms, other, node)
-                    if signs[0] == "*":
-                        crossed = _keyed([*terms.values(), *other.values(), *crossed.values()])
-                    terms = crossed
+                for sign, operand in zip(signs, operands[1:], strict=True):
+                    terms = self.combined(terms, sign, self.terms_of(operand), node)
                 return terms
             case Literal(str(name)):
                 remedy = f"Put a column's name in backticks: {spell(Name(name))}."
@@ -117,6 +113,17 @@ class _Expander:
             case _:
                 remedy = f"For arithmetic write I({spell(node)})."
         raise FitlineError(f"{quoted(spell(node))} is not a term. {remedy}")
+
+    def combined(self, left: _TermSet, sign: str, right: _TermSet, node: Node) -> _TermSet:
+        if sign == ":":
+            return self.crossed(left, right, node)
+        if sign == "*":
+            return _keyed(
+                [*left.values(), *right.values(), *self.crossed(left, right, node).values()]
+            )
+        # The right is nested in all the factors of the left together.
+        outer = tuple(dict.fromkeys(factor for term in left.values() for factor in term))
+        return _keyed([*left.values(), *self.crossed(_keyed([outer]), right, node).values()])
 
     def power(self, node: Power) -> _TermSet:
         base = node.base

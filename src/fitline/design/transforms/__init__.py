@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from fitline.design.formula.syntax import Call, Node, function_of
 from fitline.design.transforms.base import Basis, Transform
+from fitline.design.transforms.calendar import CALENDAR
+from fitline.design.transforms.cut import Cut
 from fitline.design.transforms.elementwise import ELEMENTWISE
 from fitline.design.transforms.poly import Poly
+from fitline.design.transforms.splines import Spline
 from fitline.design.transforms.standardize import Standardize
 
 TRANSFORMS: dict[str, Transform] = {
@@ -13,6 +16,10 @@ TRANSFORMS: dict[str, Transform] = {
     "center": Standardize(scales=False),
     "scale": Standardize(scales=True),
     "poly": Poly(),
+    "ns": Spline(natural=True),
+    "bs": Spline(natural=False),
+    "cut": Cut(),
+    **CALENDAR,
 }
 
 

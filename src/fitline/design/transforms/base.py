@@ -7,7 +7,10 @@ from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
+
 from fitline.design.formula.syntax import Call, Node, function_of
+from fitline.numerics.merging import widest
 from fitline.numerics.types import Floats
 from fitline.text.errors import FitlineError
 
@@ -24,6 +27,9 @@ class Pass(NamedTuple):
 
 
 Learning: TypeAlias = Generator[Pass, Any, Constants]
+RANGE = Pass(
+    lambda values: (float(values.min(initial=np.inf)), float(values.max(initial=-np.inf))), widest
+)
 
 
 @dataclass(frozen=True)
@@ -67,13 +73,20 @@ class Transform(ABC):
     fixed_span
         Whether its columns and an intercept span the same space whatever is learned. The folds of
         a cross-validation can then often share one pass.
+    takes_date
+        Whether its argument must be a date.
     """
 
     learns = False
     fixed_span = False
+    takes_date = False
 
     @abstractmethod
     def apply(self, values: Any, constants: Constants) -> Any: ...
+
+    def reads_rows(self, call: Call) -> bool:
+        """Whether what it learns depends on the rows, and not on the call alone."""
+        return self.learns
 
     def learn(self, call: Call, sample: Floats) -> Learning:
         """Yield each `Pass` that is needed, receive its result, and return the constants.
@@ -91,10 +104,15 @@ class Transform(ABC):
 class Function(Transform):
     """One column, which may stand anywhere in arithmetic, and in the response.
 
-    It is `curved` unless it only shifts and scales.
+    It is `curved` unless it only shifts and scales. `remedy` is for rows where it is undefined.
     """
 
     curved = True
+    remedy = "Correct or remove those rows, or choose a transform that is defined for them."
+
+    def operands(self, call: Call) -> tuple[Node, ...]:
+        """The arguments that are arithmetic. If there are several, `apply` gets a list."""
+        return call.arguments[:1]
 
     def check(self, call: Call, term: str) -> None:
         """Refuse a call with the wrong arguments; `term` is the quoted term that holds it."""
@@ -106,10 +124,26 @@ class Function(Transform):
         return None
 
 
+class Grouping(Function):
+    """A category where it stands as a predictor, and the number of its level inside arithmetic.
+
+    `apply` numbers the levels from `first`, and gives NaN for a value that has none.
+    """
+
+    first = 1
+
+    @abstractmethod
+    def levels(self, constants: Constants) -> tuple[str, ...]: ...
+
+
 class Basis(Transform):
-    """Several columns, which stand only as a predictor. `apply` returns a list of them."""
+    """Several columns, which stand only as a predictor. `apply` returns a list of them.
+
+    If it is `defined_as_a_whole`, one `definition` serves for all its columns.
+    """
 
     learns = True
+    defined_as_a_whole = False
 
     @abstractmethod
     def columns(self, call: Call) -> Mapping[str, Variable]:

@@ -12,7 +12,7 @@ from fitline.data.blocks import Kind
 from fitline.design.cleaning import Cleaning
 from fitline.design.design import Design
 from fitline.design.formula.parser import parse_expression
-from fitline.design.formula.syntax import spell
+from fitline.design.formula.syntax import PI, Name, Node, spell, substituted
 from fitline.design.request import Request
 from fitline.model.state import Extent, MethodRecord, Record, State
 from fitline.numerics.distributions import FTest
@@ -57,7 +57,7 @@ def content_of(state: State) -> dict[str, Any]:
     return {
         "formula": {
             "response": spell(request.response),
-            "terms": [[spell(factor) for factor in term] for term in request.terms],
+            "terms": [[spell(factor) for factor in term] for term in request.written_terms],
             "intercept": request.intercept,
             "kinds": dict(request.kinds),
         },
@@ -135,9 +135,15 @@ def state_from(saved: Mapping[str, Any]) -> State:
 
 
 def _request(saved: Mapping[str, Any]) -> Request:
-    return Request(
-        response=parse_expression(saved["response"]),
-        terms=tuple(tuple(map(parse_expression, term)) for term in saved["terms"]),
+    def meaning(name: str) -> Node:
+        return PI if name == "pi" and name not in saved["kinds"] else Name(name)
+
+    def read(text: str) -> Node:
+        return substituted(parse_expression(text), meaning)
+
+    return Request.of(
+        response=read(saved["response"]),
+        terms=[tuple(map(read, term)) for term in saved["terms"]],
         intercept=saved["intercept"],
         kinds=_kinds(saved["kinds"]),
     )
