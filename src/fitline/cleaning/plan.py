@@ -14,6 +14,7 @@ from fitline.data.blocks import Block, Kind, Labels
 from fitline.data.reading.cells import EXACT_IN_FLOAT
 from fitline.data.sources import Source
 from fitline.design.cleaning import Cleaning, Marked
+from fitline.design.dates import calendar_order
 from fitline.design.formula.syntax import MOST_COLUMNS
 from fitline.design.summary import numeric_order
 from fitline.model.binding import code_names
@@ -197,6 +198,7 @@ def _dummy_levels(plan: Plan, names: list[str]) -> dict[str, list[str]]:
             )
         by_value = cleaning.wanted[name] == Kind.CODE
         levels[name] = sorted(counts, key=numeric_order if by_value else None)
+        levels[name] = calendar_order(levels[name]) or levels[name]
         if declared := list(_declared_levels(rows, name)):
             levels[name] = [
                 level for level in dict.fromkeys([*declared, *counts]) if level in counts

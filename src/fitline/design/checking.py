@@ -12,13 +12,13 @@ from fitline.design.formula.syntax import (
     OFFSET,
     Call,
     Chain,
-    Comparison,
     Literal,
     Logical,
     Name,
     Negation,
     Node,
     Power,
+    Relation,
     children,
     column_names,
     function_of,
@@ -68,7 +68,7 @@ class _Checker:
                 )
             case Call():
                 self._call(node)
-            case Comparison():
+            case Relation():
                 self._comparison(node)
             case Logical(operands) if not all(map(_is_condition, operands)):
                 raise self._refusal("& and | join comparisons. Write I(a > 0 & b == 1).")
@@ -103,7 +103,7 @@ class _Checker:
         for operand in transform.operands(call):
             self.number(operand)
 
-    def _comparison(self, node: Comparison) -> None:
+    def _comparison(self, node: Relation) -> None:
         left, right = node.left, node.right
         subject, other = (right, left) if isinstance(left, Literal) else (left, right)
         kind = self._kinds[subject.name] if isinstance(subject, Name) else None
@@ -135,7 +135,7 @@ class _Checker:
 def _is_condition(node: Node) -> bool:
     if isinstance(node, Call) and node.function == "I":
         return all(map(_is_condition, node.arguments))
-    return isinstance(node, Comparison | Logical)
+    return isinstance(node, Relation | Logical)
 
 
 def _unknown_function(name: str) -> FitlineError:

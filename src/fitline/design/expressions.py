@@ -12,13 +12,13 @@ from fitline.design.dates import days_of
 from fitline.design.formula.syntax import (
     Call,
     Chain,
-    Comparison,
     Literal,
     Logical,
     Name,
     Negation,
     Node,
     Power,
+    Relation,
     column_names,
     label,
     spell,
@@ -48,7 +48,7 @@ def evaluate(node: Node, block: Block, learned: Mapping[str, Constants]) -> Any:
             return -evaluate(operand, block, learned)
         case Power(base, exponent):
             return evaluate(base, block, learned) ** evaluate(exponent, block, learned)
-        case Comparison(left, sign, right):
+        case Relation(left, sign, right):
             a, b = _side(left, right, block, learned), _side(right, left, block, learned)
             # The second part is zero, or NaN where a side is undefined.
             return _COMPARISONS[sign](a, b) + np.minimum(np.abs(a - b), 0.0)

@@ -26,7 +26,11 @@ from fitline.design.formula.syntax import (
     OFFSET,
     Call,
     Chain,
+    Literal,
+    Name,
     Node,
+    Relation,
+    children,
     column_names,
     function_of,
     label,
@@ -138,6 +142,39 @@ class Request:
         names = column_names(*numeric, *self.computed.values(), *self.offsets)
         return [name for name in names if self.kinds[name] != Kind.LABEL]
 
+    def inputs_of(self, *nodes: Node) -> list[str]:
+        """What some factors vary with. A computed category stands in place of its columns."""
+        names = []
+        for node in nodes:
+            factor = self.factors.get(node)
+            names += [factor.column] if isinstance(factor, Category) else column_names(node)
+        return list(dict.fromkeys(names))
+
+    def inputs_from(self, column: str) -> list[str]:
+        """The inputs by which a column acts: itself, and the categories computed from it."""
+        own = [column] if column in self._inputs else []
+        return own + [name for name, node in self.computed.items() if column in column_names(node)]
+
+    @cached_property
+    def _inputs(self) -> set[str]:
+        return set(self.inputs_of(*self.factors, *self.offsets))
+
+    def has_slope_in(self, column: str) -> bool:
+        """Whether some coefficient is in a column's own units."""
+        return any(column in _in_own_units(node) for node in (self.response, *self.factors))
+
+    @cached_property
+    def compared_labels(self) -> list[tuple[str, str]]:
+        """Each text column that is compared with a label, and that label."""
+        found = []
+        for node in (part for factor in (*self.factors, *self.offsets) for part in walk(factor)):
+            match node:
+                case Relation(Name(name), _, Literal(str(text))) | Relation(
+                    Literal(str(text)), _, Name(name)
+                ) if self.kinds[name] == Kind.LABEL:
+                    found.append((name, text))
+        return found
+
     @property
     def written_terms(self) -> tuple[Term, ...]:
         """The terms and then the offsets, as `of` takes them."""
@@ -234,6 +271,15 @@ class Request:
             detail = f"{listing(sizes)}. {remedy}" if sizes else remedy
             raise too_many_columns(self.term_label(widest.term), detail)
         return sum(widths)
+
+
+def _in_own_units(node: Node) -> list[str]:
+    transform = transform_of(node)
+    if isinstance(node, Relation) or (transform is not None and transform.drops_units):
+        return []
+    if isinstance(node, Name):
+        return [node.name]
+    return [name for child in children(node) for name in _in_own_units(child)]
 
 
 def _fewest_codings(subsets: Sequence[frozenset[Category]]) -> list[dict[Category, bool]]:

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from fitline.design.formula.syntax import Name
+from fitline.design.formula.syntax import Name, Relation, function_of, walk
 from fitline.design.transforms.base import BasisColumn
+from fitline.design.transforms.calendar import CALENDAR
 from fitline.model.fit import Fit
 from fitline.model.state import State
 from fitline.selection.degrees import DegreeSweep, sweep_study
 from fitline.text.errors import FitlineError
+
+_OTHER_SHAPES = ("pmax", "pmin", "sin", "cos", "cut", *CALENDAR)
 
 
 def sweep_of(fit: Fit) -> DegreeSweep | None:
@@ -23,6 +26,17 @@ def sweep_of(fit: Fit) -> DegreeSweep | None:
         return sweep_study(fit.study.asking(replace(request, terms=((base,),), intercept=True)))
     except FitlineError:
         return None
+
+
+def is_polynomial(state: State) -> bool:
+    """A spline, a step, a hinge or a wave is no degree among the polynomials."""
+    request = state.design.request
+    if request.categories or request.offsets:
+        return False
+    if any(isinstance(v, BasisColumn) and v.degree is None for v in request.variables):
+        return False
+    nodes = [node for factor in request.factors for node in walk(factor)]
+    return not any(isinstance(n, Relation) or function_of(n) in _OTHER_SHAPES for n in nodes)
 
 
 def degree_of(state: State) -> int:

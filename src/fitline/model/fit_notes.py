@@ -46,6 +46,10 @@ def category_notes(design: Design, rows: int) -> list[Note]:
                 f"{rows:,} rows: is it an identifier, or numbers or dates in a form that was not "
                 "recognised? Write it in C() if this is meant."
             )
+    for name, level in design.request.compared_labels:
+        if level not in (levels_found := design.levels[name]):
+            choices = listing([quoted(found) for found in levels_found])
+            texts.append(f"No row has {quoted(level)} for {name}, whose levels are {choices}.")
     return [Note(printable(text)) for text in texts]
 
 
@@ -72,8 +76,13 @@ def reading_aids(problem: FormulaProblem, goodness: Goodness, digits: int) -> li
     """Notes that change nothing in the fit but are needed to read it rightly."""
     request = problem.design.request
     texts = [problem.design.what_is_predicted]
+    if request.offsets:
+        texts.append(
+            f"R² and the sums of squares are those of {label(request.target)}: the offset gets no "
+            "credit. Predictions and fitted values include it."
+        )
     if goodness.constant_response:
-        texts.append(f"{label(request.response)} is constant, so R² is undefined.")
+        texts.append(f"{label(request.target)} is constant, so R² is undefined.")
     elif not request.intercept:
         texts.append(
             "With no intercept, R² is uncentred: it compares the fit with zero, not with the "
@@ -81,7 +90,7 @@ def reading_aids(problem: FormulaProblem, goodness: Goodness, digits: int) -> li
         )
     notes = [Note(printable(text), "remark") for text in texts if text]
     wanted = problem.dataset.cleaning.wanted
-    if dates := [name for name in request.kinds if wanted[name] == Kind.DATE]:
+    if dates := [n for n in request.kinds if wanted[n] == Kind.DATE and request.has_slope_in(n)]:
         text = f"Dates ({listing(dates)}) count days since 1970-01-01: slopes are per day."
         notes.append(Note(printable(text), "unit"))
     if digits > ALL_DIGITS:

@@ -76,7 +76,8 @@ def _is_nested(small: State, large: State) -> bool:
     """On made-up rows, so that `x` is seen to be inside `poly(x, 2)` or `C(x)`."""
     inner, outer = small.design.request, large.design.request
     has_terms = set(map(frozenset, inner.terms)) <= set(map(frozenset, outer.terms))
-    if has_terms and outer.intercept >= inner.intercept:
+    same_offset = set(inner.offsets) == set(outer.offsets)
+    if has_terms and same_offset and outer.intercept >= inner.intercept:
         return True
     if not set(inner.predictor_columns) <= set(outer.predictor_columns):
         return False
@@ -90,9 +91,10 @@ def _is_nested(small: State, large: State) -> bool:
         codes = rng.permutation(size) % len(levels)
         numeric = name in small.extents or name in large.extents
         columns[name] = np.array(levels, dtype=float)[codes] if numeric else Labels(codes, levels)
-    inside, around = (
-        state.design.matrix(Block(columns, range(size))).T for state in (small, large)
-    )
+    block = Block(columns, range(size))
+    inside, around = (state.design.matrix(block).T for state in (small, large))
+    if not same_offset:
+        inside = np.vstack([inside, small.design.offset(block) - large.design.offset(block)])
     defined = np.isfinite(inside).all(axis=0) & np.isfinite(around).all(axis=0)
     inside, around = (
         (m[:, defined] / np.maximum(row_norms(m[:, defined]), 1e-300)[:, None]).T

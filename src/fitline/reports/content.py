@@ -90,7 +90,7 @@ def sample_of(examination: Examination) -> Sample:
 def lone_number(state: State) -> str | None:
     """The predictor, if there is only one and it is numeric."""
     names = state.design.request.predictor_columns
-    return names[0] if len(names) == 1 and not state.design.levels else None
+    return names[0] if len(names) == 1 and not state.design.column_levels else None
 
 
 def calculator_of(examination: Examination) -> Expression:

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from fitline.checks.examination import Examination
-from fitline.effects.curving import degree_of, sweep_of
+from fitline.effects.curving import degree_of, is_polynomial, sweep_of
 from fitline.numerics.types import Floats
 from fitline.plots import plot_degrees
 from fitline.plots.panel import padded
@@ -52,10 +52,12 @@ class Slider:
 
 
 def slider_of(examination: Examination) -> Slider | None:
-    """None unless there is one numeric predictor, and rows enough to compare two degrees."""
+    """None unless the model is a polynomial in one number, with rows enough to compare two degrees."""
     state, sample = examination.fit.state, sample_of(examination)
     name = lone_number(state)
-    if name is None or (sweep := sweep_of(examination.fit)) is None or len(sweep.degrees) < 2:
+    if name is None or not is_polynomial(state):
+        return None
+    if (sweep := sweep_of(examination.fit)) is None or len(sweep.degrees) < 2:
         return None
     subject = Subject(state, sample, state.goodness.n_obs)
     response, sheet = subject.response, PlotSheet(None, {"size": WIDE})

@@ -12,7 +12,6 @@ from fitline.design.formula.syntax import (
     MOST_NESTING,
     Call,
     Chain,
-    Comparison,
     Dot,
     Formula,
     Literal,
@@ -21,6 +20,7 @@ from fitline.design.formula.syntax import (
     Negation,
     Node,
     Power,
+    Relation,
     Vector,
 )
 from fitline.text.errors import FitlineError
@@ -156,7 +156,7 @@ class _Parser:
         while True:
             node = self.sum()
             if sign := self.take(*_COMPARISONS):
-                node = Comparison(node, sign, self.sum())
+                node = Relation(node, sign, self.sum())
                 if self.token.text in _COMPARISONS:
                     self.fail("compare two things at a time, as in I(1 < x & x < 2).")
             either[-1].append(node)

@@ -70,8 +70,8 @@ class Chain:
 
 
 @dataclass(frozen=True)
-class Comparison:
-    """One where it holds, and zero where it does not."""
+class Relation:
+    """A comparison: one where it holds, and zero where it does not."""
 
     left: Node
     sign: str
@@ -94,7 +94,7 @@ class Call:
 
 
 Node: TypeAlias = (
-    Name | Literal | Vector | Dot | Negation | Power | Chain | Comparison | Logical | Call
+    Name | Literal | Vector | Dot | Negation | Power | Chain | Relation | Logical | Call
 )
 
 
@@ -112,7 +112,7 @@ def children(node: Node) -> tuple[Node, ...]:
             return base, exponent
         case Chain(operands) | Logical(operands):
             return operands
-        case Comparison(left, _, right):
+        case Relation(left, _, right):
             return left, right
         case Call(_, arguments):
             return arguments
@@ -149,8 +149,8 @@ def substituted(node: Node, meaning: Callable[[str], Node]) -> Node:
             return type(node)(*each(*children(node)))
         case Chain(operands, operators) | Logical(operands, operators):
             return type(node)(each(*operands), operators)
-        case Comparison(left, sign, right):
-            return Comparison(substituted(left, meaning), sign, substituted(right, meaning))
+        case Relation(left, sign, right):
+            return Relation(substituted(left, meaning), sign, substituted(right, meaning))
         case Call(function, arguments, keywords):
             return Call(function, each(*arguments), keywords)
     return node
@@ -170,7 +170,7 @@ def spell(node: Node) -> str:
         case Vector(values):
             items = (spell(Literal(value)) for value in values)
             return f"c({', '.join(_INFINITIES.get(item, item) for item in items)})"
-        case Comparison(left, sign, right):
+        case Relation(left, sign, right):
             return f" {sign} ".join(_bracketed(side, _COMPARISON + 1) for side in (left, right))
         case Negation(operand):
             return "-" + _bracketed(operand, _SIGN)
@@ -195,7 +195,7 @@ def label(node: Node) -> str:
 
 
 def _bracketed(node: Node, least: int) -> str:
-    level = {Negation: _SIGN, Power: _POWER, Comparison: _COMPARISON}.get(type(node), _ATOM)
+    level = {Negation: _SIGN, Power: _POWER, Relation: _COMPARISON}.get(type(node), _ATOM)
     if isinstance(node, Chain | Logical):
         level = _PRECEDENCE[node.operators[0]]
     return spell(node) if level >= least else f"({spell(node)})"

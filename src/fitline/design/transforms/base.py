@@ -75,11 +75,14 @@ class Transform(ABC):
         a cross-validation can then often share one pass.
     takes_date
         Whether its argument must be a date.
+    drops_units
+        Whether its columns are the same whatever the units of its argument.
     """
 
     learns = False
     fixed_span = False
     takes_date = False
+    drops_units = False
 
     @abstractmethod
     def apply(self, values: Any, constants: Constants) -> Any: ...
@@ -131,6 +134,7 @@ class Grouping(Function):
     """
 
     first = 1
+    drops_units = True
 
     @abstractmethod
     def levels(self, constants: Constants) -> tuple[str, ...]: ...

@@ -11,6 +11,7 @@ from fitline.design.transforms.base import Constants, Function, Grouping, Step
 
 class Year(Function):
     takes_date = True
+    drops_units = True
 
     def apply(self, values: Any, constants: Constants) -> Any:
         return dates.year(values)

@@ -43,6 +43,7 @@ class _Asked(NamedTuple):
 
 class Spline(Basis):
     defined_as_a_whole = True
+    drops_units = True
 
     def __init__(self, *, natural: bool) -> None:
         self._natural = natural

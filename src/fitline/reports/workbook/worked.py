@@ -27,7 +27,7 @@ def is_line(examination: Examination) -> bool:
         name is not None
         and examination.space is not None
         and request.terms == ((Name(name),),)
-        and isinstance(request.response, Name)
+        and isinstance(request.target, Name)
         and len(state.estimate.kept) == 2
         and state.cleaning.weights is None
     )
