@@ -11,12 +11,13 @@ from fitline.checks.findings import Check, Finding
 from fitline.data.output import PathLike
 from fitline.data.sources import Source
 from fitline.data.tables import keyed_table
-from fitline.effects.explanation import Explanation, standardized_coefficients
+from fitline.effects.explanation import Explanation
 from fitline.fitting import fit_study
 from fitline.model.model import Model
 from fitline.model.options import FitOptions
 from fitline.model.study import Study
 from fitline.numerics.parallel import single_threaded_blas
+from fitline.problem.standardized import standardized_coefficients
 from fitline.reports.text import explanation_sections, finding_sections
 from fitline.text.arguments import choose
 from fitline.text.display import Section
@@ -35,7 +36,7 @@ class Analysis(Result):
     """A model with the evidence on whether to trust it. Made by `fitline.analyze`.
 
     Printing it gives the summary, the explanation and the findings. `to_dict()` is the model's,
-    with `explanation`, `findings` and `checks`.
+    with `explanation`, `importance`, `findings` and `checks`.
     """
 
     _examination: Examination
@@ -71,10 +72,16 @@ class Analysis(Result):
 
     @property
     def standardized_coef(self) -> dict[str, float]:
-        """Each coefficient in standard deviations of the response per one of its column."""
+        """Each coefficient in standard deviations of the response per one of its column.
+
+        In a product or a power, the columns are standardised first and then multiplied.
+        """
         fit = self._examination.fit
-        coef = fit.state.by_term(standardized_coefficients(fit))
-        return dict(list(coef.items())[fit.state.goodness.intercept :])
+        state = fit.state
+        coef = state.by_term(
+            standardized_coefficients(fit.problem, state.estimate, state.coef, state.goodness)
+        )
+        return dict(list(coef.items())[state.goodness.intercept :])
 
     def rows(self) -> Any:
         """One row for each row fitted, on the scale that was fitted.
@@ -169,6 +176,7 @@ class Analysis(Result):
         }
         return self.model.to_dict() | {
             "explanation": self.explanation.sentences(),
+            "importance": self.explanation.importance,
             "findings": [asdict(finding) for finding in self.findings],
             "checks": checks,
         }

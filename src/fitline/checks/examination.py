@@ -13,6 +13,7 @@ from fitline.checks.fingerprint import Fingerprint
 from fitline.checks.held_out import held_out_sample
 from fitline.checks.remedies import Remedies
 from fitline.checks.residuals import ResidualPass, ResidualSums, RowFigures, Sample
+from fitline.effects.accuracy import Misses
 from fitline.effects.explanation import Explanation, explain
 from fitline.model.fit import Fit
 from fitline.problem.term_space import TermSpace
@@ -49,7 +50,7 @@ class Examination:
         checks = run_checks(fit, space, shared, sums, Remedies(fit.state, invocation))
         held_out = held_out_sample(fit) if read_rows else None
         fingerprint = Fingerprint.of(fit) if editable else None
-        explanation = explain(fit, space)
+        explanation = explain(fit, _misses(fit, shared, sums, held_out))
         return cls(invocation, fit, space, shared, sums, checks, explanation, held_out, fingerprint)
 
     def check_unchanged(self) -> None:
@@ -84,3 +85,17 @@ class Examination:
             "leverage": figures.leverage,
             "cooks_distance": figures.cooks_distance(len(state.estimate.kept)),
         }
+
+
+def _misses(
+    fit: Fit, shared: ResidualPass, sums: ResidualSums | None, held_out: Sample | None
+) -> Misses:
+    left_out = tested = None
+    if sums is not None and shared.has_sigma and (rows := fit.state.goodness.n_obs - sums.isolated):
+        left_out = shared.unit * (sums.press / rows) ** 0.5
+    if held_out is not None and held_out.random.any():
+        tested, weights = held_out.figures.residual, fit.state.cleaning.weights
+        if weights is not None:
+            tested = tested * np.sqrt(held_out.rows.numbers(weights))
+        tested = tested[held_out.random]
+    return Misses(left_out, tested)

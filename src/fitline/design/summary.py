@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -21,15 +22,17 @@ class Summary:
     levels: Levels
     declared: Levels
     moments: Moments
+    level_counts: Mapping[str, Counter[str]] = field(default_factory=dict)
 
 
 def summarize(encoder: Encoder, block: Block, weights: str | None) -> Summary:
     labels = {c.column: block.labels(c.column) for c in encoder.request.categories}
-    levels = {name: tuple(sorted(label_counts(column))) for name, column in labels.items()}
+    counts = {name: Counter(label_counts(column)) for name, column in labels.items()}
+    levels = {name: tuple(sorted(own)) for name, own in counts.items()}
     if levels:
         encoder.request.check_width(levels)
     declared = {name: column.levels for name, column in labels.items() if column.declared}
-    return Summary(levels, declared, moments_of(encoder.encode(block, levels, weights)))
+    return Summary(levels, declared, moments_of(encoder.encode(block, levels, weights)), counts)
 
 
 def merge_summaries(encoder: Encoder, left: Summary, right: Summary) -> Summary:
@@ -42,7 +45,8 @@ def merge_summaries(encoder: Encoder, left: Summary, right: Summary) -> Summary:
         for name in {**left.declared, **right.declared}
     }
     moments = moments_among(encoder, left, levels) + moments_among(encoder, right, levels)
-    return Summary(levels, declared, moments)
+    counts = {name: own + right.level_counts[name] for name, own in left.level_counts.items()}
+    return Summary(levels, declared, moments, counts)
 
 
 def moments_among(encoder: Encoder, summary: Summary, levels: Levels) -> Moments:

@@ -9,8 +9,10 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from fitline.data.blocks import Block, Column, Labels
+from fitline.design.formula.syntax import column_names
 from fitline.model.inference import estimates
 from fitline.model.state import State
+from fitline.numerics.types import Floats
 
 _LEVELS_TRIED = 20
 
@@ -27,26 +29,47 @@ class Contrast(NamedTuple):
 
 
 def typical_row(state: State) -> dict[str, float | str]:
-    """Each number near its median, and each category at its baseline."""
-    design = state.design
-    baselines = design.baseline_levels
+    """Each number near its median, and each category at its commonest level."""
+    levels = state.typical_levels
     return {
-        name: baselines[name] if name in baselines else state.extents[name].typical[1]
-        for name in design.request.predictor_columns
+        name: levels[name] if name in levels else state.extents[name].typical[1]
+        for name in state.design.request.predictor_columns
     }
 
 
 def made_up_rows(state: State, settings: Sequence[Setting]) -> Block:
     columns: dict[str, Column] = {}
+    moved = {name for setting in settings for name in setting}
     for name, usual in typical_row(state).items():
-        values = [setting.get(name, usual) for setting in settings]
+        values = [setting.get(name, usual) for setting in settings] if name in moved else [usual]
+        repeats = 1 if name in moved else len(settings)
         if name in state.extents:
-            columns[name] = np.array(values, dtype=np.float64)
+            columns[name] = np.array(values, dtype=np.float64).repeat(repeats)
         else:
             levels = state.design.levels[name]
             places = {level: place for place, level in enumerate(levels)}
-            columns[name] = Labels(np.array([places[str(value)] for value in values]), levels)
+            codes = np.array([places[str(value)] for value in values])
+            columns[name] = Labels(codes.repeat(repeats), levels)
     return Block(columns, range(len(settings)))
+
+
+def predictions_along(
+    state: State, name: str, values: Sequence[float | str], settings: Sequence[Setting]
+) -> Floats:
+    """On the scale that was fitted, a row for each setting; NaN where the data give none."""
+    block = made_up_rows(state, [{**at, name: value} for at in settings for value in values])
+    rows, combinations = state.design.new_rows(block), state.combinations
+    with np.errstate(all="ignore"):
+        found = combinations.values(rows)
+        known = np.isfinite(found) & combinations.estimable(rows)
+    return np.where(known, found, np.nan).reshape(len(settings), len(values))
+
+
+def partners_of(state: State, name: str) -> list[str]:
+    """The other columns that share a term with this one, and so change its effect."""
+    terms = (column_names(*term) for term in state.design.request.terms)
+    shared = (other for columns in terms if name in columns for other in columns)
+    return [other for other in dict.fromkeys(shared) if other != name]
 
 
 def contrasts(state: State, pairs: Sequence[tuple[Setting, Setting]]) -> list[Contrast]:

@@ -10,7 +10,6 @@ import numpy as np
 
 from fitline.data.blocks import Block, Column, Labels
 from fitline.design.encoder import codes_among
-from fitline.design.formula.syntax import column_names
 from fitline.effects.contrasts import made_up_rows
 from fitline.model.prediction import Ask, predict_block
 from fitline.model.state import State
@@ -56,12 +55,6 @@ class Effects:
         columns |= {name: self._column(name, places) for name, places in moved.items()}
         ask = Ask(interval, self.state.record.level, transformed=True)
         return predict_block(self.state, Block(columns, range(size)), ask).values
-
-    def partners(self, name: str) -> list[str]:
-        """The other columns that share a term with this one, and so change its effect."""
-        terms = (column_names(*term) for term in self.state.design.request.terms)
-        shared = (other for columns in terms if name in columns for other in columns)
-        return [other for other in dict.fromkeys(shared) if other != name]
 
     def _column(self, name: str, places: Floats) -> Column:
         levels = self.state.design.levels.get(name)

@@ -184,7 +184,7 @@ def _inputs(state: State, start: Mapping[str, float | str]) -> Iterator[Input]:
 def _category_input(state: State, name: str, start: float | str | None) -> Input:
     levels, fill = state.design.levels[name], state.cleaning.fills.get(name)
     if start is None:
-        start = state.design.baseline_levels[name]
+        start = state.typical_levels[name]
     numbers = tuple(map(float, levels)) if name in state.extents else ()
     return Input(name, "category", start, levels, numbers, fill=fill if fill in levels else None)
 

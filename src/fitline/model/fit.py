@@ -99,6 +99,10 @@ def _record(
         pandas=study.pandas,
         scale=scale,
         scaled_coef=scaled_coef,
+        commonest={
+            name: max(problem.design.levels[name], key=counts.__getitem__)
+            for name, counts in problem.level_counts.items()
+        },
     )
 
 

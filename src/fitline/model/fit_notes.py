@@ -82,7 +82,10 @@ def reading_aids(problem: FormulaProblem, goodness: Goodness, digits: int) -> li
     notes = [Note(printable(text), "remark") for text in texts if text]
     wanted = problem.dataset.cleaning.wanted
     if dates := [name for name in request.kinds if wanted[name] == Kind.DATE]:
-        text = f"Dates ({listing(dates)}) count days since 1970-01-01: slopes are per day."
+        text = (
+            f"Dates ({listing(dates)}) count days since 1970-01-01, so a coefficient is per day: "
+            "multiply it by 365.25 for a year."
+        )
         notes.append(Note(printable(text), "unit"))
     if digits > ALL_DIGITS:
         text = (

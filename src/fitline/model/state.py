@@ -54,6 +54,8 @@ class Record:
         The decimal mark and date order of the training file, to settle those of new files.
     metrics : mapping
         For "train" and "test", if the rows were split: `r_squared`, `mae`, `mse` and `rmse`.
+    commonest : mapping
+        The level of each categorical column that has the most rows. Older saved models lack it.
     """
 
     formula: str
@@ -67,6 +69,7 @@ class Record:
     scale: str | None = None
     scaled_coef: Floats | None = None
     metrics: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    commonest: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -83,6 +86,11 @@ class State:
     @property
     def design(self) -> Design:
         return self.estimate.design
+
+    @cached_property
+    def typical_levels(self) -> dict[str, str]:
+        """Each categorical column's commonest level or, if that is not known, its baseline."""
+        return {**self.design.baseline_levels, **self.record.commonest}
 
     @cached_property
     def hint(self) -> dict[str, str]:

@@ -1,18 +1,79 @@
-"""Coefficients with their intervals."""
+"""Effects or coefficients side by side, with their intervals."""
 
 from __future__ import annotations
 
+import math
+from typing import NamedTuple
+
 import numpy as np
 
+from fitline.checks.examination import Examination
+from fitline.design.formula.syntax import label
+from fitline.effects.phrases import signed_change
+from fitline.effects.side_by_side import claim_label, on_common_scale
 from fitline.numerics.types import Floats
 from fitline.plots.panel import BLUE, GREY, Panel, Style
 from fitline.plots.sheet import PlotSheet
-from fitline.plots.subject import Coefficients, Subject
+from fitline.plots.subject import Subject
 from fitline.plots.text import width, wrap
 from fitline.text.display import plain_number
 
 _MOST_TERMS = 60
+_UNKNOWN = "not estimable"
 _ROW, _TIGHT_ROW, _MARGINS = 18, 11, 85
+
+
+class Bars(NamedTuple):
+    """`ends` has an estimate and its interval for each name; `values` go beside, under `heading`.
+
+    Where they do not all fit, those of the least `priority` are left out.
+    """
+
+    noun: str
+    axis: str
+    names: list[str]
+    ends: Floats
+    heading: str
+    values: list[str]
+    priority: Floats
+    omitted: str = ""
+
+    @classmethod
+    def of_effects(cls, examination: Examination) -> Bars:
+        """The figures that the sentences state, in their order."""
+        fit, explanation = examination.fit, examination.explanation
+        state, response = fit.state, label(fit.state.design.request.response)
+        claims = [claim for own in explanation._claims.values() for claim in own]
+        if not claims or state.goodness.constant_response:
+            return cls.of_coefficients(examination)
+        changes = [claim.contrast.change for claim in claims]
+        untold = len(explanation.importance) - len(explanation.effects)
+        return cls(
+            noun="effects",
+            axis=f"Change in {response}, in SDs; slopes per SD",
+            names=[claim_label(state, claim) for claim in claims],
+            ends=on_common_scale(fit, claims),
+            heading="Change",
+            values=[_UNKNOWN if math.isnan(c) else signed_change(state, c) for c in changes],
+            priority=-np.arange(len(claims), dtype=np.float64),
+            omitted=f"Leaves out {untold:,} of the predictors." if untold else "",
+        )
+
+    @classmethod
+    def of_coefficients(cls, examination: Examination) -> Bars:
+        """All but the intercept, in the data's own units."""
+        state = examination.fit.state
+        columns = state.coefficient_columns(state.record.level)
+        terms = np.flatnonzero(state.design.term_of >= 0)
+        return cls(
+            noun="coefficients",
+            axis=f"Change in {label(state.design.request.response)} per unit",
+            names=[state.design.names[term] for term in terms],
+            ends=np.column_stack([columns[end][terms] for end in ("coef", "lower", "upper")]),
+            heading="Per unit",
+            values=[_UNKNOWN if np.isnan(c) else plain_number(c) for c in state.coef[terms]],
+            priority=np.abs(state.coef[terms]),
+        )
 
 
 def coefficients_height(terms: int) -> float:
@@ -21,44 +82,43 @@ def coefficients_height(terms: int) -> float:
     return (_MARGINS + max(terms, 2) * (_ROW if terms <= 20 else 14)) / 72
 
 
-def draw_coefficients(
-    sheet: PlotSheet, panel: Panel, subject: Subject, table: Coefficients
-) -> None:
+def draw_coefficients(sheet: PlotSheet, panel: Panel, subject: Subject, table: Bars) -> None:
     terms = np.arange(len(table.names))
     room = min(_MOST_TERMS, max(1, int((sheet.cell[1] - _MARGINS) / _TIGHT_ROW)))
     if len(terms) > room:
-        sheet.note(f"Shows the {room} largest of {len(terms):,} coefficients.")
-        terms = np.sort(np.argsort(-np.abs(table.estimate), kind="stable")[:room])
-    x, low, high = table.estimate[terms], table.lower[terms], table.upper[terms]
-    at = np.arange(len(terms))
-    title, unit = "Coefficients", f"Change in {subject.response} per unit"
+        sheet.note(f"Shows the {room} strongest of {len(terms):,} {table.noun}.")
+        terms = np.sort(np.argsort(-table.priority, kind="stable")[:room])
+    elif table.omitted:
+        sheet.note(table.omitted)
+    x, low, high = table.ends[terms].T
+    at, title = np.arange(len(terms)), table.noun.capitalize()
     if np.isfinite(low).any():
         title += f" with {subject.level} intervals"
-    panel.describe(title, "Standardised coefficient" if table.standardized else unit, "")
+    panel.describe(title, table.axis, "")
     panel.rule(x=0)
     unclear = (low <= 0) & (high >= 0)
     style: Style = {"markersize": 5, "markeredgewidth": 1.2, "alpha": 1}
-    for rows, color, face, label in (
+    for rows, color, face, meaning in (
         (~unclear, BLUE, BLUE, ""),
         (unclear, GREY, "white", "Interval includes zero"),
     ):
         if rows.any():
             panel.segments((low[rows], high[rows]), (at[rows], at[rows]), color, linewidth=1.5)
-            panel.points(x[rows], at[rows], color, label, markerfacecolor=face, **style)
+            panel.points(x[rows], at[rows], color, meaning, markerfacecolor=face, **style)
     lines = 2 if (sheet.cell[1] - _MARGINS) / len(at) > 22 else 1
     names = [wrap(table.names[term], 0.38 * sheet.cell[0], lines) for term in terms]
     panel.name_ticks(panel.ax.yaxis, at, names)
     panel.ax.yaxis.grid(True)
     panel.ax.set_ylim(len(at) - 0.4, -0.6)
-    _write_values(panel, table.per_unit[terms])
+    _write_values(panel, table.heading, [table.values[term] for term in terms])
     sheet.unalign(panel)
 
 
-def _write_values(panel: Panel, coef: Floats) -> None:
+def _write_values(panel: Panel, heading: str, values: list[str]) -> None:
     """In a column to the right of the axes."""
-    texts = ["not estimable" if np.isnan(c) else plain_number(c).replace("-", "−") for c in coef]
-    offset = max(map(width, ["Per unit", *texts])) + 6, 0
+    texts = [value.replace("-", "−") for value in values]
+    offset = max(map(width, [heading, *texts])) + 6, 0
     style: Style = {"xycoords": ("axes fraction", "data"), "ha": "right"}
-    panel.text(1, -0.6, "Per unit", offset, va="bottom", **style)
+    panel.text(1, -0.6, heading, offset, va="bottom", **style)
     for row, text in enumerate(texts):
         panel.text(1, row, text, offset, **style)

@@ -8,6 +8,7 @@ import numpy as np
 
 from fitline.checks.residuals import Sample
 from fitline.data.blocks import Block
+from fitline.effects.contrasts import partners_of
 from fitline.effects.partial import Places
 from fitline.numerics.types import Floats
 from fitline.plots.panel import BLUE, COLORS, GREY, INK, ORANGE, Panel, padded
@@ -45,7 +46,7 @@ def draw_fit(
 
 
 def draw_effect(sheet: PlotSheet, panel: Panel, subject: Subject, name: str) -> None:
-    partners = [] if name in subject.levels else subject.effects.partners(name)
+    partners = [] if name in subject.levels else partners_of(subject.state, name)
     by = next((other for other in partners if can_color(subject.state, other)), None)
     view = _View(sheet, panel, subject, name, by)
     if not view.draw_model(f"Effect of {name}", np.empty(0), whole=False):

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from fitline.checks.examination import Examination
 from fitline.fitting.lines import Line
 from fitline.plots.accuracy import draw_actual
-from fitline.plots.coefficients import coefficients_height, draw_coefficients
+from fitline.plots.coefficients import Bars, coefficients_height, draw_coefficients
 from fitline.plots.curves import draw_effect, draw_fit
 from fitline.plots.residuals import ResidualPlots
 from fitline.plots.sheet import (
@@ -24,9 +24,7 @@ from fitline.plots.sheet import (
     grid_size,
 )
 from fitline.plots.subject import (
-    Coefficients,
     Subject,
-    columns_by_strength,
     fit_columns,
     predictors_of,
     slope_count,
@@ -58,7 +56,8 @@ def plot_analysis(
     kind : str, default "overview"
         "fit" is the data with the line or curve and its bands; "actual" is predicted against
         actual; "residuals", "qq", "scale_location" and "leverage" are the four "diagnostics";
-        "coefficients" has their intervals; "effects" has each predictor's partial effect.
+        "coefficients" has the effects that the sentences tell, side by side with their intervals;
+        "effects" has each predictor's partial effect.
         "overview" is the four that say most about this model.
     ax : Axes or sequence of Axes, optional
         Where to draw, one for each panel. An overview on one `Axes` is its first panel.
@@ -70,7 +69,7 @@ def plot_analysis(
     drops : bool, optional
         Whether "fit" joins each point to the curve. By default, for up to 100 rows.
     standardized : bool, default True
-        False draws "coefficients" in their own units.
+        False draws in "coefficients" the table's coefficients, in their own units.
     size : (float, float), optional
         One panel's width and height, in inches.
     title : bool or str, default True
@@ -92,8 +91,10 @@ def plot_analysis(
     if kind == "overview" and isinstance(ax, Axes):
         kinds = kinds[:1]
     size = MEDIUM if len(kinds) > 1 else LARGE
+    if "coefficients" in kinds:
+        bars = Bars.of_effects(examination) if standardized else Bars.of_coefficients(examination)
     if kind == "coefficients":
-        size = size[0], coefficients_height(slope_count(examination.fit.state))
+        size = size[0], coefficients_height(len(bars.names))
     sheet, subject = PlotSheet(ax, look, size, len(kinds)), Subject.of(examination)
     residual_plots = ResidualPlots(sheet, subject, examination)
     for panel, each in zip(sheet.panels, kinds, strict=True):
@@ -102,7 +103,7 @@ def plot_analysis(
         elif each == "actual":
             draw_actual(sheet, panel, subject, None if "fit" in kinds else new)
         elif each == "coefficients":
-            draw_coefficients(sheet, panel, subject, Coefficients.of(examination, standardized))
+            draw_coefficients(sheet, panel, subject, bars)
         else:
             getattr(residual_plots, each)(panel)
     return sheet.finish()
@@ -141,8 +142,8 @@ def kinds_of(analysis: Examination) -> list[str]:
 
 
 def strongest_predictors(analysis: Examination) -> list[str]:
-    """The predictor columns, in order of their largest standardised coefficient."""
-    return columns_by_strength(_examination_of(analysis))
+    """The predictor columns, in order of their Shapley shares of R²."""
+    return list(_examination_of(analysis).explanation.importance)
 
 
 def _examination_of(analysis: Any) -> Examination:
@@ -183,7 +184,7 @@ def _plot_effects(
     subject = Subject.of(examination)
     predictors = predictors_of(subject.state)
     if columns is None:
-        names = columns_by_strength(examination)[:_MOST_EFFECTS]
+        names = strongest_predictors(examination)[:_MOST_EFFECTS]
     else:
         names = chosen_columns(columns, predictors, "predictor")
     sheet = PlotSheet(ax, look, grid_size(len(names)), len(names))

@@ -1,4 +1,4 @@
-"""What the plots of a model are drawn from. No other plot module looks inside a model."""
+"""What the plots of a model are drawn from."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from fitline.checks.held_out import held_out_sample, scored_sample
 from fitline.checks.residuals import Sample
 from fitline.data.blocks import Block, Kind, joined_blocks
 from fitline.data.sources import open_sequences, open_source
-from fitline.design.formula.syntax import column_names, label
+from fitline.design.formula.syntax import label
 from fitline.design.response import Inverse
 from fitline.effects.partial import Effects
 from fitline.fitting.lines import Line, as_column, is_table
@@ -24,7 +24,6 @@ from fitline.numerics.types import Floats, Integers
 from fitline.plots.panel import COLORS, Panel
 from fitline.plots.sheet import PlotSheet
 from fitline.plots.ticks import Scale
-from fitline.problem.columns import column_means_and_deviations
 from fitline.problem.dataset import Dataset
 from fitline.text.display import percent
 
@@ -128,28 +127,6 @@ class Subject:
         return rows, predict_block(state, rows, ask).values
 
 
-class Coefficients(NamedTuple):
-    """All but the intercept. `per_unit` is in the data's own units, standardised or not."""
-
-    names: list[str]
-    estimate: Floats
-    lower: Floats
-    upper: Floats
-    per_unit: Floats
-    standardized: bool
-
-    @classmethod
-    def of(cls, examination: Examination, standardized: bool) -> Coefficients:
-        state = examination.fit.state
-        standardized = standardized and not state.goodness.constant_response
-        factor = _standardizing(examination) if standardized else 1.0
-        columns = state.coefficient_columns(state.record.level)
-        terms = np.flatnonzero(state.design.term_of >= 0)
-        names = [state.design.names[term] for term in terms]
-        estimate, lower, upper = ((columns[c] * factor)[terms] for c in ("coef", "lower", "upper"))
-        return cls(names, estimate, lower, upper, state.coef[terms], standardized)
-
-
 class StandardizedResiduals(NamedTuple):
     """For the rows of a `Subject`. Only least squares has `cooks_distance`."""
 
@@ -199,23 +176,6 @@ def fit_columns(state: State) -> tuple[str, str | None] | None:
 
 def can_color(state: State, name: str) -> bool:
     return 0 < len(state.design.levels.get(name, ())) <= len(COLORS)
-
-
-def columns_by_strength(examination: Examination) -> list[str]:
-    state = examination.fit.state
-    strength = dict.fromkeys(predictors_of(state), 0.0)
-    sizes = np.nan_to_num(np.abs(state.coef * _standardizing(examination)))
-    for term, size in zip(state.design.term_of, sizes, strict=True):
-        if term >= 0:
-            for name in column_names(*state.design.request.terms[term]):
-                strength[name] = max(strength[name], size)
-    return sorted(strength, key=lambda name: -strength[name])
-
-
-def _standardizing(examination: Examination) -> Floats:
-    goodness = examination.fit.state.goodness
-    deviation = goodness.centered / np.sqrt(goodness.total_weight)
-    return column_means_and_deviations(examination.fit.problem)[1] / (deviation or 1)
 
 
 def mark_predictions(sheet: PlotSheet, panel: Panel, x: Floats, values: dict[str, Floats]) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple, NoReturn, TypeVar
@@ -69,6 +69,7 @@ class FormulaProblem(Problem):
     row_counts: RowCounts
     log_weights: float = 0.0
     fingerprint: int = 0
+    level_counts: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, request: Request, dataset: Dataset) -> FormulaProblem:
@@ -80,7 +81,8 @@ class FormulaProblem(Problem):
         cleaning = dataset.cleaning
         if not (row_counts.events or cleaning.names or cleaning.spellings):
             dataset = dataset.as_spotless()
-        return cls(dataset, design, moments, row_counts, log_weights, fingerprint)
+        counts = summary.level_counts
+        return cls(dataset, design, moments, row_counts, log_weights, fingerprint, counts)
 
     @property
     def layout(self) -> Layout:

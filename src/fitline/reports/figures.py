@@ -24,7 +24,8 @@ _GUIDES = {
     ),
     "coefficients": (
         "The effects side by side",
-        "On a common scale, so the further from zero, the stronger.",
+        "The effects that the sentences tell, on a common scale, with the columns that matter "
+        "most at the top.",
     ),
     "residuals": (
         "Residuals against predictions",

@@ -17,6 +17,7 @@ from fitline.checks.all_checks import TITLES
 from fitline.checks.examination import Examination
 from fitline.data.blocks import Kind, number_label
 from fitline.design.formula.syntax import label
+from fitline.effects.accuracy import explained_share
 from fitline.exploration.result import Exploration
 from fitline.model import summary
 from fitline.model.expression import Expression, Input
@@ -138,7 +139,7 @@ def _opening(
     """Take the two plots that say most out of `pictures`."""
     state, kinds = examination.fit.state, ["fit", "actual", "coefficients", "residuals"]
     if len(state.estimate.aliased):
-        # The coefficients would credit a shared effect to whichever term came first.
+        # Effects that the data cannot tell apart would leave the plot half empty.
         kinds.remove("coefficients")
     elif len(state.coef) > _MANY and len(strongest) > 1 and "fit" not in pictures:
         return [pictures.pop("actual"), strongest_picture(examination, strongest[0])]
@@ -237,9 +238,7 @@ def _share(state: State) -> str:
     """The headline figure: on held-out rows if there are any, as the explanation has it."""
     if state.goodness.exact:
         return "Exact fit"
-    share = state.record.metrics.get("test", {}).get("r_squared", math.nan)
-    if math.isnan(share):
-        share = state.goodness.explained(centered=True)
+    share = explained_share(state)
     if math.isnan(share):
         return UNDEFINED
     return f"{'Over 99%' if share > 0.994 else format(max(share, 0), '.0%')} explained"

@@ -63,6 +63,11 @@ class DegreeSweep(TabularResult):
     degree: int
     _fits: list[Estimate]
 
+    @property
+    def chosen_rmse(self) -> float:
+        """The held-out error at `degree`."""
+        return float(self.cv_rmse[self.degrees.tolist().index(self.degree)])
+
     def curves(self, x: Any, *, transformed: bool = False) -> Floats:
         """Each degree's fitted curve, for a formula with one numeric predictor.
 

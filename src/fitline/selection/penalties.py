@@ -71,6 +71,11 @@ class PenaltyPath(TabularResult):
     alpha_1se: float
     _penalty: Penalty
 
+    @property
+    def chosen_rmse(self) -> float:
+        """The held-out error at `alpha`."""
+        return float(self.cv_rmse[self.alphas.tolist().index(self.alpha)])
+
     def body(self) -> list[Section]:
         best, simple = (self.alphas.tolist().index(a) for a in (self.alpha, self.alpha_1se))
         marks = {simple: "within one std. error", best: "least error"}

@@ -98,6 +98,7 @@ def content_of(state: State) -> dict[str, Any]:
             "notes": [_keys(note, _NOTE) for note in record.notes],
             "scaled_coef": record.scaled_coef,
             "metrics": record.metrics,
+            "commonest": record.commonest,
         },
         "parts": {},
     }
@@ -173,6 +174,7 @@ def _record(saved: Mapping[str, Any]) -> Record:
             rows: {name: np.nan if value is None else value for name, value in metrics.items()}
             for rows, metrics in saved["metrics"].items()
         },
+        commonest=saved.get("commonest", {}),
         **_fields(saved, _RECORD),
     )
 

@@ -1,0 +1,125 @@
+"""How far off a prediction typically is, by the most honest figure at hand."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fitline.design.formula.syntax import label
+from fitline.effects.phrases import growth, log_base, percentage
+from fitline.model.fit import Fit
+from fitline.model.state import State
+from fitline.numerics.types import Floats
+from fitline.text.display import plain_number
+from fitline.text.wording import count
+
+_MEDIAN_PER_SCALE = 0.6745
+# Weights that make some errors this many times others leave no one error typical.
+_UNEVEN = 3.0
+
+
+class Misses(NamedTuple):
+    """What the rows showed, if they were read again, as errors times the root of their weight.
+
+    `left_out` is the root mean square of leave-one-out errors; `tested` are random test rows'.
+    """
+
+    left_out: float | None
+    tested: Floats | None
+
+
+class _Typical(NamedTuple):
+    """The error of a row of weight 1, and the rows that showed it, if they were held out."""
+
+    error: float
+    where: str = ""
+    is_median: bool = False
+
+
+def explained_share(state: State) -> float:
+    """R² about the mean: of the test rows, if there are any."""
+    share = state.record.metrics.get("test", {}).get("r_squared", math.nan)
+    return state.goodness.explained(centered=True) if math.isnan(share) else share
+
+
+def accuracy_sentence(fit: Fit, misses: Misses) -> str:
+    state = fit.state
+    goodness, name = state.goodness, label(state.design.request.response)
+    if goodness.constant_response:
+        return f"{name} never varies, so there is nothing to explain."
+    if goodness.exact:
+        return f"The model passes through every row, so it shows nothing of its error on {name}."
+    typical, share = _median_error(fit, misses) or _rms_error(fit, misses), explained_share(state)
+    opening = f"{typical.where}, a" if typical.where else "A"
+    text = f"{opening} prediction is typically off by {_amount(fit, typical.error)}"
+    shown = "over 99%" if share > 0.994 else f"{share:.0%}"
+    accounts = f"the model accounts for {shown} of the variation in {name}"
+    if typical.is_median:
+        if share > 0.005:
+            return f"{text} (the median error), and {accounts}."
+        return f"{text} (the median error). Counting the largest errors too, R² is not above zero."
+    useless = f"{text}: no better than guessing the average {name}"
+    if not share > 0.005:
+        return f"{useless}."
+    if not typical.where or _tested_rows(state):
+        return f"{text}, and {accounts}."
+    guess = goodness.centered * math.sqrt(goodness.n_obs) / (goodness.n_obs - 1)
+    if typical.error >= guess:
+        return f"{useless}, though in the rows fitted {accounts}."
+    return f"{text}. In the rows fitted, {accounts}."
+
+
+def _tested_rows(state: State) -> str:
+    test = state.record.metrics.get("test")
+    if not test or math.isnan(test["r_squared"]):
+        return ""
+    return f"On {count(int(test['n_obs']), 'held-out row')}"
+
+
+def _median_error(fit: Fit, misses: Misses) -> _Typical | None:
+    """A fit that discounts outliers is not judged by squares, which they would decide."""
+    scale = fit.solution.residual_scale
+    if scale is None or fit.study.options.method.resists != "outliers":
+        return None
+    if misses.tested is not None and (where := _tested_rows(fit.state)):
+        return _Typical(float(np.median(np.abs(misses.tested))), where, is_median=True)
+    return _Typical(_MEDIAN_PER_SCALE * scale, is_median=True)
+
+
+def _rms_error(fit: Fit, misses: Misses) -> _Typical:
+    state, goodness = fit.state, fit.state.goodness
+    root_weight = math.sqrt(goodness.total_weight / goodness.n_obs)
+    if where := _tested_rows(state):
+        if misses.tested is not None and _uneven_weights(fit):
+            # The test rows' mean weight may be far from the training rows'.
+            return _Typical(math.hypot(*misses.tested) / math.sqrt(len(misses.tested)), where)
+        return _Typical(state.record.metrics["test"]["rmse"] * root_weight, where)
+    if math.isfinite(validated := getattr(fit.selection, "chosen_rmse", math.nan)):
+        return _Typical(validated * root_weight, "In cross-validation")
+    if misses.left_out is not None:
+        return _Typical(misses.left_out, "For a row left out of the fit")
+    return _Typical(goodness.residual / math.sqrt(goodness.df_resid or goodness.n_obs))
+
+
+def _uneven_weights(fit: Fit) -> tuple[float, float] | None:
+    """The least and the greatest weight, if they say that errors differ greatly."""
+    name = fit.state.cleaning.weights
+    if name is None:
+        return None
+    extent = fit.state.extents[name]
+    return (extent.low, extent.high) if extent.high > _UNEVEN**2 * extent.low > 0 else None
+
+
+def _amount(fit: Fit, error: float) -> str:
+    goodness, base = fit.state.goodness, log_base(fit.state.design.request.response)
+
+    def at(weight: float) -> str:
+        size = error / math.sqrt(weight)
+        return plain_number(size, 2) if base is None else percentage(growth(size * base), 2)
+
+    if weights := _uneven_weights(fit):
+        least, greatest = weights
+        return f"between {at(greatest)} at the greatest weight and {at(least)} at the least"
+    return f"about {at(goodness.total_weight / goodness.n_obs)}"

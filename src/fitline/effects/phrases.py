@@ -1,0 +1,101 @@
+"""Changes in the response, and values of columns, as words."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from fitline.data.blocks import Kind
+from fitline.design.formula.syntax import Call, Name, Node, column_names, function_of, label
+from fitline.effects.contrasts import Contrast
+from fitline.model.state import State
+from fitline.text.display import percent, plain_number
+
+_LOG_BASES: dict[str | None, float] = {"log": 1.0, "log10": math.log(10)}
+
+
+def log_base(node: Node) -> float | None:
+    """The natural log of the base, if a node is the log of a plain column."""
+    if isinstance(node, Call) and isinstance(node.arguments[0], Name):
+        return _LOG_BASES.get(function_of(node))
+    return None
+
+
+def growth(log_ratio: float) -> float:
+    return math.expm1(min(log_ratio, 700))
+
+
+def percentage(share: float, digits: int = 3) -> str:
+    return f"{plain_number(100 * share, digits)}%"
+
+
+def shown(state: State, name: str, value: float | str) -> str:
+    return value if isinstance(value, str) else state.cleaning.wanted[name].show(value)
+
+
+def capitalized(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def signed_change(state: State, change: float) -> str:
+    """Write "-6.5" or, for a log response, "+12%"."""
+    base = log_base(state.design.request.response)
+    size = plain_number(change) if base is None else percentage(growth(change * base))
+    return f"+{size}" if change > 0 else size
+
+
+def outcomes(
+    state: State, sentences: Sequence[Sequence[Contrast]], *, brief: bool
+) -> list[list[str]]:
+    """Write "mpg is 6.5 lower (95% interval 5.2 to 7.8)", and later ones as "2 higher (1 to 3)".
+
+    `brief` leaves out the intervals.
+    """
+    response = state.design.request.response
+    # A log response is told in percentages of its column.
+    name = label(response) if log_base(response) is None else column_names(response)[0]
+    interval, told = f"{percent(state.record.level)} interval ", []
+    for contrasts in sentences:
+        subject, parts = f"{name} is ", []
+        for contrast in contrasts:
+            if math.isnan(contrast.change):
+                parts.append("the data cannot tell its effect from the others'")
+            elif contrast.change == 0:
+                parts.append(f"{name} does not change")
+            else:
+                change, ends = _difference(state, contrast)
+                parts.append(subject + change)
+                subject = ""
+                if ends and not brief:
+                    parts[-1] += f" ({interval}{ends})"
+                    interval = ""
+        told.append(parts)
+    return told
+
+
+def _difference(state: State, contrast: Contrast) -> tuple[str, str]:
+    """The change, and the ends of its interval if it has one."""
+    response = state.design.request.response
+    base = log_base(response)
+    if base is not None:
+        contrast = Contrast(*(growth(value * base) for value in contrast))
+    change, lower, upper = contrast
+    digits = 3
+    if upper > lower:
+        digits = min(12, max(3, 2 + int(math.log10(max(1, abs(change) / (upper - lower))))))
+    is_date = isinstance(response, Name) and state.cleaning.wanted[response.name] == Kind.DATE
+    days, more, less = (" days", "later", "earlier") if is_date else ("", "higher", "lower")
+
+    def size(value: float) -> str:
+        if base is None:
+            return plain_number(abs(value), digits) + days
+        return percentage(abs(value), digits)
+
+    text = f"{size(change)} {more if change > 0 else less}"
+    if math.isnan(lower):
+        return text, ""
+    if lower < 0 < upper:
+        ends = f"{size(lower)} {less} to {size(upper)} {more}"
+        return f"{text}, which could be chance", ends
+    near, far = sorted((lower, upper), key=abs)
+    return text, f"{size(near)} to {size(far)}"

@@ -1,0 +1,45 @@
+"""The figures that the sentences state, named and scaled so that they can be compared."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from fitline.effects.phrases import shown
+from fitline.effects.steps import Claim
+from fitline.model.fit import Fit
+from fitline.model.state import State
+from fitline.numerics.types import Floats
+from fitline.problem.columns import column_means_and_deviations
+
+
+def claim_label(state: State, claim: Claim) -> str:
+    """Write "weight +1000, year 73"."""
+    settings = (f"{name} {shown(state, name, value)}" for name, value in claim.at.items())
+    return ", ".join([f"{claim.column} {claim.step.label}", *settings])
+
+
+def on_common_scale(fit: Fit, claims: list[Claim]) -> Floats:
+    """Changes and their intervals in deviations of the response; slopes per one of the column."""
+    goodness = fit.state.goodness
+    deviations = fit.state.by_term(column_means_and_deviations(fit.problem)[1])
+    repeats = np.array([_steps_per_deviation(fit, claim, deviations) for claim in claims])
+    changes = np.array([claim.contrast for claim in claims]) * repeats[:, None]
+    return changes / (goodness.centered / math.sqrt(goodness.total_weight))
+
+
+def _steps_per_deviation(fit: Fit, claim: Claim, deviations: dict[str, float]) -> float:
+    name, step = claim.column, claim.step
+    if step.along is None:
+        return 1.0
+    before, after = float(step.before), float(step.after)
+    # The cross-products know only the model's own columns. For another, a sample will do.
+    sample = fit.problem.dataset.sample.numbers(name)
+    if step.along == "log":
+        return deviations.get(f"log({name})", float(np.log(sample).std())) / math.log(
+            after / before
+        )
+    if name in deviations:
+        return deviations[name] / (after - before)
+    return float((sample / (after - before)).std())

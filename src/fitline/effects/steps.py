@@ -1,0 +1,110 @@
+"""The changes in a column by which its effect is told."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from fitline.data.blocks import Kind
+from fitline.design.formula.syntax import Name, Node, column_names
+from fitline.effects.contrasts import Contrast, Setting, contrasts
+from fitline.effects.phrases import log_base, shown
+from fitline.model.state import State
+from fitline.text.display import plain_number
+
+YEAR = 365.25
+_LONGEST_STORY = 350
+_SHORT_TIMES = {"day": 1.0, "hour": 1 / 24, "minute": 1 / 1440, "second": 1 / 86_400}
+
+
+class Step(NamedTuple):
+    """A change in one column: `words` for a sentence, and `label` for a plot.
+
+    `along` is "line" or "log" where every other step of that size or ratio has the same effect.
+    """
+
+    words: str
+    label: str
+    before: float | str
+    after: float | str
+    along: str | None = None
+
+
+class Claim(NamedTuple):
+    """A figure that a sentence states: the effect of a step, with another column perhaps set."""
+
+    column: str
+    step: Step
+    at: Setting
+    contrast: Contrast
+
+
+class Story(NamedTuple):
+    """A column's effect in words, and the figures in them."""
+
+    text: str
+    claims: list[Claim]
+
+    @property
+    def is_long(self) -> bool:
+        return len(self.text) > _LONGEST_STORY
+
+
+def claims_of(state: State, name: str, moves: list[tuple[Step, Setting]]) -> list[Claim]:
+    pairs = [({**at, name: step.before}, {**at, name: step.after}) for step, at in moves]
+    found = zip(moves, contrasts(state, pairs), strict=True)
+    return [Claim(name, step, at, contrast) for (step, at), contrast in found]
+
+
+def where(state: State, at: Setting) -> str:
+    return " and ".join(f"where {name} is {shown(state, name, at[name])}" for name in at)
+
+
+def even_steps(state: State, name: str) -> list[Step] | None:
+    """The steps that tell the whole effect, where the formula shows that there are such."""
+    if name in state.design.levels:
+        baseline = state.design.baseline_levels[name]
+        return [
+            Step(f"where {name} is {x} rather than {baseline}", f"{x} vs {baseline}", baseline, x)
+            for x in state.design.levels[name]
+            if x != baseline
+        ]
+    extent, factors = state.extents[name], _factors_of(state, name)
+    if extent.low == extent.high:
+        return []
+    if {extent.low, *extent.typical, extent.high} == {0, 1}:
+        return [Step(f"where {name} is 1 rather than 0", "1 vs 0", 0.0, 1.0)]
+    if factors == {Name(name)}:
+        return [unit_step(state, name)]
+    if len(factors) == 1 and log_base(factors.pop()) is not None:
+        middle = extent.typical[1]
+        for share in (0.1, 0.01):
+            if share * middle <= extent.high - extent.low:
+                words = f"for each {share:.0%} rise in {name}"
+                return [Step(words, f"+{share:.0%}", middle, (1 + share) * middle, "log")]
+    return None
+
+
+def unit_step(state: State, name: str) -> Step:
+    """A round rise that suits the column's spread."""
+    extent = state.extents[name]
+    first, middle, third = extent.typical
+    span = extent.high - extent.low
+    reach = third - first or span
+    if state.cleaning.wanted[name] != Kind.DATE:
+        size = 1.0 if 0.5 <= reach < 100 else 10.0 ** math.floor(math.log10(reach))
+        words, label = f"for each rise of {plain_number(size)} in {name}", f"+{plain_number(size)}"
+    else:
+        if span > YEAR:
+            unit, size = ("year", YEAR) if span >= 730 else ("month", YEAR / 12)
+        else:
+            unit = next((u for u, days in _SHORT_TIMES.items() if days <= 2 * reach), "second")
+            size = _SHORT_TIMES[unit]
+        words, label = f"for each {unit} later in {name}", f"+1 {unit}"
+    # A spline may level off past the data, so the step stays within them where it can.
+    start = max(extent.low, min(middle, extent.high - size))
+    return Step(words, label, start, start + size, "line")
+
+
+def _factors_of(state: State, name: str) -> set[Node]:
+    return {node for node in state.design.request.factors if name in column_names(node)}
