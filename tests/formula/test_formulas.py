@@ -56,6 +56,7 @@ def test_columns_agree_with_formulaic(right):
 
 
 PIECES = [*"~+-*/:^(),=`'\". 012", "a", "b", "g", "y", "log(", "C(", "poly(", "I(", "raw=T", "1e9"]
+PIECES += [*"<&|[]!", "==", "ns(", "cut(", "c(", "offset(", "pmax(", "month(", "pi"]
 
 
 @settings(max_examples=600)

@@ -25,6 +25,17 @@ CASES = {
     ),
     "polynomials": ("sqrt(y) ~ poly(x, 4) * h + poly(year, 9, raw=True)", {}, [{"year": 2019}]),
     "new transform": ("y ~ hinges(log(x), 3) * h + z", {}, [{"x": 8.5}, {"x": 0.5}, {"x": -1}]),
+    "splines": ("y ~ ns(x, 4) * h + bs(day, df=4, degree=2)", {}, [{"x": -3}, {"x": 12}]),
+    "seasons": (
+        "y ~ month(day) + weekday(day) + C(year(moment)) + cos(2 * pi * hour(moment) / 24)",
+        {},
+        [{"day": dt.date(2027, 2, 28)}, {"day": dt.date(2026, 8, 1)}],
+    ),
+    "steps": (
+        "log2(y) ~ cut(x, c(0, 3, 9)) + I(g == 'b' & z >= 0 | w < 1) + pmax(z, 0) + offset(sin(w))",
+        {},
+        [{"x": 3}, {"x": 9.5}, {"g": "b", "z": 0}, {"w": 0.7}],
+    ),
     "timestamps": ("y ~ stamp + stamp^2 + stamp^3 + stamp:g + g", {}, [{"g": "a"}]),
     "dates": ("I(100 - y / 2) ~ day + moment", {}, [{"day": dt.date(2031, 1, 1)}]),
     "weights": ("log1p(y) ~ x + g", {"weights": "w"}, [{"w": 0.1}, {"w": 0}, {"w": -9}]),

@@ -46,7 +46,7 @@ def explained_share(state: State) -> float:
 
 def accuracy_sentence(fit: Fit, misses: Misses) -> str:
     state = fit.state
-    goodness, name = state.goodness, label(state.design.request.response)
+    goodness, name = state.goodness, label(state.design.request.target)
     if goodness.constant_response:
         return f"{name} never varies, so there is nothing to explain."
     if goodness.exact:

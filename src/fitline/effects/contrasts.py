@@ -9,7 +9,6 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from fitline.data.blocks import Block, Column, Labels
-from fitline.design.formula.syntax import column_names
 from fitline.model.inference import estimates
 from fitline.model.state import State
 from fitline.numerics.types import Floats
@@ -30,17 +29,23 @@ class Contrast(NamedTuple):
 
 def typical_row(state: State) -> dict[str, float | str]:
     """Each number near its median, and each category at its commonest level."""
-    levels = state.typical_levels
+    request, levels = state.design.request, state.typical_levels
     return {
         name: levels[name] if name in levels else state.extents[name].typical[1]
-        for name in state.design.request.predictor_columns
+        for name in (*request.predictor_columns, *request.computed)
     }
 
 
-def made_up_rows(state: State, settings: Sequence[Setting]) -> Block:
+def made_up_rows(state: State, settings: Sequence[Setting], *, apart: bool = False) -> Block:
+    """With `apart`, a computed category is set as a column is, and does not follow its columns.
+
+    That is how a date's trend is told apart from its months.
+    """
     columns: dict[str, Column] = {}
     moved = {name for setting in settings for name in setting}
     for name, usual in typical_row(state).items():
+        if name in state.design.request.computed and not apart:
+            continue
         values = [setting.get(name, usual) for setting in settings] if name in moved else [usual]
         repeats = 1 if name in moved else len(settings)
         if name in state.extents:
@@ -57,17 +62,19 @@ def predictions_along(
     state: State, name: str, values: Sequence[float | str], settings: Sequence[Setting]
 ) -> Floats:
     """On the scale that was fitted, a row for each setting; NaN where the data give none."""
-    block = made_up_rows(state, [{**at, name: value} for at in settings for value in values])
+    every = [{**at, name: value} for at in settings for value in values]
+    block = made_up_rows(state, every, apart=True)
     rows, combinations = state.design.new_rows(block), state.combinations
     with np.errstate(all="ignore"):
-        found = combinations.values(rows)
+        found = combinations.values(rows) + state.design.offset(block)
         known = np.isfinite(found) & combinations.estimable(rows)
     return np.where(known, found, np.nan).reshape(len(settings), len(values))
 
 
 def partners_of(state: State, name: str) -> list[str]:
     """The other columns that share a term with this one, and so change its effect."""
-    terms = (column_names(*term) for term in state.design.request.terms)
+    request = state.design.request
+    terms = (request.inputs_of(*term) for term in request.terms)
     shared = (other for columns in terms if name in columns for other in columns)
     return [other for other in dict.fromkeys(shared) if other != name]
 
@@ -76,9 +83,11 @@ def contrasts(state: State, pairs: Sequence[tuple[Setting, Setting]]) -> list[Co
     """For each pair, the prediction at the second setting less that at the first."""
     if not pairs:
         return []
-    rows = state.design.matrix(made_up_rows(state, [setting for pair in pairs for setting in pair]))
+    block = made_up_rows(state, [setting for pair in pairs for setting in pair], apart=True)
+    rows, offsets = state.design.matrix(block), state.design.offset(block) + np.zeros(len(block))
     with np.errstate(all="ignore"):
-        found = estimates(state, rows[1::2] - rows[::2], state.record.level)
+        moved = offsets[1::2] - offsets[::2]
+        found = estimates(state, rows[1::2] - rows[::2], state.record.level, moved)
     changes, lower, upper = found["estimate"], found["lower"], found["upper"]
     # An interval that the digits of its centre cannot show is none.
     unseen = upper - lower <= 2e-9 * np.abs(changes)
@@ -92,13 +101,13 @@ def inseparable(state: State, names: Iterable[str]) -> list[str]:
         return []
     usual, found = typical_row(state), []
     for name in names:
-        values = state.design.levels.get(name) or (
-            state.extents[name].low,
-            state.extents[name].high,
-        )
-        moves: list[tuple[Setting, Setting]] = [
-            ({}, {name: value}) for value in values[:_LEVELS_TRIED] if value != usual[name]
-        ]
+        moves: list[tuple[Setting, Setting]] = []
+        for own in state.design.request.inputs_from(name):
+            values = state.design.levels.get(own) or (
+                state.extents[own].low,
+                state.extents[own].high,
+            )
+            moves += [({}, {own: x}) for x in values[:_LEVELS_TRIED] if x != usual[own]]
         if all(math.isnan(contrast.change) for contrast in contrasts(state, moves)):
             found.append(name)
     return found

@@ -27,9 +27,12 @@ class Effects:
     reference: Block
 
     @classmethod
-    def of(cls, state: State, rows: Block) -> Effects:
-        """Hold them at typical values or, if no prediction exists there, at a central real row."""
-        typical = cls(state, made_up_rows(state, [{}]))
+    def of(cls, state: State, rows: Block, *, apart: bool = False) -> Effects:
+        """Hold them at typical values or, if no prediction exists there, at a central real row.
+
+        `apart` is as in `made_up_rows`.
+        """
+        typical = cls(state, made_up_rows(state, [{}], apart=apart))
         if not len(rows) or np.isfinite(typical.predict({})["prediction"][0]):
             return typical
         distance = np.zeros(len(rows))
@@ -43,7 +46,7 @@ class Effects:
         levels = self.state.design.levels.get(name)
         if levels is None:
             return rows.numbers(name)
-        labels = self.state.cleaning.relabeled(name, rows.labels(name))
+        labels = self.state.cleaning.relabeled(name, self.state.design.labels(rows, name))
         assert isinstance(labels, Labels)
         codes = codes_among(labels, levels)
         return np.where(codes < 0, np.nan, codes)

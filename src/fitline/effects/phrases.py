@@ -11,7 +11,7 @@ from fitline.effects.contrasts import Contrast
 from fitline.model.state import State
 from fitline.text.display import percent, plain_number
 
-_LOG_BASES: dict[str | None, float] = {"log": 1.0, "log10": math.log(10)}
+_LOG_BASES: dict[str | None, float] = {"log": 1.0, "log2": math.log(2), "log10": math.log(10)}
 
 
 def log_base(node: Node) -> float | None:

@@ -7,6 +7,7 @@ from itertools import groupby
 import numpy as np
 
 from fitline.data.blocks import Block
+from fitline.design.formula.syntax import column_names
 from fitline.effects.curves import curve_story
 from fitline.effects.interactions import Context, context_of
 from fitline.effects.phrases import capitalized, outcomes, shown
@@ -25,8 +26,17 @@ from fitline.text.wording import count
 _MOST_CLAIMS = 6
 
 
-def story_of(state: State, name: str, sample: Block) -> Story:
-    """`sample` holds some training rows. A long story is cut to its extremes, then of intervals."""
+def story_of(state: State, column: str, sample: Block) -> Story:
+    """Of the column, and of each category computed from it. `sample` holds some training rows."""
+    request = state.design.request
+    stories = [_story(state, name, sample) for name in request.inputs_from(column)]
+    if column in column_names(*request.offsets) and column not in column_names(*request.factors):
+        stories.append(Story("That is an offset: assumed, and not estimated.", []))
+    return Story(" ".join(s.text for s in stories), [c for s in stories for c in s.claims])
+
+
+def _story(state: State, name: str, sample: Block) -> Story:
+    """A long story is cut to its extremes, then of intervals."""
     steps = even_steps(state, name)
     if steps is None:
         if story := curve_story(state, name, sample):

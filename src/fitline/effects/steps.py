@@ -6,8 +6,8 @@ import math
 from typing import NamedTuple
 
 from fitline.data.blocks import Kind
-from fitline.design.formula.syntax import Name, Node, column_names
-from fitline.effects.contrasts import Contrast, Setting, contrasts
+from fitline.design.formula.syntax import Call, Literal, Name, Node, Relation, spell
+from fitline.effects.contrasts import Contrast, Setting, contrasts, made_up_rows
 from fitline.effects.phrases import log_base, shown
 from fitline.model.state import State
 from fitline.text.display import plain_number
@@ -76,6 +76,8 @@ def even_steps(state: State, name: str) -> list[Step] | None:
         return [Step(f"where {name} is 1 rather than 0", "1 vs 0", 0.0, 1.0)]
     if factors == {Name(name)}:
         return [unit_step(state, name)]
+    if len(factors) == 1 and (step := _threshold_step(state, name, *factors)):
+        return [step]
     if len(factors) == 1 and log_base(factors.pop()) is not None:
         middle = extent.typical[1]
         for share in (0.1, 0.01):
@@ -106,5 +108,22 @@ def unit_step(state: State, name: str) -> Step:
     return Step(words, label, start, start + size, "line")
 
 
+def _threshold_step(state: State, name: str, factor: Node) -> Step | None:
+    """For a factor such as I(x > 5), which holds at one end of the column's range."""
+    match factor:
+        case Call("I", (Relation(Name(), _, Literal()) as relation,)) if (
+            factor in state.design.request.factors
+        ):
+            ends = state.extents[name].low, state.extents[name].high
+            rows = made_up_rows(state, [{name: end} for end in ends])
+            ((at_low, at_high),) = state.design.factor_columns(factor, rows)
+            if at_low != at_high:
+                before, after = ends if at_high else ends[::-1]
+                limit = f"{relation.sign} {spell(relation.right)}"
+                return Step(f"where {name} {limit} rather than not", limit, before, after)
+    return None
+
+
 def _factors_of(state: State, name: str) -> set[Node]:
-    return {node for node in state.design.request.factors if name in column_names(node)}
+    request = state.design.request
+    return {n for n in (*request.factors, *request.offsets) if name in request.inputs_of(n)}

@@ -18,7 +18,6 @@ from fitline.design.factors import is_category
 from fitline.design.formula.lacking import instead_of_operator
 from fitline.design.formula.syntax import (
     CATEGORY_FUNCTIONS,
-    OFFSET,
     PI,
     Call,
     Chain,
@@ -160,7 +159,7 @@ def _outside_calls(node: Node) -> list[Node]:
 
 def _recast_columns(terms: tuple[Term, ...]) -> set[str]:
     alone = [term[0] for term in terms if len(term) == 1]
-    recasting = (*CATEGORY_FUNCTIONS, OFFSET, "cut")
+    recasting = (*CATEGORY_FUNCTIONS, "cut")
     calls = [n for n in alone if function_of(n) in recasting or has_many_columns(n)]
     firsts = [first for call in calls for first in children(call)[:1]]
     return {first.name for first in firsts if isinstance(first, Name)}

@@ -139,7 +139,9 @@ class _View:
                 low, high = own.min(), own.max()
             reach = reach[:0]
         ends = np.append(reach[np.isfinite(reach)], [low, high])
-        x = np.union1d(np.linspace(ends.min(), ends.max(), _POINTS), [low, high])
+        # A computed category makes steps, which take more points to look upright.
+        points = _POINTS * (8 if subject.state.design.request.computed else 1)
+        x = np.union1d(np.linspace(ends.min(), ends.max(), points), [low, high])
         moved = {self.name: x}
         if self.by:
             moved[self.by] = np.full(len(x), float(group))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any, Unpack
 
 from matplotlib.axes import Axes
@@ -181,19 +182,20 @@ def _panels(examination: Examination, kind: str) -> list[str]:
 def _plot_effects(
     examination: Examination, columns: str | list[str] | None, ax: Where, look: Look
 ) -> Figure:
-    subject = Subject.of(examination)
+    subject = replace(Subject.of(examination), apart=True)
     predictors = predictors_of(subject.state)
     if columns is None:
         names = strongest_predictors(examination)[:_MOST_EFFECTS]
     else:
         names = chosen_columns(columns, predictors, "predictor")
-    sheet = PlotSheet(ax, look, grid_size(len(names)), len(names))
+    inputs = [own for name in names for own in subject.state.design.request.inputs_from(name)]
+    sheet = PlotSheet(ax, look, grid_size(len(inputs)), len(inputs))
     if columns is None and len(predictors) > 1:
         sheet.note("Other predictors are held at typical values; dots are partial residuals.")
         if subject.has_intervals:
             sheet.note(f"Bands are {subject.level} confidence intervals.")
         if len(names) < len(predictors):
             sheet.note(f"Shows the {len(names)} strongest of {len(predictors):,} predictors.")
-    for panel, name in zip(sheet.panels, names, strict=True):
+    for panel, name in zip(sheet.panels, inputs, strict=True):
         draw_effect(sheet, panel, subject, name)
     return sheet.finish()

@@ -30,12 +30,16 @@ from fitline.text.display import percent
 
 @dataclass(frozen=True)
 class Subject:
-    """A model with some of its `size` training rows, and some test rows."""
+    """A model with some of its `size` training rows, and some test rows.
+
+    With `apart`, as in a plot of one effect, computed categories stand still as their columns move.
+    """
 
     state: State
     train: Sample
     size: int
     test: Sample | None = None
+    apart: bool = False
 
     @classmethod
     def of(cls, examination: Examination) -> Subject:
@@ -55,7 +59,7 @@ class Subject:
 
     @cached_property
     def effects(self) -> Effects:
-        return Effects.of(self.state, self.train.rows)
+        return Effects.of(self.state, self.train.rows, apart=self.apart)
 
     @cached_property
     def inverse(self) -> Inverse:
