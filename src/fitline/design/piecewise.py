@@ -60,7 +60,7 @@ def b_splines(breaks: tuple[float, ...], degree: int, intercept: bool) -> Piecew
     knots = np.pad(breaks, degree, mode="edge")
     spans = np.flatnonzero(np.diff(knots))
     table = np.zeros((len(spans), len(knots) - degree - 1, degree + 1))
-    for piece, span in enumerate(spans):
+    for piece, span in enumerate(spans.tolist()):
         table[piece, span - degree : span + 1] = _cox_de_boor(knots, span, degree)
     starts = knots[spans]
     return Piecewise(starts[1:], starts, knots[spans + 1] - starts, table[:, int(not intercept) :])

@@ -159,6 +159,13 @@ class Request:
     def _inputs(self) -> set[str]:
         return set(self.inputs_of(*self.factors, *self.offsets))
 
+    @property
+    def calendar_columns(self) -> list[str]:
+        """The dates of which the formula takes a part, such as the month."""
+        nodes = (node for factor in self.factors for node in walk(factor))
+        calls = (node for node in nodes if (found := transform_of(node)) and found.takes_date)
+        return [name for name in column_names(*calls) if self.kinds[name] == Kind.DATE]
+
     def has_slope_in(self, column: str) -> bool:
         """Whether some coefficient is in a column's own units."""
         return any(column in _in_own_units(node) for node in (self.response, *self.factors))

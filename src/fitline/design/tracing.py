@@ -55,8 +55,11 @@ class TracedRow:
     def fitted(self, name: str, coef: Floats) -> Traced:
         """The fitted value, from working coefficients in the layout."""
         total = self._times("sum", name, coef[:, None]) + self._design.response_shift
-        offsets = map(self._evaluation.variable, self._design.request.offsets)
-        return sum([*offsets, *self.unseen.values()], start=total)
+        for offset in self._design.request.offsets:
+            total = total + self._evaluation.variable(offset)
+        for unseen in self.unseen.values():
+            total = total + unseen
+        return total
 
     def norm(self, name: str, table: Floats) -> Traced:
         """The norm of the row times a matrix in the layout."""

@@ -88,6 +88,9 @@ def reading_aids(problem: FormulaProblem, goodness: Goodness, digits: int) -> li
             "With no intercept, R² is uncentred: it compares the fit with zero, not with the "
             f"mean. About the mean it would be {goodness.explained(centered=True):.4g}."
         )
+    for name in request.calendar_columns:
+        if any(end % 1 for end in problem.row_counts.ranges[name]):
+            texts.append(f"If the times in {name} have a zone, their days and hours are UTC's.")
     notes = [Note(printable(text), "remark") for text in texts if text]
     wanted = problem.dataset.cleaning.wanted
     if dates := [n for n in request.kinds if wanted[n] == Kind.DATE and request.has_slope_in(n)]:

@@ -52,7 +52,7 @@ class Slider:
 
 
 def slider_of(examination: Examination) -> Slider | None:
-    """None unless the model is a polynomial in one number, with rows enough to compare two degrees."""
+    """None unless the model is a polynomial in one number, with rows to compare two degrees."""
     state, sample = examination.fit.state, sample_of(examination)
     name = lone_number(state)
     if name is None or not is_polynomial(state):

@@ -133,7 +133,7 @@ class Points:
     @classmethod
     def of(cls, study: Study) -> Points:
         request = study.binding.request
-        if request.categories or not request.intercept or _width(study) != 2:
+        if request.labelled or request.offsets or not request.intercept or _width(study) != 2:
             raise FitlineError(
                 f"This needs a straight line with one numeric predictor and an intercept, such as "
                 f'"y ~ x", not {quoted(request.text())}. For more, use gradient descent or fit.'

@@ -72,11 +72,9 @@ class Cut(Grouping):
 
     def definition(self, variable: Call, constants: Constants) -> str:
         breaks = Vector(tuple(constants["breaks"]))
-        options = [
-            ("labels", Vector(self.levels(constants))),
-            ("right", Literal(constants["right"])),
-        ]
-        return spell(Call("cut", (variable.arguments[0], breaks), tuple(options)))
+        labels, right = Vector(self.levels(constants)), Literal(constants["right"])
+        options = ("labels", labels), ("right", right)
+        return spell(Call("cut", (variable.arguments[0], breaks), options))
 
 
 def _asked(call: Call) -> _Asked:
