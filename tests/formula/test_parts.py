@@ -1,5 +1,7 @@
 """What R cannot tell of the formula's parts: refusals, notes, folds, sentences and reports."""
 
+import re
+
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
@@ -96,8 +98,10 @@ def test_sentences_tell_a_trend_apart_from_its_months():
     d = pd.date_range("2015-01-01", periods=72, freq="MS")
     y = 2 * (d - d[0]).days / 365.25 + 30 * (d.month == 12) + 1e-4 * np.sin(np.arange(72))
     told = fitline.analyze("y ~ d + month(d)", pd.DataFrame({"d": d, "y": y})).explanation
-    assert "For each year later in d, y is 2 higher" in told.effects["d"] or "2.0000" in str(told)
-    assert "whose month(d) is Jan, y is 30" in told.effects["d"]
+    trend, december = re.findall(r"y is ([\d.]+) higher", told.effects["d"])[:2]
+    assert told.effects["d"].startswith("For each year later in d")
+    assert "whose month(d) is Jan" in told.effects["d"]
+    assert [float(trend), float(december)] == pytest.approx([2, 30], abs=1e-3)
 
 
 def test_sentences_tell_thresholds_and_offsets():
@@ -126,7 +130,7 @@ def test_signs_in_names_still_need_no_backticks():
 def test_likely_slips_are_noted(right, words):
     with pytest.warns(fitline.FitlineWarning) as caught:
         fitline.fit(f"y ~ {right}", TRAIN)
-    assert any(pd.Series([str(w.message) for w in caught]).str.contains(words))
+    assert any(re.search(words, str(warning.message)) for warning in caught)
 
 
 @pytest.mark.parametrize(

@@ -183,12 +183,16 @@ def _plot_effects(
     examination: Examination, columns: str | list[str] | None, ax: Where, look: Look
 ) -> Figure:
     subject = replace(Subject.of(examination), apart=True)
-    predictors = predictors_of(subject.state)
+    request, predictors = subject.state.design.request, predictors_of(subject.state)
     if columns is None:
         names = strongest_predictors(examination)[:_MOST_EFFECTS]
     else:
-        names = chosen_columns(columns, predictors, "predictor")
-    inputs = [own for name in names for own in subject.state.design.request.inputs_from(name)]
+        names = chosen_columns(columns, [*predictors, *request.computed], "predictor")
+    inputs = []
+    for name in names:
+        own = request.inputs_from(name)
+        # One that is asked for by name comes without the categories computed from it.
+        inputs += [name] if columns is not None and name in own else own
     sheet = PlotSheet(ax, look, grid_size(len(inputs)), len(inputs))
     if columns is None and len(predictors) > 1:
         sheet.note("Other predictors are held at typical values; dots are partial residuals.")

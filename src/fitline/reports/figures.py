@@ -76,11 +76,15 @@ def effect_pictures(examination: Examination, sentences: dict[str, str]) -> list
     """The strongest predictors, each with its sentence. A lone one is shown by the fit itself."""
     if len(examination.explanation.effects) < 2 or "effects" not in plots.kinds_of(examination):
         return []
-    size = WIDE if len(sentences) in (1, 2, 4) else SMALL
-    return [
-        Picture.of(_effect(examination, name, size), f"effect{place}", name, sentences[name])
-        for place, name in enumerate(list(sentences)[:_MOST_EFFECTS])
-    ]
+    request, pictures = examination.fit.state.design.request, list[Picture]()
+    size = WIDE if sum(len(request.inputs_from(n)) for n in sentences) in (1, 2, 4) else SMALL
+    for column in list(sentences)[:_MOST_EFFECTS]:
+        sentence = sentences[column]
+        for name in request.inputs_from(column):
+            figure = _effect(examination, name, size)
+            pictures.append(Picture.of(figure, f"effect{len(pictures)}", name, sentence))
+            sentence = ""
+    return pictures
 
 
 def strongest_picture(examination: Examination, name: str) -> Picture:
