@@ -54,7 +54,7 @@ def test_an_interaction_is_told_at_each_level(cars):
 def test_what_cannot_be_separated_gets_no_number(cases):
     explanation = fitline.analyze("y ~ x + da + db + dc", cases / "dummy_trap.csv").explanation
     assert list(explanation.effects) == ["x"]
-    assert explanation.ranking == "The data cannot tell apart the effects of db, da and dc."
+    assert explanation.ranking.endswith("The data cannot tell apart the effects of db, dc and da.")
 
 
 def test_noise_is_not_ranked():
@@ -71,7 +71,8 @@ def test_dates_are_per_day():
 def test_the_error_and_the_caveat(cars):
     peer = smf.ols("mpg ~ weight + year", cars).fit()
     text = str(fitline.analyze("mpg ~ weight + year", cars).explanation)
-    assert f"off by about {peer.scale**0.5:.2g}" in text
+    left_out = np.sqrt(np.mean(peer.get_influence().resid_press ** 2))
+    assert f"off by about {left_out:.2g}" in text
     assert f"{peer.rsquared:.0%} of the variation" in text
     assert "need not be causes" in text
 

@@ -12,7 +12,7 @@ from fitline.effects.contrasts import Setting, contrasts, predictions_along
 from fitline.effects.interactions import Context, context_of
 from fitline.effects.partial import Effects
 from fitline.effects.phrases import capitalized, outcomes, shown
-from fitline.effects.steps import YEAR, Step, Story, claims_of, unit_step, where
+from fitline.effects.steps import YEAR, ColumnStep, Story, claims_of, unit_step, where
 from fitline.effects.turning import is_straight, round_grid, roundest_near, turns_of
 from fitline.model.state import State
 from fitline.numerics.types import Floats
@@ -25,7 +25,7 @@ _ROWS_FOR_A_RANGE = 20
 class _Route(NamedTuple):
     """The steps along one curve, and what they leave out."""
 
-    steps: list[Step]
+    steps: list[ColumnStep]
     omitted: str = ""
 
 
@@ -98,7 +98,7 @@ def _told(
     parts += dict.fromkeys(route.omitted for route in routes.values() if route.omitted)
     if hidden := len(context.settings) - len(routes):
         others = count(hidden, "other value")
-        parts.append(f"These are the extremes, leaving out {others} of {context.partners[0]}")
+        parts.append(f"These extremes leave out {others} of {context.partners[0]}")
     claims = [claim for own in groups for claim in own]
     return Story(" ".join(f"{capitalized(part)}." for part in parts), claims)
 
@@ -110,13 +110,13 @@ def _route(state: State, name: str, at: Setting, x: Floats, y: Floats) -> _Route
     turns = _beyond_chance(state, name, at, x, y, turns)
     if len(turns) > _MOST_TURNS:
         return _Route([_swing(state, name, x, y)], "Its other rises and falls are left out")
-    omitted = "Smaller turns are left out" if len(turns_of(y, 0.01)) > len(turns) else ""
+    omitted = "Small or uncertain turns are left out" if len(turns_of(y, 0.01)) > len(turns) else ""
     first, middle, third = np.clip(state.extents[name].typical, x[0], x[-1]).tolist()
     low, high = float(x[0]), float(x[-1])
     if not turns:
         # The quartiles will do unless nearly all of the change lies outside them.
         inner = np.ptp(y[(first <= x) & (x <= third)]) if first < middle < third else 0
-        if inner < np.ptp(y) / 10:
+        if inner <= np.ptp(y) / 10:
             first, third = low, high
             middle = middle if low < middle < high else float(x[len(x) // 2])
         stops = dict.fromkeys((first, middle, third), "")
@@ -168,16 +168,18 @@ def _seasons(state: State, name: str, at: Setting) -> _Route | None:
     return _Route(steps, "That pattern repeats each year")
 
 
-def _swing(state: State, name: str, x: Floats, y: Floats) -> Step:
+def _swing(state: State, name: str, x: Floats, y: Floats) -> ColumnStep:
     ends = {int(y.argmin()): "the low near ", int(y.argmax()): "the peak near "}
     return _legs(state, name, {roundest_near(x, y, at): ends[at] for at in sorted(ends)})[0]
 
 
-def _legs(state: State, name: str, stops: dict[float, str]) -> list[Step]:
+def _legs(state: State, name: str, stops: dict[float, str]) -> list[ColumnStep]:
     """A step from each stop to the next. A stop may have words to go before its value."""
-    steps: list[Step] = []
+    steps: list[ColumnStep] = []
     for before, after in pairwise(stops):
         start, end = shown(state, name, before), shown(state, name, after)
         opening = f"from {start}" if steps else f"as {name} goes from {stops[before]}{start}"
-        steps.append(Step(f"{opening} to {stops[after]}{end}", f"{start} to {end}", before, after))
+        steps.append(
+            ColumnStep(f"{opening} to {stops[after]}{end}", f"{start}→{end}", before, after)
+        )
     return steps

@@ -64,6 +64,8 @@ def outcomes(
                 parts.append(f"{name} does not change")
             else:
                 change, ends = _difference(state, contrast)
+                if contrast.lower < 0 < contrast.upper:
+                    change += " (could be chance)" if brief else ", which could be chance"
                 parts.append(subject + change)
                 subject = ""
                 if ends and not brief:
@@ -95,7 +97,6 @@ def _difference(state: State, contrast: Contrast) -> tuple[str, str]:
     if math.isnan(lower):
         return text, ""
     if lower < 0 < upper:
-        ends = f"{size(lower)} {less} to {size(upper)} {more}"
-        return f"{text}, which could be chance", ends
+        return text, f"{size(lower)} {less} to {size(upper)} {more}"
     near, far = sorted((lower, upper), key=abs)
     return text, f"{size(near)} to {size(far)}"

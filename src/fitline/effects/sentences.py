@@ -12,7 +12,7 @@ from fitline.effects.interactions import Context, context_of
 from fitline.effects.phrases import capitalized, outcomes, shown
 from fitline.effects.steps import (
     Claim,
-    Step,
+    ColumnStep,
     Story,
     claims_of,
     even_steps,
@@ -51,7 +51,7 @@ def story_of(state: State, name: str, sample: Block) -> Story:
 def _told(
     state: State,
     name: str,
-    steps: list[Step],
+    steps: list[ColumnStep],
     context: Context,
     cells: list[int],
     *,
@@ -87,7 +87,7 @@ def _by_setting(state: State, claims: list[Claim], brief: bool) -> list[str]:
     return sentences
 
 
-def _omitted(state: State, steps: list[Step], context: Context, cells: list[int]) -> str:
+def _omitted(state: State, steps: list[ColumnStep], context: Context, cells: list[int]) -> str:
     rest = np.delete(context.changes.T.ravel(), cells)
     unknown = int(np.isnan(rest).sum())
     between = len(rest) - unknown

@@ -15,8 +15,13 @@ from fitline.problem.columns import column_means_and_deviations
 
 
 def claim_label(state: State, claim: Claim) -> str:
-    """Write "weight +1000, year 73"."""
-    settings = (f"{name} {shown(state, name, value)}" for name, value in claim.at.items())
+    """Write "weight +1000, year 73" or "weight +1000, Japan"."""
+    settings = (
+        value
+        if isinstance(value, str) and value[:1].isalpha()
+        else f"{name} {shown(state, name, value)}"
+        for name, value in claim.at.items()
+    )
     return ", ".join([f"{claim.column} {claim.step.label}", *settings])
 
 

@@ -17,7 +17,7 @@ _LONGEST_STORY = 350
 _SHORT_TIMES = {"day": 1.0, "hour": 1 / 24, "minute": 1 / 1440, "second": 1 / 86_400}
 
 
-class Step(NamedTuple):
+class ColumnStep(NamedTuple):
     """A change in one column: `words` for a sentence, and `label` for a plot.
 
     `along` is "line" or "log" where every other step of that size or ratio has the same effect.
@@ -34,7 +34,7 @@ class Claim(NamedTuple):
     """A figure that a sentence states: the effect of a step, with another column perhaps set."""
 
     column: str
-    step: Step
+    step: ColumnStep
     at: Setting
     contrast: Contrast
 
@@ -50,7 +50,7 @@ class Story(NamedTuple):
         return len(self.text) > _LONGEST_STORY
 
 
-def claims_of(state: State, name: str, moves: list[tuple[Step, Setting]]) -> list[Claim]:
+def claims_of(state: State, name: str, moves: list[tuple[ColumnStep, Setting]]) -> list[Claim]:
     pairs = [({**at, name: step.before}, {**at, name: step.after}) for step, at in moves]
     found = zip(moves, contrasts(state, pairs), strict=True)
     return [Claim(name, step, at, contrast) for (step, at), contrast in found]
@@ -60,12 +60,14 @@ def where(state: State, at: Setting) -> str:
     return " and ".join(f"where {name} is {shown(state, name, at[name])}" for name in at)
 
 
-def even_steps(state: State, name: str) -> list[Step] | None:
+def even_steps(state: State, name: str) -> list[ColumnStep] | None:
     """The steps that tell the whole effect, where the formula shows that there are such."""
     if name in state.design.levels:
         baseline = state.design.baseline_levels[name]
         return [
-            Step(f"where {name} is {x} rather than {baseline}", f"{x} vs {baseline}", baseline, x)
+            ColumnStep(
+                f"where {name} is {x} rather than {baseline}", f"{x} vs {baseline}", baseline, x
+            )
             for x in state.design.levels[name]
             if x != baseline
         ]
@@ -73,7 +75,7 @@ def even_steps(state: State, name: str) -> list[Step] | None:
     if extent.low == extent.high:
         return []
     if {extent.low, *extent.typical, extent.high} == {0, 1}:
-        return [Step(f"where {name} is 1 rather than 0", "1 vs 0", 0.0, 1.0)]
+        return [ColumnStep(f"where {name} is 1 rather than 0", "1 vs 0", 0.0, 1.0)]
     if factors == {Name(name)}:
         return [unit_step(state, name)]
     if len(factors) == 1 and log_base(factors.pop()) is not None:
@@ -81,11 +83,11 @@ def even_steps(state: State, name: str) -> list[Step] | None:
         for share in (0.1, 0.01):
             if share * middle <= extent.high - extent.low:
                 words = f"for each {share:.0%} rise in {name}"
-                return [Step(words, f"+{share:.0%}", middle, (1 + share) * middle, "log")]
+                return [ColumnStep(words, f"+{share:.0%}", middle, (1 + share) * middle, "log")]
     return None
 
 
-def unit_step(state: State, name: str) -> Step:
+def unit_step(state: State, name: str) -> ColumnStep:
     """A round rise that suits the column's spread."""
     extent = state.extents[name]
     first, middle, third = extent.typical
@@ -103,7 +105,7 @@ def unit_step(state: State, name: str) -> Step:
         words, label = f"for each {unit} later in {name}", f"+1 {unit}"
     # A spline may level off past the data, so the step stays within them where it can.
     start = max(extent.low, min(middle, extent.high - size))
-    return Step(words, label, start, start + size, "line")
+    return ColumnStep(words, label, start, start + size, "line")
 
 
 def _factors_of(state: State, name: str) -> set[Node]:

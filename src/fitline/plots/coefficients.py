@@ -20,7 +20,8 @@ from fitline.text.display import plain_number
 
 _MOST_TERMS = 60
 _UNKNOWN = "not estimable"
-_ROW, _TIGHT_ROW, _MARGINS = 18, 11, 85
+_ROW, _TIGHT_ROW, _DOUBLE_ROW, _MARGINS = 18, 11, 22, 85
+_NAME_SHARE = 0.38
 
 
 class Bars(NamedTuple):
@@ -50,7 +51,7 @@ class Bars(NamedTuple):
         untold = len(explanation.importance) - len(explanation.effects)
         return cls(
             noun="effects",
-            axis=f"Change in {response}, in SDs; slopes per SD",
+            axis=f"Standardised change in {response}",
             names=[claim_label(state, claim) for claim in claims],
             ends=on_common_scale(fit, claims),
             heading="Change",
@@ -76,10 +77,13 @@ class Bars(NamedTuple):
         )
 
 
-def coefficients_height(terms: int) -> float:
-    """In inches."""
-    terms = min(terms, _MOST_TERMS)
-    return (_MARGINS + max(terms, 2) * (_ROW if terms <= 20 else 14)) / 72
+def coefficients_height(bars: Bars, figure_width: float) -> float:
+    """In inches, as the width is."""
+    terms = min(len(bars.names), _MOST_TERMS)
+    row = _ROW if terms <= 20 else 14
+    if terms <= 20 and max(map(width, bars.names)) > _NAME_SHARE * 72 * figure_width:
+        row = _DOUBLE_ROW + 1
+    return (_MARGINS + max(terms, 2) * row) / 72
 
 
 def draw_coefficients(sheet: PlotSheet, panel: Panel, subject: Subject, table: Bars) -> None:
@@ -105,8 +109,8 @@ def draw_coefficients(sheet: PlotSheet, panel: Panel, subject: Subject, table: B
         if rows.any():
             panel.segments((low[rows], high[rows]), (at[rows], at[rows]), color, linewidth=1.5)
             panel.points(x[rows], at[rows], color, meaning, markerfacecolor=face, **style)
-    lines = 2 if (sheet.cell[1] - _MARGINS) / len(at) > 22 else 1
-    names = [wrap(table.names[term], 0.38 * sheet.cell[0], lines) for term in terms]
+    lines = 2 if (sheet.cell[1] - _MARGINS) / len(at) > _DOUBLE_ROW else 1
+    names = [wrap(table.names[term], _NAME_SHARE * sheet.cell[0], lines) for term in terms]
     panel.name_ticks(panel.ax.yaxis, at, names)
     panel.ax.yaxis.grid(True)
     panel.ax.set_ylim(len(at) - 0.4, -0.6)

@@ -94,7 +94,7 @@ def plot_analysis(
     if "coefficients" in kinds:
         bars = Bars.of_effects(examination) if standardized else Bars.of_coefficients(examination)
     if kind == "coefficients":
-        size = size[0], coefficients_height(len(bars.names))
+        size = size[0], coefficients_height(bars, (look.get("size") or size)[0] or size[0])
     sheet, subject = PlotSheet(ax, look, size, len(kinds)), Subject.of(examination)
     residual_plots = ResidualPlots(sheet, subject, examination)
     for panel, each in zip(sheet.panels, kinds, strict=True):

@@ -114,7 +114,7 @@ def _sampled_orders(players: int, flops: float) -> list[Integers]:
         return [np.arange(players)]
     pairs = int(np.clip(_SAMPLING_FLOPS / (2 * flops), _FEWEST_PAIRS, _MOST_PAIRS))
     random = np.random.RandomState(0)
-    orders = [random.permutation(players) for _ in range(pairs)]
+    orders: list[Integers] = [random.permutation(players) for _ in range(pairs)]
     return orders + [order[::-1] for order in orders]
 
 

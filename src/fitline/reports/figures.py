@@ -24,8 +24,8 @@ _GUIDES = {
     ),
     "coefficients": (
         "The effects side by side",
-        "The effects that the sentences tell, on a common scale, with the columns that matter "
-        "most at the top.",
+        "The effects that the sentences tell, from the column that matters most down. They are "
+        "drawn in standard deviations, and a slope is for one standard deviation of its column.",
     ),
     "residuals": (
         "Residuals against predictions",
