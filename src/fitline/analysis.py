@@ -13,6 +13,7 @@ from fitline.data.sources import Source
 from fitline.data.tables import keyed_table
 from fitline.effects.explanation import Explanation, standardized_coefficients
 from fitline.fitting import fit_study
+from fitline.model.anova import anova_columns
 from fitline.model.model import Model
 from fitline.model.options import FitOptions
 from fitline.model.study import Study
@@ -28,6 +29,7 @@ from fitline.text.result import Result
 _MOST_KEPT_ROWS = 1_000_000
 # Past this many cells, a further pass is long enough that the command line asks first.
 _LARGE_CELLS = 10_000_000
+_ANOVA_TYPES = {"1": 1, "2": 2, "3": 3, "I": 1, "II": 2, "III": 3}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -94,23 +96,25 @@ class Analysis(Result):
         return study.source.table(columns, figures.positions)
 
     def anova(self, type: int = 2) -> Any:
-        """The analysis of variance, with classical F tests.
+        """The analysis of variance, with F tests by the model's own standard errors.
 
         Parameters
         ----------
-        type : {1, 2}, default 2
+        type : {1, 2, 3}, default 2
             Type 1 adds the terms in order, as R's `anova`. Type 2 adds each term to all those
-            that do not contain it, as `car::Anova`.
+            that do not contain it, as `car::Anova`. Type 3 adds each to all the others, as
+            `car::Anova` does under contrasts that sum to zero, whatever the baselines are.
 
         Returns
         -------
         DataFrame
             `term`, `df`, `sum_sq`, `mean_sq`, `f` and `p_value`, ending with the residuals.
+            With `cov` or `cluster` the tests are Wald's, and `df_den` is added.
         """
-        kind = {"1": 1, "I": 1, "2": 2, "II": 2}[choose("type", type, ("1", "2", "I", "II"))]
+        kind = _ANOVA_TYPES[choose("type", type, list(_ANOVA_TYPES))]
         if self._examination.space is None:
             raise FitlineError("The analysis of variance applies to least squares only.")
-        return self._table(self._examination.space.anova(kind))
+        return self._table(anova_columns(self._examination.fit, self._examination.space, kind))
 
     def vif(self) -> Any:
         """Variance inflation by term, as R's `car::vif`.

@@ -82,7 +82,8 @@ def panel():
 @pytest.mark.parametrize("formula", ["y ~ x + w", "y ~ x + C(g)", "y ~ 0 + x + C(g)"])
 @pytest.mark.parametrize("cov", ["HC0", "HC3", "HAC", "cluster"])
 def test_robust_errors_flow_into_every_figure(panel, formula, cov):
-    ours = {"cluster": {"cluster": "site"}, "HAC": {"cov": cov, "lags": 9}}.get(cov, {"cov": cov})
+    ours = {"cluster": {"cluster": "site", "cov": "HC1"}, "HAC": {"cov": cov, "lags": 9}}
+    ours = ours.get(cov, {"cov": cov})
     theirs = {"cluster": {"groups": panel["site"]}, "HAC": {"maxlags": 9}}.get(cov)
     model = fitline.fit(formula, CutSource(panel, 211), weights="w", **ours)
     peer = smf.wls(formula, panel, weights=panel["w"]).fit(

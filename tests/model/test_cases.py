@@ -110,4 +110,4 @@ def test_leverage_one():
 def test_two_clusters():
     found = fitted("two_clusters", cluster="site").to_dict()
     assert {*found["std_err"].values(), *found["p_value"].values(), found["f"]} == {None}
-    assert "site has 2 clusters, too few" in " ".join(found["notes"])
+    assert "rests on a single cluster of site" in " ".join(found["notes"])

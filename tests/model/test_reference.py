@@ -72,7 +72,7 @@ def test_r_robust_errors(reference, name, block):
     for cov, expected in r["robust_std_err"].items():
         close(errors(cov=cov), expected, 1e-8)
     if "cluster" in r:
-        close(errors(cluster=r["cluster"]["by"]), r["cluster"]["std_err"], 1e-8)
+        close(errors(cluster=r["cluster"]["by"], cov="HC1"), r["cluster"]["std_err"], 1e-8)
     if "newey_west" in r:
         close(errors(cov="HAC", lags=r["newey_west"]["lag"]), r["newey_west"]["std_err"], 1e-8)
 

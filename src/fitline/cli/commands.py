@@ -136,6 +136,8 @@ def as_keywords(options: Mapping[str, Any]) -> dict[str, Any]:
         given["labels"] = dict(map(_code_names, given["labels"]))
     if given.get("test_size", 0) > 1 and given["test_size"].is_integer():
         given["test_size"] = int(given["test_size"])
+    if len(given.get("cluster", ())) == 1:
+        given["cluster"] = given["cluster"][0]
     if "alphas" in given:
         given["alphas"] = given["alphas"].split(",")
     for name in given.keys() & {"degree", "folds"}:

@@ -9,9 +9,17 @@ WEIGHTS: Group = {"weights": (str, "COLUMN", "Weight rows by this column of inve
 LEVEL: Group = {"level": (float, "SHARE", "The level of the intervals; 0.95 by default.")}
 INFERENCE: Group = {
     **LEVEL,
-    "cov": (str, "KIND", "Robust standard errors: HC0, HC1, HC2, HC3, or HAC for time series."),
+    "cov": (
+        str,
+        "KIND",
+        "Robust errors: HC0 to HC3, HAC for time series, or CR2 for clusters.",
+    ),
     "lags": (int, "N", "The lags of HAC errors."),
-    "cluster": (str, "COLUMN", "Cluster the standard errors by this column."),
+    "cluster": (
+        list[str],
+        "COLUMN",
+        "Cluster the errors by this column. May be given twice.",
+    ),
 }
 CLEANING: Group = {
     "drop": (list[str], "COLUMN", "Leave out a column. May be repeated."),

@@ -9,16 +9,20 @@ from fitline.covariance.robust import ROBUST, Robust
 from fitline.text.arguments import choose
 from fitline.text.errors import FitlineError
 
-COVARIANCES = ("classical", *ROBUST, "HAC")
+COVARIANCES = ("classical", *ROBUST, "HAC", "CR2")
 
 
-def covariance_from(cov: str | None, cluster: str | None, lags: int | None) -> Covariance | None:
+def covariance_from(
+    cov: str | None, clusters: tuple[str, ...], lags: int | None
+) -> Covariance | None:
     """What the options ask for; None for classical errors, which need no pass over the rows."""
     cov = None if cov is None else choose("cov", cov, COVARIANCES)
     if lags is not None and cov != "HAC":
         raise FitlineError('lags only applies to Newey-West errors: add cov="HAC" (--cov HAC).')
-    if cluster is not None:
-        return Clustered(cluster, cov or "HC1")
+    if clusters:
+        return Clustered(clusters, cov)
+    if cov == "CR2":
+        raise FitlineError('CR2 errors are for clusters: add cluster="COLUMN" (--cluster COLUMN).')
     if cov == "HAC":
         return NeweyWest(lags)
     return Robust(cov) if cov in ROBUST else None

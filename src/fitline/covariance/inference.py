@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from fitline.covariance.base import Covariance, Sandwich
 from fitline.covariance.uncertainty import Uncertainty
 from fitline.numerics.distributions import FTest
+from fitline.numerics.sandwich import depends_on
 from fitline.numerics.types import Floats
 from fitline.numerics.variance import row_norms
 from fitline.problem.projection import Projection, scorer_of
@@ -30,7 +33,7 @@ def uncertainty_of(
         found = _classical(projection)
     else:
         scorer = scorer_of(estimate, goodness.sigma, projection)
-        sandwich = covariance.sandwich(projection.problem, scorer, int(goodness.df_resid or 0))
+        sandwich = covariance.sandwich(projection, scorer)
         found, texts = _robust(projection, sandwich)
     if found.reason is not None:
         texts = [f"Standard errors, p-values and intervals are undefined: {found.reason}."]
@@ -44,7 +47,7 @@ def _tested_effects(projection: Projection) -> Floats:
 
 
 def _classical(projection: Projection) -> Uncertainty:
-    sigma, df = projection.goodness.sigma, int(projection.goodness.df_resid or 0)
+    sigma, df = projection.goodness.sigma, projection.df_resid
     effects = _tested_effects(projection)
     return Uncertainty(
         cov="classical",
@@ -52,7 +55,7 @@ def _classical(projection: Projection) -> Uncertainty:
         std_err=sigma * row_norms(projection.readout),
         root=sigma * projection.inverse,
         df=df,
-        overall=FTest.wald(effects, df) if len(effects) else None,
+        overall=FTest.of_effects(effects, df) if len(effects) else None,
     )
 
 
@@ -64,23 +67,20 @@ def _robust(projection: Projection, sandwich: Sandwich) -> tuple[Uncertainty, li
     undefined, unknown_directions = robust <= _NOISE * classical, None
     if sandwich.isolated_rows is not None:
         unknown_directions = projection.inverse @ sandwich.isolated_rows.T
-        undefined |= row_norms(readout @ sandwich.isolated_rows.T) > 1e-7 * classical
+        undefined |= depends_on(readout, sandwich.isolated_rows)
+    if sandwich.freedom is not None:
+        undefined |= (sandwich.freedom.coef_df == 0) & ~np.isnan(classical)
     robust[undefined] = np.nan
     if np.isnan(robust).all():
         return Uncertainty.undefined(len(robust), why, sandwich.cov), []
 
     texts = [sandwich.caution] if sandwich.caution else []
+    if variances[0] < -_NOISE * variances[-1]:
+        texts.append("The variance came out negative in some direction, and was set to zero.")
     if undefined.any():
         names = projection.problem.design.names
         terms = listing([names[index] for index in np.flatnonzero(undefined)])
         texts.append(f"The standard error of {terms} is undefined: {why}.")
-    overall, effects = None, _tested_effects(projection)
-    if len(effects):
-        tested = sandwich.middle[-len(effects) :, -len(effects) :]
-        if unknown_directions is None and np.linalg.eigvalsh(tested)[0] > _NOISE**2:
-            overall = FTest.wald(effects, sandwich.df, tested)
-        else:
-            texts.append(f"The overall F test is undefined: {why}.")
     found = Uncertainty(
         cov=sandwich.cov,
         description=sandwich.description,
@@ -88,6 +88,12 @@ def _robust(projection: Projection, sandwich: Sandwich) -> tuple[Uncertainty, li
         root=sigma * projection.inverse @ half,
         unknown_directions=unknown_directions,
         df=sandwich.df,
-        overall=overall,
+        freedom=sandwich.freedom,
     )
-    return found, texts
+    effects = sigma * _tested_effects(projection)
+    if not len(effects):
+        return found, texts
+    overall = found.wald_test(projection.estimate, projection.upper[-len(effects) :], effects)
+    if overall is None:
+        texts.append(f"The overall F test is undefined: {why}.")
+    return replace(found, overall=overall), texts

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from fitline.covariance.base import Sandwich
 from fitline.numerics.sandwich import Scorer, row_meat
-from fitline.problem.formula import FormulaProblem
+from fitline.problem.projection import Projection
 
 ROBUST = {"HC0": 0, "HC1": 0, "HC2": 1, "HC3": 2}
 """For each, the power of one less the leverage that divides a squared residual."""
@@ -17,7 +17,8 @@ ROBUST = {"HC0": 0, "HC1": 0, "HC2": 1, "HC3": 2}
 class Robust:
     cov: str
 
-    def sandwich(self, problem: FormulaProblem, scorer: Scorer, df_resid: int) -> Sandwich:
+    def sandwich(self, projection: Projection, scorer: Scorer) -> Sandwich:
+        problem, df_resid = projection.problem, projection.df_resid
         encode, power = problem.encoding(), ROBUST[self.cov]
         meat = problem.dataset.reduce(
             lambda block: row_meat(scorer, encode(block), block.positions, power), operator.add

@@ -129,6 +129,8 @@ def joined_labels(runs: Sequence[Labels]) -> Labels:
     """Join runs of labels end to end."""
     if len(runs) == 1:
         return runs[0]
+    if runs and all(run.levels == runs[0].levels for run in runs):
+        return Labels(np.concatenate([run.codes for run in runs]), runs[0].levels)
     places: dict[str, int] = {}
     codes = []
     for run in runs:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from itertools import product
+from itertools import compress, product
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -231,6 +231,23 @@ class Design:
                 combination = {place: v * Fraction(scale) for place, v in combination.items()}
             expansion.append({place: value for place, value in combination.items() if value})
         return expansion
+
+    def sum_coded(self, indices: Integers) -> Floats:
+        """Some reported columns, each less its average over the levels of its categories.
+
+        They span what contrasts that sum to zero do, and are given in all the reported columns.
+        """
+        matrix = np.zeros((len(self.names), len(indices)))
+        for column, index in enumerate(indices.tolist()):
+            _, slot, cell = self.coefficients[index]
+            contrasted = [category for category, full in slot.part.coding if not full]
+            for choice in product((False, True), repeat=len(contrasted)):
+                averaged = list(compress(contrasted, choice))
+                share = math.prod(-1 / len(self.levels[c.column]) for c in averaged)
+                for levels, sign in self._contrasts_of(slot.part, cell):
+                    rest = {c: level for c, level in levels.items() if c not in averaged}
+                    matrix[list(self._spanning(slot.monomial, rest)), column] += sign * share
+        return matrix
 
     def expanded(self, working: Floats, *, magnitudes: bool = False) -> Floats:
         """From working coefficients to reported ones, for each column of a matrix.

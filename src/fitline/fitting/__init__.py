@@ -26,12 +26,14 @@ def fit(formula: str, data: Any, **options: Any) -> Model:
         Rows of weight zero are left out.
     level : float, default 0.95
         Of the intervals.
-    cov : {"HC0", "HC1", "HC2", "HC3", "HAC"}, optional
-        Standard errors that allow for unequal variance or, with "HAC", for autocorrelation.
+    cov : {"HC0", "HC1", "HC2", "HC3", "HAC", "CR2"}, optional
+        Standard errors that allow for unequal variance or, with "HAC", for autocorrelation in
+        order of `time`, the model's date or else the rows.
     lags : int, optional
         For "HAC". By default `floor(4 * (n / 100) ** (2 / 9))`.
-    cluster : str, optional
-        A column that groups rows whose errors may be correlated.
+    cluster : str or list of two, optional
+        A column that groups rows whose errors may be correlated. The errors are Stata's, or CR2
+        if a coefficient rests on few clusters; `cov` "HC1" or "CR2" settles which.
     drop : str or list of str, optional
         Columns that `.` leaves out.
     labels : dict, optional

@@ -100,9 +100,9 @@ class Method(ABC):
         return None
 
     @property
-    def label_column(self) -> str | None:
-        """A column of labels that the fit reads beside those of the formula."""
-        return None
+    def label_columns(self) -> tuple[str, ...]:
+        """The columns of labels that the fit reads beside those of the formula."""
+        return ()
 
     @property
     def shown_options(self) -> dict[str, float]:

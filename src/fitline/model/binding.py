@@ -46,13 +46,14 @@ class Binding:
 
 def bind(parsed: Formula, source: Source, options: FitOptions) -> Binding:
     response, right = (renamed(n, source.column) for n in (parsed.response, parsed.predictors))
-    weights, cluster = (n and source.column(n) for n in (options.weights, options.cluster))
+    weights = options.weights and source.column(options.weights)
+    clusters = [source.column(name) for name in options.clusters]
     names = code_names(source, options.labels)
     kinds = ChainMap(dict.fromkeys(names, Kind.LABEL), source.kinds)  # type: ignore[arg-type]
     _check_response(response)
     responses = column_names(response)
     dropped = {source.column(name) for name in options.drop}
-    taken = {*responses, weights, cluster, *dropped}
+    taken = {*responses, weights, *clusters, *dropped}
     dot = [name for name in source.kinds if name not in taken]
     intercept, terms = expand(right, dot, partial(is_category, kinds=kinds))
     notes: list[Note] = []
@@ -82,7 +83,7 @@ def bind(parsed: Formula, source: Source, options: FitOptions) -> Binding:
             )
     request = Request(response, terms, intercept, {name: kinds[name] for name in used})
     time = _time_column(request, source, options.time)
-    wanted = _wanted(request, source, weights, time, cluster)
+    wanted = _wanted(request, source, weights, time, clusters)
     cleaning = Cleaning(
         wanted, weights, time, names={n: codes for n, codes in names.items() if n in wanted}
     )
@@ -148,14 +149,14 @@ def _time_column(request: Request, source: Source, named: str | None) -> str | N
 
 
 def _wanted(
-    request: Request, source: Source, weights: str | None, time: str | None, cluster: str | None
+    request: Request, source: Source, weights: str | None, time: str | None, clusters: list[str]
 ) -> dict[str, Kind]:
     wanted = {name: source.kinds[name] for name in request.kinds}
     if time is not None:
         wanted[time] = source.kinds[time]
     as_numbers = {*column_names(request.response, *_numeric_factors(request)), weights}
-    for name in [*(category.column for category in request.categories), cluster]:
-        if name is not None and name not in as_numbers:
+    for name in [*(category.column for category in request.categories), *clusters]:
+        if name not in as_numbers:
             wanted[name] = Kind.LABEL if source.kinds[name] == Kind.LABEL else Kind.CODE
     if weights is not None:
         wanted[weights] = Kind.NUMBER

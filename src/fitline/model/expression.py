@@ -17,6 +17,7 @@ from fitline.design.formula.syntax import label
 from fitline.design.tape import LEAVES, Step, Tape, perform
 from fitline.design.tracing import Term, TracedRow
 from fitline.model.state import State
+from fitline.numerics.distributions import t_multiplier
 from fitline.numerics.types import Floats
 from fitline.problem.traced import TracedCombination
 from fitline.text.display import percent
@@ -60,7 +61,7 @@ class Expression:
     refusals
         The first of these steps that is not a finite number says what is withheld, and why.
     remark
-        Why there are no intervals, if there are none.
+        Why an interval is lacking, if one is.
     """
 
     response: str
@@ -142,8 +143,13 @@ def expression_of(
             # 1 / weight, written so that it is undefined at zero and below.
             variance = (np.sqrt(numbers[weights]) / numbers[weights]) ** 2
             refusals.append((variance, f"No prediction interval: {weights} must be above zero."))
-        width = state.goodness.sigma * state.uncertainty.multiplier(level)
-        for key, spread in (("prediction", np.sqrt(error**2 + variance)), ("confidence", error)):
+        width = state.goodness.sigma * float(t_multiplier(level, state.uncertainty.df))
+        spreads = {"prediction": np.sqrt(error**2 + variance)}
+        if state.uncertainty.freedom is None:
+            spreads["confidence"] = error
+        else:
+            remark = "A confidence interval has degrees of freedom of its own: use fitline predict."
+        for key, spread in spreads.items():
             ends = [undo(fitted + spread * sign) for sign in (-width, width)]
             lower, upper = (tape.apply(end, *ends).place for end in ("minimum", "maximum"))
             intervals.append(Interval(key, f"{percent(level)} {key} interval", lower, upper))

@@ -6,24 +6,32 @@ import numpy as np
 
 from fitline.model.state import State
 from fitline.numerics.distributions import t_multiplier, two_sided_p
-from fitline.numerics.types import Floats
+from fitline.numerics.types import Floats, Mask
 
 
 def estimates(
-    state: State, matrix: Floats, level: float, offset: Floats | float = 0.0
+    state: State,
+    matrix: Floats,
+    level: float,
+    offset: Floats | float = 0.0,
+    *,
+    values: Floats | None = None,
 ) -> dict[str, Floats]:
     """For each row of a matrix: `estimate`, `std_err`, `df`, `lower`, `upper`, `t` and `p_value`.
 
     The matrix combines rows of `Design.matrix`. Their values lack the response's shift, so an
-    average of such rows needs it as `offset`. Whatever the data cannot tell is NaN.
+    average of such rows needs it as `offset`. A caller that knows the `values` more exactly gives
+    them. Whatever the data cannot tell is NaN.
     """
     combinations = state.combinations
     with np.errstate(all="ignore"):
         known = np.isfinite(matrix).all(axis=1) & combinations.estimable(matrix)
-        estimate = np.where(known, combinations.values(matrix) + offset, np.nan)
+        values = combinations.values(matrix) + offset if values is None else values
+        estimate = np.where(known, values, np.nan)
         variances = np.where(known, combinations.variances(matrix), np.nan)
         std_err = np.sqrt(variances) * state.goodness.sigma
-        df = np.where(np.isnan(std_err), np.nan, state.uncertainty.df)
+        df = degrees_of_freedom(state, matrix, ~np.isnan(std_err))
+        std_err[np.isnan(df)] = np.nan
         margin, t = std_err * t_multiplier(level, df), estimate / std_err
     return {
         "estimate": estimate,
@@ -34,3 +42,13 @@ def estimates(
         "t": t,
         "p_value": two_sided_p(t, df),
     }
+
+
+def degrees_of_freedom(state: State, matrix: Floats, wanted: Mask) -> Floats:
+    """Of t for the wanted rows of a matrix, and NaN for the others."""
+    freedom, df = state.uncertainty.freedom, np.full(len(matrix), np.nan)
+    if freedom is None:
+        df[wanted] = state.uncertainty.df
+    elif wanted.any():
+        df[wanted] = freedom.of_each(state.estimate, matrix[wanted])
+    return np.where(df > 0, df, np.nan)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -23,6 +24,9 @@ from fitline.text.arguments import check_level
 from fitline.text.display import Section
 from fitline.text.errors import warn_about
 from fitline.text.result import Result
+
+if TYPE_CHECKING:
+    from fitline.model.hypothesis import Hypothesis
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -150,6 +154,8 @@ class Model(Result):
     def table(self, level: float | None = None) -> Any:
         """One row per term, with `coef`, `std_err`, `t`, `p_value`, `lower` and `upper`.
 
+        Where the coefficients have degrees of freedom of their own, as under CR2, `df` follows.
+
         Returns
         -------
         DataFrame
@@ -167,6 +173,25 @@ class Model(Result):
         root = state.estimate.reported(state.uncertainty.root)
         root[np.isnan(state.uncertainty.std_err)] = np.nan
         return root @ root.T
+
+    def hypothesis(self, hypothesis: str | Sequence[str], level: float | None = None) -> Hypothesis:
+        """Test linear restrictions on the coefficients, by the model's own standard errors.
+
+        Parameters
+        ----------
+        hypothesis : str or list of str
+            Such as `"jc = univ"` or `"2*a + b = 1"`, with the names that `coef` has. Several are
+            tested together.
+        level : float, optional
+
+        Returns
+        -------
+        Hypothesis
+            With `estimate`, `std_err`, `lower`, `upper`, `f` and `p_value`.
+        """
+        from fitline.model.hypothesis import hypothesis_test
+
+        return hypothesis_test(self._state, hypothesis, self._level(level))
 
     def predict(
         self,

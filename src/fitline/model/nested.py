@@ -8,15 +8,16 @@ from fitline.data.blocks import Block, Column, Labels
 from fitline.model.model import Model
 from fitline.model.state import State
 from fitline.numerics.distributions import FTest
+from fitline.numerics.types import Floats
 from fitline.numerics.variance import row_norms
 from fitline.text.errors import FitlineError
-from fitline.text.wording import quoted
+from fitline.text.wording import count, quoted
 
 
 def f_test(first: Model, second: Model) -> FTest:
     """Test whether the larger of two nested models fits better, as R's `anova` does.
 
-    The test is the classical one, whatever standard errors the models have.
+    If the larger model has `cov` or `cluster`, this is Wald's test by those errors.
 
     Parameters
     ----------
@@ -49,6 +50,13 @@ def f_test(first: Model, second: Model) -> FTest:
         )
     if reason := large.goodness.why_no_inference:
         raise FitlineError(f"The F test is undefined: in the larger model {reason}.")
+    if large.uncertainty.cov != "classical":
+        return _wald_test(small, large, df)
+    if small.uncertainty.cov != "classical":
+        raise FitlineError(
+            "The test takes the standard errors of the larger model, which are classical while "
+            "those of the smaller are not. Fit both with the same cov and cluster."
+        )
     df_resid = int(large.goodness.df_resid or 0)
     gain = max(0.0, (small.goodness.residual / large.goodness.residual) ** 2 - 1)
     return FTest.of(gain * df_resid / df, df, df_resid)
@@ -78,11 +86,19 @@ def _is_nested(small: State, large: State) -> bool:
     has_terms = set(map(frozenset, inner.terms)) <= set(map(frozenset, outer.terms))
     if has_terms and outer.intercept >= inner.intercept:
         return True
-    if not set(inner.predictor_columns) <= set(outer.predictor_columns):
-        return False
-    size, rng = 200 + 3 * len(large.coef), np.random.default_rng(0)
+    return set(inner.predictor_columns) <= set(outer.predictor_columns) and (
+        _embedding(small, large) is not None
+    )
+
+
+def _embedding(small: State, large: State) -> Floats | None:
+    """The small model's working columns in the large one's; None if they are not all in it.
+
+    The constant follows, as a last column, as far as the large model spans it.
+    """
+    size, rng = 200 + 12 * len(large.coef), np.random.default_rng(0)
     columns: dict[str, Column] = {}
-    for name in outer.predictor_columns:
+    for name in large.design.request.predictor_columns:
         levels = large.design.levels.get(name)
         if levels is None:
             columns[name] = rng.uniform(large.extents[name].low, large.extents[name].high, size)
@@ -90,13 +106,42 @@ def _is_nested(small: State, large: State) -> bool:
         codes = rng.permutation(size) % len(levels)
         numeric = name in small.extents or name in large.extents
         columns[name] = np.array(levels, dtype=float)[codes] if numeric else Labels(codes, levels)
-    inside, around = (
-        state.design.matrix(Block(columns, range(size))).T for state in (small, large)
-    )
-    defined = np.isfinite(inside).all(axis=0) & np.isfinite(around).all(axis=0)
-    inside, around = (
-        (m[:, defined] / np.maximum(row_norms(m[:, defined]), 1e-300)[:, None]).T
-        for m in (inside, around)
-    )
-    leftover = inside - around @ np.linalg.lstsq(around, inside)[0]
-    return bool(defined.sum() > len(large.coef) and np.abs(leftover).max() < 1e-7)
+    inside, around = (state.design.matrix(Block(columns, range(size))) for state in (small, large))
+    defined = np.isfinite(inside).all(axis=1) & np.isfinite(around).all(axis=1)
+    if defined.sum() <= len(large.coef):
+        return None
+    inside, around = np.column_stack([inside, np.ones(size)])[defined], around[defined]
+    inner, outer = (np.maximum(row_norms(matrix.T), 1e-300) for matrix in (inside, around))
+    mix = np.linalg.lstsq(around / outer, inside / inner)[0]
+    leftover = inside / inner - around / outer @ mix
+    return mix * inner / outer[:, None] if np.abs(leftover[:, :-1]).max() < 1e-7 else None
+
+
+def _wald_test(small: State, large: State, df: int) -> FTest:
+    estimate, test = large.estimate, None
+    extra = set(large.design.names) - set(small.design.names) - _aliased_names(large)
+    if len(extra) == df and set(small.design.names) <= set(large.design.names):
+        places = [index for index, name in enumerate(large.design.names) if name in extra]
+        matrix = estimate.reported(np.eye(len(estimate.kept)))[places]
+        test = large.uncertainty.wald_test(estimate, matrix, large.coef[places])
+    elif (mix := _embedding(small, large)) is not None:
+        sizes = estimate.sizes[estimate.kept]
+        mix = mix[estimate.kept] + estimate.mix @ mix[estimate.aliased]
+        inside = mix[:, small.estimate.kept] * sizes[:, None]
+        matrix = np.linalg.qr(inside, mode="complete")[0][:, -df:].T * sizes
+        # The response's level makes no difference to a small model that spans the constant.
+        working = (
+            estimate.working if small.design.spans_constant else estimate.unshifted(mix[:, -1])
+        )
+        values = matrix @ working
+        test = large.uncertainty.wald_test(estimate, matrix, values)
+    if test is None:
+        raise FitlineError(
+            f"The F test is undefined with the larger model's errors: its rows or clusters are too "
+            f"few to show the variation of {count(df, 'further coefficient')}."
+        )
+    return test
+
+
+def _aliased_names(state: State) -> set[str]:
+    return {state.design.names[index] for index in state.estimate.aliased}

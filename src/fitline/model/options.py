@@ -79,8 +79,8 @@ class FitOptions:
         return "the degree" if self.degree == "auto" else self.method.undecided
 
     @property
-    def cluster(self) -> str | None:
-        return self.method.label_column
+    def clusters(self) -> tuple[str, ...]:
+        return self.method.label_columns
 
     def __post_init__(self) -> None:
         if isinstance(self.scale, str) and self.scale.casefold() == "none":

@@ -13,7 +13,9 @@ from fitline.data.blocks import Block, Column, Kind, Labels
 from fitline.data.reading.names import match_name
 from fitline.data.sources import Source
 from fitline.design.encoder import codes_among
+from fitline.model.inference import degrees_of_freedom
 from fitline.model.state import State
+from fitline.numerics.distributions import t_multiplier
 from fitline.numerics.rows import Rows
 from fitline.numerics.types import Floats, Integers, Mask
 from fitline.text.arguments import check_level, choose
@@ -193,11 +195,22 @@ def _margin(
         return np.full(len(rows), np.nan)
     variance = state.combinations.variances(rows)
     notes.add(np.isnan(variance) & answered, "no interval: the robust variance is undefined here")
-    if ask.interval == "prediction" and weights is None:
+    df: Floats | int = uncertainty.df
+    if ask.interval == "confidence" and uncertainty.freedom is not None:
+        df = _df_of_rows(state, rows, ~np.isnan(variance) & answered)
+    elif ask.interval == "prediction" and weights is None:
         variance += 1
     elif ask.interval == "prediction" and weights is not None:
         weight = block.numbers(weights)
         usable = (weight > 0) & (weight < np.inf)
         notes.add(~usable & answered, f"no interval: {printable(weights)} is not a positive weight")
         variance += np.where(usable, 1 / weight, np.nan)
-    return state.margins(variance, ask.level)
+    return np.sqrt(variance) * (state.goodness.sigma * t_multiplier(ask.level, df))
+
+
+def _df_of_rows(state: State, rows: Rows, wanted: Mask) -> Floats:
+    df = np.empty(len(rows))
+    for tile in rows.tiles(rows.width):
+        matrix = tile.dense()[state.design.columns].T
+        df[tile.span] = degrees_of_freedom(state, matrix, wanted[tile.span])
+    return df

@@ -13,7 +13,7 @@ from fitline.covariance.uncertainty import Uncertainty
 from fitline.data.reading.cells import LABEL_MARKERS
 from fitline.design.cleaning import Cleaning
 from fitline.design.design import Design
-from fitline.numerics.distributions import two_sided_p
+from fitline.numerics.distributions import t_multiplier, two_sided_p
 from fitline.numerics.types import Floats
 from fitline.problem.combinations import Combinations
 from fitline.problem.estimate import Estimate
@@ -101,22 +101,21 @@ class State:
         least = 0.0 if uncertainty.cov == "classical" else 1e-14 / self.goodness.total_weight
         return Combinations(self.estimate, root, uncertainty.unknown_directions, least)
 
-    def margins(self, variances: Floats, level: float) -> Floats:
-        """Half the width of each interval, for variances in units of sigma²."""
-        return np.sqrt(variances) * (self.goodness.sigma * self.uncertainty.multiplier(level))
-
     def coefficient_columns(self, level: float) -> dict[str, Floats]:
-        std_err = self.uncertainty.std_err
-        margin = self.uncertainty.multiplier(level) * std_err
+        std_err, df = self.uncertainty.std_err, self.uncertainty.coef_df
+        margin = t_multiplier(level, df) * std_err
         t = self.coef / std_err
-        return {
+        columns = {
             "coef": self.coef.copy(),
             "std_err": std_err.copy(),
             "t": t,
-            "p_value": two_sided_p(t, self.uncertainty.df),
+            "p_value": two_sided_p(t, df),
             "lower": self.coef - margin,
             "upper": self.coef + margin,
         }
+        if self.uncertainty.freedom is not None:
+            columns["df"] = np.where(np.isnan(std_err), np.nan, df)
+        return columns
 
     def by_term(self, values: Floats) -> dict[str, float]:
         return dict(zip(self.design.names, np.asarray(values).tolist(), strict=True))

@@ -17,6 +17,7 @@ from fitline.text.display import (
     Paragraph,
     Section,
     Table,
+    degrees,
     number,
     p_statement,
     p_value,
@@ -78,6 +79,10 @@ def coefficient_table(state: State) -> Table:
         columns |= {
             "Std. error": [number(x) for x in values["std_err"]],
             "t": [f"{t:.2f}" if abs(t) < 1e4 else number(t) for t in values["t"]],
+        }
+        if "df" in values:
+            columns["df"] = [degrees(df) for df in values["df"]]
+        columns |= {
             "p": [p_value(p) for p in values["p_value"]],
             f"Lower {percent(level)}": ends["lower"],
             f"Upper {percent(level)}": ends["upper"],
@@ -98,7 +103,7 @@ def statistics_table(state: State) -> Table:
         rows.append(("Residual std. error", f"{number(goodness.sigma)} on {freedom} of freedom"))
     if test is not None:
         result = f"{number(test.statistic)}, {p_statement(test.p_value)}"
-        rows.append((f"F({test.df_num}, {test.df_den})", result))
+        rows.append((f"F({test.df_num}, {degrees(test.df_den)})", result))
     if not math.isnan(goodness.log_likelihood):
         criteria = (goodness.information_criterion(k) for k in (2, math.log(goodness.n_obs)))
         rows.append(("AIC, BIC", ", ".join(f"{value:.1f}" for value in criteria)))

@@ -14,20 +14,19 @@ class FTest(NamedTuple):
 
     statistic: float
     df_num: int
-    df_den: int
+    df_den: float
     p_value: float
 
     @classmethod
-    def of(cls, statistic: Any, df_num: int, df_den: int) -> FTest:
+    def of(cls, statistic: Any, df_num: int, df_den: float) -> FTest:
         from scipy.special import fdtrc
 
         return cls(float(statistic), df_num, df_den, float(fdtrc(df_num, df_den, statistic)))
 
     @classmethod
-    def wald(cls, estimates: Floats, df_den: int, covariance: Floats | None = None) -> FTest:
-        """Test that some estimates are all zero. By default their covariance is the identity."""
-        weighted = estimates if covariance is None else np.linalg.solve(covariance, estimates)
-        return cls.of(estimates @ weighted / len(estimates), len(estimates), df_den)
+    def of_effects(cls, effects: Floats, df_den: int) -> FTest:
+        """Test that some independent estimates, each of variance 1, are all zero."""
+        return cls.of(effects @ effects / len(effects), len(effects), df_den)
 
 
 def two_sided_p(t: Any, df: Any) -> Any:

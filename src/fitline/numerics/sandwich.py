@@ -14,8 +14,8 @@ import numpy as np
 
 from fitline.numerics.moments import moments_of
 from fitline.numerics.rows import Rows
-from fitline.numerics.types import Floats, Integers
-from fitline.numerics.variance import QuadraticForm, has_many_cells
+from fitline.numerics.types import Floats, Integers, Mask
+from fitline.numerics.variance import QuadraticForm, has_many_cells, row_norms
 
 # Closer to 1 than this, a leverage is 1 and its row's residual is only rounding.
 LEVERAGE_SLACK = 1e-9
@@ -94,57 +94,15 @@ def row_meat(scorer: Scorer, rows: Rows, positions: Any, power: int) -> Meat:
     return Meat(total, np.array([positions[at] for at in alone], dtype=np.int64), found)
 
 
+def depends_on(combinations: Floats, directions: Floats) -> Mask:
+    """Whether each row has a part along any of some unit directions, beyond rounding."""
+    return row_norms(combinations @ directions.T) > 1e-7 * row_norms(combinations)
+
+
 def _inflated(residuals: Floats, leverages: Floats, power: int) -> Floats:
     room = 1 - leverages
     room[room < LEVERAGE_SLACK] = np.inf
     return residuals / room ** (power / 2) if power else residuals
-
-
-@dataclass(frozen=True)
-class ClusterScores:
-    """Each cluster's summed scores, as a row of a dense or sparse matrix over the layout."""
-
-    clusters: tuple[str, ...]
-    sums: Any
-
-    @classmethod
-    def of(
-        cls, scorer: Scorer, rows: Rows, cluster_of: Integers, names: tuple[str, ...]
-    ) -> ClusterScores:
-        from scipy import sparse
-
-        used, codes = np.unique(cluster_of, return_inverse=True)
-        scores = rows.times(scorer.residual) * (1.0 if rows.weights is None else rows.weights)
-        grouping = sparse.csc_array(
-            (scores, codes, np.arange(len(rows) + 1)), shape=(len(used), len(rows))
-        )
-        sums: Any = np.zeros((len(used), 1 + len(rows.columns)))
-        for tile in rows.tiles():
-            sums += grouping[:, tile.span] @ tile.head.T
-        if rows.is_sparse:
-            sums = sparse.hstack([sparse.csr_array(sums), grouping @ rows.matrix], format="csr")
-        return cls(tuple(names[code] for code in used.tolist()), sums)
-
-    def __add__(self, later: ClusterScores) -> ClusterScores:
-        from scipy import sparse
-
-        if self.clusters == later.clusters:
-            return ClusterScores(self.clusters, self.sums + later.sums)
-        places: dict[str, int] = {}
-        total = len({*self.clusters, *later.clusters})
-        moved = []
-        for part in (self, later):
-            to = [places.setdefault(cluster, len(places)) for cluster in part.clusters]
-            spread = (np.ones(len(to)), np.array(to, dtype=np.intp), np.arange(len(to) + 1))
-            moved.append(sparse.csc_array(spread, shape=(total, len(to))) @ part.sums)
-        return ClusterScores(tuple(places), moved[0] + moved[1])
-
-    def matrix(self, scorer: Scorer) -> Floats:
-        root = scorer.basis.root
-        step = max(1, 2**22 // max(1, root.shape[1]))
-        sums = self.sums if isinstance(self.sums, np.ndarray) else self.sums.tocsr()
-        images = (sums[start : start + step] @ root for start in range(0, sums.shape[0], step))
-        return sum((image.T @ image for image in images), np.zeros((root.shape[1],) * 2))
 
 
 @dataclass(frozen=True)
@@ -163,21 +121,21 @@ class LaggedScores:
         for _, columns, residuals in scorer.tiles(rows):
             scores = (columns * residuals).T
             ends = scores[:lags].copy(), scores[max(0, len(scores) - lags) :].copy()
-            found += cls(lags, _bartlett_sum(scores, lags), *ends)
+            found += cls(lags, bartlett_sum(scores, lags), *ends)
         return found
 
     def __add__(self, later: LaggedScores) -> LaggedScores:
         lags = self.lags
         # The pairs that straddle the join are those of the joined ends, less each end's own.
-        across = _bartlett_sum(np.concatenate([self.last, later.first]), lags)
-        across -= _bartlett_sum(self.last, lags) + _bartlett_sum(later.first, lags)
+        across = bartlett_sum(np.concatenate([self.last, later.first]), lags)
+        across -= bartlett_sum(self.last, lags) + bartlett_sum(later.first, lags)
         first = np.concatenate([self.first, later.first])[:lags]
         last = np.concatenate([self.last, later.last])
         total = self.total + later.total + across
         return LaggedScores(lags, total, first, last[max(0, len(last) - lags) :])
 
 
-def _bartlett_sum(scores: Floats, lags: int) -> Floats:
+def bartlett_sum(scores: Floats, lags: int) -> Floats:
     """Bartlett's weights are the overlaps of moving sums, so the cost does not grow with lags."""
     padded = np.zeros((scores.shape[1], len(scores) + 2 * lags + 1))
     padded[:, lags + 1 : lags + 1 + len(scores)] = scores.T

@@ -75,6 +75,16 @@ class Estimate:
         spread[self.design.columns[self.kept]] = working
         return spread
 
+    def unshifted(self, constant: Floats) -> Floats:
+        """The working coefficients of the response itself, given those of a column of ones."""
+        return self.working + self.design.response_shift * constant
+
+    def with_aliased(self, matrix: Floats) -> Floats:
+        """Write combinations of the kept coefficients as estimable ones of all of them."""
+        whole = np.empty((len(matrix), len(self.sizes)))
+        whole[:, self.kept], whole[:, self.aliased] = matrix, matrix @ self.mix
+        return whole
+
     def predict(self, rows: Rows) -> Floats:
         fitted = rows.times(self._layout_coef)
         fitted += rows.origin.shift[-1]

@@ -35,14 +35,22 @@ class Projection:
 
     @cached_property
     def goodness(self) -> Goodness:
-        df_resid = self.problem.row_count - len(self.estimate.kept)
         rss, exact = float(self.solved.rss[0]), bool(self.solved.exact[0])
-        return self.problem.goodness(rss, df_resid, exact=exact)
+        return self.problem.goodness(rss, self.df_resid, exact=exact)
+
+    @property
+    def df_resid(self) -> int:
+        return self.problem.row_count - len(self.estimate.kept)
+
+    @property
+    def upper(self) -> Floats:
+        """R: from working coefficients to orthonormal coordinates."""
+        return self.solved.factor.upper
 
     @cached_property
     def inverse(self) -> Floats:
         """Of R: from orthonormal coordinates to working coefficients."""
-        return invert_upper(self.solved.factor.upper)
+        return invert_upper(self.upper)
 
     @cached_property
     def readout(self) -> Floats:

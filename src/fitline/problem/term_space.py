@@ -5,16 +5,22 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fitline.design.formula.syntax import column_names
-from fitline.numerics.distributions import FTest
 from fitline.numerics.factors import invert_upper, qr_factor
 from fitline.numerics.types import Floats, Integers, Mask
 from fitline.numerics.variance import row_norms
 from fitline.problem.projection import Projection
+
+
+class Addition(NamedTuple):
+    """Orthonormal bases of what a term adds, and of what the terms that contain it add after it."""
+
+    own: Floats
+    later: Floats
 
 
 class TermSpace:
@@ -28,42 +34,45 @@ class TermSpace:
             # The mean is in every model compared, and would only swamp the rest.
             self._fitted[0] = 0
 
-    def anova(self, kind: int) -> dict[str, list[Any]]:
-        """Type 1 adds the terms in order; type 2 adds each to all that do not contain it."""
-        request, term_of = self._design.request, self._design.term_of
-        terms = [set(term) for term in request.terms]
+    def hypotheses(self, kind: int) -> list[Addition]:
+        """For each term, what it adds to the terms that its test allows for.
+
+        In type 1 those are the earlier ones, and in type 2 all that do not contain it. In type 3
+        they are all the others, with the effects of categories summing to zero.
+        """
+        term_of, terms = self._design.term_of, [set(term) for term in self._design.request.terms]
+        nothing = np.zeros((len(self._fitted), 0))
         if kind == 1:
-            gains = self._gains(np.ones(len(term_of), dtype=bool), term_of)
-        else:
-            gains = {}
-            for index, term in enumerate(terms):
-                later = np.isin(term_of, [i for i, other in enumerate(terms) if term < other])
-                own = term_of == index
-                if later.any() or len(self._aliased):
-                    gains[index] = self._gains(~later, own.astype(np.intp)).get(1, (0, 0.0))
-                else:
-                    gains[index] = int(own.sum()), self.loss_without(own)
-        goodness, rows = self._projection.goodness, []
-        df_resid = int(goodness.df_resid or 0)
-        for index in range(len(terms)):
-            df, length = gains.get(index, (0, 0.0))
-            f = p_value = math.nan
-            if df and goodness.why_no_inference is None:
-                f, _, _, p_value = FTest.of((length / goodness.sigma) ** 2 / df, df, df_resid)
-            squares = length * length if df else math.nan
-            rows.append((request.term_label(index), df, squares, squares / (df or 1), f, p_value))
-        squares = goodness.residual * goodness.residual
-        rows.append(
-            ("Residuals", df_resid, squares, squares / (df_resid or math.nan), math.nan, math.nan)
-        )
-        names = ("term", "df", "sum_sq", "mean_sq", "f", "p_value")
-        return dict(zip(names, map(list, zip(*rows, strict=True)), strict=True))
+            bases = self._bases(self._columns(term_of), term_of)
+            return [Addition(bases.get(index, nothing), nothing) for index in range(len(terms))]
+        found = []
+        for index, term in enumerate(terms):
+            later = np.isin(term_of, [i for i, other in enumerate(terms) if term < other])
+            own = term_of == index
+            if not later.any() and not len(self._aliased):
+                found.append(Addition(self._basis_of(own), nothing))
+                continue
+            stages = own + 2 * later
+            columns = self._columns(stages)
+            if kind == 3:
+                sum_coded = self._design.sum_coded(np.flatnonzero(later))
+                columns[:, later] = self._projection.reported_columns @ sum_coded
+                stages[later] = 0
+            bases = self._bases(columns, stages)
+            found.append(Addition(bases.get(1, nothing), bases.get(2, nothing)))
+        return found
+
+    def effects_along(self, basis: Floats) -> Floats:
+        """The fit's coordinate along each column of a basis."""
+        return self._fitted @ basis
+
+    def length_along(self, basis: Floats) -> float:
+        """The length of the part of the fit that lies in the span of an orthonormal basis."""
+        return float(row_norms(self.effects_along(basis)[None])[0])
 
     def loss_without(self, dropped: Mask) -> float:
         """The length of the fit that is lost by setting some estimated coefficients to zero."""
-        rows = self._projection.readout[np.setdiff1d(np.flatnonzero(dropped), self._aliased)]
-        basis = np.linalg.qr((rows / row_norms(rows)[:, None])[::-1].T)[0]
-        return float(row_norms((self._fitted @ basis)[None])[0])
+        return self.length_along(self._basis_of(dropped))
 
     def inflation_by_term(self) -> dict[str, list[Any]]:
         """As R's car::vif: GVIF, which is VIF for a term of one column, and GVIF^(1 / 2df)."""
@@ -96,32 +105,28 @@ class TermSpace:
     def _working(self) -> Floats:
         return self._projection.solved.factor.projected[:, np.argsort(self._design.solving_order)]
 
-    def _gains(self, included: Mask, stages: Integers) -> dict[int, tuple[int, float]]:
-        """Add the included columns stage by stage; give each stage's rank and length of fit."""
-        chosen = np.flatnonzero(included)
-        chosen = chosen[np.argsort(stages[chosen], kind="stable")]
-        columns = []
-        for index in chosen.tolist():
-            # The working column is better conditioned, and will do if what it leans on is in.
-            needs = list(self._design.expansion[index])
-            usable = included[needs].all() and (stages[needs] <= stages[index]).all()
-            columns.append(
-                (self._working if usable else self._projection.reported_columns)[:, index]
-            )
-        matrix = np.array([*columns, self._fitted])
-        norms = row_norms(matrix)
-        triangle = np.linalg.qr(matrix.T / np.where(norms, norms, 1), mode="r")
+    def _basis_of(self, dropped: Mask) -> Floats:
+        """What is lost by setting some estimated coefficients to zero."""
+        rows = self._projection.readout[np.setdiff1d(np.flatnonzero(dropped), self._aliased)]
+        return np.linalg.qr((rows / row_norms(rows)[:, None])[::-1].T)[0]
+
+    def _columns(self, stages: Integers) -> Floats:
+        """The working column is better conditioned, and will do if all it leans on is in."""
+        expansion = self._design.expansion
+        usable = [stages[list(needs)].max() <= stages[at] for at, needs in enumerate(expansion)]
+        return np.where(usable, self._working, self._projection.reported_columns)
+
+    def _bases(self, columns: Floats, stages: Integers) -> dict[int, Floats]:
+        """Add the columns stage by stage, and give an orthonormal basis of what each stage adds."""
+        order = np.argsort(stages, kind="stable")
+        norms = row_norms(columns.T)[order]
+        matrix = columns[:, order] / np.where(norms, norms, 1)
+        triangle = np.asarray(np.linalg.qr(matrix, mode="r"))
         # With a dependency, the factor's own rounding is what a dependent column is left with.
         rounding = 1e6 if len(self._aliased) else 0.0
-        factor = qr_factor(np.asarray(triangle), len(chosen), np.full(len(norms), rounding))
-        effects, kept = factor.projected[:, -1], stages[chosen[factor.kept]]
-        return {
-            stage: (
-                int((kept == stage).sum()),
-                float(np.linalg.norm(effects[kept == stage]) * norms[-1]),
-            )
-            for stage in np.unique(kept).tolist()
-        }
+        kept = qr_factor(triangle, len(order), np.full(len(order), rounding)).kept
+        basis, added = np.linalg.qr(matrix[:, kept])[0], stages[order[kept]]
+        return {stage: basis[:, added == stage] for stage in np.unique(added).tolist()}
 
 
 def _log_inflations(centred: Floats, groups: Mapping[Any, Integers]) -> Floats:

@@ -19,6 +19,7 @@ from fitline.data.blocks import Kind, number_label
 from fitline.design.formula.syntax import label
 from fitline.exploration.result import Exploration
 from fitline.model import summary
+from fitline.model.anova import anova_columns, anova_table
 from fitline.model.expression import Expression, Input
 from fitline.model.state import State
 from fitline.plots.fits import DIAGNOSTICS
@@ -39,7 +40,7 @@ from fitline.reports.figures import (
     strongest_picture,
 )
 from fitline.reports.text import skipped_checks
-from fitline.text.display import UNDEFINED, Table, json_ready, number, p_value, percent
+from fitline.text.display import UNDEFINED, Table, json_ready, percent
 from fitline.text.invocation import Invocation
 from fitline.text.wording import count, listing
 
@@ -192,11 +193,7 @@ def _anova(examination: Examination) -> Table | None:
     terms = examination.fit.state.design.request.terms
     if examination.space is None or not 0 < len(terms) <= _MOST_TERMS_TESTED:
         return None
-    rows = [
-        (term, f"{df:,}", number(squares, 5), number(mean, 5), number(f), p_value(p))
-        for term, df, squares, mean, f, p in zip(*examination.space.anova(2).values(), strict=True)
-    ]
-    return Table(("Term", "df", "Sum of squares", "Mean square", "F", "p"), rows)
+    return anova_table(anova_columns(examination.fit, examination.space, 2))
 
 
 def _field_value(given: Input) -> str:

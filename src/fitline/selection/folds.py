@@ -52,9 +52,9 @@ def make_folds(study: Study, usable: Mask) -> Folds:
             f"Leave-one-out would refit this model {size:,} times, past the limit of "
             f"{MOST_FOLDS:,}. Give a number of folds, such as 10."
         )
-    clustered = (
-        options.cluster if not (options.folds == "loo" or options.split or in_time) else None
-    )
+    clustered = None
+    if options.clusters and not (options.folds == "loo" or options.split or in_time):
+        clustered = options.clusters[0]
     if groups := options.groups or clustered:
         codes = _group_codes(study, groups, usable)
         parts = _fold_count(options.folds, int(codes.max()) + 1, f"groups in {quoted(groups)}")

@@ -76,6 +76,11 @@ def plain_number(value: float, digits: int = 3) -> str:
     return f"{grouped}.{fraction}".rstrip("0").rstrip(".")
 
 
+def degrees(df: float) -> str:
+    """Degrees of freedom, which need not be whole."""
+    return UNDEFINED if math.isnan(df) else f"{df:.1f}".removesuffix(".0")
+
+
 def p_value(value: Any) -> str:
     if value is None or math.isnan(value):
         return UNDEFINED

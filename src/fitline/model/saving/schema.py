@@ -14,13 +14,13 @@ from fitline.design.design import Design
 from fitline.design.formula.parser import parse_expression
 from fitline.design.formula.syntax import spell
 from fitline.design.request import Request
+from fitline.model.saving.parts import parts_of, refuse_unknown_parts, with_parts
 from fitline.model.state import Extent, MethodRecord, Record, State
 from fitline.numerics.distributions import FTest
 from fitline.numerics.types import Floats
 from fitline.problem.estimate import Estimate
 from fitline.problem.goodness import Goodness
-from fitline.text.errors import FitlineError, Note
-from fitline.text.wording import listing, quoted
+from fitline.text.errors import Note
 
 # For the values that are saved as they stand: each key, and the field that it fills.
 _CLEANING = {"weights": "weights", "codes": "names", "spellings": "spellings", "fills": "fills"}
@@ -99,19 +99,17 @@ def content_of(state: State) -> dict[str, Any]:
             "scaled_coef": record.scaled_coef,
             "metrics": record.metrics,
         },
-        "parts": {},
+        "parts": parts_of(state),
     }
 
 
 def state_from(saved: Mapping[str, Any]) -> State:
-    if saved["parts"]:
-        # Each part changes what the model predicts, so none may be passed over.
-        raise FitlineError(f"The model holds {listing([quoted(part) for part in saved['parts']])}.")
+    refuse_unknown_parts(saved["parts"])
     design = Design.from_saved(_request(saved["formula"]), saved["design"])
     if design.names != saved["names"]:
         raise ValueError("the names do not match the formula")
     steps, goodness = saved["cleaning"], saved["goodness"]
-    return State(
+    state = State(
         cleaning=Cleaning(
             wanted=_kinds(steps["kinds"]),
             fences={name: tuple(ends) for name, ends in steps["fences"].items()},
@@ -132,6 +130,7 @@ def state_from(saved: Mapping[str, Any]) -> State:
         method=MethodRecord(**_fields(saved["method"], _METHOD)),
         record=_record(saved["record"]),
     )
+    return with_parts(state, saved["parts"])
 
 
 def _request(saved: Mapping[str, Any]) -> Request:

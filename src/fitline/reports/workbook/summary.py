@@ -85,6 +85,8 @@ def write_regression(sheet: Worksheet, examination: Examination) -> None:
     columns[0] = [Cell("not estimable", "right") if math.isnan(x) else x for x in columns[0]]
     header = [None, "Coefficients", "Standard Error", "t Stat", "P-value"]
     header += [f"Lower {percent(level)}", f"Upper {percent(level)}"]
+    if uncertainty.freedom is not None:
+        header.append("df")
     if scaled is not None:
         header, columns = [*header, f"Scaled ({state.record.scale})"], [*columns, scaled.tolist()]
     _table(sheet, header, list(zip(state.design.names, *columns, strict=True)))
