@@ -139,3 +139,10 @@ def test_uneven_weights_give_a_range(options):
     text = explain("y ~ x", data, weights="w", **options).accuracy
     ends = re.search(r"between ([\d.]+) at the greatest weight and ([\d.]+) at the least", text)
     assert list(map(float, ends.groups())) == pytest.approx([0.01, 10], rel=0.4)
+
+
+def test_a_bend_is_placed():
+    x = np.linspace(0.0123, 30, 300)
+    y = np.abs(x - 20) + 2 * x
+    text = explain("y ~ x + abs(x - 20)", {"x": x, "y": y}).effects["x"]
+    assert "from 8 to a bend near 20, y is 12 higher; from 20 to 30, 30 higher" in text

@@ -108,8 +108,9 @@ def _uneven_weights(fit: Fit) -> tuple[float, float] | None:
     name = fit.state.cleaning.weights
     if name is None:
         return None
-    extent = fit.state.extents[name]
-    return (extent.low, extent.high) if extent.high > _UNEVEN**2 * extent.low > 0 else None
+    weights = fit.problem.dataset.sample.numbers(name)
+    least, greatest = fit.problem.row_counts.ranges.get(name, (weights.min(), weights.max()))
+    return (least, greatest) if greatest > _UNEVEN**2 * least > 0 else None
 
 
 def _amount(fit: Fit, error: float) -> str:

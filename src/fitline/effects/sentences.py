@@ -36,6 +36,8 @@ def story_of(state: State, name: str, sample: Block) -> Story:
         return Story(f"{name} never varies in these rows, so it has no effect to show.", [])
     context = context_of(state, name, [steps[0].before, *(step.after for step in steps)])
     changes = context.changes.T.ravel()
+    if len(changes) > 1 and not changes.any():
+        return Story(f"The model gives {name} no effect.", [])
     known = np.flatnonzero(~np.isnan(changes))
     # The ends of a sort differ even where every change is the same.
     ordered = known[np.argsort(changes[known], kind="stable")].tolist()
