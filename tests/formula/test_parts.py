@@ -85,13 +85,14 @@ def test_folds_score_as_with_columns_made_by_hand(formula, by_hand, options):
     agree([found.rmse, found.r_squared], [expected.rmse, expected.r_squared])
 
 
-def test_an_offset_is_a_coefficient_held_at_one():
-    free, held = (fitline.fit(f"y ~ x + {z}", TRAIN) for z in ("z", "offset(z)"))
+@pytest.mark.parametrize("cov", ["classical", "HC3"])
+def test_an_offset_is_a_coefficient_held_at_one(cov):
+    free, held = (fitline.fit(f"y ~ x + {z}", TRAIN, cov=cov) for z in ("z", "offset(z)"))
     t = (free.coef["z"] - 1) / free.std_err["z"]
     agree(fitline.f_test(held, free).statistic, t**2)
     assert held.equation.endswith(" * x + z")
     with pytest.raises(fitline.FitlineError, match="not nested"):
-        fitline.f_test(held, fitline.fit("y ~ x + g", TRAIN))
+        fitline.f_test(held, fitline.fit("y ~ x + g", TRAIN, cov=cov))
 
 
 def test_sentences_tell_a_trend_apart_from_its_months():

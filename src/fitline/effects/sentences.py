@@ -13,7 +13,7 @@ from fitline.effects.interactions import Context, context_of
 from fitline.effects.phrases import capitalized, outcomes, shown
 from fitline.effects.steps import (
     Claim,
-    Step,
+    ColumnStep,
     Story,
     claims_of,
     even_steps,
@@ -46,6 +46,8 @@ def _story(state: State, name: str, sample: Block) -> Story:
         return Story(f"{name} never varies in these rows, so it has no effect to show.", [])
     context = context_of(state, name, [steps[0].before, *(step.after for step in steps)])
     changes = context.changes.T.ravel()
+    if len(changes) > 1 and not changes.any():
+        return Story(f"The model gives {name} no effect.", [])
     known = np.flatnonzero(~np.isnan(changes))
     # The ends of a sort differ even where every change is the same.
     ordered = known[np.argsort(changes[known], kind="stable")].tolist()
@@ -61,7 +63,7 @@ def _story(state: State, name: str, sample: Block) -> Story:
 def _told(
     state: State,
     name: str,
-    steps: list[Step],
+    steps: list[ColumnStep],
     context: Context,
     cells: list[int],
     *,
@@ -97,7 +99,7 @@ def _by_setting(state: State, claims: list[Claim], brief: bool) -> list[str]:
     return sentences
 
 
-def _omitted(state: State, steps: list[Step], context: Context, cells: list[int]) -> str:
+def _omitted(state: State, steps: list[ColumnStep], context: Context, cells: list[int]) -> str:
     rest = np.delete(context.changes.T.ravel(), cells)
     unknown = int(np.isnan(rest).sum())
     between = len(rest) - unknown

@@ -19,12 +19,13 @@ def round_grid(extent: Extent) -> Floats:
     """Round values across a column's range, closest together where the rows are."""
     marks = np.unique([extent.low, *extent.typical, extent.high])
     whole = not (marks % 1).any() and extent.high - extent.low >= 4
-    pieces = [marks]
+    pieces = [np.array(extent.typical)]
     for start, stop in pairwise(marks.tolist()):
         points = np.linspace(start, stop, _POINTS_PER_QUARTER)
         places = -math.floor(math.log10((stop - start) / _POINTS_PER_QUARTER))
-        pieces.append(points.round(min(places, 0 if whole else 300)).clip(start, stop))
-    return np.unique(np.concatenate(pieces))
+        pieces.append(points.round(min(places, 0 if whole else 300)))
+    grid = np.unique(np.concatenate(pieces))
+    return grid[(extent.low <= grid) & (grid <= extent.high)]
 
 
 def is_straight(x: Floats, y: Floats) -> bool:
@@ -32,8 +33,16 @@ def is_straight(x: Floats, y: Floats) -> bool:
     x, y = x[known], y[known]
     if len(x) < 3:
         return True
-    line = y[0] + (y[-1] - y[0]) * ((x - x[0]) / (x[-1] - x[0]))
-    return bool(np.abs(y - line).max() <= _STRAIGHT * np.ptp(y) + 1e-14 * np.abs(y).max())
+    return bool(_off_chord(x, y).max() <= _STRAIGHT * np.ptp(y) + 1e-14 * np.abs(y).max())
+
+
+def bend_of(x: Floats, y: Floats) -> int:
+    """Where a curve is furthest from the line between its ends."""
+    return int(_off_chord(x, y).argmax())
+
+
+def _off_chord(x: Floats, y: Floats) -> Floats:
+    return np.abs(y - y[0] - (y[-1] - y[0]) * ((x - x[0]) / (x[-1] - x[0])))
 
 
 def turns_of(y: Floats, least: float = _WIGGLE) -> list[int]:

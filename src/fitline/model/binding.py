@@ -67,13 +67,14 @@ def resolved(parsed: Formula, source: Source) -> tuple[Node, Node]:
 
 def bind(parsed: Formula, source: Source, options: FitOptions) -> Binding:
     response, right = resolved(parsed, source)
-    weights, cluster = (n and source.column(n) for n in (options.weights, options.cluster))
+    weights = options.weights and source.column(options.weights)
+    clusters = [source.column(name) for name in options.clusters]
     names = code_names(source, options.labels)
     kinds = ChainMap(dict.fromkeys(names, Kind.LABEL), source.kinds)  # type: ignore[arg-type]
     _check_response(response)
     responses = column_names(response)
     dropped = {source.column(name) for name in options.drop}
-    taken = {*responses, weights, cluster, *dropped}
+    taken = {*responses, weights, *clusters, *dropped}
     dot = [name for name in source.kinds if name not in taken]
     intercept, terms = expand(right, dot, partial(is_category, kinds=kinds))
     notes = _nesting_notes(right, kinds)
@@ -103,7 +104,7 @@ def bind(parsed: Formula, source: Source, options: FitOptions) -> Binding:
             )
     request = Request.of(response, terms, intercept, {name: kinds[name] for name in used})
     time = _time_column(request, source, options.time)
-    wanted = _wanted(request, source, weights, time, cluster)
+    wanted = _wanted(request, source, weights, time, clusters)
     cleaning = Cleaning(
         wanted, weights, time, names={n: codes for n, codes in names.items() if n in wanted}
     )
@@ -176,14 +177,14 @@ def _time_column(request: Request, source: Source, named: str | None) -> str | N
 
 
 def _wanted(
-    request: Request, source: Source, weights: str | None, time: str | None, cluster: str | None
+    request: Request, source: Source, weights: str | None, time: str | None, clusters: list[str]
 ) -> dict[str, Kind]:
     wanted = {name: source.kinds[name] for name in request.kinds}
     if time is not None:
         wanted[time] = source.kinds[time]
     as_numbers = {*column_names(request.response), *request.numeric_columns, weights}
-    for name in [*request.labelled, cluster]:
-        if name is not None and name not in as_numbers and name not in request.computed:
+    for name in [*request.labelled, *clusters]:
+        if name not in as_numbers and name not in request.computed:
             wanted[name] = Kind.LABEL if source.kinds[name] == Kind.LABEL else Kind.CODE
     if weights is not None:
         wanted[weights] = Kind.NUMBER
