@@ -110,7 +110,7 @@ def unit_step(state: State, name: str) -> ColumnStep:
     return ColumnStep(words, label, start, start + size, "line")
 
 
-def _threshold_step(state: State, name: str, factor: Node) -> Step | None:
+def _threshold_step(state: State, name: str, factor: Node) -> ColumnStep | None:
     """For a factor such as I(x > 5), which holds at one end of the column's range."""
     match factor:
         case Call("I", (Relation(Name(), _, Literal()) as relation,)) if (
@@ -122,7 +122,7 @@ def _threshold_step(state: State, name: str, factor: Node) -> Step | None:
             if at_low != at_high:
                 before, after = ends if at_high else ends[::-1]
                 limit = f"{relation.sign} {spell(relation.right)}"
-                return Step(f"where {name} {limit} rather than not", limit, before, after)
+                return ColumnStep(f"where {name} {limit} rather than not", limit, before, after)
     return None
 
 
