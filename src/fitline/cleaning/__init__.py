@@ -46,8 +46,8 @@ def clean(
     label_case : {"merge", "keep"}, optional
         What to do with labels that differ only in letter case.
     impute : {"median", "mean", "most_frequent"}, optional
-        Fill missing values; categories always get their most frequent level. Without it, rows
-        with gaps stay as they are.
+        Fill missing values. With "median" or "mean", a category's gaps become the level
+        "(missing)". Without it, rows with gaps stay as they are.
     outliers : {"iqr"}, optional
         Leave out rows beyond the 1.5 IQR fences of a numeric column.
     outlier_columns : str or list of str, optional

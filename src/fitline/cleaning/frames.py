@@ -83,6 +83,8 @@ class CleanRows:
         if dtype == pl.Datetime:
             # Only the fill goes through days, which are coarser than nanoseconds.
             return [given[name].fill_null(filled.cast(pl.Datetime("us")).cast(dtype))]
+        if isinstance(dtype, pl.Enum) and fills[name] not in dtype.categories:
+            dtype = pl.Enum([*dtype.categories, str(fills[name])])
         exact = name in plan.whole or not (dtype.is_integer() or dtype.is_decimal())
         return [filled.cast(dtype) if exact else filled]
 
@@ -150,7 +152,9 @@ def as_pandas(rows: CleanRows, frame: pl.DataFrame, positions: Integers, data: A
                 array = given.array.take(positions)
             elif name in rows.typed and isinstance(column.dtype, pl.Enum):
                 codes = column.to_physical().to_numpy()
-                array = pd.Categorical.from_codes(codes, dtype=given.dtype)
+                added = column.dtype.categories[len(given.cat.categories) :].to_list()
+                dtype = given.cat.add_categories(added).dtype if added else given.dtype
+                array = pd.Categorical.from_codes(codes, dtype=dtype)
             elif name in rows.typed or (column.dtype == pl.Boolean and given.dtype.kind == "b"):
                 array = _like(given, _pandas_array(column))
             name = given.name if str(given.name) == name else name

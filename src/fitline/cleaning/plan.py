@@ -201,6 +201,7 @@ def _dummy_levels(plan: Plan, names: list[str]) -> dict[str, list[str]]:
             levels[name] = [
                 level for level in dict.fromkeys([*declared, *counts]) if level in counts
             ]
+        levels[name] = list(cleaning.gaps_last(name, levels[name]))
         for dummy in (dummy_name(name, level) for level in levels[name][1:]):
             if dummy in taken:
                 raise FitlineError(

@@ -54,10 +54,17 @@ METHOD: Group = {
     "alpha": (float, "SIZE", "The penalty, as in scikit-learn; cross-validated by default."),
     **PENALTY,
 }
+SPLITS: Group = {
+    "split": (
+        str,
+        "HOW",
+        "Split rows: shuffled (the default), consecutive, or time for row order.",
+    ),
+    "groups": (str, "COLUMN", "Hold out rows that share a value of this column together."),
+    "time": (str, "COLUMN", "Test later rows on a model of the rows before them in this column."),
+}
 FOLDS: Group = {
     "folds": (str, "N", "Cross-validate in N folds (10 by default), or loo for leave-one-out."),
-    "split": (str, "HOW", "Folds: shuffled (the default), consecutive, or time for row order."),
-    "groups": (str, "COLUMN", "Keep rows that share a value of this column in one fold."),
-    "time": (str, "COLUMN", "Test each fold on a model of the rows before it in this column."),
+    **SPLITS,
 }
 FITTING = (WEIGHTS, INFERENCE, CLEANING, DEGREE, METHOD, TESTING, FOLDS, READING)

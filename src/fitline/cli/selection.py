@@ -17,6 +17,7 @@ from fitline.cli.options import (
     READING,
     SCALE,
     SEED,
+    SPLITS,
     TESTING,
     WEIGHTS,
 )
@@ -81,6 +82,7 @@ def compare(data: str, formulas: tuple[str, ...], **options: Any) -> None:
     JSON,
     DEGREE,
     TESTING,
+    SPLITS,
     WEIGHTS,
     INFERENCE,
     CLEANING,

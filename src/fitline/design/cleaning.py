@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -79,8 +79,10 @@ class Cleaning:
         For each column whose labels ignore letter case, the spelling shown for each folded label.
     fills
         What stands in for each column's missing values.
+    gap_levels
+        The categories whose fill is a level of its own.
     fences
-        The bounds beyond which a training row is an outlier.
+        The bounds beyond which an observed value makes a training row an outlier.
     """
 
     wanted: Mapping[str, Kind]
@@ -90,6 +92,7 @@ class Cleaning:
     names: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     spellings: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     fills: Mapping[str, float | str] = field(default_factory=dict)
+    gap_levels: frozenset[str] = frozenset()
     fences: Mapping[str, tuple[float, float]] = field(default_factory=dict)
 
     def relabeled(self, name: str, column: Column) -> Column:
@@ -113,6 +116,11 @@ class Cleaning:
         levels = column.levels if fill in column.levels else (*column.levels, str(fill))
         codes = np.where(missing, np.int32(levels.index(str(fill))), column.codes)
         return Labels(codes, levels, column.declared)
+
+    def gaps_last(self, name: str, levels: Iterable[str]) -> tuple[str, ...]:
+        """The levels with that of the gaps at the end, where it is not the baseline."""
+        gap = self.fills[name] if name in self.gap_levels else None
+        return tuple(sorted(levels, key=lambda level: level == gap))
 
     def apply(self, block: Block, *, strict: bool = True) -> tuple[Block, RowCounts]:
         """Keep the usable rows. Unless `strict`, those that would be refused are dropped too."""
@@ -142,7 +150,7 @@ class Cleaning:
             dropped = dropped | (weights <= 0)
         changed = Block(columns, block.positions)
         for name, (low, high) in self.fences.items():
-            values = changed.numbers(name)
+            values = block.numbers(name)
             marks["outlier", name] = ((values < low) | (values > high)) & ~dropped
         dropped = dropped | _union(marks, "outlier", len(block))
         events = {key: Marked.of(block, rows) for key, rows in marks.items() if rows.any()}

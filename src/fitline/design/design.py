@@ -50,12 +50,17 @@ class Design:
     levels: Levels
 
     @classmethod
-    def from_saved(cls, request: Request, saved: Mapping[str, Any]) -> Design:
+    def from_saved(
+        cls,
+        request: Request,
+        saved: Mapping[str, Any],
+        response_range: tuple[float, float] | None = None,
+    ) -> Design:
         levels = {name: tuple(own) for name, own in saved["levels"].items()}
         request.check_width(levels)
         scale = None if saved["scale"] is None else np.array(saved["scale"], dtype=np.float64)
         origin = Origin(np.array(saved["shift"], dtype=np.float64), scale)
-        learned = Learned.from_saved(saved["learned"])
+        learned = Learned.from_saved(saved["learned"], response_range)
         return cls(Encoder(request, Slots(request), learned, origin), levels)
 
     def to_saved(self) -> dict[str, Any]:
@@ -111,11 +116,11 @@ class Design:
     @property
     def inverse(self) -> Inverse | None:
         """The way back from the scale that was fitted to the response's own, if there is one."""
-        return inverse_of(self.request.response, self.encoder.learned.constants)
+        return inverse_of(self.request.response, self.learned)
 
     @property
     def what_is_predicted(self) -> str | None:
-        return what_is_predicted(self.request.response, self.encoder.learned.constants)
+        return what_is_predicted(self.request.response, self.learned)
 
     def response(self, block: Block) -> Floats:
         """The response on the scale that is fitted."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from fitline.design.factors import variable_key
@@ -22,11 +22,14 @@ class Learned:
         What each call of a transform learned.
     shifted, unshifted
         The working basis of a variable in the slots where it may be shifted, and may not.
+    response_range
+        That of the response's column, where it decides how predictions are turned back.
     """
 
     constants: Mapping[str, Constants] = field(default_factory=dict)
     shifted: Mapping[str, Recurrence] = field(default_factory=dict)
     unshifted: Mapping[str, Recurrence] = field(default_factory=dict)
+    response_range: tuple[float, float] | None = None
 
     def basis(self, variable: Variable, slot: Slot) -> Recurrence:
         bases = self.shifted if variable in slot.shiftable else self.unshifted
@@ -34,10 +37,12 @@ class Learned:
 
     def with_plain_powers(self) -> Learned:
         """The same constants, with x, x², ... as every working basis."""
-        return Learned(
-            self.constants,
-            {key: Recurrence.plain(basis.degree) for key, basis in self.shifted.items()},
-            {key: Recurrence.plain(basis.degree) for key, basis in self.unshifted.items()},
+        return replace(
+            self,
+            shifted={key: Recurrence.plain(basis.degree) for key, basis in self.shifted.items()},
+            unshifted={
+                key: Recurrence.plain(basis.degree) for key, basis in self.unshifted.items()
+            },
         )
 
     def to_saved(self) -> dict[str, Any]:
@@ -48,9 +53,12 @@ class Learned:
         }
 
     @classmethod
-    def from_saved(cls, saved: Mapping[str, Any]) -> Learned:
+    def from_saved(
+        cls, saved: Mapping[str, Any], response_range: tuple[float, float] | None
+    ) -> Learned:
         return cls(
             {key: dict(constants) for key, constants in saved["constants"].items()},
             {key: Recurrence.from_saved(basis) for key, basis in saved["shifted"].items()},
             {key: Recurrence.from_saved(basis) for key, basis in saved["unshifted"].items()},
+            response_range,
         )

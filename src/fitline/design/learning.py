@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -10,14 +11,16 @@ import numpy as np
 from fitline.data.blocks import Block
 from fitline.design.encoder import Encoder, Evaluation
 from fitline.design.factors import variable_key
-from fitline.design.formula.syntax import Call, spell, walk
+from fitline.design.formula.syntax import Call, column_names, spell, walk
 from fitline.design.learned import Learned
 from fitline.design.polynomials import Recurrence
 from fitline.design.request import Request
+from fitline.design.response import needs_range
 from fitline.design.samples import finite, merge_spreads, origin_of, spread_of
 from fitline.design.slots import Slots
 from fitline.design.transforms import has_many_columns, transform_for
 from fitline.design.transforms.base import Constants, Pass, Variable
+from fitline.numerics.merging import widest
 
 Result = TypeVar("Result")
 # Up to this degree, a basis from any sample is conditioned well enough.
@@ -36,6 +39,8 @@ class TrainingRows(Protocol):
 def learn_encoder(request: Request, rows: TrainingRows) -> Encoder:
     slots = Slots(request)
     learned = _with_working_bases(slots, rows, _learn_constants(request, rows))
+    if needs_range(request.response):
+        learned = replace(learned, response_range=_response_range(request, rows))
     evaluation = Evaluation(rows.sample, learned, strict=False)
     with np.errstate(all="ignore"):
         columns = [*map(evaluation.slot, slots.dense), evaluation.variable(request.response)]
@@ -52,6 +57,13 @@ def constants_matter(request: Request, *, penalized: bool) -> bool:
     # Beside an intercept, any basis of the same span gives the same least-squares fit.
     crossed = any(has_many_columns(n) for term in request.terms if len(term) > 1 for n in term)
     return crossed or penalized or not request.intercept
+
+
+def _response_range(request: Request, rows: TrainingRows) -> tuple[float, float]:
+    (name,) = column_names(request.response)
+    return rows.reduce(
+        lambda block: block.range_of(name) if len(block) else (np.inf, -np.inf), widest
+    )
 
 
 def _learn_constants(request: Request, rows: TrainingRows) -> Learned:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fitline.data.blocks import Block, Kind, Labels
-from fitline.design.cleaning import label_counts
+from fitline.design.cleaning import Cleaning, label_counts
 from fitline.design.encoder import Encoder, cell_shape, codes_among
 from fitline.design.request import Levels
 from fitline.numerics.moments import Moments, moments_of
@@ -64,7 +64,7 @@ def moments_among(encoder: Encoder, summary: Summary, levels: Levels) -> Moments
     return summary.moments.spread_out(np.concatenate(places), start)
 
 
-def ordered_levels(summary: Summary, kinds: Mapping[str, Kind]) -> Levels:
+def ordered_levels(summary: Summary, kinds: Mapping[str, Kind], cleaning: Cleaning) -> Levels:
     """The levels in their final order: the column's own, by value for numbers, else sorted."""
     ordered = {}
     for name, levels in summary.levels.items():
@@ -73,7 +73,7 @@ def ordered_levels(summary: Summary, kinds: Mapping[str, Kind]) -> Levels:
             levels = tuple(sorted(levels, key=lambda level: places.get(level, len(places))))
         elif kinds[name] != Kind.LABEL:
             levels = tuple(sorted(levels, key=numeric_order))
-        ordered[name] = levels
+        ordered[name] = cleaning.gaps_last(name, levels)
     return ordered
 
 

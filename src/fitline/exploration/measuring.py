@@ -39,7 +39,7 @@ class Ruler:
     def of(cls, survey: Survey, quartiles: Floats) -> Ruler:
         (low, high), (first, median, third) = survey.range, quartiles.tolist()
         reach = max(high - median, median - low) or 1.0
-        fences = iqr_fences(first, third, survey.is_whole and (low, high) == (0, 1))
+        fences = iqr_fences(first, third, len(survey.levels or ()) == 2)
         return cls(quartiles, reach, fences, _bin_edges(survey, third - first))
 
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from fitline.model.fit import Fit, fit_as_asked
 from fitline.model.model import Model
-from fitline.model.options import FOLD_OPTIONS, FitOptions
+from fitline.model.options import FitOptions
 from fitline.model.study import Study
 from fitline.numerics.parallel import single_threaded_blas
-from fitline.text.errors import FitlineError, warn_about
+from fitline.text.errors import warn_about
 
 
 def fit(formula: str, data: Any, **options: Any) -> Model:
@@ -39,10 +39,10 @@ def fit(formula: str, data: Any, **options: Any) -> Model:
     label_case : {"merge", "keep"}, optional
         What to do with labels that differ only in letter case.
     impute : {"median", "mean", "most_frequent"}, optional
-        Fill missing predictors rather than leave their rows out. Categories always get their
-        most frequent level, and the response is never filled.
+        Fill missing predictors rather than leave their rows out. With "median" or "mean", a
+        category's gaps become the level "(missing)". The response is never filled.
     outliers : {"iqr"}, optional
-        Leave out training rows beyond the 1.5 IQR fences of a numeric predictor.
+        Leave out training rows beyond the 1.5 IQR fences of a numeric predictor's observed values.
     outlier_columns : str or list of str, optional
         Look for outliers in just these columns, which may include the response.
     degree : int or "auto", optional
@@ -58,11 +58,15 @@ def fit(formula: str, data: Any, **options: Any) -> Model:
         Also report the coefficients of scaled columns, as `scaled_coef`. A penalty acts on these
         columns: by default on standardised ones, and with "none" on those of the data.
     folds, split, groups, time : optional
-        How to cross-validate the degree or alpha, as in `fitline.cross_validate`.
+        How to cross-validate the degree or alpha, as in `fitline.cross_validate`. The last three
+        also say which rows `test_size` holds out.
     test_size : float or int, optional
-        Hold out this share or number of the usable rows, and score the model on them.
+        Hold out this share or number of the usable rows, and score the model on them. With
+        `groups` or `cluster`, whole groups are held out, and a share is of the groups. With
+        `time` or `split="time"`, the latest rows are.
     seed : int, default 0
-        Picks the same rows as `random_state` does in scikit-learn's `train_test_split`.
+        Picks the same rows as `random_state` does in scikit-learn's `train_test_split`, or the
+        same groups as in `GroupShuffleSplit`.
     sheet, separator, decimal, date_order, missing, encoding, skip, header, duplicates, totals
         Settle what a file leaves ambiguous; the error message says which is needed.
     scheduler : str, optional
@@ -102,12 +106,6 @@ def fit_study(study: Study) -> Fit:
 
         with single_threaded_blas:
             return fit_choosing(study)
-    for name in FOLD_OPTIONS:
-        if name != "time" and getattr(options, name) is not None:
-            raise FitlineError(
-                f"{name} only applies where cross-validation chooses something: an automatic "
-                "degree, or a penalty with no alpha. To score this model, use cross_validate "
-                "(fitline cross-validate)."
-            )
+    options.check_splits_are_used()
     with single_threaded_blas:
         return fit_as_asked(study)

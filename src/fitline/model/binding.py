@@ -112,7 +112,8 @@ def _code(code: object, kind: Kind) -> str:
 
 
 def _check_response(response: Node) -> None:
-    if isinstance(response, Chain):
+    # Arithmetic on one column, such as 1/y, cannot be mistaken for several responses.
+    if isinstance(response, Chain) and sum(bool(column_names(x)) for x in response.operands) != 1:
         raise FitlineError(
             "The left of ~ takes one response. For arithmetic, write "
             f"I({printable(label(response))}); for a name with such signs, use backticks."

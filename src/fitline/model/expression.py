@@ -14,6 +14,7 @@ import numpy as np
 
 from fitline.data.blocks import Kind
 from fitline.design.formula.syntax import label
+from fitline.design.response import Inverse
 from fitline.design.tape import LEAVES, Step, Tape, perform
 from fitline.design.tracing import Term, TracedRow
 from fitline.model.state import State
@@ -117,9 +118,8 @@ def expression_of(
     total = combination.value()
     fitted = tape.apply("unless", total, combination.doubt())
     inverse = design.inverse
-    undo: Any = inverse or (lambda value: value)
-    response = inverse.column if inverse else label(design.request.response)
-    prediction = undo(fitted)
+    undo = inverse or Inverse(label(design.request.response), [], curved=False)
+    response, prediction = undo.column, undo(fitted)
     refusals = [
         (total, "No prediction: a term is undefined for these values."),
         (fitted, "No prediction: the data cannot identify one for this combination of values."),
@@ -144,9 +144,14 @@ def expression_of(
             refusals.append((variance, f"No prediction interval: {weights} must be above zero."))
         width = state.goodness.sigma * state.uncertainty.multiplier(level)
         for key, spread in (("prediction", np.sqrt(error**2 + variance)), ("confidence", error)):
-            ends = [undo(fitted + spread * sign) for sign in (-width, width)]
-            lower, upper = (tape.apply(end, *ends).place for end in ("minimum", "maximum"))
-            intervals.append(Interval(key, f"{percent(level)} {key} interval", lower, upper))
+            title = f"{percent(level)} {key} interval"
+            lower, upper = undo.interval(
+                prediction, fitted - spread * width, fitted + spread * width
+            )
+            intervals.append(Interval(key, title, lower.place, upper.place))
+            if undo.curved:
+                refusals.append((lower, f"The {title} has no lower limit."))
+                refusals.append((upper, f"The {title} has no upper limit."))
 
     return Expression(
         response=response,

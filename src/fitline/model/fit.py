@@ -53,6 +53,8 @@ def fit_as_asked(
     extents = _extents(problem)
     _check_resolution(solution, extents)
     details = _with_degree(solution.details, study.options.degree, degree_chosen_by)
+    if study.how_held_out is not None:
+        details = {**details, "held_out": study.how_held_out}
     state = State(
         cleaning=problem.dataset.cleaning,
         estimate=solution.estimate,

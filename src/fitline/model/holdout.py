@@ -6,17 +6,28 @@ import math
 import operator
 from dataclasses import replace
 from numbers import Integral
+from typing import NamedTuple
 
 import numpy as np
 
 from fitline.data.blocks import Block
+from fitline.data.sources import Source
+from fitline.model.options import FitOptions
 from fitline.model.prediction import Ask, predict_block
 from fitline.model.state import State
+from fitline.model.structure import group_codes, periods
 from fitline.numerics.types import Mask
 from fitline.problem.dataset import Dataset
 from fitline.problem.trials import Errors
 from fitline.text.errors import FitlineError
-from fitline.text.wording import count
+from fitline.text.wording import count, printable, quoted
+
+
+class HeldOut(NamedTuple):
+    """The test rows, and how they were chosen in words."""
+
+    rows: Mask
+    description: str
 
 
 def usable_rows(dataset: Dataset) -> Mask:
@@ -35,19 +46,61 @@ def shuffled(size: int, seed: int) -> np.ndarray:
     return order
 
 
-def held_out_rows(usable: Mask, test_size: float, seed: int) -> Mask:
-    """The rows that `train_test_split` would hold out of the usable ones."""
-    size = int(usable.sum())
+def hold_out(source: Source, usable: Mask, options: FitOptions, groups: str | None) -> HeldOut:
+    """Choose test rows among the usable ones: whole `groups`, the latest, or any at random."""
+    size, test_size = int(usable.sum()), options.test_size
+    assert test_size is not None
     tested = int(test_size) if isinstance(test_size, Integral) else math.ceil(test_size * size)
-    if tested >= size:
-        raise FitlineError(
-            f"A test_size of {test_size} leaves none of the {count(size, 'usable row')} to train "
-            "on. Choose a smaller one."
-        )
-    chosen, held_out = np.zeros(size, dtype=bool), np.zeros_like(usable)
-    chosen[shuffled(size, seed)[:tested]] = True
+    _check_some_are_left(test_size, tested, size, "usable row")
+    if groups is not None:
+        chosen, description = _whole_groups(source, usable, groups, test_size, options.seed)
+    elif options.in_time or options.split == "consecutive":
+        chosen = periods(source, options.time, usable, np.array([size - tested])) > 0
+        rows = count(int(chosen.sum()), "row")
+        description = f"the last {rows}"
+        if options.time is not None:
+            description = f"the latest {rows} by {printable(options.time)}"
+    else:
+        # These are the rows that `train_test_split` picks.
+        chosen = np.zeros(size, dtype=bool)
+        chosen[shuffled(size, options.seed)[:tested]] = True
+        description = f"{count(tested, 'row')}, drawn with seed {options.seed}"
+    held_out = np.zeros_like(usable)
     held_out[usable] = chosen
-    return held_out
+    return HeldOut(held_out, description)
+
+
+def _whole_groups(
+    source: Source, usable: Mask, groups: str, test_size: float, seed: int
+) -> HeldOut:
+    """A share is of the groups, as in `GroupShuffleSplit`; a number is still one of rows."""
+    codes = group_codes(source, groups, usable)
+    sizes = np.bincount(codes)
+    order = shuffled(len(sizes), seed)
+    if isinstance(test_size, Integral):
+        tested = 1 + int(np.searchsorted(np.cumsum(sizes[order]), int(test_size)))
+    else:
+        tested = math.ceil(test_size * len(sizes))
+    _check_some_are_left(test_size, tested, len(sizes), "group", f" in {quoted(groups)}")
+    chosen = np.isin(codes, order[:tested])
+    return HeldOut(
+        chosen,
+        f"{tested:,} of the {len(sizes):,} groups in {printable(groups)} "
+        f"({count(int(chosen.sum()), 'row')}), drawn with seed {seed}",
+    )
+
+
+def _check_some_are_left(
+    test_size: float, tested: int, size: int, noun: str, where: str = ""
+) -> None:
+    if tested >= size:
+        remedy = (
+            "Split the rows in another way." if where and size == 1 else "Choose a smaller one."
+        )
+        raise FitlineError(
+            f"A test_size of {test_size} leaves none of the {count(size, noun)}{where} to train "
+            f"on. {remedy}"
+        )
 
 
 def unfenced(dataset: Dataset, rows: Mask) -> Dataset:

@@ -18,7 +18,7 @@ from fitline.data.sources import Source
 from fitline.design.cleaning import label_counts
 from fitline.design.summary import numeric_order
 from fitline.model.options import FitOptions
-from fitline.numerics.merging import by_key
+from fitline.numerics.merging import by_key, by_place
 from fitline.numerics.quantiles import Tallied, quantiles
 from fitline.numerics.types import Floats
 from fitline.problem.dataset import Dataset
@@ -38,8 +38,8 @@ def learn_cleaning(
 ) -> Dataset:
     """Return the dataset with a cleaning that does what the options ask.
 
-    Only `predictors` are imputed. Those among them that are used as `categories` get their most
-    frequent value and no fences.
+    Only `predictors` are imputed. Those among them that are used as `categories` have no fences.
+    Fills and fences both come from the observed values.
     """
     wanted, as_labels = dataset.cleaning.wanted, set(categories)
     numeric = [name for name in predictors if wanted[name] in _NUMERIC and name not in as_labels]
@@ -49,23 +49,29 @@ def learn_cleaning(
         text = [name for name, kind in wanted.items() if kind == Kind.LABEL]
         spellings = {name: _spellings(found) for name, found in level_counts(gappy, text).items()}
         dataset, gappy = (_cleaned(rows, spellings=spellings) for rows in (dataset, gappy))
-    if options.impute is not None:
-        average = {"mean": _means, "median": _medians, "most_frequent": _modes}[options.impute]
-        fills = _commonest_labels(gappy, [n for n in predictors if wanted[n] not in _NUMERIC])
-        fills |= _modes(gappy, [n for n in predictors if wanted[n] in _NUMERIC and n in as_labels])
-        fills |= average(gappy, numeric)
-        dataset = _cleaned(dataset, fills={n: fills[n] for n in predictors if n in fills})
-    if options.outlier_columns:
-        numeric = [dataset.source.column(name) for name in options.outlier_columns]
-        for name in numeric:
-            if wanted.get(name) not in _NUMERIC:
-                raise FitlineError(
-                    f"Outliers can only be sought in numeric columns that are used, and "
-                    f"{quoted(name)} is not one. Take it out of outlier_columns."
-                )
-    if (options.outliers or options.outlier_columns) and numeric:
-        dataset = _cleaned(dataset, fences=_fences(dataset, numeric))
-    return dataset
+    fenced = [dataset.source.column(name) for name in options.outlier_columns]
+    for name in fenced:
+        if wanted.get(name) not in _NUMERIC:
+            raise FitlineError(
+                f"Outliers can only be sought in numeric columns that are used, and "
+                f"{quoted(name)} is not one. Take it out of outlier_columns."
+            )
+    if fenced or (options.outliers and numeric):
+        dataset = _cleaned(dataset, fences=_fences(_cleaned(gappy, fills={}), fenced or numeric))
+    if options.impute is None:
+        return dataset
+    labelled = [name for name in predictors if wanted[name] not in _NUMERIC]
+    if options.impute == "most_frequent":
+        fills, gap_levels = _label_fills(gappy, labelled, own_level=False)
+    else:
+        # Gaps that are all in rows with an outlier would give a level with no coefficient.
+        inside = _cleaned(gappy, fences=dataset.cleaning.fences)
+        fills, gap_levels = _label_fills(inside, labelled, own_level=True)
+    fills |= _modes(gappy, [n for n in predictors if wanted[n] in _NUMERIC and n in as_labels])
+    average = {"mean": _means, "median": _medians, "most_frequent": _modes}[options.impute]
+    fills |= average(gappy, numeric)
+    fills = {name: fills[name] for name in predictors if name in fills}
+    return _cleaned(dataset, fills=fills, gap_levels=gap_levels)
 
 
 def check_letter_case(levels: Mapping[str, Iterable[str]], options: FitOptions) -> None:
@@ -120,7 +126,7 @@ def named_like_identifier(name: str) -> bool:
 def iqr_fences(first: float, third: float, is_flag: bool) -> tuple[float, float] | None:
     """Tukey's fences, widened by their rounding error so that a value on one is inside.
 
-    A 0/1 column has none, nor has a mostly constant one, whose quartiles are equal.
+    A column of two values has none, nor has a mostly constant one, whose quartiles are equal.
     """
     if is_flag or not first < third:
         return None
@@ -150,10 +156,18 @@ def column_pass(
 
 
 def level_counts(dataset: Dataset, names: list[str]) -> dict[str, Counter[str]]:
-    def counts_in(block: Block) -> dict[str, Counter[str]]:
-        return {name: Counter(label_counts(block.labels(name))) for name in names}
+    return _level_and_row_counts(dataset, names)[0]
 
-    return dataset.reduce(counts_in, by_key(operator.iadd)) if names else {}
+
+def _level_and_row_counts(
+    dataset: Dataset, names: list[str]
+) -> tuple[dict[str, Counter[str]], int]:
+    def counts_in(block: Block) -> tuple[dict[str, Counter[str]], int]:
+        return {name: Counter(label_counts(block.labels(name))) for name in names}, len(block)
+
+    if not names:
+        return {}, 0
+    return dataset.reduce(counts_in, by_place(by_key(operator.iadd), operator.add))
 
 
 def _spellings(counts: Counter[str]) -> dict[str, str]:
@@ -162,15 +176,38 @@ def _spellings(counts: Counter[str]) -> dict[str, str]:
     return {folded_label(label): label for label in rarest_first}
 
 
-def _commonest_labels(dataset: Dataset, names: list[str]) -> dict[str, float | str]:
-    """Ties go to the smallest value, as in scikit-learn."""
+def _label_fills(
+    dataset: Dataset, names: list[str], *, own_level: bool
+) -> tuple[dict[str, float | str], frozenset[str]]:
+    """Each category's fill, and the categories whose fill is a level of its own.
+
+    With no gaps to fit such a level to, a later gap gets the commonest label.
+    """
+    found, rows = _level_and_row_counts(dataset, names)
     fills: dict[str, float | str] = {}
-    for name, counts in level_counts(dataset, names).items():
-        most = max(counts.values(), default=0)
-        if tied := [value for value, times in counts.items() if times == most]:
-            coded = dataset.cleaning.wanted[name] == Kind.CODE
-            fills[name] = min(tied, key=numeric_order) if coded else min(tied)
-    return fills
+    gap_levels = set()
+    for name, counts in found.items():
+        if own_level and 0 < counts.total() < rows:
+            fills[name] = _gap_label(counts)
+            gap_levels.add(name)
+        elif counts:
+            fills[name] = _commonest(counts, coded=dataset.cleaning.wanted[name] == Kind.CODE)
+    return fills, frozenset(gap_levels)
+
+
+def _gap_label(labels: Iterable[str]) -> str:
+    """A label that is unlike all of these, in any letter case."""
+    taken, label = set(map(folded_label, labels)), "(missing)"
+    while label in taken:
+        label = f"({label})"
+    return label
+
+
+def _commonest(counts: Counter[str], *, coded: bool) -> str:
+    """Ties go to the smallest value, as in scikit-learn."""
+    most = max(counts.values())
+    tied = [label for label, times in counts.items() if times == most]
+    return min(tied, key=numeric_order) if coded else min(tied)
 
 
 def _modes(dataset: Dataset, names: list[str]) -> dict[str, float | str]:
@@ -212,17 +249,23 @@ def _sums_and_counts(columns: list[Floats]) -> Floats:
 
 
 def _fences(dataset: Dataset, names: list[str]) -> dict[str, tuple[float, float]]:
-    quartiles = column_quantiles(dataset, names, [0.25, 0.75])
-    # Only a column with a quartile at 0 or 1 is worth a pass to see whether it is all 0 and 1.
-    suspects = [n for n, (low, high) in quartiles.items() if low < high and (low == 0 or high == 1)]
-    verdicts = column_pass(dataset, suspects, _are_flags, operator.and_) if suspects else []
-    flags = dict(zip(suspects, verdicts, strict=True))
+    found = column_quantiles(dataset, names, [0, 0.25, 0.75, 1])
+    # Only a column with a quartile at one of its ends is worth a pass to see if it is a flag.
+    ends = {
+        name: (low, high)
+        for name, (low, first, third, high) in found.items()
+        if first < third and (first == low or third == high)
+    }
+    are_flags = partial(_are_flags, list(ends.values()))
+    verdicts = column_pass(dataset, list(ends), are_flags, operator.and_) if ends else []
+    flags = dict(zip(ends, verdicts, strict=True))
     return {
         name: fences
-        for name, (first, third) in quartiles.items()
+        for name, (_, first, third, _) in found.items()
         if (fences := iqr_fences(first, third, flags.get(name, False)))
     }
 
 
-def _are_flags(columns: list[Floats]) -> Any:
-    return np.array([not ((c != 0) & (c != 1) & ~np.isnan(c)).any() for c in columns])
+def _are_flags(ends: list[tuple[float, float]], columns: list[Floats]) -> Any:
+    pairs = zip(columns, ends, strict=True)
+    return np.array([not ((low < values) & (values < high)).any() for values, (low, high) in pairs])

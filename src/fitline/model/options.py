@@ -22,10 +22,13 @@ CHOICES = {
     "scale": ("minmax", "standard"),
     "split": ("shuffled", "consecutive", "time"),
 }
-FOLD_OPTIONS = ("folds", "split", "groups", "time")
 METHOD_OPTIONS = ("method", "alpha", "l1_ratio")
 INFERENCE_OPTIONS = ("level", "cov", "cluster", "lags")
 MOST_FOLDS = 2000
+_WHERE_FOLDS_APPLY = (
+    "where cross-validation chooses something: an automatic degree, or a penalty with no alpha. "
+    "To score this model, use cross_validate (fitline cross-validate)."
+)
 
 
 @dataclass(frozen=True)
@@ -82,6 +85,19 @@ class FitOptions:
     def cluster(self) -> str | None:
         return self.method.label_column
 
+    @property
+    def in_time(self) -> bool:
+        """Whether later rows are tested on a model of earlier ones."""
+        return self.split == "time" or self.time is not None
+
+    def check_splits_are_used(self) -> None:
+        """Refuse to be told how to split the rows, where nothing cross-validates."""
+        if self.folds is not None:
+            raise FitlineError(f"folds only applies {_WHERE_FOLDS_APPLY}")
+        for name in ("split", "groups"):
+            if self.test_size is None and getattr(self, name) is not None:
+                raise FitlineError(f"{name} only applies with a test_size, or {_WHERE_FOLDS_APPLY}")
+
     def __post_init__(self) -> None:
         if isinstance(self.scale, str) and self.scale.casefold() == "none":
             object.__setattr__(self, "scale", None)
@@ -120,7 +136,7 @@ class FitOptions:
         if self.time is not None and self.split == "time":
             ways.remove("split")
         if len(ways) > 1:
-            raise FitlineError(f"{listing(ways)} each say how to make the folds. Choose one.")
+            raise FitlineError(f"{listing(ways)} each say how to split the rows. Choose one.")
         if ways and self.folds == "loo":
             raise FitlineError(
                 f"Leave-one-out holds out single rows, so {ways[0]} does not apply. Give a number "

@@ -13,6 +13,7 @@ from fitline.data.blocks import Block, Column, Kind, Labels
 from fitline.data.reading.names import match_name
 from fitline.data.sources import Source
 from fitline.design.encoder import codes_among
+from fitline.design.response import Inverse
 from fitline.model.state import State
 from fitline.numerics.rows import Rows
 from fitline.numerics.types import Floats, Integers, Mask
@@ -126,14 +127,27 @@ def predict_block(state: State, block: Block, ask: Ask) -> Predicted:
             values |= {"lower": fitted - margin, "upper": fitted + margin}
     inverse = design.inverse
     if inverse is not None and inverse.steps and not ask.transformed:
-        values = {name: inverse(column) for name, column in values.items()}
-        if ask.interval is not None:
-            ends = values["lower"], values["upper"]
-            values |= {"lower": np.minimum(*ends), "upper": np.maximum(*ends)}
-        lost = ~np.isfinite(values["prediction"]) & answered
-        notes.add(lost, f"no value of {printable(inverse.column)} corresponds to the prediction")
-        values["prediction"][lost] = np.nan
+        values = _turned_back(inverse, values, notes, answered)
     return Predicted(values, notes.labels())
+
+
+def _turned_back(
+    inverse: Inverse, fitted: dict[str, Floats], notes: RowNotes, answered: Mask
+) -> dict[str, Floats]:
+    name, prediction = printable(inverse.column), inverse(fitted["prediction"])
+    lost = ~np.isfinite(prediction) & answered
+    notes.add(lost, f"no value of {name} corresponds to the prediction")
+    prediction[lost] = np.nan
+    notes.add(
+        np.isin(prediction, inverse.limits),
+        f"the fit is beyond what the transform can reach, so {name} is at its limit",
+    )
+    if "lower" not in fitted:
+        return {"prediction": prediction}
+    lower, upper = inverse.interval(prediction, fitted["lower"], fitted["upper"])
+    notes.add(np.isinf(lower), "the interval has no lower limit")
+    notes.add(np.isinf(upper), "the interval has no upper limit")
+    return {"prediction": prediction, "lower": lower, "upper": upper}
 
 
 def _withhold(rows: Mask, why: str, notes: RowNotes, answered: Mask) -> None:

@@ -6,13 +6,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
+from fitline.data.blocks import Kind
 from fitline.data.sources import Source, open_source
 from fitline.data.tables import is_pandas
 from fitline.design.formula.parser import parse
 from fitline.design.formula.syntax import Formula, column_names
 from fitline.design.request import Request
 from fitline.model.binding import Binding, bind
-from fitline.model.holdout import held_out_rows, usable_rows
+from fitline.model.holdout import hold_out, usable_rows
 from fitline.model.learned_cleaning import check_letter_case, learn_cleaning
 from fitline.model.options import FitOptions
 from fitline.model.powers import polynomial_request
@@ -21,7 +22,8 @@ from fitline.problem.dataset import Dataset
 from fitline.problem.formula import FormulaProblem
 from fitline.problem.wide import WideProblem
 from fitline.text.arguments import refuse
-from fitline.text.errors import Note
+from fitline.text.errors import FitlineError, Note
+from fitline.text.wording import quoted
 
 Result = TypeVar("Result")
 _WEIGHTS = "(weights)"
@@ -43,6 +45,7 @@ class Study:
     pandas: bool
     held_out: Mask | None = None
     within: Mask | None = None
+    how_held_out: str | None = None
 
     @classmethod
     def run(
@@ -61,10 +64,31 @@ class Study:
         study = cls(formula.strip(), source, options, binding, pandas)
         if isinstance(options.degree, int):
             study = study.of_degree(options.degree)
-        if options.test_size is None:
-            return study
-        held_out = held_out_rows(study.usable(), options.test_size, options.seed)
-        return replace(study, held_out=held_out)
+        return study if options.test_size is None else study._holding_out()
+
+    def _holding_out(self) -> Study:
+        groups = self.grouping
+        if groups is not None and self._is_category(groups):
+            raise FitlineError(
+                f"Whole groups of {quoted(groups)} are held out, so a model with a coefficient for "
+                "each could predict no test row. Take it out of the formula, or leave out groups."
+            )
+        rows, description = hold_out(self.source, self.usable(), self.options, groups)
+        return replace(self, held_out=rows, how_held_out=description)
+
+    @property
+    def grouping(self) -> str | None:
+        """The column whose groups are never split: `groups`, or else the clusters.
+
+        A model with a coefficient for each cluster predicts only within them, so they are split.
+        """
+        options, cluster = self.options, self.options.cluster
+        if options.groups or options.split or options.in_time:
+            return options.groups
+        return None if cluster is None or self._is_category(cluster) else cluster
+
+    def _is_category(self, name: str) -> bool:
+        return self.source.column(name) in (c.column for c in self.binding.request.categories)
 
     def asking(self, request: Request) -> Study:
         return replace(self, binding=replace(self.binding, request=request))
@@ -83,8 +107,11 @@ class Study:
 
     @property
     def imputable(self) -> list[str]:
-        request = self.binding.request
-        protected = {*column_names(request.response), self.binding.cleaning.weights}
+        request, cleaning = self.binding.request, self.binding.cleaning
+        protected = {*column_names(request.response), cleaning.weights}
+        if cleaning.time is not None and cleaning.wanted[cleaning.time] == Kind.CODE:
+            # A level for the gaps would have no place in time.
+            protected.add(cleaning.time)
         return [name for name in request.predictor_columns if name not in protected]
 
     def usable(self) -> Mask:
@@ -138,7 +165,7 @@ def _with_weights(data: Any, weights: object) -> dict[Any, Any]:
 
 
 def _without_groups(parsed: Formula, source: Source, options: FitOptions) -> FitOptions:
-    """A dot leaves out the column that groups the folds: no held-out group was trained on."""
+    """A dot leaves out the column that groups the rows: no held-out group was trained on."""
     if options.groups is None:
         return options
     written = map(source.column, column_names(parsed.response, parsed.predictors))

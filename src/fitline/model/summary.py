@@ -58,7 +58,10 @@ def describe_fit(state: State) -> str:
         parts.append(f"with {settings}")
     if state.uncertainty.description:
         parts.append(f"with {state.uncertainty.description}")
-    return ", ".join(parts) + "."
+    text = ", ".join(parts) + "."
+    if held_out := method.details.get("held_out"):
+        text += f" Held out for testing: {held_out}."
+    return text
 
 
 def coefficient_table(state: State) -> Table:

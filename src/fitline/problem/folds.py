@@ -59,7 +59,9 @@ class Split:
         else:
             found, row_counts = dataset.survey(work, by_key(self._merge))
         self._summaries = [found[part] for part in sorted(found)]
-        design, moments = design_and_moments(self._encoder, reduce(self._merge, self._summaries))
+        design, moments = design_and_moments(
+            self._encoder, reduce(self._merge, self._summaries), cleaning
+        )
         self.whole = Fold(
             dataset,
             design,
@@ -74,7 +76,7 @@ class Split:
         merged = self._for_training(self._summaries, self._merge)
         for part, summary in enumerate(merged, start=int(self._in_time)):
             dataset = replace(self.whole.dataset, chosen=training_rows(part))
-            design, moments = design_and_moments(self._encoder, summary)
+            design, moments = design_and_moments(self._encoder, summary, dataset.cleaning)
             row_counts = RowCounts.untouched(moments.count)
             if design.levels != self.whole.design.levels:
                 yield part, FormulaProblem(dataset, design, moments, row_counts)

@@ -12,7 +12,7 @@ from typing import NamedTuple, NoReturn, TypeVar
 import numpy as np
 
 from fitline.data.blocks import Block
-from fitline.design.cleaning import RowCounts
+from fitline.design.cleaning import Cleaning, RowCounts
 from fitline.design.design import Design
 from fitline.design.encoder import Encoder
 from fitline.design.formula.syntax import column_names
@@ -76,7 +76,7 @@ class FormulaProblem(Problem):
         (summary, log_weights, fingerprint), row_counts = dataset.survey(
             partial(_totals, encoder, dataset.cleaning.weights), partial(_merge_totals, encoder)
         )
-        design, moments = design_and_moments(encoder, summary)
+        design, moments = design_and_moments(encoder, summary, dataset.cleaning)
         cleaning = dataset.cleaning
         if not (row_counts.events or cleaning.names or cleaning.spellings):
             dataset = dataset.as_spotless()
@@ -194,11 +194,13 @@ class FormulaProblem(Problem):
         return float(self.products.sums[-1]) / self.total_weight
 
 
-def design_and_moments(encoder: Encoder, summary: Summary) -> tuple[Design, Moments]:
+def design_and_moments(
+    encoder: Encoder, summary: Summary, cleaning: Cleaning
+) -> tuple[Design, Moments]:
     """The design with the levels that a pass found, and the cross-products laid out for it."""
     if not summary.moments.is_finite():
         raise FitlineError(OVERFLOW)
-    design = Design(encoder, ordered_levels(summary, encoder.request.kinds))
+    design = Design(encoder, ordered_levels(summary, encoder.request.kinds, cleaning))
     return design, moments_among(encoder, summary, design.levels)
 
 

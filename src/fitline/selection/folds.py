@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import heapq
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from fitline.data.blocks import Block, Column, Kind, Labels, joined_labels
-from fitline.design.summary import numeric_order
 from fitline.model.holdout import shuffled
 from fitline.model.options import MOST_FOLDS
+from fitline.model.structure import group_codes, periods
 from fitline.model.study import Study
 from fitline.numerics.types import Integers, Mask
 from fitline.text.errors import FitlineError
@@ -46,17 +44,14 @@ class Folds:
 def make_folds(study: Study, usable: Mask) -> Folds:
     options, size = study.options, int(np.count_nonzero(usable))
     check_enough_rows(study, size)
-    in_time = options.split == "time" or options.time is not None
+    in_time = options.in_time
     if options.folds == "loo" and size > MOST_FOLDS:
         raise FitlineError(
             f"Leave-one-out would refit this model {size:,} times, past the limit of "
             f"{MOST_FOLDS:,}. Give a number of folds, such as 10."
         )
-    clustered = (
-        options.cluster if not (options.folds == "loo" or options.split or in_time) else None
-    )
-    if groups := options.groups or clustered:
-        codes = _group_codes(study, groups, usable)
+    if options.folds != "loo" and (groups := study.grouping):
+        codes = group_codes(study.source, groups, usable)
         parts = _fold_count(options.folds, int(codes.max()) + 1, f"groups in {quoted(groups)}")
         own, how = _balanced(codes, parts), f"grouped by {printable(groups)}"
     elif in_time:
@@ -103,35 +98,6 @@ def _fold_count(asked: int | str | None, available: int, what: str) -> int:
     return folds
 
 
-def _column(study: Study, name: str, kind: Kind, usable: Mask) -> Any:
-    """A column's values in the usable rows, none of which may be missing."""
-    runs: list[Any] = list(study.source.map({name: kind}, partial(_usable_values, name, usable)))
-    column = joined_labels(runs) if isinstance(runs[0], Labels) else np.concatenate(runs)
-    missing = column.codes < 0 if isinstance(column, Labels) else np.isnan(column)
-    if missing.any():
-        rows = study.source.name_rows(np.flatnonzero(usable)[missing])
-        raise FitlineError(
-            f"Column {quoted(name)} makes the folds, but has no value in {rows}. Fill it in, or "
-            "remove those rows."
-        )
-    return column
-
-
-def _usable_values(name: str, usable: Mask, block: Block) -> Column:
-    return block.columns[name][usable[block.position_array()]]
-
-
-def _group_codes(study: Study, groups: str, usable: Mask) -> Integers:
-    name = study.source.column(groups)
-    is_text = study.source.kinds[name] == Kind.LABEL
-    labels = _column(study, name, Kind.LABEL if is_text else Kind.CODE, usable)
-    keys: list[Any] = list(labels.levels if is_text else map(numeric_order, labels.levels))
-    used = sorted(np.flatnonzero(np.bincount(labels.codes)).tolist(), key=keys.__getitem__)
-    ranks = np.zeros(len(keys), dtype=np.int32)
-    ranks[used] = np.arange(len(used))
-    return ranks[labels.codes]
-
-
 def _balanced(codes: Integers, parts: int) -> Integers:
     """As `GroupKFold`: the largest group left goes to the fold with the fewest rows."""
     sizes, loads = np.bincount(codes), [(0, part) for part in range(parts)]
@@ -146,12 +112,4 @@ def _in_time(study: Study, usable: Mask, folds: int) -> Integers:
     """As `TimeSeriesSplit`, except that rows of the same moment stay together."""
     size = int(np.count_nonzero(usable))
     starts = size - size // (folds + 1) * np.arange(folds, 0, -1)
-    if study.options.time is None:
-        return np.repeat(np.arange(folds + 1, dtype=np.int16), np.diff(np.r_[0, starts, size]))
-    name = study.source.column(study.options.time)
-    times = _column(study, name, study.source.kinds[name], usable)
-    ordered = np.sort(times)
-    if ordered[0] == ordered[-1]:
-        raise FitlineError(f"Column {quoted(name)} is the same in every row, so it gives no order.")
-    second = ordered[np.searchsorted(ordered, ordered[0], side="right")]
-    return np.searchsorted(np.unique(ordered[starts].clip(second)), times, side="right")
+    return periods(study.source, study.options.time, usable, starts)

@@ -12,7 +12,7 @@ from fitline.design.formula.syntax import MOST_COLUMNS, column_names
 from fitline.design.request import INTERCEPT, Request
 from fitline.model.fit import fit_as_asked
 from fitline.model.model import Model
-from fitline.model.options import FOLD_OPTIONS, METHOD_OPTIONS, FitOptions
+from fitline.model.options import METHOD_OPTIONS, FitOptions
 from fitline.model.study import Study
 from fitline.model.summary import summary_sections
 from fitline.numerics.parallel import single_threaded_blas
@@ -97,7 +97,7 @@ def forward_select(
     max_terms : int, optional
     **options
         As in `fitline.fit`, for least squares. Rows held out by `test_size` play no part in the
-        choice, so their score is fair.
+        choice, so their score is fair; `groups`, `time` and `split` say which they are.
 
     Returns
     -------
@@ -107,9 +107,10 @@ def forward_select(
     limit = (
         MOST_COLUMNS if max_terms is None else check_whole("max_terms", max_terms, 1, MOST_COLUMNS)
     )
-    checked = FitOptions.of(options, (*METHOD_OPTIONS, *FOLD_OPTIONS))
+    checked = FitOptions.of(options, (*METHOD_OPTIONS, "folds"))
     if checked.degree == "auto":
         raise FitlineError("Selection chooses among the powers itself. Give the highest degree.")
+    checked.check_splits_are_used()
     result = Study.run(formula, data, checked, lambda study: _selected(study, criterion, limit))
     warn_about(result.model._state.record.notes)
     return result

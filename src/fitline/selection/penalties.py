@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -24,7 +25,10 @@ from fitline.text.wording import count, listing
 
 _POINTS = 100
 _MOST_ALPHAS = 10_000
-_MOST_EXTENSIONS = 2
+_MOST_EXTENSIONS = 5
+# The share of the training RMSE that a penalty must cost for weaker ones to be tried: if the
+# grid's last alpha is the best, and if an earlier one is.
+_ANY_COST, _CLEAR_COST = 1e-6, 5e-3
 _SHOWN_ALPHAS = 12
 _SHOWN_TERMS = 40
 
@@ -133,7 +137,7 @@ def penalty_path(
     data : path, glob, DataFrame, LazyFrame or dict of columns
     method : {"lasso", "ridge", "elasticnet"}, default "lasso"
     alphas : sequence of float, optional
-        By default 100, falling from one that leaves nothing; more if the error is still falling.
+        By default 100, falling from one that leaves nothing; more if a weaker one does better.
     **options
         `l1_ratio`, `scale`, `degree`, weights, cleaning and reading, as in `fitline.fit`; the
         folds, as in `fitline.cross_validate`. Rows held out by `test_size` play no part.
@@ -169,6 +173,9 @@ def path_of(rounds: Rounds, penalty: Penalty, alphas: Floats | None = None) -> P
     if best == len(alphas) - 1 > 0:
         text = "The weakest penalty tried did best, so a penalty may not help on these rows."
         notes.append(Note(text, "remark"))
+    elif best == 0 < len(alphas) - 1:
+        text = "The strongest penalty tried did best, so the predictors may not help on these rows."
+        notes.append(Note(text, "remark"))
     slopes = whole.slopes(scaled)
     return PenaltyPath(
         formula=study.formula,
@@ -198,18 +205,40 @@ def _scores(rounds: Rounds, penalty: Penalty, alphas: Floats) -> Scores:
 
 
 def _search(rounds: Rounds, penalty: Penalty, whole: Penalized) -> tuple[Floats, Scores]:
-    """Score scikit-learn's grid, and carry it on for as long as the error clearly falls."""
+    """Score scikit-learn's grid, and carry it on until no weaker penalty can do better.
+
+    It starts where nothing is left of the coefficients, so no stronger one can.
+    """
     largest, span = penalty.alpha_range(whole)
     alphas = (largest or 1.0) * np.geomspace(1, span, _POINTS)
     scores = _scores(rounds, penalty, alphas)
-    for _ in range(_MOST_EXTENSIONS):
-        rmse = scores.rmse
-        if rmse[-1] > rmse.min() or rmse[-1] >= 0.99 * rmse[-10]:
-            break
-        weaker = alphas[-1] * np.geomspace(1, 1e-3, _POINTS // 2)[1:]
-        both = np.hstack([scores.fold_rmse, _scores(rounds, penalty, weaker).fold_rmse])
-        alphas, scores = np.append(alphas, weaker), replace(scores, fold_rmse=both)
-    return alphas, scores
+    # The search also ends at an alpha so small that the fit cannot converge.
+    with suppress(FitlineError):
+        for _ in range(_MOST_EXTENSIONS):
+            if not _weaker_may_win(penalty, whole, alphas[-1], scores):
+                break
+            weaker = alphas[-1] * np.geomspace(1, 1e-3, _POINTS // 2)[1:]
+            both = np.hstack([scores.fold_rmse, _scores(rounds, penalty, weaker).fold_rmse])
+            alphas, scores = np.append(alphas, weaker), replace(scores, fold_rmse=both)
+    shown = _POINTS if scores.choose()[0] < _POINTS - 1 else len(alphas)
+    return alphas[:shown], replace(scores, fold_rmse=scores.fold_rmse[:, :shown])
+
+
+def _weaker_may_win(penalty: Penalty, whole: Penalized, alpha: float, scores: Scores) -> bool:
+    """Whether the last alpha scored still holds the fit back from that with no penalty.
+
+    The held-out error cannot tell: with nearly dependent columns, such as a year and its square,
+    it lies flat or rises over several powers of ten before it falls again.
+    """
+    problem = whole.problem
+    last_is_best = scores.choose()[0] == len(scores.rmse) - 1
+    if not last_is_best and problem.row_count < 2 * len(problem.design.names):
+        # With so few rows, what the penalty holds back is noise.
+        return False
+    scaled = penalty.path(whole, alpha * np.geomspace(1, 1e-9, 4))
+    rmse = problem.rmse(problem.sums_of_squares(whole.residuals(scaled)))
+    least_cost = (_ANY_COST if last_is_best else _CLEAR_COST) * rmse[0] + 1e-9 * scores.deviation
+    return bool(rmse[0] - rmse.min() > least_cost)
 
 
 def _checked_alphas(alphas: Any) -> Floats:

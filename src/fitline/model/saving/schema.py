@@ -22,6 +22,7 @@ from fitline.problem.goodness import Goodness
 from fitline.text.errors import FitlineError, Note
 from fitline.text.wording import listing, quoted
 
+_PARTS = ("response_range",)
 # For the values that are saved as they stand: each key, and the field that it fills.
 _CLEANING = {"weights": "weights", "codes": "names", "spellings": "spellings", "fills": "fills"}
 _GOODNESS = {
@@ -99,15 +100,24 @@ def content_of(state: State) -> dict[str, Any]:
             "scaled_coef": record.scaled_coef,
             "metrics": record.metrics,
         },
-        "parts": {},
+        "parts": _parts(state),
     }
 
 
+def _parts(state: State) -> dict[str, Any]:
+    parts: dict[str, Any] = {}
+    if state.design.learned.response_range is not None and state.design.inverse is not None:
+        parts["response_range"] = state.design.learned.response_range
+    return parts
+
+
 def state_from(saved: Mapping[str, Any]) -> State:
-    if saved["parts"]:
+    parts = saved["parts"]
+    if unknown := [part for part in parts if part not in _PARTS]:
         # Each part changes what the model predicts, so none may be passed over.
-        raise FitlineError(f"The model holds {listing([quoted(part) for part in saved['parts']])}.")
-    design = Design.from_saved(_request(saved["formula"]), saved["design"])
+        raise FitlineError(f"The model holds {listing([quoted(part) for part in unknown])}.")
+    response_range = tuple(parts["response_range"]) if "response_range" in parts else None
+    design = Design.from_saved(_request(saved["formula"]), saved["design"], response_range)
     if design.names != saved["names"]:
         raise ValueError("the names do not match the formula")
     steps, goodness = saved["cleaning"], saved["goodness"]

@@ -124,7 +124,7 @@ def _note(expression: Expression, values: list[float]) -> CellFormula:
         text = f"IF(ISNUMBER({_step(place)}),{text},Workings!$C${_FIRST_STEP + place})"
     text = if_any("Needs", "No prediction: see the column Check.", text)
     return CellFormula(
-        text, next((why for at, why in expression.refusals if math.isnan(values[at])), "")
+        text, next((why for at, why in expression.refusals if not math.isfinite(values[at])), "")
     )
 
 
