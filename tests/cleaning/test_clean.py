@@ -52,15 +52,18 @@ def cleaned(*arguments, **options):
     return result, "\n".join(str(warning.message) for warning in caught)
 
 
-def test_the_auto_mpg_study_takes_two_commands(reference, tmp_path):
+def test_the_auto_mpg_study_is_reproduced(reference, tmp_path):
     study = read_json(reference / "tutorials.json")["auto_mpg"]["computed"]
-    steps = "--target mpg --impute median --outliers iqr -o clean.csv --labels"
+    steps = "--target mpg --impute median -o filled.csv --labels"
     names = "origin=1:American,2:European,3:Japanese"
     done = command("clean", reference / "data/auto-mpg.csv", *steps.split(), names, cwd=tmp_path)
+    assert "93.5 in 6 rows: lines 34, 128, 332, 338, 356 and 376" in done.stderr
+    # The study takes its fences from the filled values, so they are a step of their own.
+    steps = "filled.csv --target mpg --outliers iqr -o clean.csv"
+    done = command("clean", *steps.split(), cwd=tmp_path)
     assert (done.returncode, done.stdout) == (0, "")
     assert "11 rows with horsepower" in done.stderr
     assert "7 rows with acceleration" in done.stderr
-    assert "93.5 in 6 rows: lines 34, 128, 332, 338, 356 and 376" in done.stderr
     assert len(pd.read_csv(tmp_path / "clean.csv")) == study["rows"]
     test = "--test-size 0.2 --seed 1 --scale minmax --json"
     found = json.loads(command("fit", "clean.csv", "mpg ~ .", *test.split(), cwd=tmp_path).stdout)
@@ -83,7 +86,8 @@ def test_identifiers_codes_and_the_target_are_spared(untidy):
     assert_frame_equal(found[spared], plain[spared])
     assert found.row(2, named=True)["when"] == dt.date(2026, 1, 15)
     assert found["ok"].to_list() == [True, False, True, True]
-    assert found["colour_red"].to_list() == [1, 1, 1, 0]
+    assert found["colour_red"].to_list() == [1, 1, 0, 0]
+    assert found["colour_(missing)"].to_list() == [0, 0, 1, 0]
     assert "id, zip, big and clock" in notes
     assert "'y' stays empty in 1 row: line 6" in notes
 
@@ -110,13 +114,14 @@ def test_every_step_matches_pandas_and_scikit_learn(table, impute, scale, scaler
     expected, before, numeric = table.copy(), table.copy(), ["a", "b"]
     if impute:
         expected[numeric] = SimpleImputer(strategy=impute).fit_transform(table[numeric])
-        expected["g"] = table.g.fillna(table.g.mode()[0])
-    low, high = (expected[numeric].quantile(share) for share in (0.25, 0.75))
-    far = (expected[numeric] - (low + high) / 2).abs() > 2 * (high - low) + 1e-6
+        expected["g"] = table.g.fillna(table.g.mode()[0] if impute == "most_frequent" else "z")
+    low, high = (table[numeric].quantile(share) for share in (0.25, 0.75))
+    far = (table[numeric] - (low + high) / 2).abs() > 2 * (high - low) + 1e-6
     expected = expected[~far.any(axis=1)]
     expected[numeric] = scaler().fit_transform(expected[numeric])
     dummies = pd.get_dummies(expected[["g"]], drop_first=True, dtype=float).mask(expected.g.isna())
-    expected = expected.join(dummies)[["a", "b", "g_q", "g_r", "y"]]
+    dummies = dummies.rename(columns={"g_z": "g_(missing)"})
+    expected = expected.join(dummies)[["a", "b", *dummies, "y"]]
     found = fitline.clean(table, "y", **options)
     pd.testing.assert_frame_equal(found.astype(float), expected, atol=1e-6)
     close(fitline.clean(CutSource(table, 7), "y", **options).to_numpy(), expected, atol=1e-6)
@@ -147,8 +152,10 @@ def test_pandas_types_survive_filling():
     )
     table["zoned"] = table["at"].dt.tz_localize("Europe/Berlin")
     pd.testing.assert_frame_equal(fitline.clean(table), table)
-    fills = {"size": "m", "grade": 3, "n": 3, "f": table.f[3], "ok": True}
+    fills = {"n": 3, "f": table.f[3], "ok": True}
     expected = table.fillna(fills | {name: table[name][3] for name in ("at", "zoned")})
+    for name in ("size", "grade"):
+        expected[name] = table[name].cat.add_categories("(missing)").fillna("(missing)")
     pd.testing.assert_frame_equal(fitline.clean(table, impute="median"), expected)
     assert list(fitline.clean(table, dummies="size"))[:2] == ["size_m", "grade"]
 

@@ -40,12 +40,14 @@ def table():
 def by_peers(table, impute, scale):
     train, test = train_test_split(table.dropna(subset="y"), test_size=0.25, random_state=7)
     imputer = SimpleImputer(strategy=impute).fit(train[["a", "b", "flag"]])
-    fills = dict(zip(["a", "b", "flag"], imputer.statistics_, strict=True), g=train.g.mode()[0])
-    train, test = train.fillna(fills), test.fillna(fills)
+    # "z" stands for the level of the gaps, which comes last.
+    label = train.g.mode()[0] if impute == "most_frequent" else "z"
+    fills = dict(zip(["a", "b", "flag"], imputer.statistics_, strict=True), g=label)
     numbers = train[["a", "b"]]
     low, high = numbers.quantile(0.25), numbers.quantile(0.75)
     reach = 1.5 * (high - low) + 1e-9
-    train = train[((numbers >= low - reach) & (numbers <= high + reach)).all(axis=1)]
+    train = train[~((numbers < low - reach) | (numbers > high + reach)).any(axis=1)]
+    train, test = train.fillna(fills), test.fillna(fills)
     X, X_test = (pd.get_dummies(t.drop(columns="y"), drop_first=True) * 1.0 for t in (train, test))
     plain = LinearRegression().fit(X, train.y)
     scaled = LinearRegression().fit(SCALERS[scale]().fit_transform(X), train.y)
@@ -108,13 +110,13 @@ def test_cleaning_is_saved_and_noted_and_no_row_is_lost_at_prediction(table, tmp
     effects = [
         median * coef["a"],
         1000 * coef["a"] + coef["g[T.r]"],
-        coef["g[T.q]"],
+        coef["g[T.(missing)]"],
         coef["g[T.r]"],
     ]
     close([row["prediction"] for row in rows], coef["Intercept"] + np.array(effects))
     assert f"{median:g}" in rows[0]["note"]
     assert "outside" in rows[1]["note"]
-    assert "'q'" in rows[2]["note"]
+    assert "'(missing)'" in rows[2]["note"]
     assert rows[3]["note"] is None
 
 

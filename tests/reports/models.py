@@ -12,7 +12,7 @@ ODD = ["</script><b>", "=1+1", "$x^$", "[red]", "{=A1}", "<r>&</r>", 'a"b', "a*"
 NOON = dt.datetime(2026, 3, 1, 12)
 TYPICAL = {"x": 3.3, "z": -0.4, "g": "b", "h": "v", "code": 6, "w": 2.0, "year": 2003.5}
 TYPICAL |= {"stamp": 1.7e9 + 1234.5, "day": NOON.date(), "moment": NOON, "twice": 6.6}
-TYPICAL |= {"gappy": 1.5, "shop": "s0042", "lone": "many", "odd": "ab"}
+TYPICAL |= {"gappy": 1.5, "shop": "s0042", "lone": "many", "odd": "ab", "pool": "big"}
 
 # Formula, options, and how each new row differs from the typical one.
 CASES = {
@@ -32,6 +32,9 @@ CASES = {
     "robust": ("y ~ x + lone", {"cov": "HC3"}, [{"lone": "one"}]),
     "no intercept": ("log10(y) ~ 0 + x + x:h", {"cluster": "shop"}, [{"h": "u"}]),
     "imputed": ("y ~ gappy + z", {"impute": "median", "test_size": 0.2}, [{"gappy": None}]),
+    "gap level": ("y ~ x + pool", {"impute": "median"}, [{"pool": "(missing)"}]),
+    "reciprocal": ("1 / y ~ x", {}, [{"x": 15}, {"x": 99}]),
+    "square": ("I((-y)^2) ~ x + g", {}, [{"x": -1}]),
     "empty": ("y ~ x + z", {"method": "ridge", "alpha": 1}, [{"x": None}]),
     "many levels": ("y ~ x * shop + h + z", {}, [{"shop": "s0077"}, {"shop": "s0000", "h": "u"}]),
     "both ways": ("y ~ C(code) + code:x", {"method": "lasso", "alpha": 0.01}, [{"code": 4}]),
@@ -61,6 +64,7 @@ def table(size=400):
             "shop": [f"s{row % 80:04}" for row in rows],
             "lone": np.where(rows, "many", "one"),
             "odd": rng.choice(ODD, size),
+            "pool": [("big", "small", None)[row % 3] for row in rows],
         }
     )
 
