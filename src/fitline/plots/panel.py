@@ -101,6 +101,10 @@ class Panel:
         self.line(x, y, color, label, solid_capstyle="butt", **style)
 
     def band(self, x: Any, low: Any, high: Any, color: str, alpha: float, label: str = "") -> None:
+        # An end with no limit runs off the picture.
+        ends = np.array([low, high])
+        far = 100 * float(np.abs(ends[np.isfinite(ends)]).max(initial=0))
+        low, high = ends.clip(-far, far)
         if np.isfinite(high - low).any():
             area = self.ax.fill_between(x, low, high, facecolor=color, alpha=alpha, linewidth=0)
             self.add_to_legend(area, label)
