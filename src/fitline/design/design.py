@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from itertools import product
+from itertools import compress, product
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -50,17 +50,12 @@ class Design:
     levels: Levels
 
     @classmethod
-    def from_saved(
-        cls,
-        request: Request,
-        saved: Mapping[str, Any],
-        response_range: tuple[float, float] | None = None,
-    ) -> Design:
+    def from_saved(cls, request: Request, saved: Mapping[str, Any]) -> Design:
         levels = {name: tuple(own) for name, own in saved["levels"].items()}
         request.check_width(levels)
         scale = None if saved["scale"] is None else np.array(saved["scale"], dtype=np.float64)
         origin = Origin(np.array(saved["shift"], dtype=np.float64), scale)
-        learned = Learned.from_saved(saved["learned"], response_range)
+        learned = Learned.from_saved(saved["learned"])
         return cls(Encoder(request, Slots(request), learned, origin), levels)
 
     def to_saved(self) -> dict[str, Any]:
@@ -121,6 +116,10 @@ class Design:
     @property
     def what_is_predicted(self) -> str | None:
         return what_is_predicted(self.request.response, self.learned)
+
+    def with_response_range(self, low: float, high: float) -> Design:
+        learned = replace(self.learned, response_range=(low, high))
+        return replace(self, encoder=replace(self.encoder, learned=learned))
 
     def response(self, block: Block) -> Floats:
         """The response on the scale that is fitted."""
@@ -236,6 +235,23 @@ class Design:
                 combination = {place: v * Fraction(scale) for place, v in combination.items()}
             expansion.append({place: value for place, value in combination.items() if value})
         return expansion
+
+    def sum_coded(self, indices: Integers) -> Floats:
+        """Some reported columns, each less its average over the levels of its categories.
+
+        They span what contrasts that sum to zero do, and are given in all the reported columns.
+        """
+        matrix = np.zeros((len(self.names), len(indices)))
+        for column, index in enumerate(indices.tolist()):
+            _, slot, cell = self.coefficients[index]
+            contrasted = [category for category, full in slot.part.coding if not full]
+            for choice in product((False, True), repeat=len(contrasted)):
+                averaged = list(compress(contrasted, choice))
+                share = math.prod(-1 / len(self.levels[c.column]) for c in averaged)
+                for levels, sign in self._contrasts_of(slot.part, cell):
+                    rest = {c: level for c, level in levels.items() if c not in averaged}
+                    matrix[list(self._spanning(slot.monomial, rest)), column] += sign * share
+        return matrix
 
     def expanded(self, working: Floats, *, magnitudes: bool = False) -> Floats:
         """From working coefficients to reported ones, for each column of a matrix.

@@ -53,12 +53,9 @@ class Learned:
         }
 
     @classmethod
-    def from_saved(
-        cls, saved: Mapping[str, Any], response_range: tuple[float, float] | None
-    ) -> Learned:
+    def from_saved(cls, saved: Mapping[str, Any]) -> Learned:
         return cls(
             {key: dict(constants) for key, constants in saved["constants"].items()},
             {key: Recurrence.from_saved(basis) for key, basis in saved["shifted"].items()},
             {key: Recurrence.from_saved(basis) for key, basis in saved["unshifted"].items()},
-            response_range,
         )

@@ -82,8 +82,8 @@ class FitOptions:
         return "the degree" if self.degree == "auto" else self.method.undecided
 
     @property
-    def cluster(self) -> str | None:
-        return self.method.label_column
+    def clusters(self) -> tuple[str, ...]:
+        return self.method.label_columns
 
     @property
     def in_time(self) -> bool:

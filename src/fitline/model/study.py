@@ -78,14 +78,14 @@ class Study:
 
     @property
     def grouping(self) -> str | None:
-        """The column whose groups are never split: `groups`, or else the clusters.
+        """The column whose groups are never split: `groups`, or else the first of `cluster`.
 
         A model with a coefficient for each cluster predicts only within them, so they are split.
         """
-        options, cluster = self.options, self.options.cluster
+        options, clusters = self.options, self.options.clusters
         if options.groups or options.split or options.in_time:
             return options.groups
-        return None if cluster is None or self._is_category(cluster) else cluster
+        return clusters[0] if clusters and not self._is_category(clusters[0]) else None
 
     def _is_category(self, name: str) -> bool:
         return self.source.column(name) in (c.column for c in self.binding.request.categories)
