@@ -60,6 +60,11 @@ def test_names_of_months_and_weekdays_sort_by_the_calendar(labels, ordered):
     assert list(model.coef) == [f"m[{level}]" for level in ordered.split()]
 
 
+def test_a_level_for_gaps_does_not_upset_the_calendar():
+    table = pd.DataFrame({"m": ["Apr", None, "Jan"] * 2, "y": [1, 2, 3, 5, 4, 9]})
+    assert list(fitline.fit("y ~ 0 + m", table, impute="median").coef)[:2] == ["m[Jan]", "m[Apr]"]
+
+
 def test_predictions_say_what_training_lacked():
     early = TRAIN[TRAIN["d"].dt.month < 12]
     model = fitline.fit("y ~ month(d) + cut(x, c(0, 5, 10, 20)) + I(g == 'west')", early)

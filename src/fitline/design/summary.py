@@ -9,8 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from fitline.data.blocks import Block, Kind, Labels
-from fitline.design.cleaning import label_counts
-from fitline.design.dates import calendar_order
+from fitline.design.cleaning import Cleaning, label_counts
 from fitline.design.encoder import Encoder, cell_shape, codes_among
 from fitline.design.request import Levels
 from fitline.numerics.moments import Moments, moments_of
@@ -71,7 +70,7 @@ def moments_among(encoder: Encoder, summary: Summary, levels: Levels) -> Moments
     return summary.moments.spread_out(np.concatenate(places), start)
 
 
-def ordered_levels(summary: Summary, kinds: Mapping[str, Kind]) -> Levels:
+def ordered_levels(summary: Summary, kinds: Mapping[str, Kind], cleaning: Cleaning) -> Levels:
     """The levels in their final order: their own, by value, by the calendar, or else sorted."""
     ordered = {}
     for name, levels in summary.levels.items():
@@ -81,8 +80,8 @@ def ordered_levels(summary: Summary, kinds: Mapping[str, Kind]) -> Levels:
         elif kinds.get(name) != Kind.LABEL:
             levels = tuple(sorted(levels, key=numeric_order))
         else:
-            levels = tuple(calendar_order(levels) or levels)
-        ordered[name] = levels
+            levels = cleaning.by_calendar(name, levels)
+        ordered[name] = cleaning.gaps_last(name, levels)
     return ordered
 
 

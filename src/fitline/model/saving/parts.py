@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -68,4 +68,16 @@ def _with_freedom(state: State, saved: Mapping[str, Any]) -> State:
     return replace(state, uncertainty=replace(state.uncertainty, freedom=freedom))
 
 
-_PARTS = {"degrees_of_freedom": (_freedom, _with_freedom)}
+def _response_range(state: State) -> tuple[float, float] | None:
+    return None if state.design.inverse is None else state.design.learned.response_range
+
+
+def _with_response_range(state: State, saved: list[float]) -> State:
+    design = state.design.with_response_range(*saved)
+    return replace(state, estimate=replace(state.estimate, design=design))
+
+
+_PARTS: dict[str, tuple[Callable[[State], Any], Callable[[State, Any], State]]] = {
+    "degrees_of_freedom": (_freedom, _with_freedom),
+    "response_range": (_response_range, _with_response_range),
+}
