@@ -98,7 +98,7 @@ def content_of(state: State) -> dict[str, Any]:
             "notes": [_keys(note, _NOTE) for note in record.notes],
             "scaled_coef": record.scaled_coef,
             "metrics": record.metrics,
-            "commonest": record.commonest,
+            **({"commonest": record.commonest} if record.commonest else {}),
         },
         "parts": parts_of(state),
     }
