@@ -89,7 +89,7 @@ def test_the_plot_draws_what_the_sentences_say(auto_mpg):
         r"([\d.]+) (higher|lower) \(", " ".join(analysis.explanation.effects.values())
     )
     signed = [("+" if way == "higher" else "−") + size for size, way in said]
-    assert [text.get_text() for text in ax.texts][1:] == signed
+    assert [text.get_text().split()[0] for text in ax.texts][1:] == signed
     (dots,) = [line.get_xdata() for line in ax.lines if line.get_marker() == "o"]
     assert np.sign(dots).tolist() == [-1, -1, 1, 1]
     assert np.abs(dots).max() < 1

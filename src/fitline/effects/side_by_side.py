@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from fitline.effects.phrases import shown
+from fitline.effects.phrases import shown, signed_change
 from fitline.effects.steps import Claim
 from fitline.model.fit import Fit
 from fitline.model.state import State
@@ -15,14 +15,23 @@ from fitline.problem.columns import column_means_and_deviations
 
 
 def claim_label(state: State, claim: Claim) -> str:
-    """Write "weight +1000, year 73" or "weight +1000, Japan"."""
+    """Write "weight, year 73" for a slope, or "weight 2200→2800, Japan"."""
     settings = (
         value
         if isinstance(value, str) and value[:1].isalpha()
         else f"{name} {shown(state, name, value)}"
         for name, value in claim.at.items()
     )
-    return ", ".join([f"{claim.column} {claim.step.label}", *settings])
+    moved = claim.column if claim.step.along else f"{claim.column} {claim.step.label}"
+    return ", ".join([moved, *settings])
+
+
+def claim_value(state: State, claim: Claim) -> str:
+    """Write "-6.5 per 1000" for a slope, or "+2.1"."""
+    if math.isnan(claim.contrast.change):
+        return "not estimable"
+    change = signed_change(state, claim.contrast.change)
+    return f"{change} {claim.step.label}" if claim.step.along else change
 
 
 def on_common_scale(fit: Fit, claims: list[Claim]) -> Floats:

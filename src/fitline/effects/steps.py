@@ -83,7 +83,7 @@ def even_steps(state: State, name: str) -> list[ColumnStep] | None:
         for share in (0.1, 0.01):
             if share * middle <= extent.high - extent.low:
                 words = f"for each {share:.0%} rise in {name}"
-                return [ColumnStep(words, f"+{share:.0%}", middle, (1 + share) * middle, "log")]
+                return [ColumnStep(words, f"per {share:.0%}", middle, (1 + share) * middle, "log")]
     return None
 
 
@@ -95,14 +95,17 @@ def unit_step(state: State, name: str) -> ColumnStep:
     reach = third - first or span
     if state.cleaning.wanted[name] != Kind.DATE:
         size = 1.0 if 0.5 <= reach < 100 else 10.0 ** math.floor(math.log10(reach))
-        words, label = f"for each rise of {plain_number(size)} in {name}", f"+{plain_number(size)}"
+        words, label = (
+            f"for each rise of {plain_number(size)} in {name}",
+            f"per {plain_number(size)}",
+        )
     else:
         if span > YEAR:
             unit, size = ("year", YEAR) if span >= 730 else ("month", YEAR / 12)
         else:
             unit = next((u for u, days in _SHORT_TIMES.items() if days <= 2 * reach), "second")
             size = _SHORT_TIMES[unit]
-        words, label = f"for each {unit} later in {name}", f"+1 {unit}"
+        words, label = f"for each {unit} later in {name}", f"per {unit}"
     # A spline may level off past the data, so the step stays within them where it can.
     start = max(extent.low, min(middle, extent.high - size))
     return ColumnStep(words, label, start, start + size, "line")

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from fitline.checks.examination import Examination
 from fitline.design.formula.syntax import label
-from fitline.effects.phrases import signed_change
-from fitline.effects.side_by_side import claim_label, on_common_scale
+from fitline.effects.side_by_side import claim_label, claim_value, on_common_scale
 from fitline.numerics.types import Floats
 from fitline.plots.panel import BLUE, GREY, Panel, Style
 from fitline.plots.sheet import PlotSheet
@@ -19,7 +17,6 @@ from fitline.plots.text import width, wrap
 from fitline.text.display import plain_number
 
 _MOST_TERMS = 60
-_UNKNOWN = "not estimable"
 _ROW, _TIGHT_ROW, _DOUBLE_ROW, _MARGINS = 18, 11, 22, 85
 _NAME_SHARE = 0.38
 
@@ -47,7 +44,6 @@ class Bars(NamedTuple):
         claims = [claim for own in explanation._claims.values() for claim in own]
         if not claims or state.goodness.constant_response:
             return cls.of_coefficients(examination)
-        changes = [claim.contrast.change for claim in claims]
         untold = len(explanation.importance) - len(explanation.effects)
         return cls(
             noun="effects",
@@ -55,7 +51,7 @@ class Bars(NamedTuple):
             names=[claim_label(state, claim) for claim in claims],
             ends=on_common_scale(fit, claims),
             heading="Change",
-            values=[_UNKNOWN if math.isnan(c) else signed_change(state, c) for c in changes],
+            values=[claim_value(state, claim) for claim in claims],
             priority=-np.arange(len(claims), dtype=np.float64),
             omitted=f"Leaves out {untold:,} of the predictors." if untold else "",
         )
@@ -72,7 +68,7 @@ class Bars(NamedTuple):
             names=[state.design.names[term] for term in terms],
             ends=np.column_stack([columns[end][terms] for end in ("coef", "lower", "upper")]),
             heading="Per unit",
-            values=[_UNKNOWN if np.isnan(c) else plain_number(c) for c in state.coef[terms]],
+            values=["not estimable" if np.isnan(c) else plain_number(c) for c in state.coef[terms]],
             priority=np.abs(state.coef[terms]),
         )
 
