@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fitline.checks.all_checks import why_no_inflation
 from fitline.checks.examination import Examination
 from fitline.checks.findings import Check, Finding
 from fitline.data.output import PathLike
 from fitline.data.sources import Source
-from fitline.data.tables import keyed_table
+from fitline.data.tables import keyed_table, plain_table
 from fitline.effects.explanation import Explanation, standardized_coefficients
 from fitline.fitting import fit_study
 from fitline.model.anova import anova_columns
@@ -19,11 +20,15 @@ from fitline.model.options import FitOptions
 from fitline.model.study import Study
 from fitline.numerics.parallel import single_threaded_blas
 from fitline.reports.text import explanation_sections, finding_sections
-from fitline.text.arguments import choose
+from fitline.text.arguments import check_level, choose
 from fitline.text.display import Section
 from fitline.text.errors import FitlineError, warn_about
 from fitline.text.invocation import Invocation
 from fitline.text.result import Result
+
+if TYPE_CHECKING:
+    from fitline.effects.question import Question
+    from fitline.model.answer import Answer
 
 # Past this many rows, a file's per-row figures are not kept but read again when asked for.
 _MOST_KEPT_ROWS = 1_000_000
@@ -116,6 +121,104 @@ class Analysis(Result):
             raise FitlineError("The analysis of variance applies to least squares only.")
         return self._table(anova_columns(self._examination.fit, self._examination.space, kind))
 
+    def means(
+        self,
+        column: str | Sequence[str],
+        *,
+        by: str | Sequence[str] | None = None,
+        at: Mapping[str, Any] | None = None,
+        level: float | None = None,
+        transformed: bool = False,
+    ) -> Any:
+        """Adjusted means, as R's `emmeans`.
+
+        Each is the prediction for one level, averaged with equal weights over the levels of the
+        other categories, with the numbers at their means. A number that has only two values is
+        averaged over both.
+
+        Parameters
+        ----------
+        column : str or list of str
+            The category, or several to cross.
+        by : str or list of str, optional
+            Give the means separately for each level of these.
+        at : dict, optional
+            For some predictors, the value or the list of values to use. Each gets its own rows.
+        level : float, optional
+            By default the fit's own.
+        transformed : bool, default False
+            With a response such as `log(y)`, give means of `log(y)` rather than turn them back.
+
+        Returns
+        -------
+        DataFrame
+            The predictors that name the row, then `estimate`, `std_err`, `df`, `lower`, `upper`
+            and `note`, which says why a figure is missing. A transformed response adds `scale`.
+        """
+        from fitline.effects.means import adjusted_means
+
+        question = self._question(column, by, at)
+        return self._frame(adjusted_means(question, self._level(level), transformed=transformed))
+
+    def pairs(
+        self,
+        column: str | Sequence[str],
+        *,
+        by: str | Sequence[str] | None = None,
+        at: Mapping[str, Any] | None = None,
+        level: float | None = None,
+    ) -> Any:
+        """Every difference between two adjusted means, on the scale that was fitted.
+
+        Intervals and p-values have Tukey's adjustment, within each combination of `by` and `at`.
+
+        Parameters
+        ----------
+        column, by, at, level
+            As in `means`.
+
+        Returns
+        -------
+        DataFrame
+            `contrast`, such as "a - b", then the columns of `means`, with `p_value`.
+        """
+        from fitline.effects.pairs import pairwise_differences
+
+        return self._frame(pairwise_differences(self._question(column, by, at), self._level(level)))
+
+    def slopes(
+        self,
+        column: str,
+        *,
+        by: str | Sequence[str] | None = None,
+        at: Mapping[str, Any] | None = None,
+        level: float | None = None,
+    ) -> Any:
+        """The change in the fitted value per unit of a column, through every term that holds it.
+
+        With neither `by` nor `at`, it is the average of the slopes at the rows fitted. With
+        either, the other predictors are held as in `means`, which is R's `emtrends`.
+
+        Parameters
+        ----------
+        column : str
+            A numeric predictor. A date's slope is per day.
+        by, at, level
+            As in `means`.
+
+        Returns
+        -------
+        DataFrame
+            The columns of `means`, with `p_value`. The average slope is named under `term`.
+        """
+        from fitline.effects.slopes import average_slope, slopes_on_grid
+
+        if by or at:
+            question = self._question(None, by, at)
+            return self._frame(slopes_on_grid(question, column, self._level(level)))
+        self._examination.check_unchanged()
+        return self._frame(average_slope(self._examination.fit, column, self._level(level)))
+
     def vif(self) -> Any:
         """Variance inflation by term, as R's `car::vif`.
 
@@ -141,22 +244,27 @@ class Analysis(Result):
 
         return plot_analysis(self._examination, kind, **options)
 
-    def report(self, path: PathLike) -> None:
+    def report(self, path: PathLike, **questions: Any) -> None:
         """Write a report: one HTML page that works offline, or an Excel workbook.
 
         Parameters
         ----------
         path : str or path
             Ending in `.html` or `.xlsx`.
+        **questions
+            Tables to add. `means`, `pairs` and `slopes` each take "species", "species|sex" for a
+            table by sex, or a list of such; `at` applies to all three. `anova` takes a type, and
+            `hypothesis` one hypothesis or a list.
 
         Raises
         ------
         FitlineError
             If a column that the model uses has changed since `analyze`.
         """
+        from fitline.effects.asking import Questions
         from fitline.reports.writer import write_report
 
-        write_report(self._examination, path)
+        write_report(self._examination, path, Questions.of(questions))
 
     def body(self, *, shell: bool = False) -> list[Section]:
         """For a shell, remedies are commands."""
@@ -179,6 +287,26 @@ class Analysis(Result):
 
     def _table(self, columns: dict[str, list[Any]]) -> Any:
         return keyed_table(columns, pandas=self._examination.fit.study.pandas)
+
+    def _frame(self, answer: Answer) -> Any:
+        return plain_table(answer.columns, pandas=self._examination.fit.study.pandas)
+
+    def _level(self, level: float | None) -> float:
+        return self._examination.fit.state.record.level if level is None else check_level(level)
+
+    def _question(self, columns: Any, by: Any, at: Any) -> Question:
+        from fitline.effects.question import Question
+        from fitline.effects.reference import reference_grid
+
+        self._examination.check_unchanged()
+        return Question.of(reference_grid(self._examination.fit), columns, by, at)
+
+
+def answers_to(analysis: Analysis, questions: Mapping[str, Any]) -> dict[str, list[Answer]]:
+    """For the questions that `Analysis.report` takes."""
+    from fitline.effects.asking import Questions
+
+    return Questions.of(questions).answers(analysis._examination.fit)
 
 
 def analyze(formula: str, data: Any, **options: Any) -> Analysis:

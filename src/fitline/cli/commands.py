@@ -138,12 +138,24 @@ def as_keywords(options: Mapping[str, Any]) -> dict[str, Any]:
         given["test_size"] = int(given["test_size"])
     if len(given.get("cluster", ())) == 1:
         given["cluster"] = given["cluster"][0]
+    if "at" in given:
+        given["at"] = _chosen_values(given["at"])
     if "alphas" in given:
         given["alphas"] = given["alphas"].split(",")
     for name in given.keys() & {"degree", "folds"}:
         with suppress(ValueError):
             given[name] = int(given[name])
     return given
+
+
+def _chosen_values(texts: Sequence[str]) -> dict[str, list[str]]:
+    chosen: dict[str, list[str]] = {}
+    for text in texts:
+        column, _, listed = text.partition("=")
+        if not listed:
+            raise FitlineError(f'Cannot read --at {quoted(text)}. Write it as "age=30,50".')
+        chosen.setdefault(column.strip(), []).extend(listed.split(","))
+    return chosen
 
 
 def _code_names(text: str) -> tuple[str, dict[str, str]]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from fitline.cli.commands import as_keywords, command, opened
-from fitline.cli.options import FITTING, JSON
+from fitline.cli.options import FITTING, JSON, QUESTIONS
 from fitline.cli.terminal import show, show_json, tell_notes
 from fitline.data.output import check_output
 from fitline.text.errors import FitlineError
@@ -23,6 +23,7 @@ from fitline.text.errors import FitlineError
         ),
     },
     JSON,
+    QUESTIONS,
     *FITTING,
 )
 def fit(
@@ -42,9 +43,11 @@ def fit(
       fitline fit cars.csv "mpg ~ ."
       fitline fit cars.csv "mpg ~ weight" --plot fit.png
       fitline fit cars.csv "log(mpg) ~ weight + weight^2 + C(origin)" --save model.json
+      fitline fit cars.csv "mpg ~ weight * origin" --anova 3 --pairs origin --slopes "weight|origin"
       fitline fit cars.csv "mpg ~ ." --impute median --test-size 0.2 --seed 1 --json
     """
-    from fitline.analysis import run_analysis
+    from fitline.analysis import answers_to, run_analysis
+    from fitline.reports.answers import answer_records, answer_sections
     from fitline.text.invocation import Invocation
 
     if save is not None:
@@ -57,14 +60,16 @@ def fit(
             raise FitlineError("--save and --plot name the same file. Give each its own.")
         # The plot reads the rows again anyway.
         checks = checks is not False
+    asked = as_keywords({name: options.pop(name) for name in QUESTIONS if name in options})
     with opened(data, options) as (source, _):
         analysis = run_analysis(Invocation.of(formula, data, as_keywords(options)), source, checks)
+        answers = answers_to(analysis, asked) if asked else {}
         if plot is not None:
             save_plot(analysis.plot(), plot, data)
     if save is not None:
         analysis.model.save(save)
     if json:
-        show_json(analysis.to_dict())
+        show_json(analysis.to_dict() | answer_records(answers))
     else:
-        show(analysis.body(shell=True))
+        show([*analysis.body(shell=True), *answer_sections(answers)])
     tell_notes(analysis.notes)

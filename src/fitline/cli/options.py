@@ -5,7 +5,9 @@ from __future__ import annotations
 from fitline.cli.commands import Group
 
 JSON: Group = {"json": (bool, "", "Print the result as JSON.")}
-WEIGHTS: Group = {"weights": (str, "COLUMN", "Weight rows by this column of inverse variances.")}
+WEIGHTS: Group = {
+    "weights": (str, "COLUMN", 'Inverse variances: a column, or arithmetic such as "1/x^2".')
+}
 LEVEL: Group = {"level": (float, "SHARE", "The level of the intervals; 0.95 by default.")}
 INFERENCE: Group = {
     **LEVEL,
@@ -67,5 +69,13 @@ FOLDS: Group = {
     "split": (str, "HOW", "Folds: shuffled (the default), consecutive, or time for row order."),
     "groups": (str, "COLUMN", "Keep rows that share a value of this column in one fold."),
     "time": (str, "COLUMN", "Test each fold on a model of the rows before it in this column."),
+}
+QUESTIONS: Group = {
+    "means": (list[str], "COLUMN", 'Adjusted means of a category; "species|sex" is by sex.'),
+    "pairs": (list[str], "COLUMN", "Differences between those means, with Tukey's adjustment."),
+    "slopes": (list[str], "COLUMN", 'The average slope of a number; "age|sex" is by sex.'),
+    "at": (list[str], "VALUES", 'Where to take means, pairs and slopes, as in "age=30,50".'),
+    "anova": (str, "TYPE", "The analysis of variance, of type 1, 2 or 3."),
+    "hypothesis": (list[str], "TEXT", 'Test "a = b". Repeat it for a joint test.'),
 }
 FITTING = (WEIGHTS, INFERENCE, CLEANING, DEGREE, METHOD, TESTING, FOLDS, READING)

@@ -27,6 +27,8 @@ _TYPED_FORMATS = (".xlsx", ".parquet", ".json")
         "interval": (str, "KIND", "confidence, for the mean; prediction, for one new row."),
         "output": (Path, "FILE", "A .csv, .tsv, .parquet or .xlsx file."),
         "transformed": (bool, "", "For a response like log(y), predict log(y)."),
+        "inverse": (bool, "", "Calibration: estimate the one predictor from a measured response."),
+        "replicates": (int, "N", "With --inverse, how many readings each value is the mean of."),
     },
     JSON,
     LEVEL,
@@ -39,34 +41,49 @@ def predict(
     interval: str | None = None,
     output: Path | None = None,
     transformed: bool = False,
+    inverse: bool = False,
+    replicates: int | None = None,
     json: bool = False,
     **options: Any,
 ) -> None:
     """Predict new rows with a saved model.
 
-    Writes the input's columns, then prediction, lower and upper if asked for, and note.
+    Writes the input's columns, then prediction, lower and upper if asked for, and note. With
+    --inverse, it writes estimate, std_err, lower, upper and note.
 
     \b
     Examples:
       fitline predict model.json new.csv
       fitline predict model.json new.csv --interval prediction -o predicted.csv
+      fitline predict curve.json samples.csv --inverse --replicates 3
     """
     from fitline.data.writing import side_by_side, write_table
     from fitline.model.prediction import Ask, predictions
     from fitline.model.saving import load_state
 
+    if inverse and (interval or transformed):
+        raise FitlineError("--inverse takes neither --interval nor --transformed. Leave them out.")
+    if replicates is not None and not inverse:
+        raise FitlineError("--replicates applies only with --inverse. Add that, or leave it out.")
     if output is not None:
         check_output(output, data, model)
     state, notes = load_state(model), list[str]()
     with opened(data, options, state.hint) as (source, keywords):
         ask = Ask.of(state, interval, keywords.get("level"), transformed)
-        results = _frames(predictions(state, source, ask), notes)
+        if inverse:
+            from fitline.model.calibration import Calibration
+
+            readings = 1 if replicates is None else replicates
+            blocks = Calibration.of(state, readings, ask.level).of_table(source)
+        else:
+            blocks = predictions(state, source, ask)
+        results = _frames(blocks, notes)
         suffix = output.suffix.lower() if output else ""
         # Beside predictions with decimal points, decimal commas would suit no program.
         typed = json or suffix in _TYPED_FORMATS or source.conventions().get("decimal") == ","
         inputs = _with_types(source) if typed else source.originals()
         notes += write_table(side_by_side(inputs, results, notes), output, json=json)
-    if state.design.what_is_predicted and not transformed:
+    if state.design.what_is_predicted and not (transformed or inverse):
         notes.append(state.design.what_is_predicted)
     tell_notes([*(note.text for note in source.notes()), *notes])
 
@@ -113,7 +130,7 @@ def _frames(blocks: Iterator[Predicted], notes: list[str]) -> Iterator[pl.DataFr
     for values, row_notes in blocks:
         texts = text_series(row_notes).replace("", None).alias("note")
         frame = pl.DataFrame(values, nan_to_null=True).with_columns(texts)
-        unanswered += frame["prediction"].null_count()
+        unanswered += frame.to_series(0).null_count()
         doubted += len(texts) - texts.null_count()
         yield frame
     if unanswered:

@@ -17,11 +17,16 @@ def is_pandas(data: object) -> bool:
 
 def keyed_table(columns: Mapping[str, Any], *, pandas: bool) -> Any:
     """A table whose first column names its rows; in pandas that column is the index."""
+    table = plain_table(columns, pandas=pandas)
+    return table.set_index(next(iter(columns))) if is_pandas(table) else table
+
+
+def plain_table(columns: Mapping[str, Any], *, pandas: bool) -> Any:
     # A model fitted on pandas may be loaded where pandas is not installed.
     if pandas and importlib.util.find_spec("pandas"):
         import pandas as pd
 
-        return pd.DataFrame(dict(columns)).set_index(next(iter(columns)))
+        return pd.DataFrame(dict(columns))
     import polars as pl
 
     # `fill_nan` would wait for Polars' threads, which a forked child may not have.

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, TypeAlias
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from fitline.data.blocks import Block, Column, Kind, Labels
+from fitline.design.expressions import evaluate
+from fitline.design.formula.parser import parse_expression
+from fitline.design.formula.syntax import Name, Node, column_names
 from fitline.numerics.merging import by_key, widest
 from fitline.numerics.types import Integers, Mask
 from fitline.text.errors import UnusableRows
@@ -68,7 +72,8 @@ class Cleaning:
     wanted
         The columns to read, and as what.
     weights
-        The column of weights.
+        The column of weights. If it is not `wanted`, its name is an expression in those that are,
+        and `apply` adds it to each block.
     time
         The column that puts the rows in order: the option `time`, or else the model's one date.
     optional
@@ -91,6 +96,26 @@ class Cleaning:
     spellings: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     fills: Mapping[str, float | str] = field(default_factory=dict)
     fences: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+
+    @cached_property
+    def weighting(self) -> Node | None:
+        if self.weights is None:
+            return None
+        return Name(self.weights) if self.weights in self.wanted else parse_expression(self.weights)
+
+    @property
+    def weight_columns(self) -> list[str]:
+        """Those that the weights are made from."""
+        return [] if self.weighting is None else column_names(self.weighting)
+
+    @property
+    def computes_weights(self) -> bool:
+        return not isinstance(self.weighting, Name | None)
+
+    def weights_of(self, block: Block) -> Any:
+        assert self.weighting is not None
+        with np.errstate(all="ignore"):
+            return evaluate(self.weighting, block, {})
 
     def relabeled(self, name: str, column: Column) -> Column:
         if not isinstance(column, Labels) or not (name in self.names or name in self.spellings):
@@ -134,12 +159,11 @@ class Cleaning:
                 marks["missing", name] = missing
         dropped = _union(marks, "missing", len(block))
         if self.weights is not None:
-            weights = block.numbers(self.weights)
+            weights = columns[self.weights] = self.weights_of(block)
             if strict:
-                remedy = "Weights are inverse variances: zero or more."
-                _refuse(block, self.weights, weights < 0, "has a negative weight", remedy)
+                self._check_weights(Block(columns, block.positions), dropped)
             marks["zero weight", None] = (weights <= 0) & ~dropped
-            dropped = dropped | (weights <= 0)
+            dropped = dropped | (weights <= 0) | ~np.isfinite(weights)
         changed = Block(columns, block.positions)
         for name, (low, high) in self.fences.items():
             values = changed.numbers(name)
@@ -149,8 +173,17 @@ class Cleaning:
         if dropped.any():
             changed = changed.take(~dropped)
         if events:
-            ranges = _ranges(changed)
+            ranges = {name: ends for name, ends in _ranges(changed).items() if name in ranges}
         return changed, RowCounts(len(block), len(changed), events, ranges)
+
+    def _check_weights(self, block: Block, dropped: Mask) -> None:
+        name = str(self.weights)
+        weights = block.numbers(name)
+        remedy = "Weights are inverse variances: zero or more."
+        _refuse(block, name, weights < 0, "has a negative weight", remedy)
+        if self.computes_weights:
+            remedy = "Leave out those rows, or choose weights that are defined for them."
+            _refuse(block, name, ~np.isfinite(weights) & ~dropped, "has no finite weight", remedy)
 
 
 def label_counts(labels: Labels) -> dict[str, int]:

@@ -55,7 +55,7 @@ class TracedRow:
 
     def _terms(self, numbers: Mapping[str, Any], codes: Mapping[str, Traced]) -> Iterator[Term]:
         encoder, levels, tape = self._design.encoder, self._design.levels, self._tape
-        evaluation = _Tracing(Block(numbers, range(1)), encoder.learned)
+        evaluation = SymbolicEvaluation(Block(numbers, range(1)), encoder.learned)
         yield Term("Constant", tape.traced(1).place, tape.traced(0).place, ("Constant",))
         origins = zip(encoder.origin.shift, encoder.origin.scales(), strict=True)
         first = 1
@@ -75,9 +75,10 @@ class TracedRow:
             first += size
 
 
-class _Tracing(Evaluation):
+class SymbolicEvaluation(Evaluation):
+    """For stand-ins for columns, traced or dual, which can be neither broadcast nor checked."""
+
     def _compute(self, node: Node) -> Any:
-        """A traced value can be neither broadcast nor checked."""
         return evaluate(node, self._block, self._learned.constants)
 
 

@@ -22,8 +22,8 @@ def fit(formula: str, data: Any, **options: Any) -> Model:
     data : path, glob, DataFrame, LazyFrame or dict of columns
         CSV, TSV, xlsx or Parquet; pandas, Polars or Dask.
     weights : str or sequence, optional
-        Inverse variances: a column or, for a table in memory, the values.
-        Rows of weight zero are left out.
+        Inverse variances: a column, arithmetic on columns such as "1/x^2" or, for a table in
+        memory, the values. Rows of weight zero are left out.
     level : float, default 0.95
         Of the intervals.
     cov : {"HC0", "HC1", "HC2", "HC3", "HAC", "CR2"}, optional

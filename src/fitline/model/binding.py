@@ -10,10 +10,12 @@ from functools import partial
 from typing import Any
 
 from fitline.data.blocks import Kind, number_label
+from fitline.data.reading.names import match_name
 from fitline.data.sources import Source
 from fitline.design.cleaning import Cleaning
-from fitline.design.expressions import CATEGORY_FUNCTIONS
+from fitline.design.expressions import CATEGORY_FUNCTIONS, check_expression
 from fitline.design.factors import Numeric, is_category
+from fitline.design.formula.parser import parse_expression
 from fitline.design.formula.syntax import (
     Call,
     Chain,
@@ -30,7 +32,7 @@ from fitline.design.formula.syntax import (
 )
 from fitline.design.formula.terms import Term, expand
 from fitline.design.request import Request
-from fitline.design.transforms import has_many_columns
+from fitline.design.transforms import has_many_columns, transform_of
 from fitline.model.dot import passed_over
 from fitline.model.options import FitOptions
 from fitline.text.errors import FitlineError, Note
@@ -46,7 +48,8 @@ class Binding:
 
 def bind(parsed: Formula, source: Source, options: FitOptions) -> Binding:
     response, right = (renamed(n, source.column) for n in (parsed.response, parsed.predictors))
-    weights = options.weights and source.column(options.weights)
+    weighting = _weighting(source, options.weights) if options.weights else None
+    weights = None if weighting is None else label(weighting)
     clusters = [source.column(name) for name in options.clusters]
     names = code_names(source, options.labels)
     kinds = ChainMap(dict.fromkeys(names, Kind.LABEL), source.kinds)  # type: ignore[arg-type]
@@ -83,7 +86,7 @@ def bind(parsed: Formula, source: Source, options: FitOptions) -> Binding:
             )
     request = Request(response, terms, intercept, {name: kinds[name] for name in used})
     time = _time_column(request, source, options.time)
-    wanted = _wanted(request, source, weights, time, clusters)
+    wanted = _wanted(request, source, weighting, time, clusters)
     cleaning = Cleaning(
         wanted, weights, time, names={n: codes for n, codes in names.items() if n in wanted}
     )
@@ -110,6 +113,25 @@ def _code(code: object, kind: Kind) -> str:
         return text if kind == Kind.LABEL else number_label(float(text))
     except ValueError:
         return text
+
+
+def _weighting(source: Source, text: str) -> Node:
+    """A column of that name, or else arithmetic on columns."""
+    if match_name(text, source.kinds) is not None:
+        return Name(source.column(text))
+    try:
+        weighting = renamed(parse_expression(text), source.column)
+        check_expression(weighting)
+    except FitlineError as error:
+        raise FitlineError(
+            f"The weights {quoted(text)} are neither a column nor arithmetic such as 1/x^2. {error}"
+        ) from None
+    for node in walk(weighting):
+        if (transform := transform_of(node)) is not None and transform.learns:
+            raise FitlineError(
+                f"Weights cannot use {function_of(node)}(). Write out the arithmetic."
+            )
+    return weighting
 
 
 def _check_response(response: Node) -> None:
@@ -149,15 +171,17 @@ def _time_column(request: Request, source: Source, named: str | None) -> str | N
 
 
 def _wanted(
-    request: Request, source: Source, weights: str | None, time: str | None, clusters: list[str]
+    request: Request, source: Source, weighting: Node | None, time: str | None, clusters: list[str]
 ) -> dict[str, Kind]:
     wanted = {name: source.kinds[name] for name in request.kinds}
     if time is not None:
         wanted[time] = source.kinds[time]
-    as_numbers = {*column_names(request.response, *_numeric_factors(request)), weights}
+    weighed = [] if weighting is None else column_names(weighting)
+    as_numbers = {*column_names(request.response, *_numeric_factors(request)), *weighed}
     for name in [*(category.column for category in request.categories), *clusters]:
         if name not in as_numbers:
             wanted[name] = Kind.LABEL if source.kinds[name] == Kind.LABEL else Kind.CODE
-    if weights is not None:
-        wanted[weights] = Kind.NUMBER
+    for name in weighed:
+        if wanted.get(name) != Kind.DATE:
+            wanted[name] = Kind.NUMBER
     return wanted

@@ -17,6 +17,7 @@ from fitline.design.formula.syntax import label
 from fitline.design.tape import LEAVES, Step, Tape, perform
 from fitline.design.tracing import Term, TracedRow
 from fitline.model.state import State
+from fitline.model.weights import new_weights, weight_inputs
 from fitline.numerics.distributions import t_multiplier
 from fitline.numerics.types import Floats
 from fitline.problem.traced import TracedCombination
@@ -141,7 +142,8 @@ def expression_of(
         weights = state.cleaning.weights
         if weights is not None:
             # 1 / weight, written so that it is undefined at zero and below.
-            variance = (np.sqrt(numbers[weights]) / numbers[weights]) ** 2
+            weight = new_weights(state, numbers, fitted)
+            variance = (np.sqrt(weight) / weight) ** 2
             refusals.append((variance, f"No prediction interval: {weights} must be above zero."))
         width = state.goodness.sigma * float(t_multiplier(level, state.uncertainty.df))
         spreads = {"prediction": np.sqrt(error**2 + variance)}
@@ -177,14 +179,14 @@ def _kind(state: State, name: str) -> str:
 
 
 def _inputs(state: State, start: Mapping[str, float | str]) -> Iterator[Input]:
-    predictors, weights = state.design.request.predictor_columns, state.cleaning.weights
-    for name in predictors:
+    for name in state.design.request.predictor_columns:
         if name in state.design.levels:
             yield _category_input(state, name, start.get(name))
         else:
             yield _numeric_input(state, name, start.get(name))
-    if weights is not None and weights not in predictors and state.uncertainty.root is not None:
-        yield Input(weights, "number", state.extents[weights].typical[1], optional=True)
+    if state.uncertainty.root is not None:
+        for name in weight_inputs(state):
+            yield Input(name, "number", state.extents[name].typical[1], optional=True)
 
 
 def _category_input(state: State, name: str, start: float | str | None) -> Input:

@@ -11,7 +11,7 @@ import numpy as np
 
 from fitline.data.output import PathLike
 from fitline.data.sources import open_source
-from fitline.data.tables import keyed_table
+from fitline.data.tables import keyed_table, plain_table
 from fitline.model.options import read_options
 from fitline.model.prediction import Ask
 from fitline.model.prediction_tables import lazy_predictions, prediction_table
@@ -231,6 +231,40 @@ class Model(Result):
         table = prediction_table(self._state, source, ask)
         warn_about(source.notes())
         return table
+
+    def inverse(
+        self, measured: Any, *, replicates: int = 1, weights: Any = None, level: float | None = None
+    ) -> Any:
+        """Calibration: the value of the one predictor at which the model gives a measured value.
+
+        Parameters
+        ----------
+        measured : float or sequence of float
+            One value for each sample, in the response's own units: `y`, even for `log(y) ~ x`.
+        replicates : int, default 1
+            How many readings each value is the mean of.
+        weights : float or sequence of float, optional
+            The weight of one reading of each sample. Weights such as `1/x^2` or `1/y^2` need
+            none: they are worked out at the estimate or at the measured value.
+        level : float, optional
+
+        Returns
+        -------
+        DataFrame
+            The measured value, `estimate`, `std_err` by the delta method, `lower` and `upper` by
+            inverting the prediction interval (Fieller's, for a line), and `note`.
+
+        Raises
+        ------
+        FitlineError
+            If the curve is not monotone over the rows fitted, or could be flat.
+        """
+        from fitline.model.calibration import Calibration
+
+        calibration = Calibration.of(self._state, replicates, self._level(level))
+        return plain_table(
+            calibration.of_values(measured, weights), pandas=self._state.record.pandas
+        )
 
     def save(self, path: PathLike) -> None:
         """Write the model as JSON, for `fitline.load` or `fitline predict`."""

@@ -15,6 +15,7 @@ from fitline.data.sources import Source
 from fitline.design.encoder import codes_among
 from fitline.model.inference import degrees_of_freedom
 from fitline.model.state import State
+from fitline.model.weights import new_weights, weight_inputs
 from fitline.numerics.distributions import t_multiplier
 from fitline.numerics.rows import Rows
 from fitline.numerics.types import Floats, Integers, Mask
@@ -72,19 +73,22 @@ class RowNotes:
 def predictions(state: State, source: Source, ask: Ask) -> Iterator[Predicted]:
     """Predict each block of a table, whose columns are matched by name."""
     names = {name: source.column(name) for name in state.design.request.predictor_columns}
-    weights = state.cleaning.weights
-    if weights is not None and ask.interval == "prediction":
-        found = match_name(weights, source.kinds)
-        if found is None:
-            raise FitlineError(
-                f"The model is weighted, so a prediction interval needs each new row's weight. "
-                f"Add the column {quoted(weights)}, or ask for a confidence interval."
-            )
-        names[weights] = found
+    if ask.interval == "prediction":
+        names |= {name: _weight_column(source, name) for name in weight_inputs(state)}
     wanted = {found: state.cleaning.wanted[name] for name, found in names.items()}
     # With no predictors, some column must still be read to count the rows.
     wanted = wanted or dict.fromkeys(list(source.kinds)[:1], Kind.CODE)
     return _noting_totals(source, source.map(wanted, partial(_predict_renamed, state, ask, names)))
+
+
+def _weight_column(source: Source, name: str) -> str:
+    found = match_name(name, source.kinds)
+    if found is None:
+        raise FitlineError(
+            f"The model is weighted, so a prediction interval needs each new row's weight. "
+            f"Add the column {quoted(name)}, or ask for a confidence interval."
+        )
+    return found
 
 
 def _noting_totals(source: Source, blocks: Iterator[Predicted]) -> Iterator[Predicted]:
@@ -201,7 +205,7 @@ def _margin(
     elif ask.interval == "prediction" and weights is None:
         variance += 1
     elif ask.interval == "prediction" and weights is not None:
-        weight = block.numbers(weights)
+        weight = new_weights(state, block.columns, state.combinations.values(rows))
         usable = (weight > 0) & (weight < np.inf)
         notes.add(~usable & answered, f"no interval: {printable(weights)} is not a positive weight")
         variance += np.where(usable, 1 / weight, np.nan)

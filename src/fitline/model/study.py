@@ -84,7 +84,7 @@ class Study:
     @property
     def imputable(self) -> list[str]:
         request = self.binding.request
-        protected = {*column_names(request.response), self.binding.cleaning.weights}
+        protected = {*column_names(request.response), *self.binding.cleaning.weight_columns}
         return [name for name in request.predictor_columns if name not in protected]
 
     def usable(self) -> Mask:

@@ -36,7 +36,7 @@ class Dataset:
     spotless: bool = False
 
     def as_spotless(self) -> Dataset:
-        spotless = replace(self, spotless=True)
+        spotless = replace(self, spotless=not self.cleaning.computes_weights)
         spotless.__dict__["sample"] = self.sample
         return spotless
 

@@ -69,6 +69,11 @@ class Estimate:
             sizes=np.ones(size),
         )
 
+    @property
+    def offset(self) -> float:
+        """What a prediction adds to the product of a row of `Design.matrix` and `working`."""
+        return self.design.response_shift
+
     def in_layout(self, working: Floats) -> Floats:
         """Spread rows that belong to the kept columns over the encoder's layout."""
         spread = np.zeros((self.design.width, *working.shape[1:]))

@@ -45,7 +45,7 @@ def explore_used(fit: Fit, predictors: list[str]) -> Exploration:
     state, source = fit.state, fit.study.source
     request, cleaning = state.design.request, state.cleaning
     response = column_names(request.response)
-    names = filter(None, [*response, *predictors, cleaning.weights])
+    names = [*response, *predictors, *cleaning.weight_columns]
     kinds = {name: source.kinds[name] for name in names}
     found = describe(source, kinds, response[0], fit.study.options.seed, pandas=False)
     summaries = dict(found.summaries)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 import math
 import shlex
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -75,11 +76,18 @@ def trust_in(examination: Examination) -> Trust:
     return Trust("good", "No warnings", f"None of {count(ran, 'check')} raised a warning{noted}.")
 
 
-def reproduction(invocation: Invocation, output: str, verb: str = "report") -> str:
+def reproduction(
+    invocation: Invocation,
+    output: str,
+    verb: str = "report",
+    asked: Mapping[str, Any] | None = None,
+) -> str:
     """The command that writes this report or, for a table in memory, the Python call."""
-    if command := invocation.command(verb):
+    asking = Invocation.of(invocation.formula, invocation.path, asked or {})
+    if command := invocation.changed(**asking.options).command(verb):
         return f"{command} -o {shlex.quote(output)}"
-    return f"{invocation.call('analyze')}.report({json.dumps(output, ensure_ascii=False)})"
+    arguments = [json.dumps(output, ensure_ascii=False), *asking.keywords()]
+    return f"{invocation.call('analyze')}.report({', '.join(arguments)})"
 
 
 def sample_of(examination: Examination) -> Sample:

@@ -23,6 +23,7 @@ from fitline.model.anova import anova_columns, anova_table
 from fitline.model.expression import Expression, Input
 from fitline.model.state import State
 from fitline.plots.fits import DIAGNOSTICS
+from fitline.reports.answers import Answers, answer_table, caption_of, in_order
 from fitline.reports.columns import closer_looks, data_part, explore_used
 from fitline.reports.content import (
     calculator_of,
@@ -58,8 +59,8 @@ _PROBLEMS = TITLES | {
 }
 
 
-def model_page(examination: Examination, name: str) -> str:
-    """`name` is what the file will be called."""
+def model_page(examination: Examination, answers: Answers, command: str) -> str:
+    """`command` is the one that writes the page."""
     state, expression = examination.fit.state, calculator_of(examination)
     pictures, slider = pictures_of(examination), None
     if lone_number(state):
@@ -99,7 +100,10 @@ def model_page(examination: Examination, name: str) -> str:
         predicted=state.design.what_is_predicted,
         notes=[note.text for note in state.record.notes],
         data=data_part(explore_used(examination.fit, _ordered(examination))),
-        command=reproduction(examination.invocation, name),
+        answers=[
+            (answer.title, answer_table(answer), caption_of(answer)) for answer in in_order(answers)
+        ],
+        command=command,
     )
 
 

@@ -12,6 +12,7 @@ from fitline.text.wording import printable
 
 if TYPE_CHECKING:
     from fitline.checks.examination import Examination
+    from fitline.effects.asking import Questions
     from fitline.exploration import Exploration
     from fitline.text.invocation import Invocation
 
@@ -25,20 +26,23 @@ def check_report(path: PathLike, data: object, suffixes: Sequence[str] = (*PAGES
         raise FitlineError(f"Cannot write {printable(str(path))}: end its name in {endings}.")
 
 
-def write_report(examination: Examination, path: PathLike) -> None:
+def write_report(examination: Examination, path: PathLike, questions: Questions) -> None:
     from fitline.numerics.parallel import single_threaded_blas
+    from fitline.reports.content import reproduction
 
     check_report(path, examination.invocation.path)
     examination.check_unchanged()
+    command = reproduction(examination.invocation, Path(path).name, asked=questions.options)
     with single_threaded_blas:
+        answers = questions.answers(examination.fit)
         if Path(path).suffix.lower() in PAGES:
             from fitline.reports.page import model_page
 
-            _write_page(model_page(examination, Path(path).name), path)
+            _write_page(model_page(examination, answers, command), path)
         else:
             from fitline.reports.workbook import write_workbook
 
-            write_workbook(examination, path)
+            write_workbook(examination, path, answers, command)
 
 
 def write_exploration(found: Exploration, invocation: Invocation, path: PathLike) -> None:

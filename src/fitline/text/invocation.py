@@ -44,6 +44,9 @@ class Invocation:
                     f"{column}={','.join(f'{code}:{text}' for code, text in names.items())}"
                     for column, names in value.items()
                 ]
+            if name == "at":
+                listed = {n: own if isinstance(own, list) else [own] for n, own in value.items()}
+                value = [f"{n}={','.join(map(str, own))}" for n, own in listed.items()]
             for each in value if isinstance(value, list) else [value]:
                 words += [f"--{name.replace('_', '-')}", str(each)]
         return " ".join(["fitline", verb, *map(_shell_word, words)])
@@ -51,11 +54,13 @@ class Invocation:
     def call(self, function: str = "fit") -> str:
         """A table given in memory is called `data`, and a sequence of weights `weights`."""
         table = "data" if self.path is None else _literal(self.path)
+        return f"fitline.{function}({', '.join([_literal(self.formula), table, *self.keywords()])})"
+
+    def keywords(self) -> list[str]:
         shown = {name: _literal(value) for name, value in self.options.items() if name != "weights"}
         if (weights := self.options.get("weights")) is not None:
             shown["weights"] = _literal(weights) if isinstance(weights, str) else "weights"
-        options = [f"{name}={text}" for name, text in shown.items()]
-        return f"fitline.{function}({', '.join([_literal(self.formula), table, *options])})"
+        return [f"{name}={text}" for name, text in shown.items()]
 
 
 def _plain(value: Any) -> Any:

@@ -9,7 +9,7 @@ from fitline import __version__
 from fitline.checks.examination import Examination
 from fitline.model.state import State
 from fitline.model.summary import describe_fit, equation_text
-from fitline.reports.content import effects_in, reproduction, title_of, trust_in
+from fitline.reports.content import effects_in, title_of, trust_in
 from fitline.reports.text import verdict
 from fitline.reports.workbook.rows import cut_short
 from fitline.reports.workbook.sheets import Cell, Worksheet, width_for
@@ -19,7 +19,7 @@ _TEXT_WIDTH, _TITLE_WIDTH = 92, 62
 _LONGEST_EQUATION = 1500
 
 
-def write_summary(sheet: Worksheet, examination: Examination, name: str) -> None:
+def write_summary(sheet: Worksheet, examination: Examination, command: str) -> None:
     state, explanation, trust = (
         examination.fit.state,
         examination.explanation,
@@ -56,7 +56,6 @@ def write_summary(sheet: Worksheet, examination: Examination, name: str) -> None
     section("Notes", cut_short(state), *(note.text for note in state.record.notes))
     if len(equation := equation_text(state)) <= _LONGEST_EQUATION:
         section("Equation", equation, style="code")
-    command = reproduction(examination.invocation, name)
     section(f"To reproduce this with fitline {__version__}", command, style="code")
 
 
@@ -117,7 +116,7 @@ def _anova(state: State) -> list[list[Any]]:
     ]
 
 
-def _rounded(value: Any) -> Any:
+def rounded(value: Any) -> Any:
     """Shown to about six digits; the cell holds them all."""
     if not isinstance(value, float) or value == 0 or not math.isfinite(value):
         return value
@@ -129,5 +128,5 @@ def _rounded(value: Any) -> Any:
 def _table(sheet: Worksheet, header: list[Any], rows: list[Any]) -> None:
     sheet.add(header[0], *(Cell(title, "right") for title in header[1:]), style="toolpak")
     for place, row in enumerate(rows, start=1):
-        sheet.add(*map(_rounded, row), style="last" if place == len(rows) else "")
+        sheet.add(*map(rounded, row), style="last" if place == len(rows) else "")
     sheet.add()

@@ -1,0 +1,41 @@
+"""How the rows of the working matrix change with one numeric column."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from fitline.data.blocks import Block
+from fitline.design.design import Design
+from fitline.design.encoder import codes_among
+from fitline.design.tracing import SymbolicEvaluation
+from fitline.numerics.dual import Dual, derivative_of
+from fitline.numerics.types import Floats
+
+
+def derivative_rows(design: Design, block: Block, column: str) -> Any:
+    """The derivative of `design.matrix(block)`, exact and sparse; not finite where undefined."""
+    from scipy.sparse import coo_array
+
+    encoder, levels, size = design.encoder, design.levels, len(block)
+    moving: dict[str, Any] = {**block.columns, column: Dual.variable(block.numbers(column))}
+    evaluation = SymbolicEvaluation(Block(moving, block.positions), encoder.learned)
+    scales = dict(zip(encoder.slots.dense, encoder.origin.scales(), strict=False))
+    entries: list[Floats] = [np.zeros(size)]
+    places = [np.zeros(size, dtype=np.intp)]
+    for slot, start in encoder.starts(levels).items():
+        with np.errstate(all="ignore"):
+            values = evaluation.slot(slot)
+            if not isinstance(values, Dual):
+                continue
+            entries.append(derivative_of(values) * scales.get(slot, 1))
+        cells, stride = np.full(size, start), 1
+        for category, _ in slot.part.coding:
+            known = levels[category.column]
+            cells += codes_among(block.labels(category.column), known) * stride
+            stride *= len(known)
+        places.append(cells)
+    at = np.tile(np.arange(size), len(places)), np.concatenate(places)
+    in_layout = coo_array((np.concatenate(entries), at), shape=(size, design.width))
+    return in_layout.tocsr()[:, design.columns]

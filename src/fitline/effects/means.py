@@ -1,0 +1,62 @@
+"""Adjusted means: the model's predictions, averaged over the reference grid."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from fitline.design.formula.syntax import Name, label
+from fitline.design.response import Inverse
+from fitline.effects.question import Question
+from fitline.model.answer import Answer, row_notes
+from fitline.model.inference import estimates
+from fitline.model.state import State
+from fitline.numerics.dual import Dual, derivative_of
+from fitline.numerics.types import Floats
+from fitline.text.wording import listing, printable
+
+
+def adjusted_means(question: Question, level: float, *, transformed: bool = False) -> Answer:
+    state = question.grid.state
+    design = state.design
+    question.check_compares()
+    matrix = question.matrix(design.matrix)
+    found = estimates(state, matrix, level, state.estimate.offset)
+    notes = row_notes(state, matrix, found, question.doubts())
+    figures = {name: found[name] for name in ("estimate", "std_err", "df", "lower", "upper")}
+    scale, inverse = label(design.request.response), design.inverse
+    caption = question.held(design.request.predictor_columns)
+    if inverse is not None and inverse.steps and not transformed:
+        figures = _turned_back(figures, inverse)
+        caption += f" Each is a mean of {scale}, turned back into {inverse.column}"
+        caption += ", so it estimates a median." if inverse.curved else "."
+        scale = inverse.column
+        for row in np.flatnonzero(np.isnan(figures["lower"]) & ~np.isnan(found["lower"])):
+            notes[row] = f"no values of {printable(scale)} correspond to the interval"
+    return Answer(
+        f"Adjusted means of {scale} by {listing(list(question.labels()))}",
+        caption.strip(),
+        question.labels(),
+        {**figures, **scale_column(state, scale, len(notes)), "note": notes},
+        level,
+    )
+
+
+def scale_column(state: State, scale: str, rows: int) -> dict[str, list[str]]:
+    """Where the response is transformed, a table says which scale it is on."""
+    return {} if isinstance(state.design.request.response, Name) else {"scale": [scale] * rows}
+
+
+def _turned_back(figures: dict[str, Floats], inverse: Inverse) -> dict[str, Floats]:
+    """The standard error is the delta method's."""
+    estimate, first, last = (inverse(figures[name]) for name in ("estimate", "lower", "upper"))
+    estimate = np.where(np.isfinite(estimate), estimate, np.nan)
+    slope = derivative_of(inverse(Dual.variable(figures["estimate"])))  # type: ignore[arg-type]
+    lower, upper = np.minimum(first, last), np.maximum(first, last)
+    # An interval that spans a pole, as of 1/y at zero, would come back inside out.
+    whole = (lower <= estimate) & (estimate <= upper)
+    return figures | {
+        "estimate": estimate,
+        "std_err": figures["std_err"] * np.abs(slope),
+        "lower": np.where(whole, lower, np.nan),
+        "upper": np.where(whole, upper, np.nan),
+    }

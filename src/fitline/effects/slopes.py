@@ -1,0 +1,86 @@
+"""Slopes: how fast the fitted value changes with one column, in that column's own units."""
+
+from __future__ import annotations
+
+import operator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from fitline.data.blocks import Block, Kind
+from fitline.design.derivatives import derivative_rows
+from fitline.design.design import Design
+from fitline.design.formula.syntax import column_names, label
+from fitline.effects.means import scale_column
+from fitline.effects.question import Question, predictor
+from fitline.model.answer import Answer, row_notes
+from fitline.model.fit import Fit
+from fitline.model.inference import estimates
+from fitline.model.state import State
+from fitline.numerics.types import Floats
+from fitline.text.errors import FitlineError
+from fitline.text.wording import count, quoted
+
+
+def average_slope(fit: Fit, column: str, level: float) -> Answer:
+    """The plain mean, over the rows fitted, of the slope at each."""
+    state, rows = fit.state, fit.state.goodness.n_obs
+    column = _numeric_predictor(state, column)
+    total = fit.problem.dataset.reduce(partial(_summed, state.design, column), operator.add)
+    caption = f"The average of the slopes at the {count(rows, 'row')} fitted."
+    return _answer(state, column, total[None] / rows, level, caption, {"term": [column]}, [""])
+
+
+def slopes_on_grid(question: Question, column: str, level: float) -> Answer:
+    """As emmeans' `emtrends`."""
+    state = question.grid.state
+    column = _numeric_predictor(state, column)
+    matrix = question.matrix(lambda block: derivative_rows(state.design, block, column).toarray())
+    # Only what shares a term with the column can change its slope.
+    terms = [column_names(*term) for term in state.design.request.terms]
+    partners = dict.fromkeys(name for names in terms if column in names for name in names)
+    caption = question.held(partners)
+    return _answer(state, column, matrix, level, caption, question.labels(), question.doubts())
+
+
+def _numeric_predictor(state: State, name: str) -> str:
+    column = predictor(state, name)
+    if column in state.design.levels:
+        raise FitlineError(
+            f"{quoted(column)} is a category, so it has no slope. Ask for its means or pairs."
+        )
+    return column
+
+
+def _summed(design: Design, column: str, block: Block) -> Floats:
+    return np.asarray(derivative_rows(design, block, column).sum(axis=0))
+
+
+def _answer(
+    state: State,
+    column: str,
+    matrix: Floats,
+    level: float,
+    caption: str,
+    labels: dict[str, list[Any]],
+    doubts: list[str],
+) -> Answer:
+    # What is estimable is judged against the sizes of real rows, so take the rise over the range.
+    extent = state.extents[column]
+    span = (extent.high - extent.low) or abs(extent.high) or 1.0
+    found = estimates(state, matrix * span, level)
+    for name in ("estimate", "std_err", "lower", "upper"):
+        found[name] = found[name] / span
+    scale = label(state.design.request.response)
+    unit = "day" if state.cleaning.wanted[column] == Kind.DATE else "unit"
+    figures = ("estimate", "std_err", "df", "lower", "upper", "p_value")
+    return Answer(
+        f"Slope of {scale} per {unit} of {column}",
+        caption,
+        labels,
+        {name: found[name] for name in figures}
+        | scale_column(state, scale, len(matrix))
+        | {"note": row_notes(state, matrix, found, doubts)},
+        level,
+    )
