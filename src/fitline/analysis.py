@@ -14,13 +14,13 @@ from fitline.data.sources import Source
 from fitline.data.tables import keyed_table, plain_table
 from fitline.effects.explanation import Explanation, standardized_coefficients
 from fitline.fitting import fit_study
-from fitline.model.anova import anova_columns
+from fitline.model.anova import anova_answer
 from fitline.model.model import Model
 from fitline.model.options import FitOptions
 from fitline.model.study import Study
 from fitline.numerics.parallel import single_threaded_blas
 from fitline.reports.text import explanation_sections, finding_sections
-from fitline.text.arguments import check_level, choose
+from fitline.text.arguments import check_level
 from fitline.text.display import Section
 from fitline.text.errors import FitlineError, warn_about
 from fitline.text.invocation import Invocation
@@ -34,7 +34,6 @@ if TYPE_CHECKING:
 _MOST_KEPT_ROWS = 1_000_000
 # Past this many cells, a further pass is long enough that the command line asks first.
 _LARGE_CELLS = 10_000_000
-_ANOVA_TYPES = {"1": 1, "2": 2, "3": 3, "I": 1, "II": 2, "III": 3}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -116,10 +115,8 @@ class Analysis(Result):
             `term`, `df`, `sum_sq`, `mean_sq`, `f` and `p_value`, ending with the residuals.
             With `cov` or `cluster` the tests are Wald's, and `df_den` is added.
         """
-        kind = _ANOVA_TYPES[choose("type", type, list(_ANOVA_TYPES))]
-        if self._examination.space is None:
-            raise FitlineError("The analysis of variance applies to least squares only.")
-        return self._table(anova_columns(self._examination.fit, self._examination.space, kind))
+        examination = self._examination
+        return self._table(anova_answer(examination.fit, examination.space, type).columns)
 
     def means(
         self,
@@ -211,9 +208,10 @@ class Analysis(Result):
         DataFrame
             The columns of `means`, with `p_value`. The average slope is named under `term`.
         """
+        from fitline.effects.question import as_list
         from fitline.effects.slopes import average_slope, slopes_on_grid
 
-        if by or at:
+        if as_list(by) or at:
             question = self._question(None, by, at)
             return self._frame(slopes_on_grid(question, column, self._level(level)))
         self._examination.check_unchanged()
@@ -306,7 +304,8 @@ def answers_to(analysis: Analysis, questions: Mapping[str, Any]) -> dict[str, li
     """For the questions that `Analysis.report` takes."""
     from fitline.effects.asking import Questions
 
-    return Questions.of(questions).answers(analysis._examination.fit)
+    examination = analysis._examination
+    return Questions.of(questions).answers(examination.fit, examination.space)
 
 
 def analyze(formula: str, data: Any, **options: Any) -> Analysis:

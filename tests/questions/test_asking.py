@@ -139,3 +139,16 @@ def test_reports_hold_the_answers_as_text_and_say_how_to_get_them_again(trial, t
     assert (cells[1][0].value, cells[1][0].data_type) == ("=1+1", "s")
     new = {"a": [row[0].value for row in cells], "x": [2] * 4}
     close([row[2].value for row in cells], analysis.model.predict(new)["prediction"])
+
+
+def test_the_command_tests_terms_and_hypotheses(trial):
+    import statsmodels.formula.api as smf
+    from statsmodels.stats.anova import anova_lm
+
+    peer = smf.ols("y ~ C(c, Sum) * x + z", trial).fit()
+    asked = ["--anova", 3, "--hypothesis", "z = 1", "--hypothesis", "c[T.yes]:x = 0"]
+    found = json.loads(command("fit", TRIAL, "y ~ c * x + z", *asked, "--json").stdout)
+    close(found["anova"][1]["f"], anova_lm(peer, typ=3)["F"]["x"])
+    joint = peer.f_test((np.eye(5)[[4, 3]], [1, 0]))
+    close(found["hypothesis"]["p_value"], joint.pvalue)
+    close(found["hypothesis"]["rows"][0]["p_value"], peer.t_test("z = 1").pvalue)

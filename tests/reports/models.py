@@ -28,6 +28,7 @@ CASES = {
     "timestamps": ("y ~ stamp + stamp^2 + stamp^3 + stamp:g + g", {}, [{"g": "a"}]),
     "dates": ("I(100 - y / 2) ~ day + moment", {}, [{"day": dt.date(2031, 1, 1)}]),
     "weights": ("log1p(y) ~ x + g", {"weights": "w"}, [{"w": 0.1}, {"w": 0}, {"w": -9}]),
+    "arithmetic weights": ("log(y) ~ x + g", {"weights": "w / (x * y)^2"}, [{"w": 0.1}, {"x": 8}]),
     "dependent": ("y ~ x + twice + g", {}, [{"twice": 7}, {"x": 2, "twice": 4}]),
     "robust": ("y ~ x + lone", {"cov": "HC3"}, [{"lone": "one"}]),
     "no intercept": ("log10(y) ~ 0 + x + x:h", {"cluster": "shop"}, [{"h": "u"}]),

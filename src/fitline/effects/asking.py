@@ -13,8 +13,11 @@ from fitline.effects.pairs import pairwise_differences
 from fitline.effects.question import Question, as_list
 from fitline.effects.reference import reference_grid
 from fitline.effects.slopes import average_slope, slopes_on_grid
+from fitline.model.anova import anova_answer
 from fitline.model.answer import Answer
 from fitline.model.fit import Fit
+from fitline.model.hypothesis import hypothesis_answer, hypothesis_test
+from fitline.problem.term_space import TermSpace
 from fitline.text.arguments import refuse
 from fitline.text.errors import FitlineError
 from fitline.text.wording import listing, quoted
@@ -28,6 +31,8 @@ class Questions:
     pairs: Sequence[str] = ()
     slopes: Sequence[str] = ()
     at: Mapping[str, Any] = field(default_factory=dict)
+    anova: int | str | None = None
+    hypothesis: Sequence[str] = ()
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Questions:
@@ -49,11 +54,20 @@ class Questions:
         """Those that were given."""
         return {own.name: value for own in fields(self) if (value := getattr(self, own.name))}
 
-    def answers(self, fit: Fit) -> dict[str, list[Answer]]:
+    def answers(self, fit: Fit, space: TermSpace | None) -> dict[str, list[Answer]]:
         """By the option that asked for them."""
+        state, found = fit.state, dict[str, list[Answer]]()
+        if self.anova is not None:
+            found["anova"] = [anova_answer(fit, space, self.anova)]
+        if self.hypothesis:
+            test = hypothesis_test(state, self.hypothesis, state.record.level)
+            found["hypothesis"] = [hypothesis_answer(test)]
+        if self.means or self.pairs or self.slopes:
+            found |= self._effects(fit)
+        return found
+
+    def _effects(self, fit: Fit) -> dict[str, list[Answer]]:
         level, found = fit.state.record.level, dict[str, list[Answer]]()
-        if not (self.means or self.pairs or self.slopes):
-            return found
         grid = reference_grid(fit)
         for name, answer in (("means", adjusted_means), ("pairs", pairwise_differences)):
             for text in getattr(self, name):

@@ -7,13 +7,37 @@ from typing import Any
 
 import numpy as np
 
+from fitline.model.answer import Answer
 from fitline.model.fit import Fit
 from fitline.numerics.distributions import FTest
 from fitline.problem.projection import Projection
 from fitline.problem.term_space import Addition, TermSpace
+from fitline.text.arguments import choose
 from fitline.text.display import Table, degrees, number, p_value
+from fitline.text.errors import FitlineError
 
 _UNDEFINED = FTest(math.nan, 0, math.nan, math.nan)
+_TYPES = {"1": 1, "2": 2, "3": 3, "I": 1, "II": 2, "III": 3}
+_ADDED_TO = {
+    1: "those before it",
+    2: "all the others that do not contain it",
+    3: "all the others, with contrasts that sum to zero",
+}
+
+
+def anova_answer(fit: Fit, space: TermSpace | None, type: Any) -> Answer:
+    """`type` is as the user gave it."""
+    kind = _TYPES[choose("type", type, list(_TYPES))]
+    if space is None:
+        raise FitlineError("The analysis of variance applies to least squares only.")
+    columns, uncertainty = anova_columns(fit, space, kind), fit.state.uncertainty
+    caption = f"Each term is added to {_ADDED_TO[kind]}."
+    if uncertainty.root is None:
+        caption += f" There are no tests: {uncertainty.reason}."
+    elif "df_den" in columns:
+        caption += " F is the Wald test by the model's own standard errors."
+    title, terms = f"Analysis of variance, type {kind}", {"term": columns.pop("term")}
+    return Answer(title, caption, terms, columns, fit.state.record.level)
 
 
 def anova_columns(fit: Fit, space: TermSpace, kind: int) -> dict[str, list[Any]]:

@@ -15,13 +15,17 @@ from fitline.numerics.types import Floats
 
 @dataclass(frozen=True)
 class Answer:
-    """`labels` name the rows. `figures` may end with `note`, which says why to doubt a row."""
+    """`labels` name the rows. `figures` may end with `note`, which says why to doubt a row.
+
+    `overall` holds the figures that belong to the rows together, if any do.
+    """
 
     title: str
     caption: str
     labels: Mapping[str, Sequence[Any]]
     figures: Mapping[str, Any]
     level: float
+    overall: Mapping[str, Any] | None = None
 
     @property
     def columns(self) -> dict[str, Any]:

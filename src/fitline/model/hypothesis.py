@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from fitline.data.tables import keyed_table
+from fitline.model.answer import Answer
 from fitline.model.inference import estimates
 from fitline.model.restrictions import Restriction, restrictions
 from fitline.model.state import State
@@ -115,6 +116,19 @@ def hypothesis_test(state: State, texts: str | Sequence[str], level: float) -> H
         _columns=columns,
         _pandas=state.record.pandas,
         _notes=notes,
+    )
+
+
+def hypothesis_answer(test: Hypothesis) -> Answer:
+    """For a command or a report, beside the answers to other questions."""
+    sentences = [section.text for section in test.body() if isinstance(section, Paragraph)]
+    return Answer(
+        "Hypothesis",
+        " ".join(["Each estimate is the left side less the right.", *sentences, *test.notes]),
+        {"hypothesis": test.hypothesis},
+        {name: values for name, values in test._columns.items() if name != "t"},
+        test.level,
+        test.to_dict(),
     )
 
 

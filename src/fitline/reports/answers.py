@@ -13,6 +13,7 @@ from fitline.text.display import (
     Paragraph,
     Section,
     Table,
+    degrees,
     json_ready,
     number,
     p_value,
@@ -29,7 +30,7 @@ _TITLES = {
     "sum_sq": "Sum of squares",
     "mean_sq": "Mean square",
     "f": "F",
-    "df_den": "Error df",
+    "df_den": "Denominator df",
     "note": "Note",
 }
 
@@ -48,10 +49,12 @@ def answer_sections(answers: Answers) -> list[Section]:
 
 
 def answer_records(answers: Answers) -> dict[str, Any]:
-    """For each option, the rows of its tables."""
-    return json_ready(
-        {name: [row for answer in own for row in _records(answer)] for name, own in answers.items()}
-    )
+    """For each option, the rows of its tables, under `rows` if there are overall figures too."""
+    found: dict[str, Any] = {}
+    for name, own in answers.items():
+        rows, overall = [row for answer in own for row in _records(answer)], own[0].overall
+        found[name] = rows if overall is None else {**overall, "rows": rows}
+    return json_ready(found)
 
 
 def answer_table(answer: Answer) -> Table:
@@ -108,7 +111,7 @@ def _format(name: str, figures: Mapping[str, Any]) -> Callable[[float], str]:
     if name == "p_value":
         return p_value
     if name.startswith("df"):
-        return lambda df: number(df) if math.isnan(df) else f"{df:,.1f}".removesuffix(".0")
+        return degrees
     if name in ("std_err", "f"):
         return number
     # Means need more digits where they are large beside their errors.

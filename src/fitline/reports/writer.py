@@ -34,7 +34,7 @@ def write_report(examination: Examination, path: PathLike, questions: Questions)
     examination.check_unchanged()
     command = reproduction(examination.invocation, Path(path).name, asked=questions.options)
     with single_threaded_blas:
-        answers = questions.answers(examination.fit)
+        answers = questions.answers(examination.fit, examination.space)
         if Path(path).suffix.lower() in PAGES:
             from fitline.reports.page import model_page
 

@@ -27,7 +27,7 @@ def write_answers(sheet: Worksheet, answers: Answers) -> None:
         sheet.add()
 
 
-def _cell(name: str, value: float | str) -> Cell:
+def _cell(name: str, value: float | str) -> Cell | float:
     if isinstance(value, str):
         return Cell(value or None, "quiet indent")
     number = float(value)
