@@ -259,10 +259,10 @@ class Analysis(Result):
         FitlineError
             If a column that the model uses has changed since `analyze`.
         """
-        from fitline.effects.asking import Questions
+        from fitline.effects.asking import Inquiry
         from fitline.reports.writer import write_report
 
-        write_report(self._examination, path, Questions.of(questions))
+        write_report(self._examination, path, Inquiry.of(questions))
 
     def body(self, *, shell: bool = False) -> list[Section]:
         """For a shell, remedies are commands."""
@@ -302,10 +302,10 @@ class Analysis(Result):
 
 def answers_to(analysis: Analysis, questions: Mapping[str, Any]) -> dict[str, list[Answer]]:
     """For the questions that `Analysis.report` takes."""
-    from fitline.effects.asking import Questions
+    from fitline.effects.asking import Inquiry
 
     examination = analysis._examination
-    return Questions.of(questions).answers(examination.fit, examination.space)
+    return Inquiry.of(questions).answers(examination.fit, examination.space)
 
 
 def analyze(formula: str, data: Any, **options: Any) -> Analysis:

@@ -24,7 +24,7 @@ from fitline.text.wording import listing, quoted
 
 
 @dataclass(frozen=True)
-class Questions:
+class Inquiry:
     """Each of `means`, `pairs` and `slopes` is as "a", "a,b" or "a|b,c", which is a by b and c."""
 
     means: Sequence[str] = ()
@@ -35,7 +35,7 @@ class Questions:
     hypothesis: Sequence[str] = ()
 
     @classmethod
-    def of(cls, options: Mapping[str, Any]) -> Questions:
+    def of(cls, options: Mapping[str, Any]) -> Inquiry:
         known = [own.name for own in fields(cls)]
         given = {name: value for name, value in options.items() if value is not None}
         for name in given.keys() - known:

@@ -12,7 +12,7 @@ from fitline.text.wording import printable
 
 if TYPE_CHECKING:
     from fitline.checks.examination import Examination
-    from fitline.effects.asking import Questions
+    from fitline.effects.asking import Inquiry
     from fitline.exploration import Exploration
     from fitline.text.invocation import Invocation
 
@@ -26,7 +26,7 @@ def check_report(path: PathLike, data: object, suffixes: Sequence[str] = (*PAGES
         raise FitlineError(f"Cannot write {printable(str(path))}: end its name in {endings}.")
 
 
-def write_report(examination: Examination, path: PathLike, questions: Questions) -> None:
+def write_report(examination: Examination, path: PathLike, questions: Inquiry) -> None:
     from fitline.numerics.parallel import single_threaded_blas
     from fitline.reports.content import reproduction
 

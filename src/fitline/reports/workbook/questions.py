@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from fitline.reports.answers import Answers, header_of, in_order, shown_figures
 from fitline.reports.workbook.sheets import Cell, Worksheet, width_for
 from fitline.reports.workbook.summary import rounded
@@ -18,7 +20,9 @@ def write_answers(sheet: Worksheet, answers: Answers) -> None:
         sides += ["indent" if name == "note" else "right" for name in figures]
         sheet.add(answer.title, style="heading")
         sheet.add(*map(Cell, header_of(answer), sides), style="header")
-        columns = [[Cell(name, "left") for name in own] for own in answer.labels.values()]
+        columns: list[Any] = [
+            [Cell(name, "left") for name in own] for own in answer.labels.values()
+        ]
         columns += [[_cell(name, value) for value in own] for name, own in figures.items()]
         for row in zip(*columns, strict=True):
             sheet.add(*row)
