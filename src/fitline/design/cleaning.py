@@ -172,8 +172,8 @@ class Cleaning:
         events = {key: Marked.of(block, rows) for key, rows in marks.items() if rows.any()}
         if dropped.any():
             changed = changed.take(~dropped)
-        if events:
-            ranges = {name: ends for name, ends in _ranges(changed).items() if name in ranges}
+        if events or self.computes_weights:
+            ranges = _ranges(changed)
         return changed, RowCounts(len(block), len(changed), events, ranges)
 
     def _check_weights(self, block: Block, dropped: Mask) -> None:

@@ -76,7 +76,9 @@ class MonotoneCurve:
             self.knots[above - 1],
             self.knots[above],
         )
-        return np.where((heights[0] <= wanted) & (wanted <= heights[-1]), x, np.nan)
+        # Halving also closes in on a jump over the value.
+        reached = np.abs(self.values(x) - targets) <= 1e-3 * (heights[above] - heights[above - 1])
+        return np.where(reached & (heights[0] <= wanted) & (wanted <= heights[-1]), x, np.nan)
 
     @cached_property
     def _calibrated(self) -> Floats:

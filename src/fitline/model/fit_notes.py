@@ -24,7 +24,8 @@ def rounding_notes(extents: Mapping[str, Extent], wanted: Mapping[str, Kind]) ->
     notes = []
     for name, extent in extents.items():
         size, span = max(-extent.low, extent.high), extent.high - extent.low
-        if (wanted[name] == Kind.DATE or 2**53 < size < 2**64) and 0 < span < 1e7 * math.ulp(size):
+        is_date = wanted.get(name) == Kind.DATE
+        if (is_date or 2**53 < size < 2**64) and 0 < span < 1e7 * math.ulp(size):
             digits = max(0, round(math.log10(span / math.ulp(size))))
             text = f"Column {quoted(name)} varies so little for its size that only about {digits}"
             notes.append(Note(f"{text} digits of that are kept. Subtract its first value first."))
