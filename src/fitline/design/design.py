@@ -111,11 +111,15 @@ class Design:
     @property
     def inverse(self) -> Inverse | None:
         """The way back from the scale that was fitted to the response's own, if there is one."""
-        return inverse_of(self.request.response, self.encoder.learned.constants)
+        return inverse_of(self.request.response, self.learned)
 
     @property
     def what_is_predicted(self) -> str | None:
-        return what_is_predicted(self.request.response, self.encoder.learned.constants)
+        return what_is_predicted(self.request.response, self.learned)
+
+    def with_response_range(self, low: float, high: float) -> Design:
+        learned = replace(self.learned, response_range=(low, high))
+        return replace(self, encoder=replace(self.encoder, learned=learned))
 
     def response(self, block: Block) -> Floats:
         """The response on the scale that is fitted."""

@@ -30,8 +30,8 @@ def adjusted_means(question: Question, level: float, *, transformed: bool = Fals
         caption += f" Each is a mean of {scale}, turned back into {inverse.column}"
         caption += ", so it estimates a median." if inverse.curved else "."
         scale = inverse.column
-        for row in np.flatnonzero(np.isnan(figures["lower"]) & ~np.isnan(found["lower"])):
-            notes[row] = f"no values of {printable(scale)} correspond to the interval"
+        for row in np.flatnonzero(np.isnan(figures["estimate"]) & ~np.isnan(found["estimate"])):
+            notes[row] = f"no value of {printable(scale)} corresponds to the mean"
     return Answer(
         f"Adjusted means of {scale} by {listing(list(question.labels()))}",
         caption.strip(),
@@ -48,15 +48,9 @@ def scale_column(state: State, scale: str, rows: int) -> dict[str, list[str]]:
 
 def _turned_back(figures: dict[str, Floats], inverse: Inverse) -> dict[str, Floats]:
     """The standard error is the delta method's."""
-    estimate, first, last = (inverse(figures[name]) for name in ("estimate", "lower", "upper"))
+    estimate = inverse(figures["estimate"])
     estimate = np.where(np.isfinite(estimate), estimate, np.nan)
-    slope = derivative_of(inverse(Dual.variable(figures["estimate"])))  # type: ignore[arg-type]
-    lower, upper = np.minimum(first, last), np.maximum(first, last)
-    # An interval that spans a pole, as of 1/y at zero, would come back inside out.
-    whole = (lower <= estimate) & (estimate <= upper)
-    return figures | {
-        "estimate": estimate,
-        "std_err": figures["std_err"] * np.abs(slope),
-        "lower": np.where(whole, lower, np.nan),
-        "upper": np.where(whole, upper, np.nan),
-    }
+    lower, upper = inverse.interval(estimate, figures["lower"], figures["upper"])
+    slope = derivative_of(inverse(Dual.variable(figures["estimate"])))
+    std_err = figures["std_err"] * np.abs(slope)
+    return figures | {"estimate": estimate, "std_err": std_err, "lower": lower, "upper": upper}
