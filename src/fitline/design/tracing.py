@@ -44,7 +44,9 @@ class TracedRow:
         labels: dict[str, Any] = {
             n: Labels(cast(Any, c), design.levels[n]) for n, c in codes.items()
         }
-        self._evaluation = _Tracing(Block({**labels, **numbers}, range(1)), design.learned)
+        self._evaluation = SymbolicEvaluation(
+            Block({**labels, **numbers}, range(1)), design.learned
+        )
         self.unseen: dict[str, Traced] = {}
         computed = {}
         for name, node in design.request.computed.items():
@@ -100,9 +102,10 @@ class TracedRow:
             first += size
 
 
-class _Tracing(Evaluation):
+class SymbolicEvaluation(Evaluation):
+    """For stand-ins for columns, traced or dual, which can be neither broadcast nor checked."""
+
     def _compute(self, node: Node) -> Any:
-        """A traced value can be neither broadcast nor checked."""
         return evaluate(node, self._block, self._learned.constants)
 
 

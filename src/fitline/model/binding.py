@@ -12,10 +12,11 @@ from typing import Any
 from fitline.data.blocks import Kind, number_label
 from fitline.data.reading.names import match_name
 from fitline.data.sources import Source
-from fitline.design.checking import check_functions
+from fitline.design.checking import check_functions, check_numeric
 from fitline.design.cleaning import Cleaning
 from fitline.design.factors import is_category
 from fitline.design.formula.lacking import instead_of_operator
+from fitline.design.formula.parser import parse_expression
 from fitline.design.formula.syntax import (
     CATEGORY_FUNCTIONS,
     PI,
@@ -35,7 +36,7 @@ from fitline.design.formula.syntax import (
 )
 from fitline.design.formula.terms import Term, expand
 from fitline.design.request import Request
-from fitline.design.transforms import has_many_columns
+from fitline.design.transforms import has_many_columns, transform_of
 from fitline.model.dot import passed_over
 from fitline.model.options import FitOptions
 from fitline.text.errors import FitlineError, Note
@@ -67,7 +68,8 @@ def resolved(parsed: Formula, source: Source) -> tuple[Node, Node]:
 
 def bind(parsed: Formula, source: Source, options: FitOptions) -> Binding:
     response, right = resolved(parsed, source)
-    weights = options.weights and source.column(options.weights)
+    weighting = _weighting(source, options.weights) if options.weights else None
+    weights = None if weighting is None else label(weighting)
     clusters = [source.column(name) for name in options.clusters]
     names = code_names(source, options.labels)
     kinds = ChainMap(dict.fromkeys(names, Kind.LABEL), source.kinds)  # type: ignore[arg-type]
@@ -104,7 +106,7 @@ def bind(parsed: Formula, source: Source, options: FitOptions) -> Binding:
             )
     request = Request.of(response, terms, intercept, {name: kinds[name] for name in used})
     time = _time_column(request, source, options.time)
-    wanted = _wanted(request, source, weights, time, clusters)
+    wanted = _wanted(request, source, weighting, time, clusters)
     cleaning = Cleaning(
         wanted, weights, time, names={n: codes for n, codes in names.items() if n in wanted}
     )
@@ -131,6 +133,28 @@ def _code(code: object, kind: Kind) -> str:
         return text if kind == Kind.LABEL else number_label(float(text))
     except ValueError:
         return text
+
+
+def _weighting(source: Source, text: str) -> Node:
+    """A column of that name, or else arithmetic on columns."""
+    if match_name(text, source.kinds) is not None:
+        return Name(source.column(text))
+    try:
+        weighting = substituted(parse_expression(text), lambda name: Name(source.column(name)))
+        check_functions(weighting)
+        check_numeric(weighting, source.kinds)
+    except FitlineError as error:
+        raise FitlineError(
+            f"The weights {quoted(text)} are neither a column nor arithmetic such as 1/x^2. {error}"
+        ) from None
+    if texts := [name for name in column_names(weighting) if source.kinds[name] == Kind.LABEL]:
+        raise FitlineError(f"Column {quoted(texts[0])} holds text, but weights need numbers.")
+    for node in walk(weighting):
+        if (transform := transform_of(node)) is not None and transform.learns:
+            raise FitlineError(
+                f"Weights cannot use {function_of(node)}(). Write out the arithmetic."
+            )
+    return weighting
 
 
 def _check_response(response: Node) -> None:
@@ -178,15 +202,17 @@ def _time_column(request: Request, source: Source, named: str | None) -> str | N
 
 
 def _wanted(
-    request: Request, source: Source, weights: str | None, time: str | None, clusters: list[str]
+    request: Request, source: Source, weighting: Node | None, time: str | None, clusters: list[str]
 ) -> dict[str, Kind]:
     wanted = {name: source.kinds[name] for name in request.kinds}
     if time is not None:
         wanted[time] = source.kinds[time]
-    as_numbers = {*column_names(request.response), *request.numeric_columns, weights}
+    weighed = [] if weighting is None else column_names(weighting)
+    as_numbers = {*column_names(request.response), *request.numeric_columns, *weighed}
     for name in [*request.labelled, *clusters]:
         if name not in as_numbers and name not in request.computed:
             wanted[name] = Kind.LABEL if source.kinds[name] == Kind.LABEL else Kind.CODE
-    if weights is not None:
-        wanted[weights] = Kind.NUMBER
+    for name in weighed:
+        if wanted.get(name) != Kind.DATE:
+            wanted[name] = Kind.NUMBER
     return wanted

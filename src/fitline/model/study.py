@@ -108,7 +108,7 @@ class Study:
     @property
     def imputable(self) -> list[str]:
         request, cleaning = self.binding.request, self.binding.cleaning
-        protected = {*column_names(request.response), cleaning.weights}
+        protected = {*column_names(request.response), *cleaning.weight_columns}
         if cleaning.time is not None and cleaning.wanted[cleaning.time] == Kind.CODE:
             # A level for the gaps would have no place in time.
             protected.add(cleaning.time)
