@@ -152,3 +152,43 @@ def test_the_command_tests_terms_and_hypotheses(trial):
     joint = peer.f_test((np.eye(5)[[4, 3]], [1, 0]))
     close(found["hypothesis"]["p_value"], joint.pvalue)
     close(found["hypothesis"]["rows"][0]["p_value"], peer.t_test("z = 1").pvalue)
+
+
+@pytest.mark.parametrize(
+    "terms",
+    [
+        "a * ns(x, df=4)",
+        "bs(log(x), df=5) + z",
+        "x + pmax(x - 4.005, 0) + offset(log(x) * z)",
+        "x * cut(x, 3) + I((x > 5.005) * x^2)",
+    ],
+)
+def test_slopes_and_means_are_those_of_the_predictions(trial, terms):
+    analysis = fitline.analyze(f"y ~ {terms}", trial)
+
+    def predicted(rows):
+        return analysis.model.predict(rows)["prediction"].to_numpy()
+
+    rise = predicted(trial.assign(x=trial.x + 1e-5)) - predicted(trial.assign(x=trial.x - 1e-5))
+    close(analysis.slopes("x")["estimate"], [rise.mean() / 2e-5], rtol=1e-7)
+    rows = pd.DataFrame({"a": list("pqrs") * 2, "x": [2] * 4 + [7] * 4, "z": trial.z.mean()})
+    means = predicted(rows).reshape(2, 4).mean(axis=1)
+    close(analysis.means("x", at={"x": [2, 7]})["estimate"], means)
+    close(analysis.pairs("x", at={"x": [2, 7]})["estimate"], [means[0] - means[1]])
+
+
+@pytest.mark.parametrize("name", ["x", "cut(x,3)"])
+def test_a_computed_category_has_means(trial, name):
+    found = fitline.analyze("y ~ cut(x, 3)", trial).means(name)
+    close(found["estimate"], trial.y.groupby(pd.cut(trial.x, 3), observed=True).mean())
+
+
+def test_the_inverse_allows_for_an_offset(trial):
+    model = fitline.fit("y ~ x + offset(log(x))", trial)
+    close(model.inverse(model.predict({"x": 4.0})["prediction"])["estimate"], [4])
+
+
+def test_a_value_that_the_curve_jumps_over_has_no_inverse():
+    x = np.arange(10.0)
+    model = fitline.fit("y ~ x + I(x > 4.5)", {"x": x, "y": x + 10 * (x > 4.5)})
+    close(model.inverse([3, 9, 16])["estimate"], [3, None, 6])

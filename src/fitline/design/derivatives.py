@@ -15,7 +15,10 @@ from fitline.numerics.types import Floats
 
 
 def derivative_rows(design: Design, block: Block, column: str) -> Any:
-    """The derivative of `design.matrix(block)`, exact and sparse; not finite where undefined."""
+    """The derivative of `design.matrix(block)`, with that of the offset as a last column.
+
+    It is exact and sparse, and not finite where it is undefined.
+    """
     from scipy.sparse import coo_array
 
     encoder, levels, size = design.encoder, design.levels, len(block)
@@ -33,9 +36,13 @@ def derivative_rows(design: Design, block: Block, column: str) -> Any:
         cells, stride = np.full(size, start), 1
         for category, _ in slot.part.coding:
             known = levels[category.column]
-            cells += codes_among(block.labels(category.column), known) * stride
+            cells += codes_among(design.labels(block, category.column), known) * stride
             stride *= len(known)
         places.append(cells)
+    with np.errstate(all="ignore"):
+        for offset in design.request.offsets:
+            entries.append(derivative_of(evaluation.variable(offset)))
+            places.append(np.full(size, design.width))
     at = np.tile(np.arange(size), len(places)), np.concatenate(places)
-    in_layout = coo_array((np.concatenate(entries), at), shape=(size, design.width))
-    return in_layout.tocsr()[:, design.columns]
+    in_layout = coo_array((np.concatenate(entries), at), shape=(size, design.width + 1))
+    return in_layout.tocsr()[:, [*design.columns, design.width]]

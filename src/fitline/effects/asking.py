@@ -92,7 +92,14 @@ def _split(grid: ReferenceGrid, text: Any) -> tuple[list[str], list[str]]:
     def names(listed: str) -> list[str]:
         if match_name(listed, grid.values):
             return [listed]
-        return [name.strip() for name in listed.split(",")]
+        found: list[str] = []
+        for piece in listed.split(","):
+            # A comma within brackets belongs to a term such as cut(x, 3).
+            if found and found[-1].count("(") > found[-1].count(")"):
+                found[-1] += f",{piece}"
+            else:
+                found.append(piece.strip())
+        return found
 
     if match_name(text, grid.values) or "|" not in text:
         return names(text), []

@@ -53,6 +53,19 @@ class ReferenceGrid:
             found.append(name)
         return list(dict.fromkeys(found))
 
+    def by_term(self) -> list[list[str]]:
+        """The predictors of each term, and then those of the offsets.
+
+        A computed category, such as `month(date)`, follows its columns unless it has `values`.
+        """
+        request = self.state.design.request
+
+        def sources(name: str) -> list[str]:
+            return [name] if name in self.values else column_names(request.computed[name])
+
+        inputs = [request.inputs_of(*term) for term in (*request.terms, request.offsets)]
+        return [list(dict.fromkeys(n for name in own for n in sources(name))) for own in inputs]
+
     def cells(self, names: Sequence[str], fixed: Sequence[str] = ()) -> dict[Cell, float]:
         """Each combination, with its weight in an average over the predictors not `fixed`."""
         cells: dict[Cell, float] = {(): 1.0}
@@ -74,7 +87,7 @@ class ReferenceGrid:
         self, names: Sequence[str], rows: Sequence[Cell], encode: Callable[[Block], Any]
     ) -> Floats:
         """For each row of values of `names`, the mean of `encode` over the other predictors."""
-        width = len(self.state.coef)
+        width = len(self.state.coef) + 1
         if len(rows) * width > 25 * MOST_ENTRIES:
             raise FitlineError(
                 f"{len(rows):,} rows are too many for a model this wide. Choose fewer with at."
@@ -103,14 +116,14 @@ class ReferenceGrid:
         return [value for value in self.values[name] if value in members]
 
     def _columns_by_predictors(self) -> dict[tuple[str, ...], list[int]]:
-        """The working columns, by those of their predictors that take several values."""
+        """The working columns and the offset, by those of their predictors that vary."""
         design = self.state.design
         varying: dict[int, tuple[str, ...]] = {-1: ()}
-        for index, term in enumerate(design.request.terms):
-            names = [n for n in column_names(*term) if len(self.values[n]) > 1 or n in self.nests]
+        for index, used in enumerate(self.by_term()):
+            names = [name for name in used if len(self.values[name]) > 1 or name in self.nests]
             varying[index] = tuple(self.with_parents(names))
         groups = defaultdict(list)
-        for column, place in enumerate(design.term_of.tolist()):
+        for column, place in enumerate([*design.term_of.tolist(), len(design.request.terms)]):
             groups[varying[place]].append(column)
         return groups
 

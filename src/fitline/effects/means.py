@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import numpy as np
 
 from fitline.design.formula.syntax import Name, label
 from fitline.design.response import Inverse
 from fitline.effects.question import Question
 from fitline.model.answer import Answer, row_notes
-from fitline.model.inference import estimates
+from fitline.model.inference import estimates_with_offset, rows_with_offset
 from fitline.model.state import State
 from fitline.numerics.dual import Dual, derivative_of
 from fitline.numerics.types import Floats
@@ -19,12 +21,12 @@ def adjusted_means(question: Question, level: float, *, transformed: bool = Fals
     state = question.grid.state
     design = state.design
     question.check_compares()
-    matrix = question.matrix(design.matrix)
-    found = estimates(state, matrix, level, state.estimate.offset)
+    matrix = question.matrix(partial(rows_with_offset, design))
+    found = estimates_with_offset(state, matrix, level, state.estimate.level)
     notes = row_notes(state, matrix, found, question.doubts())
     figures = {name: found[name] for name in ("estimate", "std_err", "df", "lower", "upper")}
     scale, inverse = label(design.request.response), design.inverse
-    caption = question.held(design.request.predictor_columns)
+    caption = question.held()
     if inverse is not None and inverse.steps and not transformed:
         figures = _turned_back(figures, inverse)
         caption += f" Each is a mean of {scale}, turned back into {inverse.column}"

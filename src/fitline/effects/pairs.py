@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 from itertools import combinations, groupby
 
 import numpy as np
@@ -12,7 +13,7 @@ from fitline.effects.grid import MOST_ENTRIES
 from fitline.effects.means import scale_column
 from fitline.effects.question import Question, as_text
 from fitline.model.answer import Answer, row_notes
-from fitline.model.inference import estimates
+from fitline.model.inference import estimates_with_offset, rows_with_offset
 from fitline.numerics.studentized_range import range_quantile, range_tail
 from fitline.numerics.types import Floats, Integers
 from fitline.text.errors import FitlineError
@@ -26,14 +27,14 @@ def pairwise_differences(question: Question, level: float) -> Answer:
     state = question.grid.state
     question.check_compares()
     first, second, family = _pairs(question).T
-    means, doubts = question.matrix(state.design.matrix), question.doubts()
+    means, doubts = question.matrix(partial(rows_with_offset, state.design)), question.doubts()
     pieces, notes = [], []
     step = max(1, MOST_ENTRIES // means.shape[1])
     for start in range(0, len(first), step):
         left, right = first[start : start + step], second[start : start + step]
         with np.errstate(invalid="ignore"):
             matrix = means[left] - means[right]
-        pieces.append(estimates(state, matrix, level))
+        pieces.append(estimates_with_offset(state, matrix, level))
         either = [doubts[i] or doubts[j] for i, j in zip(left, right, strict=True)]
         notes += row_notes(state, matrix, pieces[-1], either)
     found = {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
@@ -50,7 +51,7 @@ def pairwise_differences(question: Question, level: float) -> Answer:
     figures = ("estimate", "std_err", "df", "lower", "upper", "p_value")
     return Answer(
         f"Differences in {scale} between levels of {listing(compared)}",
-        f"{question.held(state.design.request.predictor_columns)} {caption}".strip(),
+        f"{question.held()} {caption}".strip(),
         {"pair" if "contrast" in within else "contrast": contrasts, **within},
         {name: found[name] for name in figures}
         | scale_column(state, scale, len(notes))

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from fitline.data.blocks import Block, Kind, number_label
 from fitline.data.reading.names import match_name
+from fitline.design.formula.syntax import column_names
 from fitline.effects.grid import Cell, ReferenceGrid
 from fitline.model.state import State
 from fitline.numerics.types import Floats
@@ -39,8 +40,8 @@ class Question:
             refuse("at", 'a dictionary such as {"age": [30, 50]}', type(at))
         chosen = {predictor(state, name): given for name, given in (at or {}).items()}
         values = {name: _values(state, name, given) for name, given in chosen.items()}
-        grid = replace(grid, values={**grid.values, **values})
-        compared, named = _predictors(state, columns), _predictors(state, by)
+        compared, named = _predictors(state, columns, values), _predictors(state, by, values)
+        grid = _with_values(grid, values, {*compared, *named})
         for name in set(compared).intersection(named):
             raise FitlineError(f"{quoted(name)} is both compared and in by. Take it out of by.")
         within = grid.with_parents([*named, *(name for name in values if name not in compared)])
@@ -89,8 +90,10 @@ class Question:
             doubts.append("; ".join(outside))
         return doubts
 
-    def held(self, among: Iterable[str]) -> str:
-        """Say what became of those of some predictors that do not name the rows."""
+    def held(self, sharing: str | None = None) -> str:
+        """Say how the other predictors are held: all, or those `sharing` a term with one."""
+        terms = [names for names in self.grid.by_term() if sharing is None or sharing in names]
+        among = [name for names in terms for name in names]
         others = {name: self.grid.values[name] for name in among if name not in self.names}
         averaged = [printable(name) for name, values in others.items() if len(values) > 1]
         means = [
@@ -112,9 +115,14 @@ def predictor(state: State, name: Any) -> str:
     if not isinstance(name, str):
         refuse("A predictor", "named by its column", name)
     terms = {category.label: category.column for category in request.categories}
-    found = match_name(name, request.predictor_columns) or terms.get(name)
+    found = match_name(name, request.predictor_columns)
     if found is None:
-        known = listing([quoted(column) for column in request.predictor_columns])
+        unspaced = {"".join(label.split()): column for label, column in terms.items()}
+        found = unspaced.get("".join(name.split()))
+    if found is None:
+        known = listing(
+            [quoted(column) for column in (*request.predictor_columns, *request.computed)]
+        )
         remedy = f"Choose from {known}." if known else "It has none: add some to the formula."
         raise FitlineError(f"{quoted(name)} is not a predictor of the model. {remedy}")
     return found
@@ -131,8 +139,28 @@ def as_list(given: Any) -> Sequence[Any]:
     return list(given) if np.iterable(given) and not isinstance(given, str) else [given]
 
 
-def _predictors(state: State, names: Any) -> list[str]:
-    return list(dict.fromkeys(predictor(state, name) for name in as_list(names)))
+def _predictors(state: State, names: Any, chosen: Collection[str]) -> list[str]:
+    """Unless its values are `chosen`, x stands for `cut(x, 3)` if it enters in no other way."""
+    found = []
+    for name in (predictor(state, name) for name in as_list(names)):
+        inputs = state.design.request.inputs_from(name)
+        found.append(inputs[0] if len(inputs) == 1 and name not in chosen else name)
+    return list(dict.fromkeys(found))
+
+
+def _with_values(
+    grid: ReferenceGrid, chosen: Mapping[str, list[float]], named: set[str]
+) -> ReferenceGrid:
+    """Where the columns of a computed category are given, so is its level."""
+    given = {*named, *chosen}
+    following = {
+        name
+        for name, node in grid.state.design.request.computed.items()
+        if name not in given and given.issuperset(column_names(node))
+    }
+    values = {name: own for name, own in {**grid.values, **chosen}.items() if name not in following}
+    nests = {n: nest for n, nest in grid.nests.items() if following.isdisjoint([n, *nest.parents])}
+    return ReferenceGrid(grid.state, values, nests)
 
 
 def _values(state: State, name: str, given: Any) -> list[float]:

@@ -11,9 +11,9 @@ from itertools import permutations
 import numpy as np
 
 from fitline.data.blocks import Block
+from fitline.design.design import Design
 from fitline.design.encoder import codes_among
-from fitline.design.formula.syntax import column_names
-from fitline.design.request import Levels, Request
+from fitline.design.request import Request
 from fitline.effects.grid import Cell, Nest, ReferenceGrid
 from fitline.model.fit import Fit
 from fitline.model.state import Extent
@@ -26,11 +26,13 @@ def reference_grid(fit: Fit) -> ReferenceGrid:
     state = fit.state
     values: dict[str, Sequence[float]] = dict(_numbers(fit))
     values |= {name: range(len(levels)) for name, levels in state.design.levels.items()}
-    values = {name: values[name] for name in state.design.request.predictor_columns}
+    request = state.design.request
+    values = {name: values[name] for name in (*request.predictor_columns, *request.computed)}
     parents = _nested_by_formula(state.design.request)
     # One predictor can only determine another in a model with a dependency.
     if len(state.estimate.aliased):
-        for child, parent in _nested_in_rows(fit, [n for n in values if len(values[n]) > 1]):
+        inputs = request.inputs_of(*request.factors)
+        for child, parent in _nested_in_rows(fit, [n for n in inputs if len(values[n]) > 1]):
             if parent not in parents[child] and not _descends(parents, parent, child):
                 parents[child].append(parent)
     groups = [(*own, child) for child, own in parents.items() if own]
@@ -71,7 +73,7 @@ def _sums(extents: Mapping[str, Extent], block: Block) -> dict[str, Floats]:
 def _nested_by_formula(request: Request) -> dict[str, list[str]]:
     """As b is in `a + a:b`: it never appears without a, though a appears without it."""
     categories = list(dict.fromkeys(category.column for category in request.categories))
-    terms = [set(column_names(*term)) for term in request.terms]
+    terms = [set(request.inputs_of(*term)) for term in request.terms]
     uses = {name: {at for at, term in enumerate(terms) if name in term} for name in categories}
     parents = {child: [name for name in categories if uses[child] < uses[name]] for child in uses}
     return defaultdict(list, parents)
@@ -86,7 +88,7 @@ def _nested_in_rows(fit: Fit, names: Sequence[str]) -> list[tuple[str, ...]]:
     # A few rows rule out nearly every pair.
     sample = fit.problem.dataset.sample
     sample = sample.take(np.arange(min(len(sample), 300)))
-    candidates = nested(_cells_in(fit.state.design.levels, list(permutations(names, 2)), sample))
+    candidates = nested(_cells_in(fit.state.design, list(permutations(names, 2)), sample))
     return nested(_observed(fit, candidates))
 
 
@@ -98,16 +100,16 @@ def _observed(fit: Fit, groups: list[tuple[str, ...]]) -> dict[tuple[str, ...], 
     """For each group of predictors, the combinations that some row has."""
     if not groups:
         return {}
-    work = partial(_cells_in, fit.state.design.levels, groups)
+    work = partial(_cells_in, fit.state.design, groups)
     return fit.problem.dataset.reduce(work, by_key(operator.or_))
 
 
 def _cells_in(
-    levels: Levels, groups: list[tuple[str, ...]], block: Block
+    design: Design, groups: list[tuple[str, ...]], block: Block
 ) -> dict[tuple[str, ...], set[Cell]]:
     columns = {
-        name: codes_among(block.labels(name), levels[name]).tolist()
-        if name in levels
+        name: codes_among(design.labels(block, name), design.levels[name]).tolist()
+        if name in design.levels
         else block.numbers(name).tolist()
         for name in {name for group in groups for name in group}
     }

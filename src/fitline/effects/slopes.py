@@ -11,12 +11,12 @@ import numpy as np
 from fitline.data.blocks import Block, Kind
 from fitline.design.derivatives import derivative_rows
 from fitline.design.design import Design
-from fitline.design.formula.syntax import column_names, label
+from fitline.design.formula.syntax import label
 from fitline.effects.means import scale_column
 from fitline.effects.question import Question, predictor
 from fitline.model.answer import Answer, row_notes
 from fitline.model.fit import Fit
-from fitline.model.inference import estimates
+from fitline.model.inference import estimates_with_offset
 from fitline.model.state import State
 from fitline.numerics.types import Floats
 from fitline.text.errors import FitlineError
@@ -37,10 +37,7 @@ def slopes_on_grid(question: Question, column: str, level: float) -> Answer:
     state = question.grid.state
     column = _numeric_predictor(state, column)
     matrix = question.matrix(lambda block: derivative_rows(state.design, block, column).toarray())
-    # Only what shares a term with the column can change its slope.
-    terms = [column_names(*term) for term in state.design.request.terms]
-    partners = dict.fromkeys(name for names in terms if column in names for name in names)
-    caption = question.held(partners)
+    caption = question.held(sharing=column)
     return _answer(state, column, matrix, level, caption, question.labels(), question.doubts())
 
 
@@ -49,6 +46,10 @@ def _numeric_predictor(state: State, name: str) -> str:
     if column in state.design.levels:
         raise FitlineError(
             f"{quoted(column)} is a category, so it has no slope. Ask for its means or pairs."
+        )
+    if column not in state.design.request.inputs_from(column):
+        raise FitlineError(
+            f"{quoted(column)} enters only by categories, so it has no slope. Ask for its means."
         )
     return column
 
@@ -69,7 +70,7 @@ def _answer(
     # What is estimable is judged against the sizes of real rows, so take the rise over the range.
     extent = state.extents[column]
     span = (extent.high - extent.low) or abs(extent.high) or 1.0
-    found = estimates(state, matrix * span, level)
+    found = estimates_with_offset(state, matrix * span, level)
     for name in ("estimate", "std_err", "lower", "upper"):
         found[name] = found[name] / span
     scale = label(state.design.request.response)

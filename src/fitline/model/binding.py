@@ -213,6 +213,6 @@ def _wanted(
         if name not in as_numbers and name not in request.computed:
             wanted[name] = Kind.LABEL if source.kinds[name] == Kind.LABEL else Kind.CODE
     for name in weighed:
-        if wanted.get(name) != Kind.DATE:
-            wanted[name] = Kind.NUMBER
+        # Arithmetic may use dates, but a column of weights must be numbers.
+        wanted[name] = Kind.NUMBER if weighting == Name(name) else source.kinds[name]
     return wanted

@@ -20,7 +20,7 @@ from fitline.design.expressions import values_of
 from fitline.design.formula.syntax import column_names, label
 from fitline.model.answer import labelled, no_interval
 from fitline.model.curve import MonotoneCurve, bisect
-from fitline.model.inference import estimates
+from fitline.model.inference import estimates, estimates_with_offset, rows_with_offset
 from fitline.model.prediction import Predicted, RowNotes
 from fitline.model.state import State
 from fitline.numerics.distributions import t_multiplier
@@ -165,9 +165,9 @@ def _check_rise(curve: MonotoneCurve, level: float) -> None:
     """Refuse a curve that may be flat. For a line, this is where Fieller's interval has no ends."""
     state, name = curve.state, printable(curve.column)
     extent = state.extents[curve.column]
-    low, high = state.design.matrix(curve.block(np.array([extent.low, extent.high])))
+    low, high = rows_with_offset(state.design, curve.block(np.array([extent.low, extent.high])))
     # A curve that turns is refused for that first.
-    rise = estimates(state, curve.direction * (high - low)[None], level)
+    rise = estimates_with_offset(state, curve.direction * (high - low)[None], level)
     if rise["lower"][0] <= 0:
         raise FitlineError(
             f"The slope could be zero ({p_statement(rise['p_value'][0])}), so a measurement puts "

@@ -33,7 +33,7 @@ class MonotoneCurve:
 
     def values(self, x: Floats) -> Floats:
         rows, combinations = self.state.design.new_rows(self.block(x)), self.state.combinations
-        values = combinations.values(rows)
+        values = combinations.values(rows) + self.state.design.offset(self.block(x))
         return np.where(np.isfinite(values) & combinations.estimable(rows), values, np.nan)
 
     def variances(self, x: Floats) -> Floats:
@@ -41,8 +41,8 @@ class MonotoneCurve:
         return self.state.combinations.variances(self.state.design.new_rows(self.block(x)))
 
     def slopes(self, x: Floats) -> Floats:
-        rows = derivative_rows(self.state.design, self.block(x), self.column)
-        return self.state.combinations.values(rows.toarray())
+        rows = derivative_rows(self.state.design, self.block(x), self.column).toarray()
+        return self.state.combinations.values(rows[:, :-1]) + rows[:, -1]
 
     @cached_property
     def direction(self) -> float:

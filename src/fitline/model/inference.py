@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from fitline.data.blocks import Block
+from fitline.design.design import Design
 from fitline.model.state import State
 from fitline.numerics.distributions import t_multiplier, two_sided_p
 from fitline.numerics.types import Floats, Mask
@@ -42,6 +44,19 @@ def estimates(
         "t": t,
         "p_value": two_sided_p(t, df),
     }
+
+
+def rows_with_offset(design: Design, block: Block) -> Floats:
+    """`Design.matrix`, with the formula's offset as a last column, to be combined with the rest."""
+    return np.column_stack([design.matrix(block), design.offset(block) + np.zeros(len(block))])
+
+
+def estimates_with_offset(
+    state: State, rows: Floats, level: float, constant: float = 0.0
+) -> dict[str, Floats]:
+    """`estimates` for combinations of `rows_with_offset`."""
+    matrix = np.where(np.isfinite(rows[:, -1:]), rows[:, :-1], np.nan)
+    return estimates(state, matrix, level, rows[:, -1] + constant)
 
 
 def degrees_of_freedom(state: State, matrix: Floats, wanted: Mask) -> Floats:

@@ -134,7 +134,7 @@ def predict_block(state: State, block: Block, ask: Ask) -> Predicted:
         fitted[~answered] = np.nan
         values = {"prediction": fitted}
         if ask.interval is not None:
-            margin = _margin(state, rows, block, ask, notes, answered)
+            margin = _margin(state, rows, block, fitted, ask, notes, answered)
             values |= {"lower": fitted - margin, "upper": fitted + margin}
     inverse = design.inverse
     if inverse is not None and inverse.steps and not ask.transformed:
@@ -215,7 +215,13 @@ def _check_levels(
 
 
 def _margin(
-    state: State, rows: Rows, block: Block, ask: Ask, notes: RowNotes, answered: Mask
+    state: State,
+    rows: Rows,
+    block: Block,
+    fitted: Floats,
+    ask: Ask,
+    notes: RowNotes,
+    answered: Mask,
 ) -> Floats:
     uncertainty, weights = state.uncertainty, state.cleaning.weights
     if uncertainty.root is None:
@@ -229,7 +235,7 @@ def _margin(
     elif ask.interval == "prediction" and weights is None:
         variance += 1
     elif ask.interval == "prediction" and weights is not None:
-        weight = new_weights(state, block.columns, state.combinations.values(rows))
+        weight = new_weights(state, block.columns, fitted)
         usable = (weight > 0) & (weight < np.inf)
         notes.add(~usable & answered, f"no interval: {printable(weights)} is not a positive weight")
         variance += np.where(usable, 1 / weight, np.nan)

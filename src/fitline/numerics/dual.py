@@ -23,6 +23,7 @@ _PARTIALS: dict[str, tuple[Callable[..., Any], ...]] = {
     "expm1": (lambda y, a: np.exp(a),),
     "log": (lambda y, a: 1 / a,),
     "log10": (lambda y, a: 1 / (a * np.log(10)),),
+    "log2": (lambda y, a: 1 / (a * np.log(2)),),
     "log1p": (lambda y, a: 1 / (1 + a),),
     "sin": (lambda y, a: np.cos(a),),
     "cos": (lambda y, a: -np.sin(a),),
@@ -50,7 +51,7 @@ class Dual(NDArrayOperatorsMixin):
         values = [x.values if isinstance(x, Dual) else x for x in operands]
         result = ufunc(*values)
         if name in _STEPWISE or result.dtype == np.bool_:
-            return result
+            return result.astype(np.float64)
         if name in ("minimum", "maximum"):
             first, second = (x.rates if isinstance(x, Dual) else 0.0 for x in operands)
             chosen = np.where(result == values[0], first, second)

@@ -70,7 +70,7 @@ class Estimate:
         )
 
     @property
-    def offset(self) -> float:
+    def level(self) -> float:
         """What a prediction adds to the product of a row of `Design.matrix` and `working`."""
         return self.design.response_shift
 
