@@ -13,7 +13,6 @@ from fitline.numerics.distributions import FTest
 from fitline.problem.projection import Projection
 from fitline.problem.term_space import Addition, TermSpace
 from fitline.text.arguments import choose
-from fitline.text.display import Table, degrees, number, p_value
 from fitline.text.errors import FitlineError
 
 _UNDEFINED = FTest(math.nan, 0, math.nan, math.nan)
@@ -58,22 +57,6 @@ def anova_columns(fit: Fit, space: TermSpace, kind: int) -> dict[str, list[Any]]
     rows.append(_row("Residuals", projection.df_resid, residual * residual, None))
     names = [name for name in rows[0] if name != "df_den" or not is_classical]
     return {name: [row[name] for row in rows] for name in names}
-
-
-def anova_table(columns: dict[str, list[Any]]) -> Table:
-    shown = {
-        "Term": columns["term"],
-        "df": [f"{df:,}" for df in columns["df"]],
-        "Sum of squares": [number(value, 5) for value in columns["sum_sq"]],
-        "Mean square": [number(value, 5) for value in columns["mean_sq"]],
-    }
-    if "df_den" in columns:
-        shown["Wald F"] = list(map(number, columns["f"]))
-        shown["Denominator df"] = list(map(degrees, columns["df_den"]))
-    else:
-        shown["F"] = list(map(number, columns["f"]))
-    shown["p"] = list(map(p_value, columns["p_value"]))
-    return Table(list(shown), list(zip(*shown.values(), strict=True)))
 
 
 def _row(term: str, df: int, squares: float, test: FTest | None) -> dict[str, Any]:

@@ -70,10 +70,6 @@ class TermSpace:
         """The length of the part of the fit that lies in the span of an orthonormal basis."""
         return float(row_norms(self.effects_along(basis)[None])[0])
 
-    def loss_without(self, dropped: Mask) -> float:
-        """The length of the fit that is lost by setting some estimated coefficients to zero."""
-        return self.length_along(self._basis_of(dropped))
-
     def inflation_by_term(self) -> dict[str, list[Any]]:
         """As R's car::vif: GVIF, which is VIF for a term of one column, and GVIF^(1 / 2df)."""
         request, term_of = self._design.request, self._design.term_of

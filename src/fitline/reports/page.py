@@ -20,7 +20,7 @@ from fitline.design.formula.syntax import label
 from fitline.effects.accuracy import explained_share
 from fitline.exploration.result import Exploration
 from fitline.model import summary
-from fitline.model.anova import anova_columns, anova_table
+from fitline.model.anova import anova_answer
 from fitline.model.expression import Expression, Input
 from fitline.model.state import State
 from fitline.plots.fits import DIAGNOSTICS
@@ -198,7 +198,7 @@ def _anova(examination: Examination) -> Table | None:
     terms = examination.fit.state.design.request.terms
     if examination.space is None or not 0 < len(terms) <= _MOST_TERMS_TESTED:
         return None
-    return anova_table(anova_columns(examination.fit, examination.space, 2))
+    return answer_table(anova_answer(examination.fit, examination.space, 2))
 
 
 def _field_value(given: Input) -> str:
