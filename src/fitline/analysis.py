@@ -213,6 +213,6 @@ def run_analysis(invocation: Invocation, data: Any, read_rows: bool | None = Tru
     editable = invocation.path is None and not isinstance(data, Source)
     with single_threaded_blas:
         examination = Examination.of(
-            invocation, fit, read_rows=read_rows, keep_rows=keep_rows, editable=editable
+            invocation, fit, fit_study, read_rows=read_rows, keep_rows=keep_rows, editable=editable
         )
     return Analysis(examination)

@@ -3,11 +3,19 @@
 from __future__ import annotations
 
 import math
+from typing import TYPE_CHECKING, cast
 
-from fitline.checks.findings import Check, Remedy
-from fitline.checks.remedies import Remedies
-from fitline.checks.residual_checks import SIGNIFICANCE, ResidualChecks
-from fitline.checks.residuals import ResidualPass, ResidualSums
+import numpy as np
+
+from fitline.checks.dependence import autocorrelation
+from fitline.checks.findings import NOT_LEAST_SQUARES, SIGNIFICANCE, Check
+from fitline.checks.influence import influence
+from fitline.checks.lack_of_fit import lack_of_fit
+from fitline.checks.residual_checks import ResidualChecks
+from fitline.checks.residual_view import ResidualView
+from fitline.checks.residuals import ResidualSums
+from fitline.checks.seasons import season
+from fitline.checks.signal import signal
 from fitline.data.blocks import Kind
 from fitline.design.formula.syntax import column_names, label
 from fitline.model.fit import Fit
@@ -18,10 +26,16 @@ from fitline.problem.term_space import TermSpace
 from fitline.text.display import plain_number
 from fitline.text.wording import count, listing
 
+if TYPE_CHECKING:
+    from fitline.selection.penalties import PenaltyPath
+
 TITLES = {
     "leakage": "Leakage",
     "sample_size": "Rows per coefficient",
+    "season": "Seasons",
     "curvature": "Curvature",
+    "lack_of_fit": "Lack of fit",
+    "signal": "More than chance",
     "influence": "Influential rows",
     "unequal_variance": "Equal variance",
     "autocorrelation": "Autocorrelation",
@@ -30,69 +44,86 @@ TITLES = {
     "normality": "Normal residuals",
 }
 NEEDS_PASS = "it needs another pass over the rows; ask for it with --checks"
-_NOT_LEAST_SQUARES = "it applies to least squares only"
+_OF_RESIDUALS = ("curvature", "influence", "unequal_variance", "autocorrelation", "normality")
+_NO_RESIDUALS = "the fit leaves no residuals"
 _ROWS_PER_COEFFICIENT = 5
+_SEPARATE = "Leave out one of the terms involved, or gather rows that tell them apart."
 _INFLATION = 10
 _ERROR_RATIO = 1.4
 _NEARLY_EQUAL = 0.995
 
 
 def run_checks(
-    fit: Fit,
-    space: TermSpace | None,
-    shared: ResidualPass,
-    sums: ResidualSums | None,
-    remedies: Remedies,
+    fit: Fit, space: TermSpace | None, sums: ResidualSums | None, view: ResidualView | None
 ) -> dict[str, Check]:
-    """Every check, in the order in which a reader should deal with what it finds."""
+    """Every check, in the order in which a reader should deal with what it finds.
+
+    Those of seasons and of lack of fit are there only for a table with a date or with replicates.
+    """
     state = fit.state
-    reason = _NOT_LEAST_SQUARES if space is None else state.goodness.why_no_inference
-    reason = reason or (NEEDS_PASS if sums is None else None)
-    checks = dict.fromkeys(TITLES, Check.not_run(reason or ""))
-    if reason is None and sums is not None:
-        residuals = ResidualChecks(fit, shared, sums, remedies)
-        checks |= {
-            "curvature": residuals.curvature,
-            "influence": residuals.influence,
-            "unequal_variance": residuals.variance,
-            "autocorrelation": residuals.autocorrelation,
-            "normality": residuals.normality,
-        }
-    overfitting = _overfitting(state, None if reason else sums, checks["influence"], remedies)
-    return checks | {
-        "leakage": _leakage(fit, remedies),
-        "sample_size": _sample_size(state, remedies),
-        "collinearity": _collinearity(state, space, remedies),
-        "overfitting": overfitting or checks["overfitting"],
+    reason = state.goodness.why_no_inference or (NEEDS_PASS if sums is None else _NO_RESIDUALS)
+    checks = dict.fromkeys(_OF_RESIDUALS, Check.not_run(reason))
+    if view is not None:
+        checks = _residual_checks(view)
+        reason = "it needs least squares, test rows or a penalty that is cross-validated"
+    press = sums if view is not None and space is not None else None
+    if view is not None and view.shared.resistance is not None and view.projection is not None:
+        # Resisting outliers does nothing for columns that overlap, as a penalty does.
+        space = TermSpace(view.projection)
+    checks |= {
+        "leakage": _leakage(fit),
+        "sample_size": _sample_size(fit),
+        "signal": signal(fit, view),
+        "collinearity": _collinearity(state, space),
+        "overfitting": _overfitting(fit, press, checks["influence"]) or Check.not_run(reason),
     }
+    return {name: checks[name] for name in TITLES if name in checks}
+
+
+def _residual_checks(view: ResidualView) -> dict[str, Check]:
+    residuals = ResidualChecks(view)
+    checks = {
+        "curvature": residuals.curvature,
+        "influence": influence(view),
+        "unequal_variance": residuals.variance,
+        "autocorrelation": autocorrelation(view, residuals.curvature),
+        "normality": residuals.normality,
+    }
+    if view.shared.date is not None:
+        checks["season"] = season(view, view.shared.date)
+    # A penalty misses the means on purpose.
+    if not view.fit.study.options.method.depends_on_basis and (found := lack_of_fit(view)):
+        checks["lack_of_fit"] = found
+    return checks
 
 
 def why_no_inflation(state: State, space: TermSpace | None) -> str | None:
     if space is None:
-        return _NOT_LEAST_SQUARES
+        return NOT_LEAST_SQUARES
     if len(state.estimate.aliased):
         return "some coefficients are not estimable, so their variance is infinite"
     return None if state.goodness.intercept else "variance inflation needs an intercept"
 
 
-def _collinearity(state: State, space: TermSpace | None, remedies: Remedies) -> Check:
+def _collinearity(state: State, space: TermSpace | None) -> Check:
     if len(aliased := state.estimate.aliased):
         names = [state.design.names[index] for index in sorted(aliased)]
         return Check("passed", "an exact dependency", {"aliased": names}).found(
             "collinearity",
             f"The data cannot separate {listing(names)} from the other terms.",
             "Their effect is credited to the terms they depend on, which the notes name.",
-            Remedy("Leave out one of the terms involved, or gather rows that tell them apart."),
+            _SEPARATE,
         )
     if reason := why_no_inflation(state, space):
         return Check.not_run(reason)
     assert space is not None
     inflation = space.inflation_by_column()
     if len(inflation) < 2:
-        return Check.not_run("it needs at least two predictors")
+        return Check("not run", "it needs at least two predictors", size=1.0)
     ranked = sorted(inflation, key=lambda name: -inflation[name])
     worst, high = ranked[0], [name for name in ranked if inflation[name] > _INFLATION]
-    check = Check("passed", f"largest VIF {plain_number(inflation[worst])} ({worst})", inflation)
+    summary = f"largest VIF {plain_number(inflation[worst])} ({worst})"
+    check = Check("passed", summary, inflation, size=inflation[worst])
     if not high:
         return check
     named = listing([f"{name} (VIF {plain_number(inflation[name])})" for name in high])
@@ -100,39 +131,43 @@ def _collinearity(state: State, space: TermSpace | None, remedies: Remedies) -> 
         "collinearity",
         f"The other predictors nearly determine {named}.",
         "Their separate effects are uncertain, though predictions do not suffer.",
-        remedies.without_column(f"Try leaving out {worst}.", worst),
+        _SEPARATE,
     )
 
 
-def _sample_size(state: State, remedies: Remedies) -> Check:
-    if state.goodness.df_resid is None:
-        return Check.not_run(_NOT_LEAST_SQUARES)
+def _sample_size(fit: Fit) -> Check:
+    state, penalised = fit.state, fit.study.options.method.resists == "overfitting"
     rows, rank = state.goodness.n_obs, len(state.estimate.kept)
+    if penalised:
+        rank = int(np.count_nonzero(state.coef))
     summary = f"{count(rows, 'row')} for {count(rank, 'coefficient')}"
     check = Check("passed", summary, {"rows_per_coefficient": rows / max(rank, 1)})
-    if rows >= _ROWS_PER_COEFFICIENT * rank:
+    # A plot shows all that there is to a straight line, so its intercept is not counted.
+    if rows >= _ROWS_PER_COEFFICIENT * (rank if rank > 2 else 1):
         return check
-    remedy = Remedy("Gather more rows.")
-    if rank > 3:
-        remedy = remedies.with_method(
-            "Gather more rows, use fewer terms, or try ridge.", "overfitting"
-        )
     matters = "The fit follows their noise, R² flatters it, and the other checks can see little."
-    return check.found("sample_size", f"The fit has only {summary}.", matters, remedy)
+    if penalised:
+        matters = "The penalty allows for it, but R² flatters the fit."
+    advice = "Gather more rows, or use fewer terms." if rank > 2 else "Gather more rows."
+    seen = f"The fit has only {summary}."
+    return check.found("sample_size", seen, matters, advice, serious=not penalised)
 
 
-def _overfitting(
-    state: State, sums: ResidualSums | None, influence: Check, remedies: Remedies
-) -> Check | None:
+def _overfitting(fit: Fit, sums: ResidualSums | None, influence: Check) -> Check | None:
+    state = fit.state
     goodness, metrics = state.goodness, state.record.metrics
     training = goodness.residual / math.sqrt(goodness.total_weight)
     held_out, large = {}, {}
     if sums is not None and sums.isolated < goodness.n_obs:
         held_out["leave-one-out"] = training * math.sqrt(sums.press / sums.powers[1])
         # One influential row inflates this figure by itself, and has its own finding.
-        large["leave-one-out"] = influence.finding is None or goodness.n_obs < 10 * (
-            len(state.coef) - 1
-        )
+        alone = influence.finding is not None and goodness.n_obs >= 10 * (len(state.coef) - 1)
+        # So do the ends of a short straight line, which has no terms to spare.
+        large["leave-one-out"] = not alone and len(state.coef) > 2
+    if fit.selection is not None and fit.solution.projection is None:
+        # The path that chose the penalty. Its module is slow to import for a plain fit.
+        held_out["cross-validated"] = float(cast("PenaltyPath", fit.selection).cv_rmse.min())
+        large["cross-validated"] = True
     if metrics and training and metrics["test"]["n_obs"]:
         held_out["test"] = metrics["test"]["rmse"]
         sizes = int(metrics["test"]["n_obs"]), goodness.n_obs
@@ -145,24 +180,29 @@ def _overfitting(
     evidence = {
         f"{n.replace('-', '_')}_rmse": e for n, e in {"train": training, **held_out}.items()
     }
-    check = Check("passed", f"RMSE: training {plain_number(training)}, {figures}", evidence)
+    summary, first = (
+        f"RMSE: training {plain_number(training)}, {figures}",
+        next(iter(held_out.values())),
+    )
+    error = held_out.get("test", first)
+    check = Check("passed", summary, evidence, size=error * error)
     if not any(large[name] and error > _ERROR_RATIO * training for name, error in held_out.items()):
         return check
-    remedy = Remedy("Use fewer terms, or gather more rows.")
-    if goodness.df_resid is not None and len(state.coef) > 3:
-        remedy = remedies.with_method("Use fewer terms, or try ridge.", "overfitting")
     seen = f"The model does much worse on rows that it was not fitted to ({check.summary})."
-    return check.found("overfitting", seen, "Expect the larger error on new rows.", remedy)
+    advice = "Use fewer terms, or gather more rows."
+    return check.found("overfitting", seen, "Expect the larger error on new rows.", advice)
 
 
-def _leakage(fit: Fit, remedies: Remedies) -> Check:
+def _leakage(fit: Fit) -> Check:
     state, request, closest = fit.state, fit.state.design.request, closest_term(fit.problem)
     if closest is None or state.goodness.constant_response:
-        return Check.not_run("it needs a numeric predictor and a response that varies")
+        why = "it needs a numeric predictor and a response that varies"
+        return Check("not run", why, size=1.0)
     index, share = closest
     names, term = column_names(*request.terms[index]), request.term_label(index)
     r = math.sqrt(share)
-    check = Check("passed", f"closest predictor {term}, |r| = {r:.4f}", {"term": term, "abs_r": r})
+    summary = f"closest predictor {term}, |r| = {r:.4f}"
+    check = Check("passed", summary, {"term": term, "abs_r": r}, size=1 / max(1 - share, 1e-15))
     if state.cleaning.wanted[names[0]] == Kind.DATE:
         return check
     # A lone predictor may well follow the response closely; then only a near copy is suspect.
@@ -174,7 +214,7 @@ def _leakage(fit: Fit, remedies: Remedies) -> Check:
         "leakage",
         f"{term} all but equals {label(request.response)} (|r| = {r:.4f}).",
         "If it was worked out from the response, the fit is too good to be true.",
-        Remedy(advice) if lone else remedies.without_column(advice, names[0]),
+        advice,
     )
 
 

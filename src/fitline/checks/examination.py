@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from fitline.checks.all_checks import run_checks
-from fitline.checks.findings import Check, Finding
+from fitline.checks.findings import Check, Finding, Remedy, findings_in
 from fitline.checks.fingerprint import Fingerprint
 from fitline.checks.held_out import held_out_sample
+from fitline.checks.inspection import Inspection
 from fitline.checks.remedies import Remedies
 from fitline.checks.residuals import ResidualPass, ResidualSums, RowFigures, Sample
 from fitline.effects.explanation import Explanation, explain
 from fitline.model.fit import Fit
+from fitline.model.study import Study
 from fitline.problem.term_space import TermSpace
 from fitline.text.invocation import Invocation
 
@@ -24,7 +26,8 @@ class Examination:
     """`space` is None unless the fit is a projection, and `sums` unless the rows were read again.
 
     `sums.sample` holds all the rows used, or about 4,500 at random and the extreme ones.
-    Whatever reads the table again calls `check_unchanged` first.
+    Whatever reads the table again calls `check_unchanged` first. `cures` holds the changed fit
+    behind each remedy that has one, by the name of its check.
     """
 
     invocation: Invocation
@@ -36,21 +39,31 @@ class Examination:
     explanation: Explanation
     held_out: Sample | None
     fingerprint: Fingerprint | None
+    cures: dict[str, Invocation]
 
     @classmethod
     def of(
-        cls, invocation: Invocation, fit: Fit, *, read_rows: bool, keep_rows: bool, editable: bool
+        cls,
+        invocation: Invocation,
+        fit: Fit,
+        refit: Callable[[Study], Fit],
+        *,
+        read_rows: bool,
+        keep_rows: bool,
+        editable: bool,
     ) -> Examination:
         """`editable` says that the caller holds the table, and may change it afterwards."""
-        projection = fit.solution.projection
-        space = None if projection is None else TermSpace(projection)
-        shared = ResidualPass.of(fit)
-        sums = shared.run(fit, keep_rows=keep_rows) if read_rows else None
-        checks = run_checks(fit, space, shared, sums, Remedies(fit.state, invocation))
+        seen = Inspection.of(fit, read_rows=read_rows, keep_rows=keep_rows)
+        space, shared, sums, checks, cures = seen.space, seen.shared, seen.sums, {**seen.checks}, {}
+        for name, (advice, changed) in Remedies(invocation, seen, refit).cures().items():
+            checks[name] = checks[name].remedied(Remedy.of(advice, changed))
+            cures[name] = changed
         held_out = held_out_sample(fit) if read_rows else None
         fingerprint = Fingerprint.of(fit) if editable else None
         explanation = explain(fit, space)
-        return cls(invocation, fit, space, shared, sums, checks, explanation, held_out, fingerprint)
+        return cls(
+            invocation, fit, space, shared, sums, checks, explanation, held_out, fingerprint, cures
+        )
 
     def check_unchanged(self) -> None:
         if self.fingerprint is not None:
@@ -58,8 +71,12 @@ class Examination:
 
     @property
     def findings(self) -> list[Finding]:
-        found = [check.finding for check in self.checks.values() if check.finding is not None]
-        return sorted(found, key=lambda finding: finding.severity != "warning")
+        return findings_in(self.checks)
+
+    def cure_for(self, finding: Finding) -> Invocation | None:
+        return next(
+            (c for name, c in self.cures.items() if self.checks[name].finding is finding), None
+        )
 
     def all_rows(self) -> RowFigures:
         """Every row's figures: those kept from the shared pass, or read again from the file."""

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from fitline.text.invocation import Invocation
+
+# With this for each check, well-behaved data draws a false warning about one time in twenty.
+SIGNIFICANCE = 0.01
+NOT_LEAST_SQUARES = "it applies to least squares only"
 
 
 @dataclass(frozen=True)
@@ -19,7 +24,7 @@ class Remedy:
         In words.
     command, call : str or None
         The whole changed fit, ready to run in a shell or in Python. There is no command for a
-        table given in memory, and neither where only better data can help.
+        table given in memory, and neither unless a change was tried and found to help.
     """
 
     advice: str
@@ -69,21 +74,39 @@ class Check:
     summary : str
         The evidence in a few words, or why the check could not run.
     evidence : dict
+    size : float
+        How large the fault is, found or not, on the check's own scale. A remedy must shrink it.
     """
 
     status: Literal["passed", "found", "not run"]
     summary: str
     evidence: Mapping[str, Any] = field(default_factory=dict)
     finding: Finding | None = field(default=None, repr=False)
+    size: float = field(default=math.nan, repr=False, compare=False)
+
+    @property
+    def warns(self) -> bool:
+        return self.finding is not None and self.finding.severity == "warning"
 
     @classmethod
     def not_run(cls, reason: str, evidence: Mapping[str, Any] | None = None) -> Check:
         return cls("not run", reason, evidence or {})
 
     def found(
-        self, name: str, seen: str, matters: str, remedy: Remedy, *, serious: bool = True
+        self, name: str, seen: str, matters: str, advice: str, *, serious: bool = True
     ) -> Check:
+        """`advice` is what stands if no change is found that helps."""
         finding = Finding(
-            name, "warning" if serious else "note", seen, matters, self.evidence, remedy
+            name, "warning" if serious else "note", seen, matters, self.evidence, Remedy(advice)
         )
-        return Check("found", self.summary, self.evidence, finding)
+        return replace(self, status="found", finding=finding)
+
+    def remedied(self, remedy: Remedy) -> Check:
+        assert self.finding is not None
+        return replace(self, finding=replace(self.finding, remedy=remedy))
+
+
+def findings_in(checks: Mapping[str, Check]) -> list[Finding]:
+    """Warnings first."""
+    found = [check.finding for check in checks.values() if check.finding is not None]
+    return sorted(found, key=lambda finding: finding.severity != "warning")

@@ -10,6 +10,7 @@ import numpy as np
 from fitline.data.blocks import Block, Kind, Labels
 from fitline.data.sources import Source
 
+ENOUGH_CLUSTERS = 20
 _TIME_WORD = re.compile(
     r"(?<![a-z])(t|time\w*|\w*stamp|date\w*|(year|yr|quarter|month|week|day|hour|minute|second|period)s?"
     r"|epoch|jahr|datum|zeit|année|fecha|año)(?![a-z])"
@@ -49,4 +50,4 @@ def _sorting(sample: Block, name: str, kind: Kind) -> Sorting | None:
     groups = runs if runs <= len(steps) / 2 else 0
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()
     timelike = kind == Kind.DATE or _TIME_WORD.search(words) is not None
-    return Sorting(name, timelike and not groups, counter, groups)
+    return Sorting(name, timelike, counter, groups)

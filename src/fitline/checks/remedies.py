@@ -1,77 +1,207 @@
-"""Changes to a fit that address a finding, each ready to run."""
+"""Trying the candidates for each finding, so that only a change that helps is offered."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
 
-from fitline.checks.findings import Remedy
-from fitline.data.blocks import Kind
-from fitline.design.formula.parser import parse
-from fitline.design.formula.syntax import Call, Name, Node, column_names, spell
-from fitline.methods import all_methods, method_named, options_of
-from fitline.methods.base import Trouble
-from fitline.model.state import State
+import numpy as np
+
+from fitline.checks.candidates import candidates
+from fitline.checks.changes import Change
+from fitline.checks.excerpt import Excerpt
+from fitline.checks.inspection import Inspection
+from fitline.model.fit import Fit
+from fitline.model.options import FitOptions
+from fitline.model.study import Study
+from fitline.numerics.normality import MOST_VALUES
+from fitline.text.errors import FitlineError
 from fitline.text.invocation import Invocation
 
-_CLASSICAL = {"cov": None, "cluster": None, "lags": None}
+# The share of a finding's size that may be left, if the warning goes and if it stays.
+_LEFT_IF_CURED, _LEFT_OTHERWISE = 0.75, 0.5
+_MOST_CHANGES = 4
+_MOST_CANDIDATES, _MOST_FOR_WIDE, _WIDE = 7, 2, 200
+# Rows per coefficient stay as they are under a penalty; what it mends is the held-out error.
+_MEASURED_BY = {"sample_size": "overfitting"}
+# A change that brings one of these has only traded one fault for a worse one.
+_WORSE = {"leakage", "leverage", "signal"}
+_MOST_ADDED_ERROR, _FEWEST_ROWS_KEPT = 1.1, 0.9
 
 
-@dataclass(frozen=True)
-class Remedies:
-    state: State
+class Cure(NamedTuple):
+    """A changed fit that was tried, and that helps."""
+
+    advice: str
     invocation: Invocation
 
-    def with_errors(self, advice: str, **options: str) -> Remedy:
-        return Remedy.of(advice, self.invocation.changed(None, **_CLASSICAL | options))
 
-    def with_method(self, advice: str, trouble: Trouble) -> Remedy:
-        """Fit by the first method that resists this trouble, and that the rows are enough for."""
-        rows, rank = self.state.goodness.n_obs, len(self.state.estimate.kept)
-        base = self._base()
-        current = dict.fromkeys(options_of(method_named(base.options.get("method"))))
-        for method in all_methods():
-            options = method.suggested_options(rows, rank)
-            if method.resists == trouble and options is not None:
-                changes = {**current, "method": method.name, **options}
-                return Remedy.of(advice, base.changed(None, **changes))
-        return Remedy("Check the rows that fit worst for typing errors.")
+class _Outcome(NamedTuple):
+    """`size` is what is left of the finding, or NaN if the change switched its check off."""
 
-    def with_term(self, advice: str, term: str) -> Remedy:
-        base = self._base()
-        return Remedy.of(advice, base.changed(f"{base.formula} + {term}"))
+    change: Change
+    after: Inspection
+    size: float
+    cures: bool
+    helps: bool
+    warnings: int
 
-    def with_powers(self, variable: Node, *powers: int) -> Remedy:
-        base = spell(variable) if isinstance(variable, Name | Call) else f"I({spell(variable)})"
-        terms = " + ".join(f"{base}^{power}" for power in dict.fromkeys(powers))
-        return self.with_term(f"Add {terms}.", terms)
 
-    def without_column(self, advice: str, name: str) -> Remedy:
-        base, terms = self._base(), self.state.design.request.terms
-        gone = [":".join(map(spell, term)) for term in terms if name in column_names(*term)]
-        if len(gone) == len(terms):
-            return Remedy(advice)
-        sought = [column for column in self.state.cleaning.fences if column != name]
-        options = {"outlier_columns": sought} if "outlier_columns" in base.options else {}
-        return Remedy.of(advice, base.changed(" - ".join([base.formula, *gone]), **options))
+class Remedies:
+    """Refits a small table as it is, and a large one on the sample that the checks drew."""
 
-    def with_log_response(self) -> Remedy | None:
-        """None unless the response is a plain column of positive numbers."""
-        response, base = self.state.design.request.response, self._base()
-        if (
-            not isinstance(response, Name)
-            or self.state.cleaning.wanted[response.name] != Kind.NUMBER
-        ):
+    def __init__(
+        self, invocation: Invocation, seen: Inspection, refit: Callable[[Study], Fit]
+    ) -> None:
+        self._invocation, self._seen, self._refit = invocation, seen, refit
+        self._is_small = seen.fit.problem.row_counts.offered <= MOST_VALUES
+        self._tried: dict[str, Inspection | None] = {}
+
+    def cures(self) -> dict[str, Cure]:
+        """By the name of the check, for those findings that some change helps."""
+        cures = {}
+        for name, check in self._seen.checks.items():
+            if check.finding is not None and (change := self._best(name)):
+                cures[name] = Cure(change.advice, self._changed(self._invocation, change))
+        return cures
+
+    def _best(self, name: str) -> Change | None:
+        """The change that leaves the fewest warnings; None if nothing clearly helps.
+
+        Where no one change cures the finding, the edit that shrinks it most is built on.
+        """
+        start: _Outcome | None = None
+        helpful: list[_Outcome] = []
+        for _ in range(_MOST_CHANGES):
+            outcomes = self._outcomes(name, start)
+            helpful += [each for each in outcomes if each.helps]
+            edits = [each for each in outcomes if each.change.edits_formula]
+            if not edits or any(each.cures for each in helpful):
+                break
+            size = _size(self._unchanged, name) if start is None else start.size
+            closer = [each for each in edits if each.size < size]
+            if not closer:
+                break
+            start = min(closer, key=lambda each: each.size)
+        if not helpful:
             return None
-        if self.state.extents[response.name].low <= 0:
-            return None
-        logged, typed = f"log({spell(response)})", base.formula
-        right = typed.partition("~")[2] if typed.count("~") == 1 else spell(parse(typed).predictors)
-        return Remedy.of(
-            f"Try {logged} as the response.", base.changed(f"{logged} ~ {right.strip()}")
+        return min(helpful, key=lambda each: (not each.cures, each.warnings)).change
+
+    def _outcomes(self, name: str, start: _Outcome | None) -> list[_Outcome]:
+        seen = self._seen if start is None else start.after
+        finding = seen.checks[name].finding
+        if finding is None:
+            return []
+        most = _MOST_FOR_WIDE if len(seen.fit.state.coef) > _WIDE else _MOST_CANDIDATES
+        outcomes = []
+        for candidate in islice(candidates(seen, finding), most):
+            change = candidate if start is None else start.change.then(candidate)
+            after = self._trial(change)
+            if after is None or name not in after.checks or self._does_harm(name, after):
+                continue
+            outcomes.append(outcome := self._judged(name, change, after))
+            if outcome.helps and outcome.cures and not outcome.warnings:
+                break
+        return outcomes
+
+    def _judged(self, name: str, change: Change, after: Inspection) -> _Outcome:
+        check, size = after.checks[name], _size(after, name)
+        # Other errors, or a penalty, turn a warning into a note by allowing for the fault.
+        cures = check.finding is None or (self._seen.checks[name].warns and not check.warns)
+        if change.errors_only:
+            helps = cures and bool(np.isfinite(after.fit.state.uncertainty.std_err).any())
+        else:
+            left = _LEFT_IF_CURED if cures else _LEFT_OTHERWISE
+            helps = size < left * _size(self._unchanged, name)
+        return _Outcome(change, after, size, cures, helps, self._warnings_left(after))
+
+    def _warnings_left(self, after: Inspection) -> int:
+        """A warning that another method only silences is still there."""
+        left = 0
+        for name, check in after.checks.items():
+            silenced = after.space is None and check.status != "passed"
+            left += check.warns or (silenced and self._seen.checks.get(name, check).warns)
+        return left
+
+    def _does_harm(self, name: str, after: Inspection) -> bool:
+        if not self._is_small:
+            # A sample leaves rare levels with one row or none, so only the finding is compared.
+            return False
+        old, new = self._seen.fit.state, after.fit.state
+        found = {f.check for f in after.findings} - {f.check for f in self._seen.findings}
+        if name == "leakage":
+            # Without the leak, the model may well be poor.
+            return False
+        if name == "collinearity" and new.goodness.sigma > _MOST_ADDED_ERROR * old.goodness.sigma:
+            return True
+        if name == "autocorrelation" and "collinearity" in found:
+            # The next remedy would take the column out again.
+            return True
+        if new.uncertainty.cov != old.uncertainty.cov:
+            # Truer errors may well show that there is no signal.
+            found.discard("signal")
+        return (
+            bool(found & _WORSE)
+            or new.goodness.n_obs < _FEWEST_ROWS_KEPT * old.goodness.n_obs
+            or len(new.estimate.aliased) > len(old.estimate.aliased)
         )
 
-    def _base(self) -> Invocation:
+    @cached_property
+    def _unchanged(self) -> Inspection | None:
+        """What the trials are compared with: the same rows, fitted as asked."""
+        return self._seen if self._is_small else self._trial(Change(""))
+
+    def _trial(self, change: Change) -> Inspection | None:
+        """None if the changed fit is refused."""
+        trial = self._changed(self._trial_base, change)
+        key = trial.call()
+        if key not in self._tried:
+            try:
+                options = FitOptions.of(trial.options)
+                fit = Study.run(trial.formula, self._rows, options, self._refit)
+                self._tried[key] = Inspection.of(fit, read_rows=True, keep_rows=False)
+            except FitlineError:
+                self._tried[key] = None
+        return self._tried[key]
+
+    def _changed(self, invocation: Invocation, change: Change) -> Invocation:
+        if "degree" in invocation.options and change.edits_formula:
+            invocation = self._written_out(invocation)
+        return change.applied_to(invocation)
+
+    def _written_out(self, invocation: Invocation) -> Invocation:
         """With `degree` written into the formula, so that an edit to it means what it says."""
-        if "degree" not in self.invocation.options:
-            return self.invocation
-        return self.invocation.changed(self.state.design.request.text(), degree=None, folds=None)
+        spent = ["degree", "folds", "split"] if invocation.options.get("degree") == "auto" else []
+        formula = self._seen.fit.state.design.request.text()
+        return invocation.changed(formula, **dict.fromkeys(["degree", *spent]))
+
+    @cached_property
+    def _trial_base(self) -> Invocation:
+        # Weights that were given as a sequence are a column of the open table by now.
+        base = self._invocation.changed(weights=self._seen.fit.study.options.weights)
+        if self._is_small:
+            return base
+        # The sample's rows are cleaned already, and a dot would read the other columns again.
+        done = ["impute", "outliers", "outlier_columns", "test_size"]
+        if not self._seen.fit.study.options.undecided:
+            done.append("groups")
+        return self._written_out(base).changed(**dict.fromkeys(done))
+
+    @cached_property
+    def _rows(self) -> Excerpt:
+        fit, sums = self._seen.fit, self._seen.sums
+        if self._is_small:
+            return Excerpt(fit.study.source)
+        rows, wanted = fit.problem.dataset.sample, fit.problem.dataset.cleaning.wanted
+        if sums is not None:
+            # The extreme rows would distort every check but the one that is about them.
+            keep = sums.sample.random | self._seen.checks["influence"].warns
+            rows, wanted = sums.sample.rows.take(keep), self._seen.shared.wanted
+        return Excerpt(fit.study.source, rows.position_array(), (wanted, rows))
+
+
+def _size(seen: Inspection | None, name: str) -> float:
+    check = None if seen is None else seen.checks.get(_MEASURED_BY.get(name, name))
+    return np.nan if check is None else check.size

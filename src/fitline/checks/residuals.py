@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from fitline.data.blocks import Block, joined_blocks
+from fitline.checks.series import Series
+from fitline.data.blocks import Block, Kind, joined_blocks
+from fitline.data.sources.base import Wanted
+from fitline.design.formula.syntax import column_names
 from fitline.model.fit import Fit
 from fitline.numerics.normality import MOST_VALUES
 from fitline.numerics.rows import Rows
@@ -82,7 +85,7 @@ class Sample:
 
 @dataclass(frozen=True)
 class ResidualSums:
-    """With r the scaled residuals and u the standardised fitted values.
+    """With r the scaled residuals, capped if the method caps them, and u the standardised fit.
 
     Attributes
     ----------
@@ -91,6 +94,7 @@ class ResidualSums:
     powers : the sums of r, r², r³ and r⁴.
     press : the sum of squared leave-one-out residuals, over the rows that have one.
     steps, ends : the sum of squared differences of successive r, and the first and last r.
+    series : r by time, if there is a time column.
     isolated : how many rows have leverage 1.
     """
 
@@ -101,6 +105,7 @@ class ResidualSums:
     press: float
     steps: float
     ends: tuple[float, ...]
+    series: Series | None
     isolated: int
     sample: Sample
     figures: list[RowFigures]
@@ -108,7 +113,11 @@ class ResidualSums:
 
 @dataclass(frozen=True)
 class ResidualPass:
-    """Everything that the pass needs, small enough to send to a worker."""
+    """Everything that the pass needs, small enough to send to a worker.
+
+    `has_room` says that there are more rows than coefficients. `time` puts the residuals in
+    order and `date` gives their seasons; either may be a column that the model does not use.
+    """
 
     encode: Callable[[Block], Rows]
     centred_response: Callable[[Rows], Floats]
@@ -121,6 +130,11 @@ class ResidualPass:
     next_powers: list[NextPower]
     sampling_rate: float
     ranged: list[str]
+    has_room: bool
+    resistance: Callable[[Floats], Floats] | None
+    wanted: Wanted
+    time: str | None
+    date: str | None = None
 
     @classmethod
     def of(cls, fit: Fit) -> ResidualPass:
@@ -131,7 +145,9 @@ class ResidualPass:
         unit = scale or (goodness.residual or goodness.uncentered) / root_weight or 1.0
         centred = state.design.spans_constant
         total = goodness.centered if centred else goodness.uncentered
-        spread = total * math.sqrt(max(0, np.nan_to_num(goodness.explained(centered=centred))))
+        # A resistant fit may leave more than the total, and any scale will do for u.
+        spread = total * math.sqrt(abs(np.nan_to_num(goodness.explained(centered=centred))))
+        weight = solution.row_columns.get("weight")
         numeric = [name for name in state.design.request.predictor_columns if name in state.extents]
         size = goodness.n_obs
         return cls(
@@ -146,24 +162,52 @@ class ResidualPass:
             next_powers=next_powers(fit.problem),
             sampling_rate=1.0 if size <= MOST_VALUES else 0.9 * MOST_VALUES / size,
             ranged=numeric if len(numeric) <= _MOST_RANGED_COLUMNS else [],
+            has_room=size > len(state.estimate.kept),
+            resistance=None if weight is None else weight.of,
+            wanted=state.cleaning.wanted,
+            time=state.cleaning.time,
         )
 
+    def with_dates(self, fit: Fit) -> ResidualPass:
+        """The pass with the table's date, for the checks that follow time."""
+        source = fit.study.source
+        dropped = set(map(source.column, fit.study.options.drop))
+        kinds = source.glimpse(self.wanted)[1]
+        dates = [name for name in kinds if kinds[name] == Kind.DATE and name not in dropped]
+        responses = column_names(fit.state.design.request.response)
+        dates = [name for name in dates if name not in responses]
+        if not dates:
+            return self
+        date = min(dates, key=lambda name: (name != self.time, name not in self.wanted))
+        time = self.time or (date if len(dates) == 1 else None)
+        return replace(self, wanted={date: Kind.DATE, **self.wanted}, time=time, date=date)
+
     def run(self, fit: Fit, *, keep_rows: bool) -> ResidualSums:
-        return fit.problem.dataset.reduce(partial(self.summarize, keep_rows), self.merge)
+        dataset = fit.problem.dataset
+        if extra := self.wanted.keys() - dataset.cleaning.wanted:
+            optional = dataset.cleaning.optional | extra
+            cleaning = replace(dataset.cleaning, wanted=self.wanted, optional=optional)
+            dataset = replace(dataset, cleaning=cleaning)
+        return dataset.reduce(partial(self.summarize, keep_rows), self.merge)
+
+    def capped(self, scaled: Floats) -> Floats:
+        """The residuals as a resistant method counts them: its outliers would hide all else."""
+        return scaled if self.resistance is None else scaled * self.resistance(scaled)
 
     def figures(self, block: Block) -> RowFigures:
         return self._figures(block, self.encode(block))[0]
 
     def summarize(self, keep_rows: bool, block: Block) -> ResidualSums:
         rows = self.encode(block)
-        figures, r = self._figures(block, rows)
+        figures, scaled = self._figures(block, rows)
+        r = self.capped(scaled)
         u, squares = (self.centred_response(rows) - figures.residual) / self.fitted_deviation, r * r
         added = (np.zeros(0), np.zeros(0))
-        if self.has_sigma:
+        if self.has_room:
             added = added_sums(self.next_powers, rows, u, r)
         log_weights = np.zeros(len(r)) if rows.weights is None else np.log(rows.weights)
         scatter = np.array([np.ones(len(r)), u, u * u, log_weights, squares])
-        left_out = r / figures.room
+        left_out = scaled / figures.room
         return ResidualSums(
             *added,
             spread=np.dot(scatter, scatter.T),
@@ -171,6 +215,7 @@ class ResidualPass:
             press=float(np.nansum(left_out**2)),
             steps=float(np.square(np.diff(r)).sum()),
             ends=(*r[:1], *r[-1:]),
+            series=None if self.time is None else Series.of(block.times(self.time), r),
             isolated=int(np.count_nonzero(figures.leverage > 1 - LEVERAGE_SLACK)),
             sample=self._thinned(Sample(block, figures, self._drawn(figures.positions))),
             figures=[figures] if keep_rows else [],
@@ -187,6 +232,7 @@ class ResidualPass:
             left.press + right.press,
             left.steps + right.steps + step**2,
             ends[:1] + ends[-1:],
+            left.series and right.series and left.series + right.series,
             left.isolated + right.isolated,
             self._thinned(left.sample + right.sample),
             left.figures + right.figures,

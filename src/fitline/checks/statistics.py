@@ -47,15 +47,18 @@ def gain_from(sums: ResidualSums, across: Floats, chosen: list[int], df_resid: i
     df = int(real.sum())
     if not 0 < df < df_resid:
         return None
-    along = (sums.added[chosen, -1] / sizes) @ directions[:, real]
-    share = min(float((along**2 / variances[real]).sum() / sums.powers[1]), 1 - 1e-15)
+    # A penalty leaves some of the model's own columns in the residuals, which is no gain of B's.
+    spanned = across[:, -2]
+    along = ((sums.added[chosen, -1] - spanned @ across[:, chosen]) / sizes) @ directions[:, real]
+    unexplained = max(float(sums.powers[1] - spanned @ spanned), 1e-9 * float(sums.powers[1]))
+    share = min(float((along**2 / variances[real]).sum() / unexplained), 1 - 1e-15)
     return Gain(FTest.of(share / (1 - share) * (df_resid - df) / df, df, df_resid - df), share)
 
 
 def breusch_pagan(sums: ResidualSums, across: Floats) -> Spread | None:
     """Squared residuals against the predictors. For unweighted models that span a constant."""
     explained = float(across[:, -1] @ across[:, -1] - sums.powers[1] ** 2 / sums.spread[0, 0])
-    return _spread(sums, explained, len(across) - 1)
+    return _spread(*_moments(sums), explained, len(across) - 1)
 
 
 def spread_by_fit(sums: ResidualSums) -> Spread | None:
@@ -66,15 +69,29 @@ def spread_by_fit(sums: ResidualSums) -> Spread | None:
     variances, directions = np.linalg.eigh(centred[:-1, :-1] / sizes / sizes[:, None])
     real = variances > 1e-9
     along = (centred[:-1, -1] / sizes) @ directions[:, real]
-    return _spread(sums, float((along**2 / variances[real]).sum()), int(real.sum()))
+    return _spread(*_moments(sums), float((along**2 / variances[real]).sum()), int(real.sum()))
 
 
-def _spread(sums: ResidualSums, explained: float, df: int) -> Spread | None:
-    from scipy.special import chdtrc
+def spread_by_columns(residuals: Floats, columns: list[Floats]) -> Spread | None:
+    """Squared residuals against some centred columns, in rows that are at hand."""
+    if not columns:
+        return None
+    squares, matrix = residuals**2, np.column_stack(columns)
+    coef, _, rank, _ = np.linalg.lstsq(matrix, squares, rcond=1e-9)
+    explained = float(np.square(matrix @ coef).sum())
+    return _spread(len(squares), squares.mean(), squares.var(), explained, int(rank))
 
+
+def _moments(sums: ResidualSums) -> tuple[float, float, float]:
+    """The number, the mean and the variance of the squared residuals."""
     size = sums.spread[0, 0]
     mean = sums.powers[1] / size
-    variance = sums.powers[3] / size - mean**2
+    return size, mean, sums.powers[3] / size - mean**2
+
+
+def _spread(size: float, mean: float, variance: float, explained: float, df: int) -> Spread | None:
+    from scipy.special import chdtrc
+
     if df < 1 or variance <= 1e-12 * mean**2:
         return None
     statistic = float(max(explained, 0) / variance)

@@ -25,7 +25,6 @@ _SCALES = {
     "none": "the columns in their own units",
 }
 _REASON = "a penalty biases the coefficients on purpose"
-_ROWS_TO_FOLD = 30
 
 
 @dataclass(frozen=True)
@@ -34,6 +33,7 @@ class Penalty(Method):
 
     takes_wide = True
     depends_on_basis = True
+    resists = "overfitting"
 
     alpha: float | None = None
     scale: str = "standard"
@@ -121,12 +121,6 @@ class Penalty(Method):
 class Ridge(Penalty):
     name = "ridge"
     title = "ridge regression"
-    resists = "overfitting"
-
-    @classmethod
-    def suggested_options(cls, rows: int, rank: int) -> dict[str, Any] | None:
-        # So few rows cannot be cross-validated, to choose a penalty.
-        return {"alpha": 1.0} if rows < _ROWS_TO_FOLD else {}
 
     @property
     def l1_share(self) -> float:

@@ -10,7 +10,13 @@ from fitline.design.formula.printing import ALL_DIGITS
 from fitline.design.polynomials import round_quartiles
 from fitline.methods.base import Solution
 from fitline.model.equation import digits_needed
-from fitline.model.fit_notes import category_notes, dependency_notes, reading_aids, rounding_notes
+from fitline.model.fit_notes import (
+    category_notes,
+    dependency_notes,
+    reading_aids,
+    rounding_notes,
+    yes_no_notes,
+)
 from fitline.model.holdout import score, unfenced
 from fitline.model.state import Extent, MethodRecord, Record, State
 from fitline.model.study import Study
@@ -85,6 +91,7 @@ def _record(
         *dependency_notes(solution.estimate),
         *rounding_notes(extents, problem.dataset.cleaning.wanted),
         *solution.notes,
+        *yes_no_notes(problem.design, solution.goodness, extents),
         *reading_aids(problem, solution.goodness, digits),
         *earlier_notes,
     ]

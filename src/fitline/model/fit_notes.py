@@ -12,6 +12,7 @@ from fitline.design.design import Design
 from fitline.design.formula.printing import ALL_DIGITS, signed_sum
 from fitline.design.formula.syntax import label
 from fitline.model.state import Extent
+from fitline.model.yes_no import is_yes_no
 from fitline.problem.estimate import Estimate
 from fitline.problem.formula import FormulaProblem
 from fitline.problem.goodness import Goodness
@@ -66,6 +67,16 @@ def dependency_notes(estimate: Estimate) -> list[Note]:
     if rest := [names[index] for index in estimate.aliased[ordered[MOST_LISTED:]]]:
         texts.append(f"Also not estimable: {listing(rest)}.")
     return [Note(printable(text), "dependency") for text in texts]
+
+
+def yes_no_notes(design: Design, goodness: Goodness, extents: Mapping[str, Extent]) -> list[Note]:
+    if not is_yes_no(design, goodness, extents):
+        return []
+    text = (
+        f"{label(design.request.response)} is yes or no, so this is a linear probability model: "
+        "a prediction is the chance of 1 (true), and may fall outside 0 to 1."
+    )
+    return [Note(printable(text), "remark")]
 
 
 def reading_aids(problem: FormulaProblem, goodness: Goodness, digits: int) -> list[Note]:

@@ -14,6 +14,7 @@ from fitline.data.reading.names import match_name
 from fitline.data.sources import Source
 from fitline.design.encoder import codes_among
 from fitline.model.state import State
+from fitline.model.yes_no import is_yes_no
 from fitline.numerics.rows import Rows
 from fitline.numerics.types import Floats, Integers, Mask
 from fitline.text.arguments import check_level, choose
@@ -124,6 +125,9 @@ def predict_block(state: State, block: Block, ask: Ask) -> Predicted:
         if ask.interval is not None:
             margin = _margin(state, rows, block, ask, notes, answered)
             values |= {"lower": fitted - margin, "upper": fitted + margin}
+    if is_yes_no(design, state.goodness, state.extents):
+        # A group that is all 0 or all 1 is predicted as that, but for rounding.
+        notes.add(np.abs(fitted - 0.5) > 0.5 + 1e-9, "the predicted probability is outside 0 to 1")
     inverse = design.inverse
     if inverse is not None and inverse.steps and not ask.transformed:
         values = {name: inverse(column) for name, column in values.items()}

@@ -49,25 +49,25 @@ def next_powers(problem: FormulaProblem) -> list[NextPower]:
 def added_sums(powers: list[NextPower], rows: Rows, u: Floats, r: Floats) -> tuple[Floats, Floats]:
     """Weighted sums for B = [u², u³, powers] and the weighted residuals r.
 
-    The first is B'B, with B'r in a last column. The second is the layout's columns times B, and
-    times r² in a last column.
+    The first is B'B, with B'r in a last column. The second is the layout's columns times B, then
+    times r, and times r² in a last column.
     """
     size = 2 + len(powers)
-    own, across = np.zeros((size, size + 1)), np.zeros((rows.width, size + 1))
+    own, across = np.zeros((size, size + 1)), np.zeros((rows.width, size + 2))
     for span, head, tail in rows.tiles(2 + len(rows.columns) + size):
-        extra = np.empty((size + 1, head.shape[1]))
+        extra = np.empty((size + 2, head.shape[1]))
         np.square(u[span], out=extra[0])
         np.multiply(extra[0], u[span], out=extra[1])
         for row, power in zip(extra[2:], powers, strict=False):
             np.multiply(head[power.linear] / power.size, head[power.highest], out=row)
-        extra[-1] = r[span]
+        extra[-2] = r[span]
+        np.square(r[span], out=extra[-1])
         root = None if rows.weights is None else np.sqrt(rows.weights[span])
         if root is not None:
-            extra[:-1] *= root
-        own += np.dot(extra, extra.T)[:-1]
+            extra[:-2] *= root
+        own += np.dot(extra[:-1], extra[:-1].T)[:-1]
         if root is not None:
             extra[:-1] *= root
-        extra[-1] *= r[span]
         across[: len(head)] += np.dot(head, extra.T)
         if tail is not None:
             across[len(head) :] += tail.T @ extra.T

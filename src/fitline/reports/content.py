@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fitline.checks.examination import Examination
+from fitline.checks.findings import SIGNIFICANCE, Finding
 from fitline.checks.residuals import Sample
 from fitline.design.formula.syntax import label
 from fitline.effects.contrasts import made_up_rows
@@ -66,9 +67,13 @@ def trust_in(examination: Examination) -> Trust:
         return Trust(
             "warning", "Use with care", f"{warnings} of {count(ran, 'check')} raised a warning."
         )
+    chance = checks["signal"].evidence.get("p_value", 0)
+    if chance >= SIGNIFICANCE:
+        why = f"Chance alone could explain as much ({checks['signal'].summary})."
+        return Trust("unknown", "No clear relation", why)
     if examination.space is None:
-        why = "Most checks apply to least squares only, so judge this fit by its plots."
-        return Trust("unknown", "Largely unchecked", why)
+        why = f"None of {count(ran, 'check')} raised a warning, but some need least squares."
+        return Trust("unknown", "Partly checked", why)
     if reason := examination.fit.state.goodness.why_no_inference:
         return Trust("unknown", "Cannot be checked", f"The residuals show nothing, since {reason}.")
     noted = f", though {len(findings)} left a note" if findings else ""
@@ -80,6 +85,12 @@ def reproduction(invocation: Invocation, output: str, verb: str = "report") -> s
     if command := invocation.command(verb):
         return f"{command} -o {shlex.quote(output)}"
     return f"{invocation.call('analyze')}.report({json.dumps(output, ensure_ascii=False)})"
+
+
+def remedy_in_report(examination: Examination, finding: Finding, output: str) -> str | None:
+    """What writes this report again with the finding's remedy, if it has one to run."""
+    changed = examination.cure_for(finding)
+    return None if changed is None else reproduction(changed, output)
 
 
 def sample_of(examination: Examination) -> Sample:

@@ -27,6 +27,7 @@ from fitline.reports.content import (
     calculator_of,
     effects_in,
     lone_number,
+    remedy_in_report,
     reproduction,
     title_of,
     trust_in,
@@ -52,6 +53,8 @@ _PROBLEMS = TITLES | {
     "unequal_variance": "Unequal variance",
     "overfitting": "Overfitting",
     "normality": "Non-normal residuals",
+    "season": "A missed season",
+    "signal": "No more than chance",
     "leverage": "Rows that cannot be checked",
     "grouping": "Grouped rows",
 }
@@ -77,7 +80,10 @@ def model_page(examination: Examination, name: str) -> str:
         explanation=examination.explanation,
         share=_share(state),
         trust=trust_in(examination),
-        findings=[(_PROBLEMS.get(f.check, f.check), f) for f in examination.findings],
+        findings=[
+            (_PROBLEMS.get(f.check, f.check), f, remedy_in_report(examination, f, name))
+            for f in examination.findings
+        ],
         checks=_other_checks(examination),
         baselines=_baselines(state),
         opening=_opening(examination, pictures, list(found.sentences)),

@@ -9,7 +9,7 @@ from fitline import __version__
 from fitline.checks.examination import Examination
 from fitline.model.state import State
 from fitline.model.summary import describe_fit, equation_text
-from fitline.reports.content import effects_in, reproduction, title_of, trust_in
+from fitline.reports.content import effects_in, remedy_in_report, reproduction, title_of, trust_in
 from fitline.reports.text import verdict
 from fitline.reports.workbook.rows import cut_short
 from fitline.reports.workbook.sheets import Cell, Worksheet, width_for
@@ -53,6 +53,8 @@ def write_summary(sheet: Worksheet, examination: Examination, name: str) -> None
     section(f"Whether to trust it: {trust.headline.lower()}", verdict(examination))
     for finding in examination.findings:
         say(f"{finding.severity.title()}: {finding}")
+        if remedy := remedy_in_report(examination, finding, name):
+            say(remedy, "code")
     section("Notes", cut_short(state), *(note.text for note in state.record.notes))
     if len(equation := equation_text(state)) <= _LONGEST_EQUATION:
         section("Equation", equation, style="code")
