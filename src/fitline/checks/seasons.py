@@ -20,7 +20,7 @@ def season(view: ResidualView, date: str) -> Check:
     residuals, tests = view.random_residuals[known], {}
     for unit, (periods, length) in _periods(days[known]).items():
         if (p := _p_value(periods, length, residuals)) is not None:
-            tests[unit] = p, _between(periods % length, residuals)[0] / (residuals @ residuals)
+            tests[unit] = p, _between(periods % length, residuals)[0] / float(residuals @ residuals)
     if not tests:
         return Check.not_run(f"{date} does not cover two rounds of any season")
     found = [u for u, (p, share) in tests.items() if p < SIGNIFICANCE / 2 and share >= _SHARE]
@@ -42,7 +42,11 @@ def _periods(days: Floats) -> dict[str, tuple[Integers, int]]:
     """For each unit, the number of each row's period, and how many periods make a round."""
     hours = np.floor(days * 24 + 1e-6).astype(np.int64)
     months = (hours // 24).astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
-    periods = {"quarter": (months // 3, 4), "month": (months, 12), "hour": (hours, 24)}
+    periods: dict[str, tuple[Integers, int]] = {
+        "quarter": (months // 3, 4),
+        "month": (months, 12),
+        "hour": (hours, 24),
+    }
     # The weekdays of monthly dates are an accident, and say nothing of the week.
     if len(np.unique(hours // 24)) > 2 * len(np.unique(months)):
         periods["weekday"] = hours // 24, 7
