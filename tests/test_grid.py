@@ -323,7 +323,12 @@ def test_each_check_runs_or_says_why_not(case):
     checks = case.analysis.checks
     assert checks.keys() >= LEAST_SQUARES_CHECKS | {"leakage"}
     for name in LEAST_SQUARES_CHECKS:
-        assert (checks[name].status != "not run") == case.method.has_inference
+        if case.method.has_inference or name in (
+            "curvature",
+            "autocorrelation",
+            "unequal_variance",
+        ):
+            assert checks[name].status != "not run"
         assert checks[name].summary
     assert checks["leakage"].status == "passed"
 

@@ -9,6 +9,7 @@ from click.testing import CliRunner
 from scipy.signal import lfilter
 
 import fitline
+from fitline.checks.remedies import Remedies
 from fitline.cli.app import app
 
 ANSCOMBE_X = [10, 8, 13, 9, 11, 14, 6, 4, 12, 7, 5]
@@ -68,7 +69,9 @@ def size_for(fault):
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-def test_planted_faults_are_found(fault):
+def test_planted_faults_are_found(fault, monkeypatch):
+    # Trying penalties is most of the time, and is no part of finding.
+    monkeypatch.setattr(Remedies, "cures", lambda _: {})
     assert sum(fault in found(simulate(fault, seed, size_for(fault))) for seed in range(40)) >= 36
 
 

@@ -16,7 +16,7 @@ from fitline.text.wording import count
 _COOKS_DISTANCE = 1.0
 _OUTLIER_SHARE = 0.02
 # With so few, a sound row often has a Cook's distance above 1, so it must be beyond chance too.
-_FEW_DF, _COOKS_CHANCE = 20, 0.04
+_FEW_DF, _COOKS_CHANCE = 20, 0.035
 
 
 def influence(view: ResidualView) -> Check:

@@ -22,6 +22,8 @@ from fitline.text.invocation import Invocation
 
 # The share of a finding's size that may be left, if the warning goes and if it stays.
 _LEFT_IF_CURED, _LEFT_OTHERWISE = 0.75, 0.5
+# Held-out error has a floor, the noise, so a smaller fall in its square is a clear one.
+_LEFT_OF_ERROR = 0.9
 _MOST_CHANGES = 4
 _MOST_CANDIDATES, _MOST_FOR_WIDE, _WIDE = 7, 2, 200
 # Rows per coefficient stay as they are under a penalty; what it mends is the held-out error.
@@ -114,6 +116,8 @@ class Remedies:
             helps = cures and bool(np.isfinite(after.fit.state.uncertainty.std_err).any())
         else:
             left = _LEFT_IF_CURED if cures else _LEFT_OTHERWISE
+            if _MEASURED_BY.get(name, name) == "overfitting":
+                left = _LEFT_OF_ERROR
             helps = size < left * _size(self._unchanged, name)
         return _Outcome(change, after, size, cures, helps, self._warnings_left(after))
 

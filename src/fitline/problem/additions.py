@@ -15,7 +15,7 @@ from fitline.numerics.types import Floats
 from fitline.problem.formula import FormulaProblem
 from fitline.problem.next_powers import next_powers
 
-_MOST_VARIABLES, _MOST_LEVELS, _MOST_STEPS = 14, 12, 10
+_MOST_VARIABLES, _MOST_CATEGORIES, _MOST_LEVELS, _MOST_STEPS = 14, 4, 12, 10
 # Higher powers follow the rows at the ends, and are wild just beyond them.
 _HIGHEST_POWER = 4
 _SIGNIFICANCE = 0.01
@@ -83,7 +83,9 @@ def _candidates(
         mains[base] = z[:, None]
     for term in request.terms:
         factor = request.factors[term[0]]
-        if len(term) == 1 and isinstance(factor, Category) and len(mains) < _MOST_VARIABLES + 4:
+        if len(term) > 1 or len(mains) >= _MOST_VARIABLES + _MOST_CATEGORIES:
+            continue
+        if isinstance(factor, Category) and factor.column in block.columns:
             codes = block.labels(factor.column).codes
             if 1 < len(levels := np.unique(codes)) <= _MOST_LEVELS:
                 indicators = codes[:, None] == levels[1:]
