@@ -73,7 +73,7 @@ def curved(size=300):
     x, z, noise = rng.normal(size=(3, size))
     noise[5] = 15
     extra = {"g": rng.integers(0, 40, size), "w": rng.uniform(0.8, 1.2, size)}
-    return pd.DataFrame({"x": x, "z": z, "y": x + 2 * x * z + noise, **extra})
+    return pd.DataFrame({"x": x, "z": z, "y": x + z + 2 * x * z + noise, **extra})
 
 
 def test_remedies_keep_every_option():
