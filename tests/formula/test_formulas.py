@@ -56,6 +56,7 @@ def test_columns_agree_with_formulaic(right):
 
 
 PIECES = [*"~+-*/:^(),=`'\". 012", "a", "b", "g", "y", "log(", "C(", "poly(", "I(", "raw=T", "1e9"]
+PIECES += [*"<&|[]!", "==", "ns(", "cut(", "c(", "offset(", "pmax(", "month(", "pi"]
 
 
 @settings(max_examples=600)
@@ -105,7 +106,6 @@ def test_terms(right, terms):
         ("y ~ `a", "never closed"),
         ("y ~ ln(a)", "did you mean log"),
         ("y ~ __import__('os')", "no function '__import__'"),
-        ("y ~ a / b", r"I\(a / b\)"),
         ("y ~ (a - 1)^2", r"I\(\(a - 1\) \*\* 2\)"),
         ("y ~ 2 * a", "inside I"),
         ("y ~ log(g)", "'g' holds text"),

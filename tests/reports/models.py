@@ -12,7 +12,7 @@ ODD = ["</script><b>", "=1+1", "$x^$", "[red]", "{=A1}", "<r>&</r>", 'a"b', "a*"
 NOON = dt.datetime(2026, 3, 1, 12)
 TYPICAL = {"x": 3.3, "z": -0.4, "g": "b", "h": "v", "code": 6, "w": 2.0, "year": 2003.5}
 TYPICAL |= {"stamp": 1.7e9 + 1234.5, "day": NOON.date(), "moment": NOON, "twice": 6.6}
-TYPICAL |= {"gappy": 1.5, "shop": "s0042", "lone": "many", "odd": "ab"}
+TYPICAL |= {"gappy": 1.5, "shop": "s0042", "lone": "many", "odd": "ab", "pool": "big"}
 
 # Formula, options, and how each new row differs from the typical one.
 CASES = {
@@ -25,6 +25,17 @@ CASES = {
     ),
     "polynomials": ("sqrt(y) ~ poly(x, 4) * h + poly(year, 9, raw=True)", {}, [{"year": 2019}]),
     "new transform": ("y ~ hinges(log(x), 3) * h + z", {}, [{"x": 8.5}, {"x": 0.5}, {"x": -1}]),
+    "splines": ("y ~ ns(x, 4) * h + bs(day, df=4, degree=2)", {}, [{"x": -3}, {"x": 12}]),
+    "seasons": (
+        "y ~ month(day) + weekday(day) + C(year(moment)) + cos(2 * pi * hour(moment) / 24)",
+        {},
+        [{"day": dt.date(2027, 2, 28)}, {"day": dt.date(2026, 8, 1)}],
+    ),
+    "steps": (
+        "log2(y) ~ cut(x, c(0, 3, 9)) + I(g == 'b' & z >= 0 | w < 1) + pmax(z, 0) + offset(sin(w))",
+        {},
+        [{"x": 3}, {"x": 9.5}, {"g": "b", "z": 0}, {"w": 0.7}],
+    ),
     "timestamps": ("y ~ stamp + stamp^2 + stamp^3 + stamp:g + g", {}, [{"g": "a"}]),
     "dates": ("I(100 - y / 2) ~ day + moment", {}, [{"day": dt.date(2031, 1, 1)}]),
     "weights": ("log1p(y) ~ x + g", {"weights": "w"}, [{"w": 0.1}, {"w": 0}, {"w": -9}]),
@@ -32,6 +43,9 @@ CASES = {
     "robust": ("y ~ x + lone", {"cov": "HC3"}, [{"lone": "one"}]),
     "no intercept": ("log10(y) ~ 0 + x + x:h", {"cluster": "shop"}, [{"h": "u"}]),
     "imputed": ("y ~ gappy + z", {"impute": "median", "test_size": 0.2}, [{"gappy": None}]),
+    "gap level": ("y ~ x + pool", {"impute": "median"}, [{"pool": "(missing)"}]),
+    "reciprocal": ("1 / y ~ x", {}, [{"x": 15}, {"x": 99}]),
+    "square": ("I((-y)^2) ~ x + g", {}, [{"x": -1}]),
     "empty": ("y ~ x + z", {"method": "ridge", "alpha": 1}, [{"x": None}]),
     "many levels": ("y ~ x * shop + h + z", {}, [{"shop": "s0077"}, {"shop": "s0000", "h": "u"}]),
     "both ways": ("y ~ C(code) + code:x", {"method": "lasso", "alpha": 0.01}, [{"code": 4}]),
@@ -61,6 +75,7 @@ def table(size=400):
             "shop": [f"s{row % 80:04}" for row in rows],
             "lone": np.where(rows, "many", "one"),
             "odd": rng.choice(ODD, size),
+            "pool": [("big", "small", None)[row % 3] for row in rows],
         }
     )
 

@@ -197,10 +197,12 @@ def _dummy_levels(plan: Plan, names: list[str]) -> dict[str, list[str]]:
             )
         by_value = cleaning.wanted[name] == Kind.CODE
         levels[name] = sorted(counts, key=numeric_order if by_value else None)
+        levels[name] = list(cleaning.by_calendar(name, levels[name]))
         if declared := list(_declared_levels(rows, name)):
             levels[name] = [
                 level for level in dict.fromkeys([*declared, *counts]) if level in counts
             ]
+        levels[name] = list(cleaning.gaps_last(name, levels[name]))
         for dummy in (dummy_name(name, level) for level in levels[name][1:]):
             if dummy in taken:
                 raise FitlineError(

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from fitline.data.blocks import Block, Kind, Labels
-from fitline.design.cleaning import label_counts
+from fitline.design.cleaning import Cleaning, label_counts
 from fitline.design.encoder import Encoder, cell_shape, codes_among
 from fitline.design.request import Levels
 from fitline.numerics.moments import Moments, moments_of
@@ -21,15 +22,19 @@ class Summary:
     levels: Levels
     declared: Levels
     moments: Moments
+    level_counts: Mapping[str, Counter[str]] = field(default_factory=dict)
 
 
 def summarize(encoder: Encoder, block: Block, weights: str | None) -> Summary:
-    labels = {c.column: block.labels(c.column) for c in encoder.request.categories}
-    levels = {name: tuple(sorted(label_counts(column))) for name, column in labels.items()}
+    labels = {name: encoder.labels(block, name, strict=True) for name in encoder.request.labelled}
+    counts = {name: Counter(label_counts(column)) for name, column in labels.items()}
+    levels = {name: tuple(sorted(own)) for name, own in counts.items()}
     if levels:
         encoder.request.check_width(levels)
     declared = {name: column.levels for name, column in labels.items() if column.declared}
-    return Summary(levels, declared, moments_of(encoder.encode(block, levels, weights)))
+    if computed := {name: labels[name] for name in encoder.request.computed}:
+        block = Block({**block.columns, **computed}, block.positions)
+    return Summary(levels, declared, moments_of(encoder.encode(block, levels, weights)), counts)
 
 
 def merge_summaries(encoder: Encoder, left: Summary, right: Summary) -> Summary:
@@ -42,12 +47,13 @@ def merge_summaries(encoder: Encoder, left: Summary, right: Summary) -> Summary:
         for name in {**left.declared, **right.declared}
     }
     moments = moments_among(encoder, left, levels) + moments_among(encoder, right, levels)
-    return Summary(levels, declared, moments)
+    counts = {name: own + right.level_counts[name] for name, own in left.level_counts.items()}
+    return Summary(levels, declared, moments, counts)
 
 
 def moments_among(encoder: Encoder, summary: Summary, levels: Levels) -> Moments:
     """The summary's moments in the layout of `levels`, which include all of its own."""
-    if summary.levels == levels:
+    if summary.levels == levels or not encoder.slots.sparse:
         return summary.moments
     moved = {
         name: codes_among(Labels(np.arange(len(own)), own), levels[name])
@@ -64,16 +70,18 @@ def moments_among(encoder: Encoder, summary: Summary, levels: Levels) -> Moments
     return summary.moments.spread_out(np.concatenate(places), start)
 
 
-def ordered_levels(summary: Summary, kinds: Mapping[str, Kind]) -> Levels:
-    """The levels in their final order: the column's own, by value for numbers, else sorted."""
+def ordered_levels(summary: Summary, kinds: Mapping[str, Kind], cleaning: Cleaning) -> Levels:
+    """The levels in their final order: their own, by value, by the calendar, or else sorted."""
     ordered = {}
     for name, levels in summary.levels.items():
         if name in summary.declared:
             places = {level: place for place, level in enumerate(summary.declared[name])}
             levels = tuple(sorted(levels, key=lambda level: places.get(level, len(places))))
-        elif kinds[name] != Kind.LABEL:
+        elif kinds.get(name) != Kind.LABEL:
             levels = tuple(sorted(levels, key=numeric_order))
-        ordered[name] = levels
+        else:
+            levels = cleaning.by_calendar(name, levels)
+        ordered[name] = cleaning.gaps_last(name, levels)
     return ordered
 
 

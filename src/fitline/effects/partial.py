@@ -10,7 +10,6 @@ import numpy as np
 
 from fitline.data.blocks import Block, Column, Labels
 from fitline.design.encoder import codes_among
-from fitline.design.formula.syntax import column_names
 from fitline.effects.contrasts import made_up_rows
 from fitline.model.prediction import Ask, predict_block
 from fitline.model.state import State
@@ -28,9 +27,12 @@ class Effects:
     reference: Block
 
     @classmethod
-    def of(cls, state: State, rows: Block) -> Effects:
-        """Hold them at typical values or, if no prediction exists there, at a central real row."""
-        typical = cls(state, made_up_rows(state, [{}]))
+    def of(cls, state: State, rows: Block, *, apart: bool = False) -> Effects:
+        """Hold them at typical values or, if no prediction exists there, at a central real row.
+
+        `apart` is as in `made_up_rows`.
+        """
+        typical = cls(state, made_up_rows(state, [{}], apart=apart))
         if not len(rows) or np.isfinite(typical.predict({})["prediction"][0]):
             return typical
         distance = np.zeros(len(rows))
@@ -44,7 +46,7 @@ class Effects:
         levels = self.state.design.levels.get(name)
         if levels is None:
             return rows.numbers(name)
-        labels = self.state.cleaning.relabeled(name, rows.labels(name))
+        labels = self.state.cleaning.relabeled(name, self.state.design.labels(rows, name))
         assert isinstance(labels, Labels)
         codes = codes_among(labels, levels)
         return np.where(codes < 0, np.nan, codes)
@@ -56,12 +58,6 @@ class Effects:
         columns |= {name: self._column(name, places) for name, places in moved.items()}
         ask = Ask(interval, self.state.record.level, transformed=True)
         return predict_block(self.state, Block(columns, range(size)), ask).values
-
-    def partners(self, name: str) -> list[str]:
-        """The other columns that share a term with this one, and so change its effect."""
-        terms = (column_names(*term) for term in self.state.design.request.terms)
-        shared = (other for columns in terms if name in columns for other in columns)
-        return [other for other in dict.fromkeys(shared) if other != name]
 
     def _column(self, name: str, places: Floats) -> Column:
         levels = self.state.design.levels.get(name)

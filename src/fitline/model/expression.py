@@ -14,6 +14,7 @@ import numpy as np
 
 from fitline.data.blocks import Kind
 from fitline.design.formula.syntax import label
+from fitline.design.response import Inverse
 from fitline.design.tape import LEAVES, Step, Tape, perform
 from fitline.design.tracing import Term, TracedRow
 from fitline.model.state import State
@@ -118,10 +119,10 @@ def expression_of(
     total = combination.value()
     fitted = tape.apply("unless", total, combination.doubt())
     inverse = design.inverse
-    undo: Any = inverse or (lambda value: value)
-    response = inverse.column if inverse else label(design.request.response)
-    prediction = undo(fitted)
+    undo = inverse or Inverse(label(design.request.response), [], curved=False)
+    response, prediction = undo.column, undo(fitted)
     refusals = [
+        *((s, f"No prediction: training had no such level of {n}.") for n, s in row.unseen.items()),
         (total, "No prediction: a term is undefined for these values."),
         (fitted, "No prediction: the data cannot identify one for this combination of values."),
         (prediction, f"No prediction: no value of {response} corresponds to it."),
@@ -150,9 +151,14 @@ def expression_of(
         else:
             remark = "A confidence interval has degrees of freedom of its own: use fitline predict."
         for key, spread in spreads.items():
-            ends = [undo(fitted + spread * sign) for sign in (-width, width)]
-            lower, upper = (tape.apply(end, *ends).place for end in ("minimum", "maximum"))
-            intervals.append(Interval(key, f"{percent(level)} {key} interval", lower, upper))
+            title = f"{percent(level)} {key} interval"
+            lower, upper = undo.interval(
+                prediction, fitted - spread * width, fitted + spread * width
+            )
+            intervals.append(Interval(key, title, lower.place, upper.place))
+            if undo.curved:
+                refusals.append((lower, f"The {title} has no lower limit."))
+                refusals.append((upper, f"The {title} has no upper limit."))
 
     return Expression(
         response=response,
@@ -190,7 +196,7 @@ def _inputs(state: State, start: Mapping[str, float | str]) -> Iterator[Input]:
 def _category_input(state: State, name: str, start: float | str | None) -> Input:
     levels, fill = state.design.levels[name], state.cleaning.fills.get(name)
     if start is None:
-        start = state.design.baseline_levels[name]
+        start = state.typical_levels[name]
     numbers = tuple(map(float, levels)) if name in state.extents else ()
     return Input(name, "category", start, levels, numbers, fill=fill if fill in levels else None)
 

@@ -59,6 +59,8 @@ def fit_as_asked(
     extents = _extents(problem)
     _check_resolution(solution, extents)
     details = _with_degree(solution.details, study.options.degree, degree_chosen_by)
+    if study.how_held_out is not None:
+        details = {**details, "held_out": study.how_held_out}
     state = State(
         cleaning=problem.dataset.cleaning,
         estimate=solution.estimate,
@@ -106,6 +108,10 @@ def _record(
         pandas=study.pandas,
         scale=scale,
         scaled_coef=scaled_coef,
+        commonest={
+            name: max(problem.design.levels[name], key=counts.__getitem__)
+            for name, counts in problem.level_counts.items()
+        },
     )
 
 

@@ -84,7 +84,7 @@ def _is_nested(small: State, large: State) -> bool:
     """On made-up rows, so that `x` is seen to be inside `poly(x, 2)` or `C(x)`."""
     inner, outer = small.design.request, large.design.request
     has_terms = set(map(frozenset, inner.terms)) <= set(map(frozenset, outer.terms))
-    if has_terms and outer.intercept >= inner.intercept:
+    if has_terms and inner.offsets == outer.offsets and outer.intercept >= inner.intercept:
         return True
     return set(inner.predictor_columns) <= set(outer.predictor_columns) and (
         _embedding(small, large) is not None
@@ -94,7 +94,8 @@ def _is_nested(small: State, large: State) -> bool:
 def _embedding(small: State, large: State) -> Floats | None:
     """The small model's working columns in the large one's; None if they are not all in it.
 
-    The constant follows, as a last column, as far as the large model spans it.
+    Two columns follow: the small model's offset less the large one's, and the constant, as far as
+    the large model spans it.
     """
     size, rng = 200 + 12 * len(large.coef), np.random.default_rng(0)
     columns: dict[str, Column] = {}
@@ -106,7 +107,10 @@ def _embedding(small: State, large: State) -> Floats | None:
         codes = rng.permutation(size) % len(levels)
         numeric = name in small.extents or name in large.extents
         columns[name] = np.array(levels, dtype=float)[codes] if numeric else Labels(codes, levels)
-    inside, around = (state.design.matrix(Block(columns, range(size))) for state in (small, large))
+    block = Block(columns, range(size))
+    inside, around = (state.design.matrix(block) for state in (small, large))
+    offset = np.zeros(size) + small.design.offset(block) - large.design.offset(block)
+    inside = np.column_stack([inside, offset])
     defined = np.isfinite(inside).all(axis=1) & np.isfinite(around).all(axis=1)
     if defined.sum() <= len(large.coef):
         return None
@@ -120,7 +124,8 @@ def _embedding(small: State, large: State) -> Floats | None:
 def _wald_test(small: State, large: State, df: int) -> FTest:
     estimate, test = large.estimate, None
     extra = set(large.design.names) - set(small.design.names) - _aliased_names(large)
-    if len(extra) == df and set(small.design.names) <= set(large.design.names):
+    same_offset = small.design.request.offsets == large.design.request.offsets
+    if same_offset and len(extra) == df and set(small.design.names) <= set(large.design.names):
         places = [index for index, name in enumerate(large.design.names) if name in extra]
         matrix = estimate.reported(np.eye(len(estimate.kept)))[places]
         test = large.uncertainty.wald_test(estimate, matrix, large.coef[places])
@@ -133,7 +138,7 @@ def _wald_test(small: State, large: State, df: int) -> FTest:
         working = (
             estimate.working if small.design.spans_constant else estimate.unshifted(mix[:, -1])
         )
-        values = matrix @ working
+        values = matrix @ (working - mix[:, -2])
         test = large.uncertainty.wald_test(estimate, matrix, values)
     if test is None:
         raise FitlineError(

@@ -12,7 +12,9 @@ import numpy as np
 from fitline.data.blocks import Block, Column, Kind, Labels
 from fitline.data.reading.names import match_name
 from fitline.data.sources import Source
+from fitline.design.design import Design
 from fitline.design.encoder import codes_among
+from fitline.design.response import Inverse
 from fitline.model.inference import degrees_of_freedom
 from fitline.model.state import State
 from fitline.model.yes_no import is_yes_no
@@ -113,12 +115,16 @@ def predict_block(state: State, block: Block, ask: Ask) -> Predicted:
         name: _checked(state, name, block.columns[name], notes, answered)
         for name in design.request.predictor_columns
     }
+    # A made-up row may set a computed category apart from the columns that it comes from.
+    columns |= {n: block.columns[n] for n in design.request.computed if n in block.columns}
     inputs = Block(columns, block.positions)
-    for name, levels in design.levels.items():
-        _check_levels(name, inputs.labels(name), levels, notes, answered)
+    for name in design.levels:
+        _check_levels(design, name, design.labels(inputs, name), notes, answered)
     with np.errstate(all="ignore"):
         rows = design.new_rows(inputs)
         fitted = state.combinations.values(rows)
+        if design.request.offsets:
+            fitted += design.offset(inputs)
         _withhold(~np.isfinite(fitted), "a term is undefined for these values", notes, answered)
         why = "the training rows cannot identify a prediction for this combination of values"
         _withhold(~state.combinations.estimable(rows), why, notes, answered)
@@ -132,14 +138,27 @@ def predict_block(state: State, block: Block, ask: Ask) -> Predicted:
         notes.add(np.abs(fitted - 0.5) > 0.5 + 1e-9, "the predicted probability is outside 0 to 1")
     inverse = design.inverse
     if inverse is not None and inverse.steps and not ask.transformed:
-        values = {name: inverse(column) for name, column in values.items()}
-        if ask.interval is not None:
-            ends = values["lower"], values["upper"]
-            values |= {"lower": np.minimum(*ends), "upper": np.maximum(*ends)}
-        lost = ~np.isfinite(values["prediction"]) & answered
-        notes.add(lost, f"no value of {printable(inverse.column)} corresponds to the prediction")
-        values["prediction"][lost] = np.nan
+        values = _turned_back(inverse, values, notes, answered)
     return Predicted(values, notes.labels())
+
+
+def _turned_back(
+    inverse: Inverse, fitted: dict[str, Floats], notes: RowNotes, answered: Mask
+) -> dict[str, Floats]:
+    name, prediction = printable(inverse.column), inverse(fitted["prediction"])
+    lost = ~np.isfinite(prediction) & answered
+    notes.add(lost, f"no value of {name} corresponds to the prediction")
+    prediction[lost] = np.nan
+    notes.add(
+        np.isin(prediction, inverse.limits),
+        f"the fit is beyond what the transform can reach, so {name} is at its limit",
+    )
+    if "lower" not in fitted:
+        return {"prediction": prediction}
+    lower, upper = inverse.interval(prediction, fitted["lower"], fitted["upper"])
+    notes.add(np.isinf(lower), "the interval has no lower limit")
+    notes.add(np.isinf(upper), "the interval has no upper limit")
+    return {"prediction": prediction, "lower": lower, "upper": upper}
 
 
 def _withhold(rows: Mask, why: str, notes: RowNotes, answered: Mask) -> None:
@@ -174,8 +193,11 @@ def _checked(state: State, name: str, column: Column, notes: RowNotes, answered:
 
 
 def _check_levels(
-    name: str, labels: Labels, levels: tuple[str, ...], notes: RowNotes, answered: Mask
+    design: Design, name: str, labels: Labels, notes: RowNotes, answered: Mask
 ) -> None:
+    levels = design.levels[name]
+    if name in design.request.computed:
+        _withhold(labels.codes < 0, f"{printable(name)} has no level for this row", notes, answered)
     unseen = np.flatnonzero((codes_among(labels, levels) < 0) & (labels.codes >= 0))
     if not len(unseen):
         return
@@ -187,7 +209,9 @@ def _check_levels(
         hint = "" if twin is None else f", only {quoted(twin)}"
         texts.append(f"{printable(name)} had no level {quoted(level)} in training{hint}")
     notes.add_each(unseen, which, texts)
-    answered[unseen] = False
+    # A comparison has an answer for any label.
+    if any(category.column == name for category in design.request.categories):
+        answered[unseen] = False
 
 
 def _margin(

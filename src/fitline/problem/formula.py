@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple, NoReturn, TypeVar
@@ -12,7 +12,7 @@ from typing import NamedTuple, NoReturn, TypeVar
 import numpy as np
 
 from fitline.data.blocks import Block
-from fitline.design.cleaning import RowCounts
+from fitline.design.cleaning import Cleaning, RowCounts
 from fitline.design.design import Design
 from fitline.design.encoder import Encoder
 from fitline.design.formula.syntax import column_names
@@ -69,6 +69,7 @@ class FormulaProblem(Problem):
     row_counts: RowCounts
     log_weights: float = 0.0
     fingerprint: int = 0
+    level_counts: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, request: Request, dataset: Dataset) -> FormulaProblem:
@@ -76,11 +77,12 @@ class FormulaProblem(Problem):
         (summary, log_weights, fingerprint), row_counts = dataset.survey(
             partial(_totals, encoder, dataset.cleaning.weights), partial(_merge_totals, encoder)
         )
-        design, moments = design_and_moments(encoder, summary)
+        design, moments = design_and_moments(encoder, summary, dataset.cleaning)
         cleaning = dataset.cleaning
         if not (row_counts.events or cleaning.names or cleaning.spellings):
             dataset = dataset.as_spotless()
-        return cls(dataset, design, moments, row_counts, log_weights, fingerprint)
+        counts = summary.level_counts
+        return cls(dataset, design, moments, row_counts, log_weights, fingerprint, counts)
 
     @property
     def layout(self) -> Layout:
@@ -169,7 +171,7 @@ class FormulaProblem(Problem):
         uncentered = math.hypot(
             centered, math.sqrt(weight) * (mean + self.design.response_shift * scale)
         )
-        ranges = map(self.row_counts.ranges.get, column_names(self.design.request.response))
+        ranges = map(self.row_counts.ranges.get, column_names(self.design.request.target))
         constant = all(ends is not None and ends[0] == ends[1] for ends in ranges) or bool(
             self.design.spans_constant
             and is_rounding_noise(*np.array([centered, centered, uncentered]))
@@ -194,11 +196,13 @@ class FormulaProblem(Problem):
         return float(self.products.sums[-1]) / self.total_weight
 
 
-def design_and_moments(encoder: Encoder, summary: Summary) -> tuple[Design, Moments]:
+def design_and_moments(
+    encoder: Encoder, summary: Summary, cleaning: Cleaning
+) -> tuple[Design, Moments]:
     """The design with the levels that a pass found, and the cross-products laid out for it."""
     if not summary.moments.is_finite():
         raise FitlineError(OVERFLOW)
-    design = Design(encoder, ordered_levels(summary, encoder.request.kinds))
+    design = Design(encoder, ordered_levels(summary, encoder.request.kinds, cleaning))
     return design, moments_among(encoder, summary, design.levels)
 
 

@@ -12,7 +12,7 @@ from fitline.design.formula.syntax import MOST_COLUMNS, column_names
 from fitline.design.request import INTERCEPT, Request
 from fitline.model.fit import fit_as_asked
 from fitline.model.model import Model
-from fitline.model.options import FOLD_OPTIONS, METHOD_OPTIONS, FitOptions
+from fitline.model.options import METHOD_OPTIONS, FitOptions
 from fitline.model.study import Study
 from fitline.model.summary import summary_sections
 from fitline.numerics.parallel import single_threaded_blas
@@ -97,7 +97,7 @@ def forward_select(
     max_terms : int, optional
     **options
         As in `fitline.fit`, for least squares. Rows held out by `test_size` play no part in the
-        choice, so their score is fair.
+        choice, so their score is fair; `groups`, `time` and `split` say which they are.
 
     Returns
     -------
@@ -107,9 +107,10 @@ def forward_select(
     limit = (
         MOST_COLUMNS if max_terms is None else check_whole("max_terms", max_terms, 1, MOST_COLUMNS)
     )
-    checked = FitOptions.of(options, (*METHOD_OPTIONS, *FOLD_OPTIONS))
+    checked = FitOptions.of(options, (*METHOD_OPTIONS, "folds"))
     if checked.degree == "auto":
         raise FitlineError("Selection chooses among the powers itself. Give the highest degree.")
+    checked.check_splits_are_used()
     result = Study.run(formula, data, checked, lambda study: _selected(study, criterion, limit))
     warn_about(result.model._state.record.notes)
     return result
@@ -162,5 +163,5 @@ def _narrowed(request: Request, chosen: list[int]) -> Request:
     terms = tuple(request.terms[index] for index in sorted(chosen))
     if not terms and not request.intercept:
         raise FitlineError("No term predicts better than zero. Try the formula with an intercept.")
-    used = column_names(request.response, *(node for term in terms for node in term))
+    used = column_names(request.target, *(node for term in terms for node in term))
     return replace(request, terms=terms, kinds={name: request.kinds[name] for name in used})

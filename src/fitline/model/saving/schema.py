@@ -12,7 +12,7 @@ from fitline.data.blocks import Kind
 from fitline.design.cleaning import Cleaning
 from fitline.design.design import Design
 from fitline.design.formula.parser import parse_expression
-from fitline.design.formula.syntax import spell
+from fitline.design.formula.syntax import PI, Name, Node, spell, substituted
 from fitline.design.request import Request
 from fitline.model.saving.parts import parts_of, refuse_unknown_parts, with_parts
 from fitline.model.state import Extent, MethodRecord, Record, State
@@ -57,7 +57,7 @@ def content_of(state: State) -> dict[str, Any]:
     return {
         "formula": {
             "response": spell(request.response),
-            "terms": [[spell(factor) for factor in term] for term in request.terms],
+            "terms": [[spell(factor) for factor in term] for term in request.written_terms],
             "intercept": request.intercept,
             "kinds": dict(request.kinds),
         },
@@ -98,6 +98,7 @@ def content_of(state: State) -> dict[str, Any]:
             "notes": [_keys(note, _NOTE) for note in record.notes],
             "scaled_coef": record.scaled_coef,
             "metrics": record.metrics,
+            **({"commonest": record.commonest} if record.commonest else {}),
         },
         "parts": parts_of(state),
     }
@@ -134,9 +135,15 @@ def state_from(saved: Mapping[str, Any]) -> State:
 
 
 def _request(saved: Mapping[str, Any]) -> Request:
-    return Request(
-        response=parse_expression(saved["response"]),
-        terms=tuple(tuple(map(parse_expression, term)) for term in saved["terms"]),
+    def meaning(name: str) -> Node:
+        return PI if name == "pi" and name not in saved["kinds"] else Name(name)
+
+    def read(text: str) -> Node:
+        return substituted(parse_expression(text), meaning)
+
+    return Request.of(
+        response=read(saved["response"]),
+        terms=[tuple(map(read, term)) for term in saved["terms"]],
         intercept=saved["intercept"],
         kinds=_kinds(saved["kinds"]),
     )
@@ -172,6 +179,7 @@ def _record(saved: Mapping[str, Any]) -> Record:
             rows: {name: np.nan if value is None else value for name, value in metrics.items()}
             for rows, metrics in saved["metrics"].items()
         },
+        commonest=saved.get("commonest", {}),
         **_fields(saved, _RECORD),
     )
 

@@ -41,6 +41,16 @@ _OPERATIONS = {
     "log": "LN({0})",
     "log10": "LOG10({0})",
     "log1p": "IF(ABS({0})<0.0001,{0}-{0}^2/2+{0}^3/3,LN(1+{0}))",
+    "log2": "LOG({0},2)",
+    "sin": "SIN({0})",
+    "cos": "COS({0})",
+    "floor": "INT({0})",
+    "less": "IF({0}<{1},1,0)",
+    "less_equal": "IF({0}<={1},1,0)",
+    "greater": "IF({0}>{1},1,0)",
+    "greater_equal": "IF({0}>={1},1,0)",
+    "equal": "IF({0}={1},1,0)",
+    "not_equal": "IF({0}<>{1},1,0)",
     "minimum": "MIN({0},{1})",
     "maximum": "MAX({0},{1})",
     "unless": "IF({1}<=1,{0},NA())",
@@ -124,7 +134,7 @@ def _note(expression: Expression, values: list[float]) -> CellFormula:
         text = f"IF(ISNUMBER({_step(place)}),{text},Workings!$C${_FIRST_STEP + place})"
     text = if_any("Needs", "No prediction: see the column Check.", text)
     return CellFormula(
-        text, next((why for at, why in expression.refusals if math.isnan(values[at])), "")
+        text, next((why for at, why in expression.refusals if not math.isfinite(values[at])), "")
     )
 
 
