@@ -70,7 +70,7 @@ def test_memory_is_bounded_in_any_order(monkeypatch):
 SEASONS = {
     "quarter": ("QS", 32, lambda d: d.quarter == 4),
     "month": ("MS", 60, lambda d: d.month == 12),
-    "weekday": ("D", 90, lambda d: d.weekday == 5),
+    "weekday": ("D", 90, lambda d: d.day_of_week == 5),
     "hour": ("h", 240, lambda d: d.hour == 18),
 }
 
@@ -83,6 +83,8 @@ def test_a_missed_season(unit):
     data["y"] = data["x"] + 5 * peak(dates) + rng.normal(size=size)
     finding = fitline.analyze("y ~ x", data).checks["season"].finding
     assert f"follow the {unit} of d" in finding.seen
+    assert finding.remedy.call == f'fitline.fit("y ~ x + {unit}(d)", data)'
+    assert fitline.analyze(f"y ~ x + {unit}(d)", data).checks["season"].status == "passed"
     alarms = 0
     for run in range(30):
         data["y"] = data["x"] + wandering(rng, size, 0.9 * (run % 2))

@@ -73,6 +73,15 @@ def test_a_yes_no_response(kind, tmp_path):
     assert not notes[1]
 
 
+def test_two_labels_are_compared_with_one_of_them():
+    data = {"x": range(8), "paid": ["no", "no", "yes", "no", "yes", "no", "yes", "yes"]}
+    with pytest.raises(fitline.FitlineError, match=r"I\(paid == "):
+        fitline.fit("paid ~ x", data)
+    analysis = fitline.analyze("I(paid == 'yes') ~ x", data)
+    assert "linear probability model" in " ".join(analysis.notes)
+    close(analysis.model.coef["x"], 5 / 42)
+
+
 def test_shares_from_0_to_1_are_not_yes_or_no():
     model = fitline.fit("y ~ x", {"x": [1, 2, 3, 4, 5], "y": [0, 0, 0.999, 1, 1]})
     assert "probability" not in " ".join(model.notes)

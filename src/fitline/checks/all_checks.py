@@ -219,7 +219,9 @@ def _leakage(fit: Fit) -> Check:
 
 
 def _same_range(state: State, name: str) -> bool:
-    ours = state.extents[name]
-    theirs = state.extents[column_names(state.design.request.response)[0]]
+    ours = state.extents.get(name)
+    theirs = state.extents.get(column_names(state.design.request.response)[0])
+    if ours is None or theirs is None:
+        return False
     gap = max(abs(ours.low - theirs.low), abs(ours.high - theirs.high))
     return gap <= 0.03 * (theirs.high - theirs.low)

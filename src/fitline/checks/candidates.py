@@ -69,7 +69,10 @@ def _weights(seen: Inspection, _: Finding) -> Iterator[Change]:
     name = max(trends, key=lambda name: abs(trends[name]), default=None)
     if name is None or not _is_positive(seen, name):
         return
-    column = spell(Name(name))
+    extent, column = seen.fit.state.extents[name], spell(Name(name))
+    if extent.high < 2 * extent.low:
+        # Such weights would be nearly equal.
+        return
     for power in (column, f"{column}^2"):
         weights = f"1/{power}" if trends[name] > 0 else power
         yield Change(f"Weight the rows by {weights}.", options={"weights": weights})
@@ -82,7 +85,8 @@ def _robust_errors(seen: Inspection, finding: Finding) -> Iterator[Change]:
     # Errors that allow for dependent rows allow for unequal variance too.
     dependence = seen.checks["autocorrelation"].finding
     if dependence is not None:
-        yield from _dependent_errors(seen, dependence)
+        for change in _dependent_errors(seen, dependence):
+            yield replace(change, advice=f"{change.advice} They allow for this too.")
 
 
 def _dependent_errors(seen: Inspection, finding: Finding) -> Iterator[Change]:
@@ -92,7 +96,7 @@ def _dependent_errors(seen: Inspection, finding: Finding) -> Iterator[Change]:
     if evidence.get("groups", 0) >= ENOUGH_CLUSTERS:
         name = evidence["sorted_by"]
         options = {"cluster": name, "cov": None}
-        yield Change(f"Cluster the errors by {name}.", options=options, errors_only=True)
+        yield Change(f"Use errors that are clustered by {name}.", options=options, errors_only=True)
     elif finding.check == "autocorrelation":
         options = {"cov": "HAC"}
         if evidence.get("time") not in (None, seen.fit.state.cleaning.time):

@@ -24,12 +24,14 @@ from fitline.text.invocation import Invocation
 _LEFT_IF_CURED, _LEFT_OTHERWISE = 0.75, 0.5
 # Held-out error has a floor, the noise, so a smaller fall in its square is a clear one.
 _LEFT_OF_ERROR = 0.9
-_MOST_CHANGES = 4
+_LEFT_TO_BUILD_ON, _MOST_CHANGES = 0.9, 4
 _MOST_CANDIDATES, _MOST_FOR_WIDE, _WIDE = 7, 2, 200
 # Rows per coefficient stay as they are under a penalty; what it mends is the held-out error.
 _MEASURED_BY = {"sample_size": "overfitting"}
 # A change that brings one of these has only traded one fault for a worse one.
 _WORSE = {"leakage", "leverage", "signal"}
+# Mending the mean may uncover faults that it hid. No other remedy may bring a new warning.
+_OF_THE_MEAN = {"season", "curvature", "lack_of_fit"}
 _MOST_ADDED_ERROR, _FEWEST_ROWS_KEPT = 1.1, 0.9
 
 
@@ -83,7 +85,7 @@ class Remedies:
             if not edits or any(each.cures for each in helpful):
                 break
             size = _size(self._unchanged, name) if start is None else start.size
-            closer = [each for each in edits if each.size < size]
+            closer = [each for each in edits if each.size < _LEFT_TO_BUILD_ON * size]
             if not closer:
                 break
             start = min(closer, key=lambda each: each.size)
@@ -140,14 +142,14 @@ class Remedies:
             return False
         if name == "collinearity" and new.goodness.sigma > _MOST_ADDED_ERROR * old.goodness.sigma:
             return True
-        if name == "autocorrelation" and "collinearity" in found:
-            # The next remedy would take the column out again.
-            return True
         if new.uncertainty.cov != old.uncertainty.cov:
             # Truer errors may well show that there is no signal.
             found.discard("signal")
+        warned = {n for n, check in after.checks.items() if check.warns and n != "signal"}
+        warned -= {n for n, check in self._seen.checks.items() if check.warns}
         return (
             bool(found & _WORSE)
+            or (bool(warned) and name not in _OF_THE_MEAN)
             or new.goodness.n_obs < _FEWEST_ROWS_KEPT * old.goodness.n_obs
             or len(new.estimate.aliased) > len(old.estimate.aliased)
         )

@@ -11,10 +11,10 @@ from typing import NamedTuple, NoReturn, TypeVar
 
 import numpy as np
 
-from fitline.data.blocks import Block
+from fitline.data.blocks import Block, Labels
 from fitline.design.cleaning import Cleaning, RowCounts
 from fitline.design.design import Design
-from fitline.design.encoder import Encoder
+from fitline.design.encoder import Encoder, Evaluation
 from fitline.design.formula.syntax import column_names
 from fitline.design.learning import learn_encoder
 from fitline.design.request import Request
@@ -216,7 +216,12 @@ def _no_pass(*_: object, **__: object) -> NoReturn:
 
 def _totals(encoder: Encoder, weights: str | None, block: Block) -> _Totals:
     log_weights = 0.0 if weights is None else float(np.log(block.numbers(weights)).sum())
-    responses = [block.numbers(n).view(np.uint64) for n in column_names(encoder.request.response)]
+    response = encoder.request.response
+    sources = [block.columns[name] for name in column_names(response)]
+    if any(isinstance(column, Labels) for column in sources):
+        # Text that is compared, as in I(paid == 'yes'), has no bits of its own.
+        sources = [Evaluation(block, encoder.learned).variable(response)]
+    responses = [np.asarray(column, np.float64).view(np.uint64) for column in sources]
     if weights is not None:
         # A product of folded bits ties each weight to its own row.
         own = block.numbers(weights).view(np.uint64)
