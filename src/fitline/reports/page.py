@@ -63,8 +63,8 @@ _PROBLEMS = TITLES | {
 }
 
 
-def model_page(examination: Examination, answers: Answers, command: str) -> str:
-    """`command` is the one that writes the page."""
+def model_page(examination: Examination, answers: Answers, command: str, name: str) -> str:
+    """`command` is the one that writes the page, to a file called `name`."""
     state, expression = examination.fit.state, calculator_of(examination)
     pictures, slider = pictures_of(examination), None
     if lone_number(state):

@@ -38,7 +38,7 @@ def write_report(examination: Examination, path: PathLike, questions: Inquiry) -
         if Path(path).suffix.lower() in PAGES:
             from fitline.reports.page import model_page
 
-            _write_page(model_page(examination, answers, command), path)
+            _write_page(model_page(examination, answers, command, Path(path).name), path)
         else:
             from fitline.reports.workbook import write_workbook
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 from fitline.checks.examination import Examination
 from fitline.data.output import PathLike
 from fitline.data.writing.excel import new_workbook
@@ -25,7 +27,7 @@ def write_workbook(
         summary, regression, predict, rows = map(
             book.sheet, ("Summary", "Regression", "Predict", "Rows")
         )
-        write_summary(summary, examination, command)
+        write_summary(summary, examination, command, Path(path).name)
         write_regression(regression, examination)
         if answers:
             write_answers(book.sheet("Questions"), answers)

@@ -19,7 +19,7 @@ _TEXT_WIDTH, _TITLE_WIDTH = 92, 62
 _LONGEST_EQUATION = 1500
 
 
-def write_summary(sheet: Worksheet, examination: Examination, command: str) -> None:
+def write_summary(sheet: Worksheet, examination: Examination, command: str, name: str) -> None:
     state, explanation, trust = (
         examination.fit.state,
         examination.explanation,
