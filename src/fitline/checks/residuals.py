@@ -15,6 +15,7 @@ from fitline.data.blocks import Block, Kind, joined_blocks
 from fitline.data.sources.base import Wanted
 from fitline.design.formula.syntax import column_names
 from fitline.model.fit import Fit
+from fitline.numerics.draws import lots_of
 from fitline.numerics.normality import MOST_VALUES
 from fitline.numerics.rows import Rows
 from fitline.numerics.sandwich import LEVERAGE_SLACK, Scorer
@@ -219,7 +220,9 @@ class ResidualPass:
             ends=(*r[:1], *r[-1:]),
             series=None if self.time is None else Series.of(block.times(self.time), r),
             isolated=int(np.count_nonzero(figures.leverage > 1 - LEVERAGE_SLACK)),
-            sample=self._thinned(Sample(block, figures, self._drawn(figures.positions))),
+            sample=self._thinned(
+                Sample(block, figures, lots_of(figures.positions) < self.sampling_rate)
+            ),
             figures=[figures] if keep_rows else [],
         )
 
@@ -254,12 +257,6 @@ class ResidualPass:
             np.minimum(leverage, 1) if self.has_leverage else undefined,
         )
         return figures, scaled
-
-    def _drawn(self, positions: Integers) -> np.ndarray:
-        """By a hash of the position, so that the draw does not depend on the blocks."""
-        mixed = (positions.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
-        mixed = (mixed ^ (mixed >> np.uint64(31))) * np.uint64(0xBF58476D1CE4E5B9)
-        return (mixed >> np.uint64(11)) < np.uint64(self.sampling_rate * 2**53)
 
     def _thinned(self, sample: Sample) -> Sample:
         """Keep the random rows and the extremes. The result never shares the caller's arrays."""

@@ -25,7 +25,8 @@ Group = Mapping[str, tuple[Any, str, str]]
 _ARGUMENTS = {
     "model": "MODEL is a file written by fit --save.",
     "data": "DATA is a CSV, TSV, xlsx or Parquet file, a glob, or - for standard input.",
-    "formula": 'FORMULA is in quotes, such as "y ~ a + b", or "y ~ ." for all other columns.',
+    "formula": 'FORMULA is in quotes, such as "y ~ a + b", or "y ~ ." for all other columns. '
+    "The response alone, y, finds the model.",
     "formulas": "FORMULAS are each in quotes, and have the same left side.",
 }
 

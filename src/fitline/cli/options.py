@@ -60,7 +60,7 @@ PENALTY: Group = {
     ),
 }
 METHOD: Group = {
-    "method": (str, "NAME", "ols (the default), ridge, lasso, elasticnet or huber."),
+    "method": (str, "NAME", "ols (the default), auto, ridge, lasso, elasticnet or huber."),
     "alpha": (float, "SIZE", "The penalty, as in scikit-learn; cross-validated by default."),
     **PENALTY,
 }

@@ -28,7 +28,8 @@ class Uncertainty:
     std_err : array of shape (coefficients,)
         Of the reported coefficients; NaN where undefined.
     root : array of shape (rank, any), or None
-        None where nothing is defined, for the `reason` given.
+        None where nothing is defined, for the `reason` given. With both a root and a reason, there
+        are intervals but no tests.
     unknown_directions : array of shape (rank, any), or None
         Directions along which the rows cannot show the variance.
     df : int

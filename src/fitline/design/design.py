@@ -16,7 +16,7 @@ import numpy as np
 from fitline.data.blocks import Block, Labels
 from fitline.design.encoder import Encoder, Evaluation
 from fitline.design.factors import Category, Monomial, Numeric, ordered_powers
-from fitline.design.formula.syntax import Node
+from fitline.design.formula.syntax import Node, label
 from fitline.design.learned import Learned
 from fitline.design.polynomials import as_float
 from fitline.design.request import INTERCEPT, Levels, Part, Request
@@ -114,11 +114,16 @@ class Design:
         return inverse_of(self.request.response, self.learned)
 
     @property
-    def what_is_predicted(self) -> str | None:
-        return what_is_predicted(self.request.response, self.learned)
+    def way_back(self) -> Inverse:
+        """The `inverse` or, where there is none, one that leaves the response as it was fitted."""
+        return self.inverse or Inverse(label(self.request.response), [], curved=False)
 
-    def with_response_range(self, low: float, high: float) -> Design:
-        learned = replace(self.learned, response_range=(low, high))
+    @property
+    def what_is_predicted(self) -> str | None:
+        return what_is_predicted(self.request.response, self.learned, as_mean=self.request.shrunk)
+
+    def with_learned(self, **changes: Any) -> Design:
+        learned = replace(self.learned, **changes)
         return replace(self, encoder=replace(self.encoder, learned=learned))
 
     def response(self, block: Block) -> Floats:

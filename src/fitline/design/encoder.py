@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import reduce
 from typing import Any
 
@@ -30,7 +30,8 @@ class Evaluation:
     def __init__(
         self, block: Block, learned: Learned, *, strict: bool = True, precise: bool = False
     ) -> None:
-        self._block, self._learned, self._strict, self._precise = block, learned, strict, precise
+        self._block, self._learned = learned.within_limits(block), learned
+        self._strict, self._precise = strict, precise
         self._values: dict[Variable, Floats] = {}
         self._columns: dict[str, list[Floats]] = {}
         self._bases: dict[tuple[Variable, bool], list[Any]] = {}
@@ -71,13 +72,15 @@ class Encoder:
     """Lays blocks out as `[1, dense slots, response, cells of the sparse slots]`.
 
     Every level has its cell, baselines too, so that the layout of a summary can grow as levels
-    are found. The solver is told later which columns are the model's.
+    are found. The solver is told later which columns are the model's. A pass keeps only the
+    `chosen_levels` of the categories that have them.
     """
 
     request: Request
     slots: Slots
     learned: Learned
     origin: Origin
+    chosen_levels: Levels = field(default_factory=dict)
 
     @property
     def response_column(self) -> int:
@@ -148,9 +151,11 @@ class Encoder:
             cells: Any = start
             stride = 1
             for category, _ in slot.part.coding:
-                # An unknown level is put in the first cell; prediction then gives it no number.
+                # An unknown level is put in the first cell, for no prediction or as zero.
                 cells = cells + np.maximum(codes[category.column], 0) * stride
                 stride *= len(levels[category.column])
+                if self.request.shrunk:
+                    values[index] = values[index] * (codes[category.column] >= 0)
             places[:, index] = cells
             start += stride
         entries = values[0] if len(values) == 1 else np.column_stack(values).ravel()

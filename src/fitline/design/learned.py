@@ -6,10 +6,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
+from fitline.data.blocks import Block
 from fitline.design.factors import variable_key
 from fitline.design.polynomials import Recurrence
 from fitline.design.slots import Slot
 from fitline.design.transforms.base import Constants, Variable
+from fitline.numerics.types import Floats
 
 
 @dataclass(frozen=True)
@@ -24,12 +28,24 @@ class Learned:
         The working basis of a variable in the slots where it may be shifted, and may not.
     response_range
         That of the response's column, where it decides how predictions are turned back.
+    limits
+        For some predictors, the bounds at which wilder values are held.
     """
 
     constants: Mapping[str, Constants] = field(default_factory=dict)
     shifted: Mapping[str, Recurrence] = field(default_factory=dict)
     unshifted: Mapping[str, Recurrence] = field(default_factory=dict)
     response_range: tuple[float, float] | None = None
+    limits: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+
+    def within_limits(self, block: Block) -> Block:
+        held = {}
+        for name in self.limits.keys() & block.columns.keys():
+            (low, high), values = self.limits[name], block.numbers(name)
+            # Most columns need no copy. A traced one is no array.
+            if not (isinstance(values, np.ndarray) and _lies_within(values, low, high)):
+                held[name] = np.minimum(np.maximum(values, low), high)
+        return Block({**block.columns, **held}, block.positions) if held else block
 
     def basis(self, variable: Variable, slot: Slot) -> Recurrence:
         bases = self.shifted if variable in slot.shiftable else self.unshifted
@@ -59,3 +75,7 @@ class Learned:
             {key: Recurrence.from_saved(basis) for key, basis in saved["shifted"].items()},
             {key: Recurrence.from_saved(basis) for key, basis in saved["unshifted"].items()},
         )
+
+
+def _lies_within(values: Floats, low: float, high: float) -> bool:
+    return bool(low <= values.min(initial=high) and values.max(initial=low) <= high)

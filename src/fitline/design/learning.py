@@ -36,11 +36,16 @@ class TrainingRows(Protocol):
     ) -> Result: ...
 
 
-def learn_encoder(request: Request, rows: TrainingRows) -> Encoder:
+def learn_encoder(request: Request, rows: TrainingRows, known: Learned | None = None) -> Encoder:
+    """With constants that are `known`, the formula's own columns are the working ones."""
     slots = Slots(request)
-    learned = _with_working_bases(slots, rows, _learn_constants(request, rows))
-    if needs_range(request.response):
-        learned = replace(learned, response_range=_response_range(request, rows))
+    if known is None:
+        learned = _with_working_bases(slots, rows, learn_constants(request, rows))
+    else:
+        rising = sorted(_degrees(slots).items(), key=lambda item: item[1])
+        plain = {variable_key(variable): Recurrence.plain(k) for (variable, _), k in rising}
+        learned = replace(known, shifted=plain, unshifted=plain)
+    learned = with_response_range(request, rows, learned)
     evaluation = Evaluation(rows.sample, learned, strict=False)
     with np.errstate(all="ignore"):
         columns = [*map(evaluation.slot, slots.dense), evaluation.variable(request.target)]
@@ -59,14 +64,15 @@ def constants_matter(request: Request, *, penalized: bool) -> bool:
     return crossed or penalized or not request.intercept
 
 
-def _response_range(request: Request, rows: TrainingRows) -> tuple[float, float]:
+def with_response_range(request: Request, rows: TrainingRows, learned: Learned) -> Learned:
+    if not needs_range(request.response):
+        return learned
     (name,) = column_names(request.response)
-    return rows.reduce(
-        lambda block: block.range_of(name) if len(block) else (np.inf, -np.inf), widest
-    )
+    ends = rows.reduce(lambda b: b.range_of(name) if len(b) else (np.inf, -np.inf), widest)
+    return replace(learned, response_range=ends)
 
 
-def _learn_constants(request: Request, rows: TrainingRows) -> Learned:
+def learn_constants(request: Request, rows: TrainingRows) -> Learned:
     """Where calls nest, the inner ones learn first."""
     pending, constants = dict(request.learning_calls), dict[str, Constants]()
     while pending:
@@ -128,7 +134,8 @@ def _in_one_pass(
     return rows.reduce(summarize, merge)
 
 
-def _with_working_bases(slots: Slots, rows: TrainingRows, learned: Learned) -> Learned:
+def _degrees(slots: Slots) -> dict[tuple[Variable, bool], int]:
+    """The highest power of each variable, in the products where it may be shifted and may not."""
     degrees: dict[tuple[Variable, bool], int] = {}
     for slot in slots.all:
         if slot.is_plain:
@@ -136,6 +143,11 @@ def _with_working_bases(slots: Slots, rows: TrainingRows, learned: Learned) -> L
         for variable, power in slot.powers:
             use = variable, variable in slot.shiftable
             degrees[use] = max(power, degrees.get(use, 0))
+    return degrees
+
+
+def _with_working_bases(slots: Slots, rows: TrainingRows, learned: Learned) -> Learned:
+    degrees = _degrees(slots)
     steep = {
         variable_key(variable): (variable, Pass(spread_of, merge_spreads))
         for (variable, shiftable), degree in degrees.items()

@@ -76,7 +76,8 @@ class Request:
     """A formula whose names are the table's own. `kinds` covers the columns that it uses.
 
     `offsets` are expressions that enter with a coefficient of one: the terms are fitted to the
-    response less their sum.
+    response less their sum. If `shrunk`, a penalty pulls the levels of each category towards zero:
+    none is a baseline, and an unknown one has no effect.
     """
 
     response: Node
@@ -84,6 +85,7 @@ class Request:
     intercept: bool
     kinds: Mapping[str, Kind]
     offsets: tuple[Node, ...] = ()
+    shrunk: bool = False
 
     @classmethod
     def of(
@@ -240,6 +242,9 @@ class Request:
             categories = [f for f in factors if isinstance(f, Category)]
             if 2 ** len(categories) > MOST_COLUMNS:
                 raise too_many_columns(self.term_label(index), "Cross fewer categories.")
+            if self.shrunk:
+                parts.append(Part(index, tuple(factors), tuple((c, True) for c in categories)))
+                continue
             numeric = frozenset(f for f in factors if isinstance(f, Numeric))
             subsets = [
                 frozenset(c for c, used in zip(categories, choice, strict=True) if used)

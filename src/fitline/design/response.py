@@ -88,14 +88,14 @@ def inverse_of(response: Node, learned: Learned) -> Inverse | None:
     return Inverse(node.name, steps, curved)
 
 
-def what_is_predicted(response: Node, learned: Learned) -> str | None:
+def what_is_predicted(response: Node, learned: Learned, *, as_mean: bool) -> str | None:
     """Say what predictions estimate, unless the response is a plain column."""
     inverse, name = inverse_of(response, learned), label(response)
     if inverse is None:
         return f"Predictions are of {name} itself, which cannot be turned back into one column."
     if isinstance(response, Name):
         return None
-    quantity = "its median, not its mean" if inverse.curved else "its mean"
+    quantity = "its median, not its mean" if inverse.curved and not as_mean else "its mean"
     return f"Predictions are of {inverse.column}, not {name}, and estimate {quantity}."
 
 

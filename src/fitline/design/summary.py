@@ -28,6 +28,8 @@ class Summary:
 def summarize(encoder: Encoder, block: Block, weights: str | None) -> Summary:
     labels = {name: encoder.labels(block, name, strict=True) for name in encoder.request.labelled}
     counts = {name: Counter(label_counts(column)) for name, column in labels.items()}
+    for name, chosen in encoder.chosen_levels.items():
+        counts[name] = Counter({x: counts[name][x] for x in chosen if x in counts[name]})
     levels = {name: tuple(sorted(own)) for name, own in counts.items()}
     if levels:
         encoder.request.check_width(levels)

@@ -18,7 +18,8 @@ def fit(formula: str, data: Any, **options: Any) -> Model:
     Parameters
     ----------
     formula : str
-        Such as `"mpg ~ weight + C(origin)"`, or `"mpg ~ ."` for all other columns.
+        Such as `"mpg ~ weight + C(origin)"`, or `"mpg ~ ."` for all other columns. The response
+        alone, `"mpg"`, is short for `"mpg ~ ."` with `method="auto"`.
     data : path, glob, DataFrame, LazyFrame or dict of columns
         CSV, TSV, xlsx or Parquet; pandas, Polars or Dask.
     weights : str or sequence, optional
@@ -50,7 +51,8 @@ def fit(formula: str, data: Any, **options: Any) -> Model:
     degree : int or "auto", optional
         Add the powers and products of the numeric predictors up to this degree. "auto" takes
         the degree that `fitline.sweep_degrees` recommends.
-    method : {"ols", "ridge", "lasso", "elasticnet", "huber"}, default "ols"
+    method : {"ols", "ridge", "lasso", "elasticnet", "huber", "auto"}, default "ols"
+        "auto" finds the model, taking the formula as its list of candidates.
         Only least squares gives standard errors and p-values.
     alpha : float, optional
         The strength of the penalty, as in scikit-learn. By default it is cross-validated.
@@ -95,7 +97,7 @@ def fit(formula: str, data: Any, **options: Any) -> Model:
     >>> model.equation
     'y = 2.2 + 0.6 * x'
     """
-    state = Study.run(formula, data, FitOptions.of(options), fit_study).state
+    state = Study.run(formula, data, FitOptions.for_formula(formula, options), fit_study).state
     warn_about(state.record.notes)
     return Model(state)
 

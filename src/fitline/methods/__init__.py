@@ -21,6 +21,7 @@ _HOMES = {
     "lasso": "penalties.Lasso",
     "elasticnet": "penalties.ElasticNet",
     "huber": "huber.Huber",
+    "auto": "auto.Auto",
 }
 
 
@@ -31,6 +32,11 @@ def method_named(name: object) -> type[Method]:
     module, title = _HOMES[choose("method", joined, list(_HOMES))].split(".")
     found: type[Method] = getattr(importlib.import_module(f"{__name__}.{module}"), title)
     return found
+
+
+def finding_method() -> str:
+    """The name of the method for a response that comes with no formula."""
+    return next(method.name for method in all_methods() if method.finds_terms)
 
 
 def all_methods() -> Iterator[type[Method]]:

@@ -76,6 +76,8 @@ class Method(ABC):
         Whether it can fit more columns than rows.
     depends_on_basis : bool
         Whether other columns that span the same space would give other predictions.
+    finds_terms : bool
+        Whether it takes the formula as a list of candidates, and rows with gaps as they are.
     resists : str or None
         The trouble for which the checks suggest it.
     """
@@ -85,6 +87,7 @@ class Method(ABC):
     is_projection: ClassVar[bool] = False
     takes_wide: ClassVar[bool] = False
     depends_on_basis: ClassVar[bool] = False
+    finds_terms: ClassVar[bool] = False
     resists: ClassVar[Trouble | None] = None
 
     @abstractmethod

@@ -13,8 +13,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fitline.data.blocks import Kind
-from fitline.design.formula.syntax import label
-from fitline.design.response import Inverse
 from fitline.design.tape import LEAVES, Step, Tape, perform
 from fitline.design.tracing import Term, TracedRow
 from fitline.model.state import State
@@ -120,8 +118,11 @@ def expression_of(
     total = combination.value()
     fitted = tape.apply("unless", total, combination.doubt())
     inverse = design.inverse
-    undo = inverse or Inverse(label(design.request.response), [], curved=False)
-    response, prediction = undo.column, undo(fitted)
+    undo, errors = design.way_back, state.error_model
+    response, prediction = (
+        undo.column,
+        undo(fitted) if errors is None else errors.mean(fitted, undo),
+    )
     refusals = [
         *((s, f"No prediction: training had no such level of {n}.") for n, s in row.unseen.items()),
         (total, "No prediction: a term is undefined for these values."),
@@ -147,6 +148,8 @@ def expression_of(
             variance = (np.sqrt(weight) / weight) ** 2
             refusals.append((variance, f"No prediction interval: {weights} must be above zero."))
         width = state.goodness.sigma * float(t_multiplier(level, state.uncertainty.df))
+        if errors is not None and errors.drift is not None:
+            error = np.sqrt(error**2 + errors.drift.variance(numbers[errors.drift.column]))
         spreads = {"prediction": np.sqrt(error**2 + variance)}
         if state.uncertainty.freedom is None:
             spreads["confidence"] = error
@@ -154,9 +157,13 @@ def expression_of(
             remark = "A confidence interval has degrees of freedom of its own: use fitline predict."
         for key, spread in spreads.items():
             title = f"{percent(level)} {key} interval"
-            lower, upper = undo.interval(
-                prediction, fitted - spread * width, fitted + spread * width
-            )
+            margin = spread * width
+            if errors is None:
+                lower, upper = undo.interval(prediction, fitted - margin, fitted + margin)
+            elif key == "prediction":
+                lower, upper = errors.prediction_interval(fitted, spread**2, level, undo)
+            else:
+                lower, upper = errors.confidence_interval(fitted, margin, undo)
             intervals.append(Interval(key, title, lower.place, upper.place))
             if undo.curved:
                 refusals.append((lower, f"The {title} has no lower limit."))

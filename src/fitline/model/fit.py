@@ -10,6 +10,7 @@ from fitline.design.formula.printing import ALL_DIGITS
 from fitline.design.polynomials import round_quartiles
 from fitline.methods.base import Solution
 from fitline.model.equation import digits_needed
+from fitline.model.error_model import ErrorModel
 from fitline.model.fit_notes import (
     category_notes,
     dependency_notes,
@@ -50,6 +51,7 @@ def fit_as_asked(
     *,
     notes: Sequence[Note] = (),
     degree_chosen_by: str | None = None,
+    error_model: ErrorModel | None = None,
 ) -> Fit:
     """Fit a study whose options leave nothing to choose. `notes` tell what was chosen before."""
     method = study.options.method
@@ -70,6 +72,7 @@ def fit_as_asked(
         extents=extents,
         method=MethodRecord(method.title, details),
         record=_record(study, problem, solution, extents, notes),
+        error_model=error_model,
     )
     if study.held_out is not None:
         state = _with_metrics(state, problem.dataset, study.held_out)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import operator
 from dataclasses import replace
+from functools import partial
 from numbers import Integral
 from typing import NamedTuple
 
@@ -108,15 +109,17 @@ def unfenced(dataset: Dataset, rows: Mask) -> Dataset:
     return Dataset(dataset.source, replace(dataset.cleaning, fences={}), rows)
 
 
+def prediction_errors(state: State, block: Block) -> Errors:
+    """On the scale that was fitted or, if the model chose that itself, on the response's own."""
+    own_scale, weights = state.error_model is not None, state.cleaning.weights
+    predicted = predict_block(state, block, Ask(transformed=not own_scale)).values["prediction"]
+    own = None if weights is None else block.numbers(weights)
+    return Errors.of_predictions(state.design, block, own, predicted, turned_back=own_scale)
+
+
 def score(state: State, dataset: Dataset) -> dict[str, float]:
-    """On the scale that was fitted. `n_obs` rows were scored; `n_unscored` had no prediction."""
-
-    def errors_in(block: Block) -> Errors:
-        predicted = predict_block(state, block, Ask(transformed=True)).values["prediction"]
-        weights = None if state.cleaning.weights is None else block.numbers(state.cleaning.weights)
-        return Errors.of_predictions(state.design, block, weights, predicted)
-
-    errors = dataset.reduce(errors_in, operator.add)
+    """`n_obs` rows were scored; `n_unscored` had no prediction."""
+    errors = dataset.reduce(partial(prediction_errors, state), operator.add)
     rmse, deviation = float(errors.rmse[0]), errors.deviation
     return {
         "n_obs": int(errors.counts[0]),

@@ -83,7 +83,7 @@ def hypothesis_test(state: State, texts: str | Sequence[str], level: float) -> H
     listed: list[Any] = list(texts) if isinstance(texts, list | tuple) else [texts]
     if not listed or not all(isinstance(text, str) for text in listed):
         refuse("hypothesis", 'text such as "a = b", or a list of them', texts)
-    if state.uncertainty.root is None:
+    if state.uncertainty.reason is not None:
         raise FitlineError(f"No hypothesis can be tested: {state.uncertainty.reason}.")
     found, estimate = restrictions(listed, state.design.names), state.estimate
     multiples = np.array([restriction.multiples for restriction in found])

@@ -35,6 +35,8 @@ def estimates(
         df = degrees_of_freedom(state, matrix, ~np.isnan(std_err))
         std_err[np.isnan(df)] = np.nan
         margin, t = std_err * t_multiplier(level, df), estimate / std_err
+    if state.uncertainty.reason is not None:
+        t = np.full(len(t), np.nan)
     return {
         "estimate": estimate,
         "std_err": std_err,

@@ -188,14 +188,14 @@ def _label_fills(
     gap_levels = set()
     for name, counts in found.items():
         if own_level and 0 < counts.total() < rows:
-            fills[name] = _gap_label(counts)
+            fills[name] = gap_label(counts)
             gap_levels.add(name)
         elif counts:
             fills[name] = _commonest(counts, coded=dataset.cleaning.wanted[name] == Kind.CODE)
     return fills, frozenset(gap_levels)
 
 
-def _gap_label(labels: Iterable[str]) -> str:
+def gap_label(labels: Iterable[str]) -> str:
     """A label that is unlike all of these, in any letter case."""
     taken, label = set(map(folded_label, labels)), "(missing)"
     while label in taken:

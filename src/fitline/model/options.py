@@ -9,7 +9,13 @@ from typing import Any
 
 from fitline.data.reading.options import ReadOptions, option
 from fitline.design.formula.syntax import MOST_DEGREE
-from fitline.methods import all_methods, method_from, options_of, refuse_if_for_others
+from fitline.methods import (
+    all_methods,
+    finding_method,
+    method_from,
+    options_of,
+    refuse_if_for_others,
+)
 from fitline.methods.base import Method
 from fitline.text.arguments import check_level, check_whole, choose, is_number, refuse
 from fitline.text.errors import FitlineError
@@ -53,6 +59,15 @@ class FitOptions:
     groups: str | None = None
     time: str | None = None
     reading: ReadOptions = field(default_factory=ReadOptions)
+
+    @classmethod
+    def for_formula(
+        cls, formula: object, keywords: Mapping[str, Any], without: Sequence[str] = ()
+    ) -> FitOptions:
+        """As `of`, but a response alone asks for the method that finds its own terms."""
+        if is_response_alone(formula) and keywords.get("method") is None:
+            keywords = {**keywords, "method": finding_method()}
+        return cls.of(keywords, without)
 
     @classmethod
     def of(cls, keywords: Mapping[str, Any], without: Sequence[str] = ()) -> FitOptions:
@@ -129,6 +144,11 @@ class FitOptions:
                 f"number, such as {option('degree', 3)}."
             )
         self._check_folds()
+        if self.method.finds_terms and (self.degree is not None or self.scale is not None):
+            raise FitlineError(
+                f"The {self.method.title} chooses its own curves and scales. Leave out degree "
+                "and scale."
+            )
 
     def _check_folds(self) -> None:
         self._check_count("folds", 2, MOST_FOLDS, "loo")
@@ -151,6 +171,10 @@ class FitOptions:
             object.__setattr__(self, name, int(value))
         elif value is not None:
             refuse(name, f'a whole number from {least} to {most:,}, or "{word}"', value)
+
+
+def is_response_alone(formula: object) -> bool:
+    return isinstance(formula, str) and "~" not in formula
 
 
 def read_options(keywords: Mapping[str, Any], beside: Sequence[str] = ()) -> ReadOptions:

@@ -133,10 +133,14 @@ def predict_block(state: State, block: Block, ask: Ask) -> Predicted:
         why = "the training rows cannot identify a prediction for this combination of values"
         _withhold(~state.combinations.estimable(rows), why, notes, answered)
         fitted[~answered] = np.nan
-        values = {"prediction": fitted}
+        values, variance = {"prediction": fitted}, np.zeros(0)
         if ask.interval is not None:
-            margin = _margin(state, rows, block, fitted, ask, notes, answered)
+            variance = _variance(state, rows, block, fitted, ask, notes, answered)
+            variance += _novelty(state, inputs)
+            margin = _margin(state, rows, variance, ask, answered)
             values |= {"lower": fitted - margin, "upper": fitted + margin}
+        if state.error_model is not None:
+            return Predicted(_calibrated(state, values, variance, ask, notes), notes.labels())
     if is_yes_no(design, state.goodness, state.extents):
         # A group that is all 0 or all 1 is predicted as that, but for rounding.
         notes.add(np.abs(fitted - 0.5) > 0.5 + 1e-9, "the predicted probability is outside 0 to 1")
@@ -144,6 +148,42 @@ def predict_block(state: State, block: Block, ask: Ask) -> Predicted:
     if inverse is not None and inverse.steps and not ask.transformed:
         values = _turned_back(inverse, values, notes, answered)
     return Predicted(values, notes.labels())
+
+
+def _calibrated(
+    state: State, values: dict[str, Floats], variance: Floats, ask: Ask, notes: RowNotes
+) -> dict[str, Floats]:
+    errors, inverse, fitted = state.error_model, state.design.way_back, values["prediction"]
+    assert errors is not None
+    if ask.transformed:
+        if ask.interval == "prediction":
+            values["lower"], values["upper"] = errors.ends(fitted, variance, ask.level)
+        return values
+    found = {"prediction": errors.mean(fitted, inverse)}
+    if errors.highest is not None:
+        notes.add(
+            fitted > errors.highest, "the prediction is held at the most that the data support"
+        )
+    if ask.interval == "prediction":
+        ends = errors.prediction_interval(fitted, variance, ask.level, inverse)
+    elif ask.interval == "confidence":
+        ends = errors.confidence_interval(fitted, values["upper"] - fitted, inverse)
+    else:
+        return found
+    return found | {"lower": ends[0], "upper": ends[1]}
+
+
+def _novelty(state: State, inputs: Block) -> Floats | float:
+    """The variance that comes of levels that the model lacks, and of times beyond its own."""
+    errors, design = state.error_model, state.design
+    if errors is None:
+        return 0.0
+    variance: Floats | float = 0.0
+    for name, own in errors.unseen.items():
+        variance += own * (codes_among(design.labels(inputs, name), design.levels[name]) < 0)
+    if errors.drift is not None:
+        variance += errors.drift.variance(inputs.numbers(errors.drift.column))
+    return variance
 
 
 def _turned_back(
@@ -185,7 +225,12 @@ def _checked(state: State, name: str, column: Column, notes: RowNotes, answered:
         span = f"{kind.show(extent.low)} to {kind.show(extent.high)}"
         notes.add(outside, f"{shown} is outside the training range ({span})")
         notes.add(infinite, f"{shown} is infinite")
-        answered &= ~infinite
+        if name not in state.design.learned.limits:
+            answered &= ~infinite
+        else:
+            low, high = state.design.learned.limits[name]
+            for limit, beyond in ((low, column < low), (high, column > high)):
+                notes.add(beyond, f"it counts as {kind.show(float(f'{limit:.6g}'))}")
     if name in cleaning.fills and missing.any():
         notes.add(
             missing, f"{shown} is missing and was imputed as {kind.show(cleaning.fills[name])}"
@@ -202,6 +247,7 @@ def _check_levels(
     levels = design.levels[name]
     if name in design.request.computed:
         _withhold(labels.codes < 0, f"{printable(name)} has no level for this row", notes, answered)
+    shrunk = design.request.shrunk
     unseen = np.flatnonzero((codes_among(labels, levels) < 0) & (labels.codes >= 0))
     if not len(unseen):
         return
@@ -211,14 +257,17 @@ def _check_levels(
     for level in map(labels.levels.__getitem__, codes.tolist()):
         twin = by_folded.get(folded_label(level))
         hint = "" if twin is None else f", only {quoted(twin)}"
-        texts.append(f"{printable(name)} had no level {quoted(level)} in training{hint}")
+        text = f"{printable(name)} had no level {quoted(level)} in training{hint}"
+        if shrunk:
+            text = f"{printable(name)} had few or no rows of {quoted(level)} in training{hint}"
+        texts.append(f"{text}, so it counts as average" if shrunk else text)
     notes.add_each(unseen, which, texts)
     # A comparison has an answer for any label.
-    if any(category.column == name for category in design.request.categories):
+    if not shrunk and any(category.column == name for category in design.request.categories):
         answered[unseen] = False
 
 
-def _margin(
+def _variance(
     state: State,
     rows: Rows,
     block: Block,
@@ -227,22 +276,27 @@ def _margin(
     notes: RowNotes,
     answered: Mask,
 ) -> Floats:
+    """In units of sigma²; NaN, with a note, where there is no interval."""
     uncertainty, weights = state.uncertainty, state.cleaning.weights
     if uncertainty.root is None:
         notes.add(answered, f"no interval: {uncertainty.reason}")
         return np.full(len(rows), np.nan)
     variance = state.combinations.variances(rows)
     notes.add(np.isnan(variance) & answered, "no interval: the robust variance is undefined here")
-    df: Floats | int = uncertainty.df
-    if ask.interval == "confidence" and uncertainty.freedom is not None:
-        df = _df_of_rows(state, rows, ~np.isnan(variance) & answered)
-    elif ask.interval == "prediction" and weights is None:
+    if ask.interval == "prediction" and weights is None:
         variance += 1
     elif ask.interval == "prediction" and weights is not None:
         weight = new_weights(state, block.columns, fitted)
         usable = (weight > 0) & (weight < np.inf)
         notes.add(~usable & answered, f"no interval: {printable(weights)} is not a positive weight")
         variance += np.where(usable, 1 / weight, np.nan)
+    return variance
+
+
+def _margin(state: State, rows: Rows, variance: Floats, ask: Ask, answered: Mask) -> Floats:
+    df: Floats | int = state.uncertainty.df
+    if ask.interval == "confidence" and state.uncertainty.freedom is not None:
+        df = _df_of_rows(state, rows, ~np.isnan(variance) & answered)
     return np.sqrt(variance) * (state.goodness.sigma * t_multiplier(ask.level, df))
 
 

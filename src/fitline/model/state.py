@@ -13,6 +13,7 @@ from fitline.covariance.uncertainty import Uncertainty
 from fitline.data.reading.cells import LABEL_MARKERS
 from fitline.design.cleaning import Cleaning
 from fitline.design.design import Design
+from fitline.model.error_model import ErrorModel
 from fitline.numerics.distributions import t_multiplier, two_sided_p
 from fitline.numerics.types import Floats
 from fitline.problem.combinations import Combinations
@@ -82,6 +83,7 @@ class State:
     extents: Mapping[str, Extent]
     method: MethodRecord
     record: Record
+    error_model: ErrorModel | None = None
 
     @property
     def design(self) -> Design:

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from fitline.data.blocks import Kind
+from fitline.data.reading.names import match_name
 from fitline.data.sources import Source, open_source
 from fitline.data.tables import is_pandas
-from fitline.design.formula.parser import parse
-from fitline.design.formula.syntax import Formula, column_names
+from fitline.design.formula.parser import parse, parse_expression
+from fitline.design.formula.syntax import Call, Formula, Name, column_names, spell
 from fitline.design.request import Request
 from fitline.model.binding import Binding, bind, resolved
 from fitline.model.holdout import hold_out, usable_rows
 from fitline.model.learned_cleaning import check_letter_case, learn_cleaning
-from fitline.model.options import FitOptions
+from fitline.model.options import FitOptions, is_response_alone
 from fitline.model.powers import polynomial_request
 from fitline.numerics.types import Mask
 from fitline.problem.dataset import Dataset
@@ -53,12 +55,15 @@ class Study:
     ) -> Result:
         """Do a job with the study; it may be started again, as `Source.run` explains."""
         # A faulty formula is reported before a large file is opened.
-        parse(formula)
+        if not is_response_alone(formula):
+            parse(formula)
         source, options = open_table(data, options)
         return source.run(lambda: job(cls.of(formula, source, options, is_pandas(data))))
 
     @classmethod
     def of(cls, formula: str, source: Source, options: FitOptions, pandas: bool) -> Study:
+        if is_response_alone(formula):
+            formula = _with_all_columns(formula, source)
         parsed = parse(formula)
         binding = bind(parsed, source, _without_groups(parsed, source, options))
         study = cls(formula.strip(), source, options, binding, pandas)
@@ -116,7 +121,8 @@ class Study:
 
     def usable(self) -> Mask:
         """The rows that are complete or can be imputed, and that are not held out."""
-        optional = frozenset(self.imputable if self.options.impute else ())
+        fills_gaps = self.options.impute or self.options.method.finds_terms
+        optional = frozenset(self.imputable if fills_gaps else ())
         return usable_rows(
             Dataset(self.source, replace(self.binding.cleaning, optional=optional), self.offered)
         )
@@ -125,7 +131,10 @@ class Study:
         """Learn the cleaning on the chosen rows: by default, on all that are not held out."""
         chosen = self.offered if chosen is None else chosen
         categories = [category.column for category in self.binding.request.categories]
-        dataset = Dataset(self.source, self.binding.cleaning, chosen)
+        cleaning = self.binding.cleaning
+        if self.options.method.finds_terms:
+            cleaning = replace(cleaning, optional=frozenset(self.imputable))
+        dataset = Dataset(self.source, cleaning, chosen)
         return learn_cleaning(dataset, self.options, self.imputable, categories)
 
     def is_wide(self) -> bool:
@@ -153,6 +162,16 @@ def open_table(data: object, options: FitOptions) -> tuple[Source, FitOptions]:
     if not isinstance(options.weights, str | None):
         data, options = _with_weights(data, options.weights), replace(options, weights=_WEIGHTS)
     return open_source(data, options.reading), options
+
+
+def _with_all_columns(response: str, source: Source) -> str:
+    """Text that is neither a column nor a function of one is left to be refused as a formula."""
+    if (name := match_name(response.strip().strip("`"), source.kinds)) is not None:
+        return f"{spell(Name(name))} ~ ."
+    with suppress(FitlineError):
+        if isinstance(parse_expression(response), Name | Call):
+            return f"{response} ~ ."
+    return response
 
 
 def _with_weights(data: Any, weights: object) -> dict[Any, Any]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -37,7 +38,7 @@ def summary_sections(state: State) -> list[Section]:
         Paragraph(describe_fit(state)),
         coefficient_table(state),
     ]
-    if hidden := len(state.coef) - len(_shown_terms(state)):
+    if (hidden := len(state.coef) - len(_shown_terms(state))) and state.error_model is None:
         more = count(hidden, "more coefficient")
         sections.append(Paragraph(f"{more}: see table() in Python, or --json."))
     sections.append(statistics_table(state))
@@ -66,6 +67,10 @@ def describe_fit(state: State) -> str:
 
 
 def coefficient_table(state: State) -> Table:
+    """For a model that found its own terms, what it chose stands in place of the coefficients."""
+    if choices := state.method.details.get("choices"):
+        rows = [[choice[key] for key in ("column", "form", "why")] for choice in choices]
+        return Table(["Column", "Enters as", "Why"], rows[:_MOST_ROWS], text_columns=(0, 1, 2))
     level, scaled = state.record.level, state.record.scaled_coef
     shown = _shown_terms(state)
     values = {name: column[shown] for name, column in state.coefficient_columns(level).items()}
@@ -94,6 +99,8 @@ def coefficient_table(state: State) -> Table:
 
 
 def statistics_table(state: State) -> Table:
+    if held_out := state.method.details.get("left_out"):
+        return _left_out_table(state, held_out)
     goodness, test = state.goodness, state.uncertainty.overall
     fit = _share(goodness.r_squared)
     if not math.isnan(goodness.adj_r_squared):
@@ -113,16 +120,35 @@ def statistics_table(state: State) -> Table:
     return Table((), rows, text_columns=(0, 1))
 
 
+def _left_out_table(state: State, found: Mapping[str, Any]) -> Table:
+    plain = found["least_squares_rmse"]
+    rows = [
+        (f"Held-out RMSE of {scored_response(state)}", f"{number(found['rmse'])} ({found['how']})"),
+        ("With plain least squares", number(plain) if plain else "too many columns for the rows"),
+        ("Held-out R²", _share(math.nan if found["r_squared"] is None else found["r_squared"])),
+    ]
+    return Table((), rows, text_columns=(0, 1))
+
+
 def metrics_table(state: State) -> Table:
     rows = [
         [name.title(), f"{m['n_obs']:,}", _share(m["r_squared"], 5)]
         + [number(m[key], 6) for key in ("mae", "mse", "rmse")]
         for name, m in state.record.metrics.items()
     ]
-    return Table([label(state.design.request.response), "Rows", "R²", "MAE", "MSE", "RMSE"], rows)
+    return Table([scored_response(state), "Rows", "R²", "MAE", "MSE", "RMSE"], rows)
+
+
+def scored_response(state: State) -> str:
+    """What the model's held-out errors are errors in."""
+    design = state.design
+    return label(design.request.response) if state.error_model is None else design.way_back.column
 
 
 def has_short_equation(state: State) -> bool:
+    if state.design.request.shrunk and state.design.request.learned_variables:
+        # The coefficients of its curves mean nothing to a reader.
+        return False
     return bool(np.count_nonzero(state.coef) <= _LONGEST_EQUATION)
 
 

@@ -73,7 +73,10 @@ class FormulaProblem(Problem):
 
     @classmethod
     def of(cls, request: Request, dataset: Dataset) -> FormulaProblem:
-        encoder = learn_encoder(request, dataset)
+        return cls.encoded_by(learn_encoder(request, dataset), dataset)
+
+    @classmethod
+    def encoded_by(cls, encoder: Encoder, dataset: Dataset) -> FormulaProblem:
         (summary, log_weights, fingerprint), row_counts = dataset.survey(
             partial(_totals, encoder, dataset.cleaning.weights), partial(_merge_totals, encoder)
         )

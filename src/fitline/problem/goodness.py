@@ -16,6 +16,8 @@ class Goodness:
         The weighted norms of the residuals, the response less its mean, and the response.
     df_resid : int or None
         None where the fit is not least squares.
+    effective_df : float or None
+        What stands in for it in a penalised fit that has a sigma.
     exact, constant_response : bool
         Whether `residual`, and `centered`, are only rounding; they are then zero.
     """
@@ -31,10 +33,12 @@ class Goodness:
     exact: bool
     constant_response: bool
     fingerprint: int
+    effective_df: float | None = None
 
     @property
     def sigma(self) -> float:
-        return self.residual / math.sqrt(self.df_resid) if self.df_resid else math.nan
+        df = self.df_resid or self.effective_df
+        return self.residual / math.sqrt(df) if df else math.nan
 
     def explained(self, *, centered: bool) -> float:
         total = self.centered if centered else self.uncentered

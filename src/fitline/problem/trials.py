@@ -53,11 +53,24 @@ class Errors:
         cls, design: Design, block: Block, weights: Floats | None, errors: Floats, known: Mask
     ) -> Errors:
         """`errors`, scaled as the response's column is, and `known` have a column for each fit."""
-        shift, scale = design.response_shift, design.response_scale
+        origin = design.response_shift, design.response_scale
+        return cls._of(block, design.target(block), origin, weights, errors, known)
+
+    @classmethod
+    def _of(
+        cls,
+        block: Block,
+        actual: Floats,
+        origin: tuple[float, float],
+        weights: Floats | None,
+        errors: Floats,
+        known: Mask,
+    ) -> Errors:
+        shift, scale = origin
         used = known[:, 0] * (1.0 if weights is None else weights)
         errors = errors if known.all() else np.where(known, errors, 0)
         with np.errstate(all="ignore"):
-            moved = (design.target(block) - shift) * scale
+            moved = (actual - shift) * scale
             response = np.array([used.sum(), used @ moved, used @ moved**2])
             squares = used @ errors**2
         return cls(
@@ -72,10 +85,23 @@ class Errors:
 
     @classmethod
     def of_predictions(
-        cls, design: Design, block: Block, weights: Floats | None, predicted: Floats
+        cls,
+        design: Design,
+        block: Block,
+        weights: Floats | None,
+        predicted: Floats,
+        *,
+        turned_back: bool = False,
     ) -> Errors:
-        errors = (design.response(block) - predicted)[:, None] * design.response_scale
-        return cls.of(design, block, weights, errors, ~np.isnan(errors))
+        """The predictions are on the scale that was fitted, unless they are `turned_back`."""
+        actual, target = design.response(block), design.target(block)
+        origin = design.response_shift, design.response_scale
+        if turned_back and design.inverse is not None and design.inverse.steps:
+            actual = target = block.numbers(design.inverse.column)
+            middle = float(design.inverse(np.float64(design.response_shift)))
+            origin = middle, 1 / (abs(middle) or 1.0)
+        errors = (actual - predicted)[:, None] * origin[1]
+        return cls._of(block, target, origin, weights, errors, ~np.isnan(errors))
 
     def __add__(self, other: Errors) -> Errors:
         return replace(

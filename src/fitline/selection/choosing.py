@@ -18,6 +18,10 @@ def fit_choosing(study: Study) -> Fit:
     if study.options.degree == "auto":
         return _with_best_degree(study)
     method = study.options.method
+    if method.finds_terms:
+        from fitline.selection.auto import found_fit
+
+        return found_fit(study)
     if isinstance(method, Penalty) and method.undecided:
         return _with_best_alpha(study, method)
     return fit_as_asked(study)

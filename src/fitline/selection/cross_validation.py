@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import math
+import operator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from fitline.design.formula.syntax import Name, label
+from fitline.model.fit import Fit
+from fitline.model.holdout import prediction_errors, unfenced
 from fitline.model.options import INFERENCE_OPTIONS, FitOptions
 from fitline.model.study import Study
 from fitline.numerics.parallel import single_threaded_blas
@@ -117,7 +121,7 @@ def cross_validate(formula: str, data: Any, **options: Any) -> CrossValidation:
     >>> round(fitline.cross_validate("y ~ x", points, folds="loo").rmse, 4)
     1.2068
     """
-    checked = FitOptions.of(options, ("test_size", *INFERENCE_OPTIONS))
+    checked = FitOptions.for_formula(formula, options, ("test_size", *INFERENCE_OPTIONS))
     result = Study.run(formula, data, checked, _cross_validated)
     warn_about(result._notes)
     return result
@@ -126,7 +130,8 @@ def cross_validate(formula: str, data: Any, **options: Any) -> CrossValidation:
 def _cross_validated(study: Study) -> CrossValidation:
     scores, folds, notes = held_out_scores(study)
     notes += scores.notes(study.source)
-    if not isinstance(response := study.binding.request.response, Name):
+    response = study.binding.request.response
+    if not isinstance(response, Name) and not study.options.method.finds_terms:
         notes.append(Note(f"Errors are in units of {label(response)}.", "remark"))
     rmse, deviation = float(scores.rmse[0]), scores.deviation
     rows, errors, deviations = scores.rows, scores.fold_rmse[:, 0], scores.deviations
@@ -161,9 +166,12 @@ def held_out_scores(study: Study, ignored: Integers = _NO_ROWS) -> tuple[Scores,
             problem = study.problem()
             scores = leave_one_out(study, Projection.of(problem), ignored)
             return scores, LEAVE_ONE_OUT, study.notes(problem)
+        if method.finds_terms:
+            return _scores_of_found(study, make_folds(study, usable), ignored)
         rounds = Rounds(study, make_folds(study, usable))
         if options.undecided:
-            trials = {part: _refitted(study, rounds.folds, part) for part in rounds.folds.tested}
+            folds = rounds.folds
+            trials = {part: _trial_of(_refitted(study, folds, part)) for part in folds.tested}
         else:
             if not method.takes_wide:
                 rounds.whole.check_enough_rows()
@@ -172,12 +180,30 @@ def held_out_scores(study: Study, ignored: Integers = _NO_ROWS) -> tuple[Scores,
     return scores, rounds.folds.description, rounds.notes
 
 
-def _refitted(study: Study, folds: Folds, part: int) -> Trial:
+def _scores_of_found(
+    study: Study, folds: Folds, ignored: Integers
+) -> tuple[Scores, str, list[Note]]:
+    """Each fold has terms and a response of its own, so its model predicts the held-out rows."""
+    errors = []
+    for part in folds.tested:
+        fit, tested = _refitted(study, folds, part), folds.part == part
+        tested[ignored] = False
+        rows = unfenced(fit.problem.dataset, tested)
+        errors.append(rows.reduce(partial(prediction_errors, fit.state), operator.add).checked())
+    dataset = study.cleaned()
+    notes = [*study.source.notes(), *study.binding.notes]
+    return Scores.of(errors), folds.description, notes + dataset.notes(dataset.survey(len, max)[1])
+
+
+def _refitted(study: Study, folds: Folds, part: int) -> Fit:
     """A fit from scratch, with its own inner cross-validation."""
     # The inner folds are as many as by default, which a fold with few groups can afford.
     inner = replace(study.options, folds=None)
     with naming_fold(folds, part):
-        fit = fit_choosing(replace(study, options=inner, within=folds.training_rows(part)))
+        return fit_choosing(replace(study, options=inner, within=folds.training_rows(part)))
+
+
+def _trial_of(fit: Fit) -> Trial:
     return Trial.of(fit.problem, [fit.state.estimate])
 
 

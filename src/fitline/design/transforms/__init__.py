@@ -5,6 +5,7 @@ from __future__ import annotations
 from fitline.design.formula.syntax import Call, Node, function_of
 from fitline.design.transforms.base import Basis, Transform
 from fitline.design.transforms.calendar import CALENDAR
+from fitline.design.transforms.curves import CURVE, RAMP
 from fitline.design.transforms.cut import Cut
 from fitline.design.transforms.elementwise import ELEMENTWISE
 from fitline.design.transforms.poly import Poly
@@ -19,6 +20,8 @@ TRANSFORMS: dict[str, Transform] = {
     "ns": Spline(natural=True),
     "bs": Spline(natural=False),
     "cut": Cut(),
+    "curve": CURVE,
+    "ramp": RAMP,
     **CALENDAR,
 }
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from fitline.covariance.freedom import Freedom
+from fitline.model.error_model import Drift, ErrorModel
 from fitline.model.state import State
 from fitline.numerics.bias_reduction import Batch, ClusterDesign
 from fitline.text.errors import FitlineError
@@ -17,6 +18,20 @@ from fitline.text.wording import listing, quoted
 _MOST_CLUSTER_CELLS = 200_000
 # From the cross-products of fewer rows, the rows themselves could be worked out.
 _FEWEST_CLUSTER_ROWS = 3
+AUTOMATIC = "automatic"
+"""This part also says that the formula's categories have no baselines."""
+_DRIFT = ("column", "start", "end", "rate")
+_ERROR_MODEL = {
+    "knots": "knots",
+    "scales": "scales",
+    "weight": "weight",
+    "quantiles": "quantiles",
+    "smear": "smear",
+    "lowest": "lowest",
+    "highest": "highest",
+    "floor": "floor",
+    "unseen": "unseen",
+}
 
 
 def parts_of(state: State) -> dict[str, Any]:
@@ -73,11 +88,38 @@ def _response_range(state: State) -> tuple[float, float] | None:
 
 
 def _with_response_range(state: State, saved: list[float]) -> State:
-    design = state.design.with_response_range(*saved)
+    return _with_learned(state, response_range=tuple(saved))
+
+
+def _with_learned(state: State, **changes: Any) -> State:
+    design = state.design.with_learned(**changes)
     return replace(state, estimate=replace(state.estimate, design=design))
+
+
+def _automatic(state: State) -> dict[str, Any] | None:
+    errors = state.error_model
+    if errors is None:
+        return None
+    return {
+        "limits": dict(state.design.learned.limits),
+        "effective_df": state.goodness.effective_df,
+        "errors": {key: getattr(errors, field) for key, field in _ERROR_MODEL.items()},
+        "drift": errors.drift and dict(zip(_DRIFT, errors.drift, strict=True)),
+    }
+
+
+def _with_automatic(state: State, saved: Mapping[str, Any]) -> State:
+    errors = ErrorModel(
+        drift=saved["drift"] and Drift(*(saved["drift"][key] for key in _DRIFT)),
+        **{field: saved["errors"][key] for key, field in _ERROR_MODEL.items()},
+    )
+    state = _with_learned(state, limits={n: tuple(ends) for n, ends in saved["limits"].items()})
+    goodness = replace(state.goodness, effective_df=saved["effective_df"])
+    return replace(state, goodness=goodness, error_model=errors)
 
 
 _PARTS: dict[str, tuple[Callable[[State], Any], Callable[[State, Any], State]]] = {
     "degrees_of_freedom": (_freedom, _with_freedom),
+    AUTOMATIC: (_automatic, _with_automatic),
     "response_range": (_response_range, _with_response_range),
 }

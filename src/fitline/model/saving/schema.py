@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from fitline.design.design import Design
 from fitline.design.formula.parser import parse_expression
 from fitline.design.formula.syntax import PI, Name, Node, spell, substituted
 from fitline.design.request import Request
-from fitline.model.saving.parts import parts_of, refuse_unknown_parts, with_parts
+from fitline.model.saving.parts import AUTOMATIC, parts_of, refuse_unknown_parts, with_parts
 from fitline.model.state import Extent, MethodRecord, Record, State
 from fitline.numerics.distributions import FTest
 from fitline.numerics.types import Floats
@@ -106,7 +107,8 @@ def content_of(state: State) -> dict[str, Any]:
 
 def state_from(saved: Mapping[str, Any]) -> State:
     refuse_unknown_parts(saved["parts"])
-    design = Design.from_saved(_request(saved["formula"]), saved["design"])
+    request = replace(_request(saved["formula"]), shrunk=AUTOMATIC in saved["parts"])
+    design = Design.from_saved(request, saved["design"])
     if design.names != saved["names"]:
         raise ValueError("the names do not match the formula")
     steps, goodness = saved["cleaning"], saved["goodness"]
