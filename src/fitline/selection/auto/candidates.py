@@ -12,7 +12,7 @@ from fitline.data.blocks import Kind
 from fitline.design.cleaning import label_counts
 from fitline.design.encoder import Evaluation, codes_among
 from fitline.design.factors import Category, factor_of
-from fitline.design.formula.syntax import Call, Literal, Name, Node, Relation, spell
+from fitline.design.formula.syntax import Call, Literal, Name, Node, Relation, column_names, spell
 from fitline.design.formula.terms import Term
 from fitline.design.grouping import computed_labels
 from fitline.design.learned import Learned
@@ -34,6 +34,9 @@ _FEWEST_LEVELS, _FEWEST_GAPS, _RAMP_DEGREE = 30, 3, 3
 _REACH = 0.25
 # A value this many times the span of the middle 98% beyond it is wild.
 _WILD = 10
+# With this many different values, so many at each end lie beyond the curve, on its line.
+_MANY_VALUES, _LOOSE_ENDS = 20, 2
+_WARP_POINTS = 65
 # For each season: the days that make about two rounds, and the widest spacing that can show it.
 _SEASONS = {"month": (640.0, 184.0), "weekday": (13.0, 4.0), "hour": (1.9, 0.6)}
 
@@ -146,7 +149,8 @@ class Candidates:
         if len(distinct) < 2:
             return
         self._add("line", node, node, values[None])
-        warp = warp_of(distinct if len(distinct) < 65 else _percentiles(values))
+        is_time = not self.limits.keys() >= set(column_names(node))
+        warp = warp_of(_curved_part(values, distinct, whole=is_time))
         self.ramps[node] = RAMP.call(node, degree := min(_RAMP_DEGREE, len(distinct) - 1))
         self.constants[spell(self.ramps[node])] = {**warp, "size": degree}
         if (size := min(curve_size, len(distinct) - 2) + 1) > 1:
@@ -178,9 +182,20 @@ class Candidates:
         return np.array(transform_for(call).apply(values, self.constants[spell(call)]))
 
 
-def _percentiles(values: Floats) -> Floats:
+def _curved_part(values: Floats, distinct: Floats, *, whole: bool) -> Floats:
+    """Some rising values from the range over which a curve may bend.
+
+    A curve is at its freest at its ends, where a row or two could bend it far.
+    """
     ordered = np.sort(values)
-    return np.unique(ordered[np.linspace(0, len(ordered) - 1, 65).round().astype(np.intp)])
+    if not whole and len(distinct) >= _MANY_VALUES and len(values) >= 25 * _LOOSE_ENDS:
+        ordered = ordered[_LOOSE_ENDS:-_LOOSE_ENDS]
+    inner = distinct[(ordered[0] <= distinct) & (distinct <= ordered[-1])]
+    if len(inner) < _WARP_POINTS:
+        return inner
+    return np.unique(
+        ordered[np.linspace(0, len(ordered) - 1, _WARP_POINTS).round().astype(np.intp)]
+    )
 
 
 def _limits_of(values: Floats) -> tuple[float, float]:
