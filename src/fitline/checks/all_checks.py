@@ -9,6 +9,7 @@ import numpy as np
 
 from fitline.checks.dependence import autocorrelation
 from fitline.checks.findings import NOT_LEAST_SQUARES, SIGNIFICANCE, Check
+from fitline.checks.found import CalibratedResiduals, held_out_checks
 from fitline.checks.influence import influence
 from fitline.checks.lack_of_fit import lack_of_fit
 from fitline.checks.residual_checks import ResidualChecks
@@ -62,6 +63,8 @@ def run_checks(
     """
     state = fit.state
     reason = state.goodness.why_no_inference or (NEEDS_PASS if sums is None else _NO_RESIDUALS)
+    if state.error_model is not None:
+        return _of_found_model(fit, view, reason)
     checks = dict.fromkeys(_OF_RESIDUALS, Check.not_run(reason))
     if view is not None:
         checks = _residual_checks(view)
@@ -77,6 +80,17 @@ def run_checks(
         "collinearity": _collinearity(state, space),
         "overfitting": _overfitting(fit, press, checks["influence"]) or Check.not_run(reason),
     }
+    return {name: checks[name] for name in TITLES if name in checks}
+
+
+def _of_found_model(fit: Fit, view: ResidualView | None, reason: str) -> dict[str, Check]:
+    checks = {name: Check.not_run(reason) for name in _OF_RESIDUALS if name != "normality"}
+    if view is not None:
+        checks = CalibratedResiduals(view).checks()
+        checks["autocorrelation"] = autocorrelation(view, checks["curvature"])
+        if view.shared.date is not None:
+            checks["season"] = season(view, view.shared.date)
+    checks |= held_out_checks(fit.state) | {"leakage": _leakage(fit)}
     return {name: checks[name] for name in TITLES if name in checks}
 
 
@@ -206,7 +220,7 @@ def _leakage(fit: Fit) -> Check:
     if state.cleaning.wanted[names[0]] == Kind.DATE:
         return check
     # A lone predictor may well follow the response closely; then only a near copy is suspect.
-    lone = len(request.predictor_columns) == 1
+    lone = len(state.method.details.get("choices", request.predictor_columns)) == 1
     if share < _NEARLY_EQUAL or (lone and not _same_range(state, names[0])):
         return check
     advice = f"Unless {names[0]} is known before the response is, leave it out."

@@ -22,6 +22,9 @@ _MOST_LEVELS = 12
 
 def candidates(seen: Inspection, finding: Finding) -> Iterator[Change]:
     """A change may well be refused or be of no use: the trial decides."""
+    if seen.fit.study.options.method.finds_terms and finding.check != "leakage":
+        # It has tried the terms and the scales itself.
+        return
     for propose in _PROPOSERS.get(finding.check, ()):
         yield from propose(seen, finding)
 
@@ -128,7 +131,7 @@ def _fewer_columns(seen: Inspection, finding: Finding) -> Iterator[Change]:
 
 def _without_leak(seen: Inspection, finding: Finding) -> Iterator[Change]:
     request = seen.fit.state.design.request
-    if len(request.predictor_columns) == 1:
+    if len(seen.fit.state.method.details.get("choices", request.predictor_columns)) == 1:
         return
     for index, term in enumerate(request.terms):
         if request.term_label(index) == finding.evidence["term"]:
@@ -163,6 +166,8 @@ def _without(seen: Inspection, name: str, advice: str) -> Change:
     state = seen.fit.state
     terms = state.design.request.terms
     gone = tuple(":".join(map(spell, term)) for term in terms if name in column_names(*term))
+    if seen.fit.study.options.method.finds_terms:
+        gone = (spell(Name(name)),)
     if not seen.fit.study.options.outlier_columns:
         return Change(advice, removed=gone)
     sought = [column for column in state.cleaning.fences if column != name]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
@@ -13,10 +14,13 @@ from fitline.checks.candidates import candidates
 from fitline.checks.changes import Change
 from fitline.checks.excerpt import Excerpt
 from fitline.checks.inspection import Inspection
+from fitline.design.formula.syntax import Name
+from fitline.methods import finding_method
 from fitline.model.fit import Fit
-from fitline.model.options import FitOptions
+from fitline.model.options import FitOptions, is_response_alone
 from fitline.model.study import Study
 from fitline.numerics.normality import MOST_VALUES
+from fitline.text.display import plain_number
 from fitline.text.errors import FitlineError
 from fitline.text.invocation import Invocation
 
@@ -33,6 +37,9 @@ _WORSE = {"leakage", "leverage", "signal"}
 # Mending the mean may uncover faults that it hid. No other remedy may bring a new warning.
 _OF_THE_MEAN = {"season", "curvature", "lack_of_fit"}
 _MOST_ADDED_ERROR, _FEWEST_ROWS_KEPT = 1.1, 0.9
+# The automatic model only notes these, having no tests for them to spoil. That is no cure.
+_UNCURED = {"autocorrelation"}
+_AS_GOOD = 1.02
 
 
 class Cure(NamedTuple):
@@ -59,6 +66,9 @@ class Remedies:
     def __init__(
         self, invocation: Invocation, seen: Inspection, refit: Callable[[Study], Fit]
     ) -> None:
+        method = seen.fit.study.options.method
+        if is_response_alone(invocation.formula):
+            invocation = invocation.changed(seen.fit.study.formula, method=method.name)
         self._invocation, self._seen, self._refit = invocation, seen, refit
         self._is_small = seen.fit.problem.row_counts.offered <= MOST_VALUES
         self._tried: dict[str, Inspection | None] = {}
@@ -69,7 +79,38 @@ class Remedies:
         for name, check in self._seen.checks.items():
             if check.finding is not None and (change := self._best(name)):
                 cures[name] = Cure(change.advice, self._changed(self._invocation, change))
+        if change := self._found_model():
+            first = self._seen.findings[0]
+            name = next(n for n, check in self._seen.checks.items() if check.finding is first)
+            cures[name] = Cure(change.advice, self._changed(self._invocation, change))
         return cures
+
+    def _found_model(self) -> Change | None:
+        """Where there are several findings, the automatic model, if it cures all the warnings."""
+        seen, options = self._seen, self._seen.fit.study.options
+        warned = [name for name, check in seen.checks.items() if check.warns]
+        if len(seen.findings) < 2 or not warned or not options.method.is_projection:
+            return None
+        change = Change("", options={"method": finding_method(), "degree": None, "scale": None})
+        after = self._trial(change)
+        if after is None or any(check.warns for check in after.checks.values()):
+            return None
+        if any(
+            name in after.checks and after.checks[name].finding for name in _UNCURED & {*warned}
+        ):
+            return None
+        found = after.fit.state.method.details["left_out"]
+        rmse, plain = found["rmse"], found["least_squares_rmse"] or np.inf
+        if isinstance(seen.fit.state.design.request.response, Name) and self._unchanged:
+            plain = self._unchanged.checks["overfitting"].evidence.get("leave_one_out_rmse", plain)
+        if rmse > _AS_GOOD * plain:
+            return None
+        advice = "Use the automatic model, which leaves no warning"
+        if _AS_GOOD * rmse < plain < np.inf:
+            advice += (
+                f" and cuts the held-out error from {plain_number(plain)} to {plain_number(rmse)}"
+            )
+        return replace(change, advice=f"{advice}. It gives no p-values.")
 
     def _best(self, name: str) -> Change | None:
         """The change that leaves the fewest warnings; None if nothing clearly helps.

@@ -116,7 +116,7 @@ class ResidualSums:
 class ResidualPass:
     """Everything that the pass needs, small enough to send to a worker.
 
-    `has_room` says that there are more rows than coefficients. `time` puts the residuals in
+    `has_room` says that least squares could fit the same columns. `time` puts the residuals in
     order and `date` gives their seasons; either may be a column that the model does not use.
     """
 
@@ -152,6 +152,7 @@ class ResidualPass:
         weight = solution.row_columns.get("weight")
         numeric = [name for name in state.design.request.predictor_columns if name in state.extents]
         size = goodness.n_obs
+        has_room = size > len(state.estimate.kept) and not state.design.request.shrunk
         return cls(
             encode=fit.problem.encoding(),
             centred_response=fit.problem.centring(),
@@ -162,10 +163,10 @@ class ResidualPass:
             has_scale=bool(scale),
             has_leverage=solution.projection is not None,
             fitted_deviation=spread / root_weight if spread > 1e-7 * total else math.inf,
-            next_powers=next_powers(fit.problem),
+            next_powers=next_powers(fit.problem) if has_room else [],
             sampling_rate=1.0 if size <= MOST_VALUES else 0.9 * MOST_VALUES / size,
             ranged=numeric if len(numeric) <= _MOST_RANGED_COLUMNS else [],
-            has_room=size > len(state.estimate.kept),
+            has_room=has_room,
             resistance=None if weight is None else weight.of,
             wanted=state.cleaning.wanted,
             time=state.cleaning.time,

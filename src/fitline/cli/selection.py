@@ -60,13 +60,22 @@ def degrees(data: str, formula: str, **options: Any) -> None:
     run(sweep_degrees, formula, data, **options)
 
 
-@command(JSON, FOLDS, SEED, WEIGHTS, CLEANING, READING)
+@command(
+    {"method": (str, "auto", "Find a model among each formula's columns.")},
+    JSON,
+    FOLDS,
+    SEED,
+    WEIGHTS,
+    CLEANING,
+    READING,
+)
 def compare(data: str, formulas: tuple[str, ...], **options: Any) -> None:
     """Compare formulas on the same rows.
 
     \b
     Examples:
       fitline compare cars.csv "mpg ~ weight" "mpg ~ weight + year" "mpg ~ ."
+      fitline compare cars.csv mpg "mpg ~ ."
     """
     from fitline.selection import comparison
 

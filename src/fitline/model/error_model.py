@@ -38,7 +38,7 @@ class ErrorModel:
 
     Attributes
     ----------
-    knots, scales
+    knots, typical
         The typical error at some fitted values, for a row of weight `weight`.
     quantiles
         Of the errors over their scale, at the chances that `NORMAL_SCORES` have.
@@ -53,7 +53,7 @@ class ErrorModel:
     """
 
     knots: Sequence[float]
-    scales: Sequence[float]
+    typical: Sequence[float]
     weight: float
     quantiles: Sequence[float]
     smear: float = 0.0
@@ -70,9 +70,9 @@ class ErrorModel:
 
     def scale(self, fitted: Any) -> Any:
         """Straight between the knots, and level beyond them."""
-        scale = fitted * 0 + self.scales[0]
+        scale = fitted * 0 + self.typical[0]
         for (start, end), (low, high) in zip(
-            pairwise(self.knots), pairwise(self.scales), strict=True
+            pairwise(self.knots), pairwise(self.typical), strict=True
         ):
             along = np.minimum(np.maximum(fitted, start), end) - start
             scale = scale + along * ((high - low) / (end - start))

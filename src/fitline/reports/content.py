@@ -72,7 +72,7 @@ def trust_in(examination: Examination) -> Trust:
     if chance >= SIGNIFICANCE:
         why = f"Chance alone could explain as much ({checks['signal'].summary})."
         return Trust("unknown", "No clear relation", why)
-    if examination.space is None:
+    if examination.space is None and examination.fit.state.error_model is None:
         why = f"None of {count(ran, 'check')} raised a warning, but some need least squares."
         return Trust("unknown", "Partly checked", why)
     if reason := examination.fit.state.goodness.why_no_inference:

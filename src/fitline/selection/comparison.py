@@ -15,13 +15,14 @@ from fitline.data.reading.options import option
 from fitline.data.sources import Source
 from fitline.data.tables import is_pandas
 from fitline.design.formula.parser import parse
-from fitline.design.formula.syntax import label
-from fitline.model.fit import fit_as_asked
+from fitline.design.formula.syntax import Name, label
+from fitline.methods import finding_method, method_named
 from fitline.model.model import Model
-from fitline.model.options import INFERENCE_OPTIONS, METHOD_OPTIONS, FitOptions
+from fitline.model.options import INFERENCE_OPTIONS, FitOptions, is_response_alone
 from fitline.model.study import Study, open_table
 from fitline.numerics.parallel import single_threaded_blas
 from fitline.numerics.types import Floats, Integers
+from fitline.selection.choosing import fit_choosing
 from fitline.selection.cross_validation import held_out_scores
 from fitline.selection.results import TabularResult
 from fitline.text.arguments import refuse
@@ -34,7 +35,7 @@ _FIGURES = ("n_coef", "cv_rmse", "cv_rmse_se", "adj_r_squared", "aic", "bic")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(TabularResult):
-    """Least-squares fits of several formulas. Made by `fitline.compare`.
+    """Fits of several formulas. Made by `fitline.compare`.
 
     Attributes
     ----------
@@ -79,9 +80,11 @@ class Comparison(TabularResult):
         verdict = f"{self.best} has the least held-out error."
         if self.recommended != self.best:
             verdict += f" {self.recommended} is simpler, and within one standard error of it."
+        is_plain = all(model.df_resid is not None for model in self._models)
+        fits = "Least squares" if is_plain else "The models"
         header = ["Formula", "Coef.", "Held-out RMSE", "Std. error", "Adj. R²", "AIC", "BIC"]
         return [
-            Paragraph(f"Least squares on the same {count(self.n_obs, 'row')}, by {self.folds}."),
+            Paragraph(f"{fits} on the same {count(self.n_obs, 'row')}, by {self.folds}."),
             Table(header, rows),
             Paragraph(verdict),
         ]
@@ -98,6 +101,8 @@ def compare(formulas: Iterable[str], data: Any, **options: Any) -> Comparison:
     Parameters
     ----------
     formulas : sequence of str
+        The response alone stands for the automatic model, which chooses afresh in each fold.
+        With `method="auto"` they all do.
     data : path, glob, DataFrame, LazyFrame or dict of columns
     **options
         The folds, as in `fitline.cross_validate`; weights, cleaning and reading, as in
@@ -107,9 +112,13 @@ def compare(formulas: Iterable[str], data: Any, **options: Any) -> Comparison:
     -------
     Comparison
     """
-    unused = ("degree", "scale", "test_size", *METHOD_OPTIONS, *INFERENCE_OPTIONS)
+    unused = ("degree", "scale", "test_size", "alpha", "l1_ratio", *INFERENCE_OPTIONS)
     listed = _checked(formulas)
     source, checked = open_table(data, FitOptions.of(options, unused))
+    if not (checked.method.is_projection or checked.method.finds_terms):
+        raise FitlineError(
+            f"The option method does not apply here, unless it is {finding_method()}. Leave it out."
+        )
     result = source.run(lambda: _compared(listed, source, checked, is_pandas(data)))
     warn_about(result._notes)
     return result
@@ -120,7 +129,7 @@ def _compared(formulas: list[str], source: Source, options: FitOptions, pandas: 
     models, scores = [], []
     for study in studies:
         with _naming(study.formula), single_threaded_blas:
-            state = fit_as_asked(study).state
+            state = fit_choosing(replace(study, options=replace(study.options, folds=None))).state
             found, folds, _ = held_out_scores(study)
         models.append(Model(state))
         scores.append(found)
@@ -138,10 +147,10 @@ def _compared(formulas: list[str], source: Source, options: FitOptions, pandas: 
     errors = np.array(
         [np.nan if studies[0].options.folds == "loo" else s.rmse_se[0] for s in scores]
     )
-    best = int(rmse.argmin())
+    best, shown = int(rmse.argmin()), [formula.strip() for formula in formulas]
     close = np.flatnonzero(rmse <= scores[best].limit(rmse[best], errors[best]))
     return Comparison(
-        [study.formula for study in studies],
+        shown,
         folds,
         models[0].n_obs,
         sizes,
@@ -150,8 +159,8 @@ def _compared(formulas: list[str], source: Source, options: FitOptions, pandas: 
         np.array([model.adj_r_squared for model in models]),
         np.array([model.aic for model in models]),
         np.array([model.bic for model in models]),
-        studies[best].formula,
-        studies[min(close, key=lambda index: (sizes[index], rmse[index]))].formula,
+        shown[best],
+        shown[min(close, key=lambda index: (sizes[index], rmse[index]))],
         models,
         _notes=tuple(dict.fromkeys(notes)),
         _pandas=pandas,
@@ -165,8 +174,9 @@ def _checked(formulas: Any) -> list[str]:
     if not listed or not all(isinstance(formula, str) for formula in listed):
         refuse("formulas", 'a list such as ["y ~ a", "y ~ a + b"]', formulas)
     for formula in listed:
-        with _naming(formula):
-            parse(formula)
+        if not is_response_alone(formula):
+            with _naming(formula):
+                parse(formula)
     return listed
 
 
@@ -180,13 +190,22 @@ def _on_shared_rows(
         )
     studies = []
     for formula in formulas:
+        own = options
+        if is_response_alone(formula):
+            own = replace(options, method=method_named(finding_method())())
         with _naming(formula):
-            studies.append(Study.of(formula, source, options, pandas))
+            studies.append(Study.of(formula, source, own, pandas))
     responses = list(dict.fromkeys(label(study.binding.request.response) for study in studies))
     if len(responses) > 1:
         raise FitlineError(
             f"The formulas predict {listing([quoted(name) for name in responses])}, whose errors "
             "and likelihoods are on different scales. Give them all the same left side."
+        )
+    is_mixed = len({study.options.method.finds_terms for study in studies}) > 1
+    if is_mixed and not isinstance(studies[0].binding.request.response, Name):
+        raise FitlineError(
+            f"The automatic model is scored in the column's own units, and the others in those of "
+            f"{quoted(responses[0])}. Give them all the plain column."
         )
     shared = reduce(np.logical_and, (study.usable() for study in studies))
     if shared.all():

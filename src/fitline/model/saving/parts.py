@@ -23,7 +23,7 @@ AUTOMATIC = "automatic"
 _DRIFT = ("column", "start", "end", "rate")
 _ERROR_MODEL = {
     "knots": "knots",
-    "scales": "scales",
+    "scales": "typical",
     "weight": "weight",
     "quantiles": "quantiles",
     "smear": "smear",

@@ -26,7 +26,7 @@ def account_of(
     """As the details of the method. `errors` are the left-out ones, on the scale that is fitted."""
     weights, actual = search.whitening.weights, scale.actual
     missed = actual - model.mean(scale.values - errors, scale.inverse)
-    rmse = math.exp(log_rms(missed, weights)) * optimism(search)
+    rmse = math.exp(log_rms(missed, weights)) * optimism(search, candidates)
     spread = math.exp(log_rms(actual - np.average(actual, weights=weights), weights))
     details = {
         "choices": _choices(search, candidates),

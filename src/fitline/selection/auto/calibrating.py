@@ -18,36 +18,36 @@ from fitline.selection.auto.search import Search
 _ROWS_PER_KNOT, _MOST_KNOTS = 35, 10
 # How many rows' worth of the overall figure, and of the t distribution, each estimate leans on.
 _PRIOR_ROWS_OF_SCALE, _PRIOR_ROWS_IN_TAIL = 8, 4
-# The terms were chosen with the left-out rows in view, so each flatters the errors a little.
-_OPTIMISM_PER_TERM = 2.0
+# The terms were chosen with the left-out rows in view, which flatters the errors as so many
+# coefficients would, for each term that was taken and each input that was on offer.
+_PER_TERM, _PER_INPUT = 1.5, 0.5
 # A transformed fit is followed this share of the response's range beyond the data.
 _REACH = 0.25
 _DRIFT_PERIODS = 16
 
 
-def optimism(search: Search) -> float:
+def optimism(search: Search, candidates: Candidates) -> float:
     """What left-out errors are multiplied by, to stand for those of new rows."""
-    return float(np.sqrt(1 + _OPTIMISM_PER_TERM * len(search.terms) / len(search.response)))
+    choices = _PER_TERM * len(search.terms) + _PER_INPUT * len(candidates.ramps)
+    return float(np.sqrt(1 + choices / search.whitening.independent_rows))
 
 
 def error_model(
     search: Search, candidates: Candidates, scale: ResponseScale, errors: Floats
 ) -> ErrorModel:
     """`errors` are the left-out ones, on the scale that is fitted."""
-    rows, fitted = candidates.rows, scale.values - errors
-    weight, inflation = (
-        float(rows.weights.mean()),
-        np.sqrt(search.whitening.weights * (1 - search.leverages)),
-    )
+    weights, left_out = search.whitening.weights, scale.values - errors
+    # A left-out prediction leans away from its own row, so it cannot be what sorts the errors.
+    fitted = search.fitted
+    alike, weight = np.sqrt(weights * (1 - search.leverages)), float(candidates.rows.weights.mean())
     time = _trend_column(search, candidates)
     model = ErrorModel([0.0], [1.0], weight, [], floor=0.0 if scale.actual.min() == 0 else None)
-    model = _with_spread(model, scale, fitted, errors * inflation)
+    model = _with_spread(model, scale, fitted, errors * alike)
     if time is None:
-        model = _with_bounds(model, scale, fitted, search.whitening.weights)
-    fitted = model.held(fitted)
-    errors = (scale.values - fitted) * inflation
+        model = _with_bounds(model, scale, left_out, weights)
+    fitted, errors = model.held(fitted), (scale.values - model.held(left_out)) * alike
     model = _with_spread(model, scale, fitted, errors)
-    standardized = errors / model.scale(fitted) * optimism(search)
+    standardized = errors / model.scale(fitted) * optimism(search, candidates)
     return replace(
         model,
         quantiles=_quantiles(standardized, len(errors) - 1 - search.fit.effective_df.sum()),
@@ -96,14 +96,16 @@ def _with_spread(
     model: ErrorModel, scale: ResponseScale, fitted: Floats, errors: Floats
 ) -> ErrorModel:
     """The mean size of the errors in runs of rows with like fitted values."""
-    order, sizes = np.argsort(fitted, kind="stable"), np.abs(errors)
-    runs = np.array_split(order, np.clip(len(order) // _ROWS_PER_KNOT, 1, _MOST_KNOTS))
-    knots, run_of = np.unique([fitted[run[len(run) // 2]] for run in runs], return_inverse=True)
-    totals = np.bincount(run_of, [sizes[run].sum() for run in runs])
-    counts = np.bincount(run_of, [len(run) for run in runs])
+    parts, sizes = int(np.clip(len(fitted) // _ROWS_PER_KNOT, 1, _MOST_KNOTS)), np.abs(errors)
+    # Rows that differ only by rounding must share a run.
+    places = np.round((fitted - fitted.min()) / (np.ptp(scale.values) or 1), 7)
+    edges = np.quantile(places, np.arange(1, parts) / parts, method="lower")
+    run_of = np.unique(np.searchsorted(edges, places), return_inverse=True)[1]
+    counts, totals = np.bincount(run_of), np.bincount(run_of, sizes)
+    knots = np.sort(fitted)[np.cumsum(counts) - (counts + 1) // 2]
     overall = max(float(sizes.mean()), 1e-300)
-    scales = (totals + _PRIOR_ROWS_OF_SCALE * overall) / (counts + _PRIOR_ROWS_OF_SCALE)
-    model = replace(model, knots=knots.tolist(), scales=scales.tolist())
+    typical = (totals + _PRIOR_ROWS_OF_SCALE * overall) / (counts + _PRIOR_ROWS_OF_SCALE)
+    model = replace(model, knots=knots.tolist(), typical=typical.tolist())
     return replace(model, smear=_smear(model, scale, fitted, errors / model.scale(fitted)))
 
 
@@ -137,11 +139,11 @@ def _smear(model: ErrorModel, scale: ResponseScale, fitted: Floats, standardized
 def _level_variances(search: Search, candidates: Candidates) -> dict[str, float]:
     """The prior variance of a level's effect, as a share of the errors'."""
     variances = {}
-    for term, scale, penalty in zip(search.terms, search.scales, search.fit.penalties, strict=True):
+    for term, unit, penalty in zip(search.terms, search.units, search.fit.penalties, strict=True):
         if term.form in ("category", "season"):
             category = factor_of(term.inputs[0], candidates.request.kinds)
             assert isinstance(category, Category)
-            variances[category.column] = float(1 / (penalty * scale**2))
+            variances[category.column] = float(1 / (penalty * unit**2))
     return variances
 
 

@@ -71,21 +71,21 @@ def response_scales(candidates: Candidates) -> list[ResponseScale]:
     return scales
 
 
-class Verdict(NamedTuple):
+class ScaleChoice(NamedTuple):
     """The scale that predicts best, and the one on which the errors are the most like normal."""
 
     best: ResponseScale
     likeliest: ResponseScale
 
 
-def judged(search: Search, scales: list[ResponseScale]) -> Verdict:
+def judged(search: Search, scales: list[ResponseScale]) -> ScaleChoice:
     """One scale is presumed, and another must predict better by more than a standard error.
 
     That is the first, unless the likelihood is decisively for a transform. Then it is the root:
     where the two predict alike, a log is the likelier to blow up on a new row.
     """
     if len(scales) == 1:
-        return Verdict(scales[0], scales[0])
+        return ScaleChoice(scales[0], scales[0])
     weights, rows = search.whitening.weights, len(search.response)
     errors = search.left_out_errors(np.array([scale.values for scale in scales]))
     losses, likelihoods = np.empty_like(errors), np.empty(len(scales))
@@ -98,7 +98,7 @@ def judged(search: Search, scales: list[ResponseScale]) -> Verdict:
     gains = (losses[presumed] - losses) / max(losses[presumed].mean(), 1e-300)
     clear_gains = gains.sum(axis=1) - np.maximum(gains.std(axis=1) * np.sqrt(rows), _MARGIN)
     best = int(clear_gains.argmax()) if clear_gains.max() > 0 else presumed
-    return Verdict(scales[best], scales[int(likelihoods.argmax())])
+    return ScaleChoice(scales[best], scales[int(likelihoods.argmax())])
 
 
 def log_rms(errors: Floats, weights: Floats) -> float:

@@ -32,6 +32,14 @@ class Whitening:
         weights = self.rows.weights
         return weights / weights.mean()
 
+    @property
+    def independent_rows(self) -> float:
+        """How many independent rows would tell as much of a mean."""
+        if self.rows.groups is None:
+            return len(self.weights)
+        totals = np.bincount(self.rows.groups, self.weights)
+        return float((totals * (1 + self.shared) / (1 + self.shared * totals)).sum())
+
     def centred(self, columns: Floats) -> Floats:
         return columns - (columns @ self.weights / len(self.weights))[:, None]
 
@@ -59,12 +67,12 @@ class Whitening:
 class Search:
     """`columns` are centred, a row for each, and `whitened` are what is fitted.
 
-    Each term's columns are scaled together to a variance of about 1, by its `scales`.
+    Each term's columns are scaled together to a variance of about 1, by its `units`.
     """
 
     whitening: Whitening
     terms: list[Candidate]
-    scales: Floats
+    units: Floats
     columns: Floats
     whitened: Floats
     response: Floats
@@ -85,10 +93,10 @@ class Search:
     def adding(self, terms: list[Candidate], blocks: list[Floats], penalties: Floats) -> Search:
         sizes, before = np.array([len(block) for block in blocks], dtype=np.intp), len(self.columns)
         columns = np.empty((before + sizes.sum(), len(self.response)))
-        columns[:before], scales, start = self.columns, [], before
+        columns[:before], units, start = self.columns, [], before
         for block in blocks:
             own = columns[start : start + len(block)]
-            scales.append(_standardize(block, self.whitening.weights, own))
+            units.append(_standardize(block, self.whitening.weights, own))
             start += len(block)
         new = self.whitening(columns[before:])
         whitened = columns if np.shares_memory(new, columns) else np.vstack([self.whitened, new])
@@ -102,7 +110,7 @@ class Search:
         grown = Search(
             self.whitening,
             [*self.terms, *terms],
-            np.append(self.scales, scales),
+            np.append(self.units, units),
             columns,
             whitened,
             self.response,
@@ -119,7 +127,13 @@ class Search:
         columns = self.columns[rows]
         whitened = columns if self.whitened is self.columns else self.whitened[rows]
         return Search(
-            self.whitening, terms, self.scales[kept], columns, whitened, self.response, fit
+            self.whitening, terms, self.units[kept], columns, whitened, self.response, fit
+        )
+
+    @property
+    def fitted(self) -> Floats:
+        return self.fit.coef @ self.columns + np.average(
+            self.response, weights=self.whitening.weights
         )
 
     def contribution(self, index: int) -> Floats:
