@@ -48,7 +48,11 @@ def command(*groups: Group) -> Callable[[Callable[..., None]], click.Command]:
         own = inspect.signature(function).parameters
         arguments = [name for name in own if name in _ARGUMENTS]
         parameters: list[click.Parameter] = [
-            click.Argument([name], nargs=-1 if name == "formulas" else 1, required=True)
+            click.Argument(
+                [name],
+                nargs=-1 if name == "formulas" else 1,
+                required=own[name].default is inspect.Parameter.empty,
+            )
             for name in arguments
         ]
         for name, (kind, placeholder, text) in (item for g in groups for item in g.items()):

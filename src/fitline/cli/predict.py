@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import click
+
 from fitline.cli.commands import command, opened
 from fitline.cli.options import JSON, LEVEL, READING
 from fitline.cli.terminal import tell_notes
@@ -17,7 +19,8 @@ if TYPE_CHECKING:
     import polars as pl
 
     from fitline.data.sources import Source
-    from fitline.model.prediction import Predicted
+    from fitline.model.prediction import Ask, Predicted
+    from fitline.model.state import State
 
 _TYPED_FORMATS = (".xlsx", ".parquet", ".json")
 
@@ -27,6 +30,7 @@ _TYPED_FORMATS = (".xlsx", ".parquet", ".json")
         "interval": (str, "KIND", "confidence, for the mean; prediction, for one new row."),
         "output": (Path, "FILE", "A .csv, .tsv, .parquet or .xlsx file."),
         "transformed": (bool, "", "For a response like log(y), predict log(y)."),
+        "ahead": (int, "N", "Forecast the next N times; DATA then has any other predictors."),
         "inverse": (bool, "", "Calibration: estimate the one predictor from a measured response."),
         "replicates": (int, "N", "With --inverse, how many readings each value is the mean of."),
     },
@@ -36,8 +40,9 @@ _TYPED_FORMATS = (".xlsx", ".parquet", ".json")
 )
 def predict(
     model: str,
-    data: str,
+    data: str | None = None,
     *,
+    ahead: int | None = None,
     interval: str | None = None,
     output: Path | None = None,
     transformed: bool = False,
@@ -49,12 +54,14 @@ def predict(
     """Predict new rows with a saved model.
 
     Writes the input's columns, then prediction, lower and upper if asked for, and note. With
-    --inverse, it writes estimate, std_err, lower, upper and note.
+    --inverse, it writes estimate, std_err, lower, upper and note. With --ahead, it writes the next
+    times, prediction, lower, upper and note.
 
     \b
     Examples:
       fitline predict model.json new.csv
       fitline predict model.json new.csv --interval prediction -o predicted.csv
+      fitline predict model.json --ahead 6
       fitline predict curve.json samples.csv --inverse --replicates 3
     """
     from fitline.data.writing import side_by_side, write_table
@@ -65,9 +72,20 @@ def predict(
         raise FitlineError("--inverse takes neither --interval nor --transformed. Leave them out.")
     if replicates is not None and not inverse:
         raise FitlineError("--replicates applies only with --inverse. Add that, or leave it out.")
+    if inverse and ahead is not None:
+        raise FitlineError("--inverse and --ahead ask for different things. Choose one.")
+    if data is None and ahead is None:
+        raise click.UsageError("Missing argument 'DATA'. Give the rows to predict, or --ahead.")
     if output is not None:
-        check_output(output, data, model)
+        check_output(output, *filter(None, [data, model]))
     state, notes = load_state(model), list[str]()
+    if ahead is not None:
+        ask = Ask.of(state, interval or "prediction", options.pop("level", None), transformed)
+        table = _forecast(state, ahead, data, ask, options, notes)
+        notes += write_table(table, output, json=json)
+        tell_notes([*notes, *_what_is_predicted(state, transformed)])
+        return
+    assert data is not None
     with opened(data, options, state.hint) as (source, keywords):
         ask = Ask.of(state, interval, keywords.get("level"), transformed)
         if inverse:
@@ -83,9 +101,32 @@ def predict(
         typed = json or suffix in _TYPED_FORMATS or source.conventions().get("decimal") == ","
         inputs = _with_types(source) if typed else source.originals()
         notes += write_table(side_by_side(inputs, results, notes), output, json=json)
-    if state.design.what_is_predicted and not (transformed or inverse):
-        notes.append(state.design.what_is_predicted)
+    notes += _what_is_predicted(state, transformed or inverse)
     tell_notes([*(note.text for note in source.notes()), *notes])
+
+
+def _what_is_predicted(state: State, as_fitted: bool) -> list[str]:
+    said = state.design.what_is_predicted
+    return [said] if said and not as_fitted else []
+
+
+def _forecast(
+    state: State, ahead: int, data: str | None, ask: Ask, options: dict[str, Any], notes: list[str]
+) -> Iterator[pl.DataFrame]:
+    import polars as pl
+
+    from fitline.data.writing import side_by_side
+    from fitline.model.forecast import Forecast
+
+    forecast = Forecast.of(state, ahead)
+    if data is None:
+        inputs = forecast.inputs(None, ask)
+    else:
+        with opened(data, options, state.hint) as (source, _):
+            inputs = forecast.inputs(source, ask)
+        notes += [note.text for note in source.notes()]
+    results = _frames(iter([forecast.predict(inputs, ask)]), notes)
+    return side_by_side(iter([pl.DataFrame(forecast.time_column())]), results, notes)
 
 
 def _with_types(source: Source) -> Iterator[pl.DataFrame]:

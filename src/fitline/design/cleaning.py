@@ -14,8 +14,9 @@ from fitline.design.dates import calendar_order
 from fitline.design.expressions import evaluate
 from fitline.design.formula.parser import parse_expression
 from fitline.design.formula.syntax import Name, Node, column_names
+from fitline.design.latest import merge_latest
 from fitline.numerics.merging import by_key, widest
-from fitline.numerics.types import Integers, Mask
+from fitline.numerics.types import Floats, Integers, Mask
 from fitline.text.errors import UnusableRows
 from fitline.text.wording import MOST_LISTED, folded_label, quoted
 
@@ -44,12 +45,14 @@ class RowCounts:
 
     `events` is keyed by what happened and in which column; None stands for any column.
     `ranges` holds the least and greatest value of each numeric column in the rows used.
+    `latest` holds the last distinct times of the whole table, if the pass was asked for them.
     """
 
     offered: int
     used: int
     events: Mapping[tuple[Event, str | None], Marked]
     ranges: Mapping[str, tuple[float, float]]
+    latest: Floats | None = field(default=None, compare=False)
 
     @classmethod
     def untouched(cls, rows: int) -> RowCounts:
@@ -61,6 +64,7 @@ class RowCounts:
             used=self.used + later.used,
             events=by_key(Marked.then)(self.events, later.events),
             ranges=by_key(widest)(self.ranges, later.ranges),
+            latest=merge_latest(self.latest, later.latest),
         )
 
 

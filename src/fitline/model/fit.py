@@ -6,13 +6,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from fitline.data.blocks import Kind
 from fitline.design.formula.printing import ALL_DIGITS
 from fitline.design.polynomials import round_quartiles
 from fitline.methods.base import Solution
 from fitline.model.equation import digits_needed
 from fitline.model.fit_notes import category_notes, dependency_notes, reading_aids, rounding_notes
 from fitline.model.holdout import score, unfenced
-from fitline.model.state import Extent, MethodRecord, Record, State
+from fitline.model.state import Extent, MethodRecord, Record, State, TimeAxis
 from fitline.model.study import Study
 from fitline.numerics.types import Mask
 from fitline.problem.columns import scaled_coefficients
@@ -105,7 +106,18 @@ def _record(
             name: max(problem.design.levels[name], key=counts.__getitem__)
             for name, counts in problem.level_counts.items()
         },
+        time_axis=_time_axis(study, problem),
     )
+
+
+def _time_axis(study: Study, problem: FormulaProblem) -> TimeAxis | None:
+    time, latest = problem.dataset.cleaning.time, problem.row_counts.latest
+    if time is None or latest is None:
+        return None
+    from fitline.design.spacing import spacing_of
+
+    kind = study.source.kinds[time]
+    return TimeAxis(time, kind, spacing_of(latest, dates=kind == Kind.DATE))
 
 
 def _with_degree(

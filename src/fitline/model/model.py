@@ -232,6 +232,46 @@ class Model(Result):
         warn_about(source.notes())
         return table
 
+    def forecast(
+        self,
+        ahead: int,
+        data: Any = None,
+        interval: str | None = "prediction",
+        *,
+        level: float | None = None,
+        transformed: bool = False,
+        **reading: Any,
+    ) -> Any:
+        """Predict the next times, at the data's own spacing.
+
+        They follow the table's latest row that has a response, even if that row was held out.
+
+        Parameters
+        ----------
+        ahead : int
+            How many steps of the time column: the option `time`, or else the model's one date.
+        data : dict, DataFrame or path, optional
+            The other predictors, each with one value for all steps or one for each.
+        interval : {"prediction", "confidence", None}, default "prediction"
+        level, transformed, **reading
+            As in `predict`.
+
+        Returns
+        -------
+        DataFrame
+            The time, `prediction`, `lower`, `upper` and `note`: pandas if the model was fitted on
+            pandas, and otherwise Polars.
+
+        Raises
+        ------
+        FitlineError
+            If there is no time column, its spacing is irregular, or a predictor is not supplied.
+        """
+        from fitline.model.forecast import forecast_table
+
+        ask = Ask.of(self._state, interval, level, transformed)
+        return forecast_table(self._state, ahead, data, ask, read_options(reading))
+
     def inverse(
         self, measured: Any, *, replicates: int = 1, weights: Any = None, level: float | None = None
     ) -> Any:

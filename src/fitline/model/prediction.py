@@ -30,11 +30,15 @@ INTERVALS = ("confidence", "prediction")
 
 @dataclass(frozen=True)
 class Ask:
-    """What is wanted of a prediction; `transformed` leaves it on the scale that was fitted."""
+    """What is wanted of a prediction; `transformed` leaves it on the scale that was fitted.
+
+    `ahead_in` is a forecast's time column, which is meant to be outside its training range.
+    """
 
     interval: str | None = None
     level: float = 0.95
     transformed: bool = False
+    ahead_in: str | None = None
 
     @classmethod
     def of(cls, state: State, interval: str | None, level: float | None, transformed: bool) -> Ask:
@@ -115,7 +119,9 @@ def predict_block(state: State, block: Block, ask: Ask) -> Predicted:
     notes, design = RowNotes(len(block)), state.design
     answered = np.ones(len(block), dtype=bool)
     columns = {
-        name: _checked(state, name, block.columns[name], notes, answered)
+        name: block.columns[name]
+        if name == ask.ahead_in
+        else _checked(state, name, block.columns[name], notes, answered)
         for name in design.request.predictor_columns
     }
     # A made-up row may set a computed category apart from the columns that it comes from.

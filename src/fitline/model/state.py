@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from fitline.covariance.uncertainty import Uncertainty
+from fitline.data.blocks import Kind
 from fitline.data.reading.cells import LABEL_MARKERS
 from fitline.design.cleaning import Cleaning
 from fitline.design.design import Design
@@ -20,6 +21,9 @@ from fitline.problem.estimate import Estimate
 from fitline.problem.goodness import Goodness
 from fitline.text.errors import Note
 
+if TYPE_CHECKING:
+    from fitline.design.spacing import Spacing
+
 
 @dataclass(frozen=True)
 class Extent:
@@ -28,6 +32,15 @@ class Extent:
     low: float
     high: float
     typical: tuple[float, float, float]
+
+
+@dataclass(frozen=True)
+class TimeAxis:
+    """The time column, and how it goes on; `spacing` is None if it is irregular."""
+
+    column: str
+    kind: Kind
+    spacing: Spacing | None
 
 
 @dataclass(frozen=True)
@@ -56,6 +69,8 @@ class Record:
         For "train" and "test", if the rows were split: `r_squared`, `mae`, `mse` and `rmse`.
     commonest : mapping
         The level of each categorical column that has the most rows. Older saved models lack it.
+    time_axis : TimeAxis, optional
+        None with no time column, and in older saved models.
     """
 
     formula: str
@@ -70,6 +85,7 @@ class Record:
     scaled_coef: Floats | None = None
     metrics: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     commonest: Mapping[str, str] = field(default_factory=dict)
+    time_axis: TimeAxis | None = None
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,11 @@ from matplotlib.figure import Figure
 
 from fitline.checks.examination import Examination
 from fitline.fitting.lines import Line
+from fitline.model.forecast import why_no_forecast
 from fitline.plots.accuracy import draw_actual
 from fitline.plots.coefficients import Bars, coefficients_height, draw_coefficients
 from fitline.plots.curves import draw_effect, draw_fit
+from fitline.plots.forecast import draw_forecast
 from fitline.plots.residuals import ResidualPlots
 from fitline.plots.sheet import (
     LARGE,
@@ -34,7 +36,16 @@ from fitline.text.arguments import choose
 from fitline.text.errors import FitlineError
 
 DIAGNOSTICS = ("residuals", "qq", "scale_location", "leverage")
-_KINDS = ("overview", "fit", "actual", "diagnostics", *DIAGNOSTICS, "coefficients", "effects")
+_KINDS: tuple[str, ...] = (
+    "overview",
+    "fit",
+    "actual",
+    "diagnostics",
+    *DIAGNOSTICS,
+    "coefficients",
+    "effects",
+)
+_KINDS += ("forecast",)
 _MOST_EFFECTS = 12
 
 
@@ -58,7 +69,8 @@ def plot_analysis(
         "fit" is the data with the line or curve and its bands; "actual" is predicted against
         actual; "residuals", "qq", "scale_location" and "leverage" are the four "diagnostics";
         "coefficients" has the effects that the sentences tell, side by side with their intervals;
-        "effects" has each predictor's partial effect.
+        "effects" has each predictor's partial effect; "forecast" has the series over time, the
+        fit and the next steps.
         "overview" is the four that say most about this model.
     ax : Axes or sequence of Axes, optional
         Where to draw, one for each panel. An overview on one `Axes` is its first panel.
@@ -105,6 +117,8 @@ def plot_analysis(
             draw_actual(sheet, panel, subject, None if "fit" in kinds else new)
         elif each == "coefficients":
             draw_coefficients(sheet, panel, subject, bars)
+        elif each == "forecast":
+            draw_forecast(sheet, panel, subject, examination)
         else:
             getattr(residual_plots, each)(panel)
     return sheet.finish()
@@ -161,6 +175,8 @@ def _why_not(examination: Examination, kind: str) -> str | None:
         return 'it has too many predictors for one picture. Ask for "effects" or "actual"'
     if kind in DIAGNOSTICS[1:] and (reason := state.goodness.why_no_inference):
         return reason
+    if kind == "forecast":
+        return why_no_forecast(state)
     if kind == "leverage" and not examination.shared.has_leverage:
         return "only a least-squares fit has leverages"
     return None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import product
@@ -14,6 +14,7 @@ import numpy as np
 from fitline.data.blocks import Block
 from fitline.data.sources import Source
 from fitline.design.cleaning import Cleaning, Event, Marked, RowCounts
+from fitline.design.latest import latest_times
 from fitline.numerics.merging import by_place
 from fitline.numerics.types import Mask
 from fitline.text.errors import FitlineError, Note
@@ -49,10 +50,13 @@ class Dataset:
         return self.source.reduce(self.cleaning.wanted, self._cleaning_first(summarize), merge)
 
     def survey(
-        self, summarize: Callable[[Block], Result], merge: Callable[[Result, Result], Result]
+        self,
+        summarize: Callable[[Block], Result],
+        merge: Callable[[Result, Result], Result],
+        responses: Sequence[str] = (),
     ) -> tuple[Result, RowCounts]:
-        """Like `reduce`, with the account of the rows."""
-        work = partial(_surveyed, self.cleaning, self.chosen, summarize)
+        """Like `reduce`, with the account of the rows, and the latest times of any `responses`."""
+        work = partial(_surveyed, self.cleaning, self.chosen, responses, summarize)
         found, row_counts = self.source.reduce(
             self.cleaning.wanted, work, by_place(merge, operator.add)
         )
@@ -130,10 +134,17 @@ def _cleaned(
 
 
 def _surveyed(
-    cleaning: Cleaning, chosen: Mask | None, work: Callable[[Block], Result], block: Block
+    cleaning: Cleaning,
+    chosen: Mask | None,
+    responses: Sequence[str],
+    work: Callable[[Block], Result],
+    block: Block,
 ) -> tuple[Result, RowCounts]:
-    block, row_counts = cleaning.apply(_chosen_rows(block, chosen))
-    return work(block), row_counts
+    cleaned, row_counts = cleaning.apply(_chosen_rows(block, chosen))
+    if responses and cleaning.time is not None:
+        # Test rows and outliers are history too, so a forecast starts after them.
+        row_counts = replace(row_counts, latest=latest_times(cleaning.time, responses, block))
+    return work(cleaned), row_counts
 
 
 def _first_rows(block: Block) -> Block:

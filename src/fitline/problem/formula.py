@@ -75,7 +75,9 @@ class FormulaProblem(Problem):
     def of(cls, request: Request, dataset: Dataset) -> FormulaProblem:
         encoder = learn_encoder(request, dataset)
         (summary, log_weights, fingerprint), row_counts = dataset.survey(
-            partial(_totals, encoder, dataset.cleaning.weights), partial(_merge_totals, encoder)
+            partial(_totals, encoder, dataset.cleaning.weights),
+            partial(_merge_totals, encoder),
+            responses=column_names(request.response),
         )
         design, moments = design_and_moments(encoder, summary, dataset.cleaning)
         cleaning = dataset.cleaning

@@ -72,6 +72,14 @@ def pictures_of(examination: Examination) -> dict[str, Picture]:
     return found
 
 
+def forecast_picture(examination: Examination) -> Picture | None:
+    if "forecast" not in plots.kinds_of(examination):
+        return None
+    figure = plots.plot_analysis(examination, "forecast", size=(2 * WIDE[0], WIDE[1]), title=False)
+    guide = "The forecast assumes that the pattern of the past goes on."
+    return Picture.of(figure, "forecast", "The series and its forecast", guide)
+
+
 def effect_pictures(examination: Examination, sentences: dict[str, str]) -> list[Picture]:
     """The strongest predictors, each with its sentence. A lone one is shown by the fit itself."""
     if len(examination.explanation.effects) < 2 or "effects" not in plots.kinds_of(examination):

@@ -38,6 +38,7 @@ from fitline.reports.figures import (
     Picture,
     choice_pictures,
     effect_pictures,
+    forecast_picture,
     pictures_of,
     strongest_picture,
 )
@@ -84,6 +85,7 @@ def model_page(examination: Examination, answers: Answers, command: str) -> str:
         checks=_other_checks(examination),
         baselines=_baselines(state),
         opening=_opening(examination, pictures, list(found.sentences)),
+        forecast=forecast_picture(examination),
         side_by_side=pictures.get("coefficients"),
         effects=effect_pictures(examination, found.sentences),
         found=found,

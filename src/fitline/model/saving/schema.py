@@ -15,6 +15,7 @@ from fitline.design.formula.parser import parse_expression
 from fitline.design.formula.syntax import PI, Name, Node, spell, substituted
 from fitline.design.request import Request
 from fitline.model.saving.parts import parts_of, refuse_unknown_parts, with_parts
+from fitline.model.saving.time_axis import axis_from, saved_axis
 from fitline.model.state import Extent, MethodRecord, Record, State
 from fitline.numerics.distributions import FTest
 from fitline.numerics.types import Floats
@@ -99,6 +100,7 @@ def content_of(state: State) -> dict[str, Any]:
             "scaled_coef": record.scaled_coef,
             "metrics": record.metrics,
             **({"commonest": record.commonest} if record.commonest else {}),
+            **({"time": saved_axis(record.time_axis)} if record.time_axis else {}),
         },
         "parts": parts_of(state),
     }
@@ -180,6 +182,7 @@ def _record(saved: Mapping[str, Any]) -> Record:
             for rows, metrics in saved["metrics"].items()
         },
         commonest=saved.get("commonest", {}),
+        time_axis=axis_from(saved["time"]) if "time" in saved else None,
         **_fields(saved, _RECORD),
     )
 
