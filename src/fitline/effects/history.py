@@ -24,7 +24,7 @@ _HORIZONS_SHOWN = 6
 
 
 @dataclass(frozen=True)
-class History:
+class RecentSeries:
     """The mean response and the mean prediction at each time, in the response's own units.
 
     Attributes
@@ -47,7 +47,7 @@ class History:
     held: list[str]
 
     @classmethod
-    def of(cls, fit: Fit, interval: str) -> History:
+    def of(cls, fit: Fit, interval: str) -> RecentSeries:
         """It takes a pass, since a sample of the rows would leave holes in the series."""
         state, times, axis = fit.state, fit.problem.row_counts.latest, fit.state.record.time_axis
         assert times is not None

@@ -6,7 +6,7 @@ import numpy as np
 
 from fitline.checks.examination import Examination
 from fitline.data.blocks import Kind
-from fitline.effects.history import History
+from fitline.effects.history import RecentSeries
 from fitline.model.weights import weight_inputs
 from fitline.plots.panel import BLUE, GREY, INK, ORANGE, Panel, padded
 from fitline.plots.sheet import PlotSheet
@@ -22,7 +22,7 @@ def draw_forecast(
 ) -> None:
     examination.check_unchanged()
     interval = "confidence" if weight_inputs(subject.state) else "prediction"
-    history = History.of(examination.fit, interval)
+    history = RecentSeries.of(examination.fit, interval)
     forecast, ahead, name = history.forecast, history.ahead, subject.inverse.column
     scale: Scale = "date" if forecast.kind == Kind.DATE else "number"
     if scale == "number" and not (forecast.times % 1).any():
