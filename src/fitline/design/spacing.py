@@ -191,11 +191,11 @@ def _closed(slots: Any, days: Integers, seen: Mask) -> tuple[int, ...]:
     """The slots that are all but empty, on more days than chance gaps would explain."""
     names, which = np.unique(slots, return_inverse=True)
     shares = np.bincount(which, seen) / np.bincount(which)
-    closed = shares < shares.max() / 4
+    closed = shares < shares.max() / 8
     missed = len(np.unique(days[closed[which] & ~seen]))
     others = seen[~closed[which]]
     chance = (np.count_nonzero(~others) + 1) / (len(others) + 2)
-    if missed < 2 or chance**missed > 0.05:
+    if missed < 2 or len(names) * chance**missed > 0.05:
         return ()
     return tuple(map(int, names[closed]))
 
