@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from fitline.analysis import Analysis as Analysis
     from fitline.analysis import analyze as analyze
     from fitline.cleaning import clean as clean
+    from fitline.estimators.auto import AutoRegression as AutoRegression
     from fitline.estimators.gradient_descent import (
         GradientDescentRegressor as GradientDescentRegressor,
     )
@@ -41,6 +42,7 @@ __version__ = "0.1.0"
 # Each name is imported on first use: scikit-learn alone takes longer to load than most fits.
 _HOMES = {
     "Analysis": "analysis",
+    "AutoRegression": "estimators.auto",
     "ElasticNet": "estimators.penalized",
     "GradientDescentRegressor": "estimators.gradient_descent",
     "Lasso": "estimators.penalized",
