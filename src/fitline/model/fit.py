@@ -11,7 +11,14 @@ from fitline.design.formula.printing import ALL_DIGITS
 from fitline.design.polynomials import round_quartiles
 from fitline.methods.base import Solution
 from fitline.model.equation import digits_needed
-from fitline.model.fit_notes import category_notes, dependency_notes, reading_aids, rounding_notes
+from fitline.model.error_model import ErrorModel
+from fitline.model.fit_notes import (
+    category_notes,
+    dependency_notes,
+    reading_aids,
+    rounding_notes,
+    yes_no_notes,
+)
 from fitline.model.holdout import score, unfenced
 from fitline.model.state import Extent, MethodRecord, Record, State, TimeAxis
 from fitline.model.study import Study
@@ -45,6 +52,7 @@ def fit_as_asked(
     *,
     notes: Sequence[Note] = (),
     degree_chosen_by: str | None = None,
+    error_model: ErrorModel | None = None,
 ) -> Fit:
     """Fit a study whose options leave nothing to choose. `notes` tell what was chosen before."""
     method = study.options.method
@@ -65,6 +73,7 @@ def fit_as_asked(
         extents=extents,
         method=MethodRecord(method.title, details),
         record=_record(study, problem, solution, extents, notes),
+        error_model=error_model,
     )
     if study.held_out is not None:
         state = _with_metrics(state, problem.dataset, study.held_out)
@@ -88,6 +97,7 @@ def _record(
         *dependency_notes(solution.estimate),
         *rounding_notes(extents, problem.dataset.cleaning.wanted),
         *solution.notes,
+        *yes_no_notes(problem.design, solution.goodness, extents),
         *reading_aids(problem, solution.goodness, digits),
         *earlier_notes,
     ]
