@@ -80,7 +80,7 @@ class FormulaProblem(Problem):
         (summary, log_weights, fingerprint), row_counts = dataset.survey(
             partial(_totals, encoder, dataset.cleaning.weights),
             partial(_merge_totals, encoder),
-            responses=column_names(request.response),
+            responses=column_names(encoder.request.response),
         )
         design, moments = design_and_moments(encoder, summary, dataset.cleaning)
         cleaning = dataset.cleaning
