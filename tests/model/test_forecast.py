@@ -129,6 +129,12 @@ def test_the_time_need_not_be_a_predictor(options):
     assert found.note[0].startswith("price is outside the training range")
 
 
+def test_an_automatic_model_with_no_use_for_the_date():
+    model = fitline.fit("y ~ .", months(), method="auto")
+    assert model.formula == "y ~ price"
+    assert model.forecast(1, {"price": 9}).t[0] == pd.Timestamp("2024")
+
+
 def test_many_blocks_in_any_order():
     import dask.dataframe as dd
 
@@ -194,7 +200,10 @@ def test_the_chart_shows_one_series_of_a_panel(tmp_path):
     actual, _, forecast = analysis.plot("forecast").axes[0].lines
     close(actual.get_ydata(), first.y)
     assert forecast.get_xdata()[0] == (pd.Timestamp("2024") - pd.Timestamp(0)).days
+    # A fifth of the 48 months is 9.
+    row = {"t": "2024-01-01", "shop": "a", "price": first.price[-9:].mean()}
+    close(forecast.get_ydata()[:1], analysis.model.predict(row)["prediction"])
     analysis.report(tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text("utf-8")
-    assert "holds price at typical values" in page
+    assert "holds price fixed, at the recent average" in page
     assert "forecast" not in plots.kinds_of(fitline.analyze("y ~ price", table))

@@ -34,7 +34,7 @@ class RecentSeries:
     averaged
         Whether some times have several rows.
     held
-        The predictors that the forecast holds at typical values.
+        The predictors that the forecast holds still: numbers at their recent means.
     """
 
     times: Floats
@@ -59,19 +59,25 @@ class RecentSeries:
         levels = {
             name: state.typical_levels[name] for name in others if name in state.design.levels
         }
+        numbers = [name for name in others if name not in levels]
         every_row = Dataset(fit.study.source, replace(state.cleaning, fences={}))
-        sums, own = every_row.reduce(
-            partial(_sums, state, axis.column, times, levels), operator.add
-        )
+        summarize = partial(_sums, state, axis.column, times, levels, numbers)
+        sums, own = every_row.reduce(summarize, operator.add)
         seen = np.count_nonzero(sums[0])
         if sums[0].sum() >= 1.5 * seen and 2 * np.count_nonzero(own[0]) >= seen:
             sums = own
         else:
             levels = {}
-        forecast = Forecast.of(state, horizon)
-        ahead = forecast.predict(made_up_rows(state, [{}]), Ask(interval, state.record.level))
         shown = sums[0] > 0
-        actual, fitted = sums[1:, shown] / sums[0, shown]
+        actual, fitted, *inputs = sums[1:, shown] / sums[0, shown]
+        # A predictor that grows with time is far from its median by now.
+        recent = {
+            name: float(means[-horizon:].mean())
+            for name, means in zip(numbers, inputs, strict=True)
+            if len(means)
+        }
+        forecast = Forecast.of(state, horizon)
+        ahead = forecast.predict(made_up_rows(state, [recent]), Ask(interval, state.record.level))
         return cls(
             times=times[shown],
             actual=actual,
@@ -94,11 +100,13 @@ def _season(spacing: Spacing) -> int:
     return int(np.clip(span // spacing.step, 12, 365))
 
 
-def _sums(state: State, time: str, times: Floats, levels: dict[str, str], block: Block) -> Floats:
-    """At each time the count, the response and the prediction: of all rows, and at `levels`."""
+def _sums(
+    state: State, time: str, times: Floats, levels: dict[str, str], numbers: list[str], block: Block
+) -> Floats:
+    """At each time the count, response, prediction and `numbers`: of all rows, and at `levels`."""
     block = block.take(block.times(time) >= times[0]) if len(block) else block
     if not len(block):
-        return np.zeros((2, 3, len(times)))
+        return np.zeros((2, 3 + len(numbers), len(times)))
     at = times.searchsorted(block.times(time)).clip(max=len(times) - 1)
     inverse = state.design.inverse
     actual = state.design.response(block) if inverse is None else block.numbers(inverse.column)
@@ -106,7 +114,7 @@ def _sums(state: State, time: str, times: Floats, levels: dict[str, str], block:
     own = np.ones(len(block), dtype=bool)
     for name, level in levels.items():
         own &= codes_among(block.labels(name), (level,)) == 0
-    columns = (np.ones(len(block)), actual, fitted)
+    columns = (np.ones(len(block)), actual, fitted, *map(block.numbers, numbers))
     known = np.isfinite(fitted) & (times[at] == block.times(time))
     return np.array(
         [

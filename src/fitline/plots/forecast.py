@@ -38,7 +38,8 @@ def draw_forecast(
         label = f"{subject.level} {interval}"
         panel.band(forecast.times, ahead["lower"], ahead["upper"], ORANGE, 0.2, label)
         if history.held:
-            sheet.note(f"The forecast holds {listing(history.held)} at typical values.")
+            held = listing(history.held)
+            sheet.note(f"The forecast holds {held} fixed, at {_held_at(subject, history.held)}.")
     else:
         sheet.note("The model has no prediction for the next times; its forecast says why.")
     shown = np.concatenate([history.actual, history.fitted, ahead["prediction"]])
@@ -55,3 +56,8 @@ def draw_forecast(
         sheet.note(f"Shows the series for {listing(chosen)}.")
     if history.averaged:
         sheet.note("Rows of the same time are averaged.")
+
+
+def _held_at(subject: Subject, names: list[str]) -> str:
+    kinds = ("the commonest level" if n in subject.levels else "the recent average" for n in names)
+    return " or ".join(dict.fromkeys(kinds))
