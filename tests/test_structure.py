@@ -37,6 +37,7 @@ def test_only_methods_compare_the_names_of_methods():
         f"{path}:{node.lineno}"
         for path, node in nodes_outside("methods/")
         if isinstance(node, ast.Compare)
+        and "degree" not in ast.unparse(node)  # A degree can be "auto" too.
         and any(isinstance(part, ast.Constant) and part.value in names for part in ast.walk(node))
     ]
     assert found == []
