@@ -96,12 +96,13 @@ def test_intervals_hold_where_few_predictions_differ(effect):
     table = table.assign(y=effect * (table.kind == "q") + random.normal(size=600)).sort_values("y")
     found = fitline.fit("y ~ kind", table, method="auto").predict(table, "prediction")
     close(found.upper - found.lower, np.full(600, 2 * 1.96), rtol=0.2)
+    assert fitline.analyze("y ~ kind", table, method="auto").checks["curvature"].status == "passed"
 
 
 def test_units_and_origin_do_not_matter(curved, model):
-    moved = curved.assign(a=curved.a * 1e6 + 1e12, b=curved.b * 1e-9, y=curved.y * 1e5)
+    moved = curved.assign(a=curved.a * 1e6 + 1e12, b=curved.b * 1e-200, y=curved.y * 1e200)
     close(
-        fitline.fit("y", moved).predict(moved).prediction / 1e5,
+        fitline.fit("y", moved).predict(moved).prediction / 1e200,
         model.predict(curved).prediction,
         0,
         1e-5,

@@ -92,7 +92,9 @@ class CalibratedResiduals:
         """Ramsey's RESET, on the ranks of the fitted values so that no few rows decide it."""
         fitted = self._view.sums.sample.figures.fitted[self._random]
         residuals = self._standardized[self._random]
-        distinct, ranks = np.unique(fitted, return_inverse=True)
+        # Fitted values that differ only by rounding would be ranked by their own residuals.
+        places = np.round((fitted - fitted.min()) / self._view.shared.unit, 6)
+        distinct, ranks = np.unique(places, return_inverse=True)
         if len(distinct) < 5 or len(fitted) < 10:
             return Check("passed", "too few different predictions to bend", size=0.0)
         powers = np.linalg.qr(np.vander(ranks / len(distinct), 4, increasing=True))[0]

@@ -14,6 +14,9 @@ from fitline.problem.estimate import Estimate
 from fitline.problem.formula import FormulaProblem
 from fitline.problem.goodness import Goodness
 
+# Even the least penalty leaves up to this share of the squares of an exact fit.
+_LEFT_BY_PENALTY = 1e-17
+
 
 class Shrunken(NamedTuple):
     """`root` is that of the working coefficients' covariance, in units of sigma."""
@@ -39,7 +42,8 @@ def shrunken_fit(problem: FormulaProblem, strengths: Sequence[float]) -> Shrunke
     residual[columns], residual[0] = np.append(-fit.coef, 1), means[:-1] @ fit.coef - means[-1]
     root = np.zeros((len(columns),) * 2)
     root[0, 0], root[0, 1:], root[1:, 1:] = weight**-0.5, -fit.root @ means[:-1], fit.root.T
-    goodness = problem.goodness(float(problem.sums_of_squares(residual[:, None])[0]))
+    rss = float(problem.sums_of_squares(residual[:, None])[0])
+    goodness = problem.goodness(rss, exact=bool(rss <= _LEFT_BY_PENALTY * gram[-1, -1]))
     df = max(rows - 1 - float(fit.effective_df.sum()), 1.0)
     estimate = Estimate.of_residual(design, residual)
     return Shrunken(estimate, replace(goodness, effective_df=df), root, _reported_norms(problem))

@@ -68,6 +68,8 @@ def _searched(candidates: Candidates, scales: list[ResponseScale]) -> tuple[Sear
     tries = Counter(term.form for term in candidates.mains)
     search, scale = _with_mains(candidates, scales, tries)
     search = _with_pairs(search, candidates, tries)
+    if not search.terms:
+        return search.of_response(scales[0].values), scales[0]
     best, likeliest = judged(search, scales)
     if best is not scale:
         search, scale = pruned(search.of_response(best.values), tries), best

@@ -149,18 +149,18 @@ def _level_variances(search: Search, candidates: Candidates) -> dict[str, float]
 
 def _drift(search: Search, time: str, errors: Floats, weight: float) -> Drift:
     """From the steps between the means, over even periods, of what a straight trend leaves."""
-    times, left = search.whitening.rows.block.numbers(time), errors
+    times, left = search.whitening.rows.block.numbers(time), errors / search.sigma
     for index, term in enumerate(search.terms):
         if term.form == "curve" and term.inputs == (Name(time),):
-            left = left + search.contribution(index)
+            left = left + search.contribution(index) / search.sigma
     start, end = float(times.min()), float(times.max())
     periods = int(np.clip(len(times) // 4, 2, _DRIFT_PERIODS))
     period_of = np.minimum((times - start) / (end - start) * periods, periods - 1).astype(np.intp)
     counts = np.bincount(period_of)
     used = np.flatnonzero(counts)
     means = np.bincount(period_of, left)[used] / counts[used]
-    noise = np.mean(errors**2) / counts[used]
+    noise = np.mean((errors / search.sigma) ** 2) / counts[used]
     excess = float((np.diff(means) ** 2 - noise[1:] - noise[:-1]).sum())
     # The means of a random walk over neighbouring periods differ by two thirds of its variance.
     elapsed = float((np.diff(used) - 1 / 3).sum()) * (end - start) / periods
-    return Drift(time, start, end, max(excess, 0) / elapsed / (search.fit.variance * weight))
+    return Drift(time, start, end, max(excess, 0) / elapsed / weight)

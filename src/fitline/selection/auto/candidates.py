@@ -34,6 +34,8 @@ _FEWEST_LEVELS, _FEWEST_GAPS, _RAMP_DEGREE = 30, 3, 3
 _REACH = 0.25
 # A value this many times the span of the middle 98% beyond it is wild.
 _WILD = 10
+# With fewer rows than this for each input, lines alone can fit almost anything.
+_ROWS_TO_CURVE = 2
 # With this many different values, so many at each end lie beyond the curve, on its line.
 _MANY_VALUES, _LOOSE_ENDS = 20, 2
 _WARP_POINTS = 65
@@ -124,6 +126,8 @@ class Candidates:
         curve_size = min(
             int(np.clip(1.2 * len(block) ** (1 / 3), 4, 24)), _CURVE_COLUMNS // max(len(numbers), 1)
         )
+        if len(block) < _ROWS_TO_CURVE * len(factors):
+            curve_size = 0
         for node in factors:
             if node in numbers:
                 self._add_number(node, evaluation.variable(node), curve_size)

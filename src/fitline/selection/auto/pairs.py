@@ -48,10 +48,14 @@ def _strongest(search: Search, candidates: Candidates) -> list[Node]:
     effects: dict[Node, Any] = defaultdict(float)
     for index, term in enumerate(search.terms):
         if term.form != "pair":
-            effects[term.inputs[0]] += search.contribution(index)
+            effects[term.inputs[0]] += search.contribution(index) / search.sigma
+    # A season that does not show alone is taken to be none.
+    unreal = {term.inputs[0] for term in candidates.mains if term.form == "season"} - effects.keys()
     inputs: list[Node] = []
     for node in sorted(candidates.ramps, key=lambda node: -np.var(effects[node])):
-        if len(inputs) < _MOST_INPUTS and len(candidates.ramp_columns(node)) <= _MOST_LEVELS:
+        if len(inputs) == _MOST_INPUTS:
+            break
+        if node not in unreal and len(candidates.ramp_columns(node)) <= _MOST_LEVELS:
             inputs.append(node)
     return inputs
 

@@ -53,6 +53,8 @@ def _needed(
     inputs = tries.get("line", 0) + tries.get("category", 0)
     share = np.interp(rows / max(inputs, 1), _ROWS_FOR_EACH_INPUT, (0, 1))
     line = max(_LINE_EVIDENCE * float(share), _NO_EVIDENCE)
+    # Among about as many inputs as rows, some fit by chance alone, as in the extended BIC.
+    line += 2 * np.log(max(1, 2 * inputs / rows))
     needed, forms = np.full(len(terms), line), np.array([term.form for term in terms])
     for form, (chance, further) in _GATES.items():
         if (own := forms == form).any():

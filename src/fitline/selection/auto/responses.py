@@ -34,7 +34,7 @@ class ResponseScale:
         """Near enough to compare the scales, and held close to the range of the response."""
         if not self.inverse.curved:
             return self.inverse(fitted)
-        spread, room = float(np.std(errors)), 0.1 * np.ptp(self.actual)
+        spread, room = np.exp(log_rms(errors, np.ones(len(errors)))), 0.1 * np.ptp(self.actual)
         means = (self.inverse(fitted - spread) + self.inverse(fitted + spread)) / 2
         return np.nan_to_num(means).clip(self.actual.min() - room, self.actual.max() + room)
 

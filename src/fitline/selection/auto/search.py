@@ -86,7 +86,7 @@ class Search:
         return cls(whitening, [], nothing, columns, columns, response, fit).of_response(response)
 
     def of_response(self, response: Floats) -> Search:
-        (target,) = self.whitening(self.whitening.centred(response[None]))
+        (target,) = self.whitening(self.whitening.centred(response[None] / _unit_of(response)))
         fit = replace(self.fit, across=self.whitened @ target, total=float(target @ target))
         return replace(self, response=response, fit=fit)
 
@@ -132,13 +132,16 @@ class Search:
 
     @property
     def fitted(self) -> Floats:
-        return self.fit.coef @ self.columns + np.average(
-            self.response, weights=self.whitening.weights
-        )
+        level = np.average(self.response, weights=self.whitening.weights)
+        return self.fit.coef @ self.columns * _unit_of(self.response) + level
 
     def contribution(self, index: int) -> Floats:
         own = self.span(index)
-        return self.fit.coef[own] @ self.columns[own]
+        return self.fit.coef[own] @ self.columns[own] * _unit_of(self.response)
+
+    @property
+    def sigma(self) -> float:
+        return float(np.sqrt(self.fit.variance)) * _unit_of(self.response)
 
     def span(self, index: int) -> slice:
         start = int(self.fit.starts[index])
@@ -171,6 +174,11 @@ class Search:
             level = np.average(residuals, axis=1, weights=self.whitening.weights * (folds != part))
             errors[:, tested] = residuals[:, tested] - level[:, None]
         return errors
+
+
+def _unit_of(response: Floats) -> float:
+    """What it is fitted in multiples of, so that its squares cannot overflow."""
+    return float(np.ptp(response)) or 1.0
 
 
 def _standardize(block: Floats, weights: Floats, out: Floats) -> float:
