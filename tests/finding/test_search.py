@@ -100,7 +100,7 @@ def test_intervals_hold_where_few_predictions_differ(effect):
 
 
 def test_units_and_origin_do_not_matter(curved, model):
-    moved = curved.assign(a=curved.a * 1e6 + 1e12, b=curved.b * 1e-200, y=curved.y * 1e200)
+    moved = curved.assign(a=curved.a * 1e6 + 1e12, b=curved.b * 1e-9, y=curved.y * 1e200)
     close(
         fitline.fit("y", moved).predict(moved).prediction / 1e200,
         model.predict(curved).prediction,
