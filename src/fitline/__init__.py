@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from fitline.estimators.penalized import Lasso as Lasso
     from fitline.estimators.penalized import Ridge as Ridge
     from fitline.estimators.polynomial import PolynomialRegression as PolynomialRegression
+    from fitline.estimators.quantile import QuantileRegressor as QuantileRegressor
     from fitline.estimators.ridge_cv import RidgeCV as RidgeCV
     from fitline.exploration import explore as explore
     from fitline.fitting import fit as fit
@@ -49,6 +50,7 @@ _HOMES = {
     "LinearRegression": "estimators.least_squares",
     "Model": "model.model",
     "PolynomialRegression": "estimators.polynomial",
+    "QuantileRegressor": "estimators.quantile",
     "Ridge": "estimators.penalized",
     "RidgeCV": "estimators.ridge_cv",
     "analyze": "analysis",

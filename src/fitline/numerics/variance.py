@@ -25,7 +25,7 @@ class QuadraticForm:
 
     def of_rows(self, rows: Rows) -> Floats:
         values = np.empty(len(rows))
-        gathering = has_many_cells(rows)
+        gathering = has_many_cells(rows) and not np.diff(rows.matrix.indptr, 2).any()
         for tile in rows.tiles(None if gathering else 2 * rows.width):
             if gathering:
                 values[tile.span] = self._gathered(tile)
