@@ -18,6 +18,7 @@ from fitline.design.response import Inverse
 from fitline.model.inference import degrees_of_freedom
 from fitline.model.state import State
 from fitline.model.weights import new_weights, weight_inputs
+from fitline.model.yes_no import is_yes_no
 from fitline.numerics.distributions import t_multiplier
 from fitline.numerics.rows import Rows
 from fitline.numerics.types import Floats, Integers, Mask
@@ -136,6 +137,9 @@ def predict_block(state: State, block: Block, ask: Ask) -> Predicted:
         if ask.interval is not None:
             margin = _margin(state, rows, block, fitted, ask, notes, answered)
             values |= {"lower": fitted - margin, "upper": fitted + margin}
+    if is_yes_no(design, state.goodness, state.extents):
+        # A group that is all 0 or all 1 is predicted as that, but for rounding.
+        notes.add(np.abs(fitted - 0.5) > 0.5 + 1e-9, "the predicted probability is outside 0 to 1")
     inverse = design.inverse
     if inverse is not None and inverse.steps and not ask.transformed:
         values = _turned_back(inverse, values, notes, answered)
