@@ -62,6 +62,8 @@ def run_checks(
     """
     state = fit.state
     reason = state.goodness.why_no_inference or (NEEDS_PASS if sums is None else _NO_RESIDUALS)
+    if reason == _NO_RESIDUALS and state.quantile is not None:
+        reason = "too many rows tie with the fit"
     checks = dict.fromkeys(_OF_RESIDUALS, Check.not_run(reason))
     if view is not None:
         checks = _residual_checks(view)
@@ -91,8 +93,9 @@ def _residual_checks(view: ResidualView) -> dict[str, Check]:
     }
     if view.shared.date is not None:
         checks["season"] = season(view, view.shared.date)
-    # A penalty misses the means on purpose.
-    if not view.fit.study.options.method.depends_on_basis and (found := lack_of_fit(view)):
+    # A penalty misses the means on purpose, and so does a quantile.
+    misses = view.fit.study.options.method.depends_on_basis or view.fit.state.quantile is not None
+    if not misses and (found := lack_of_fit(view)):
         checks["lack_of_fit"] = found
     return checks
 

@@ -47,7 +47,8 @@ def _as_category(seen: Inspection, _: Finding) -> Iterator[Change]:
     values = np.unique(seen.residuals.random_sample.rows.numbers(numbers[0]))
     if len(values) <= _MOST_LEVELS and not any(":" in term for term in without.removed):
         term = f"C({spell(Name(numbers[0]))})"
-        yield replace(without, advice=f"Give each value its own mean, with {term}.", added=(term,))
+        advice = f"Give each value its own {state.centre('mean')}, with {term}."
+        yield replace(without, advice=advice, added=(term,))
 
 
 def _log_response(seen: Inspection, _: Finding) -> Iterator[Change]:
@@ -151,7 +152,7 @@ def _penalties(seen: Inspection, _: Finding) -> Iterator[Change]:
 def _methods(seen: Inspection, trouble: Trouble, advice: str) -> Iterator[Change]:
     """Every option is kept, so a method that cannot keep the standard errors is refused."""
     state, current = seen.fit.state, seen.fit.study.options.method
-    if current.resists is not None:
+    if current.resists is not None or state.quantile is not None:
         return
     for method in all_methods():
         options = method.suggested_options(state.goodness.n_obs, len(state.estimate.kept))

@@ -94,7 +94,10 @@ def _correlated(view: ResidualView, check: Check, neighbours: str, opening: str)
     if view.fit.solution.projection is None:
         matters = "The rows hold less information than their number suggests."
         advice = "Look for a trend or a cause that the model leaves out."
-        return check.found("autocorrelation", seen, matters, advice, serious=False)
+        has_errors = view.fit.state.uncertainty.root is not None
+        if has_errors:
+            matters = f"{opening} standard errors and p-values are unreliable."
+        return check.found("autocorrelation", seen, matters, advice, serious=has_errors)
     if _errors_allow(view, check.evidence.get("time")):
         matters, advice = "The standard errors allow for it.", "Nothing more is needed."
         return check.found("autocorrelation", seen, matters, advice, serious=False)

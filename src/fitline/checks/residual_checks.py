@@ -84,6 +84,8 @@ class ResidualChecks:
     @cached_property
     def variance(self) -> Check:
         state = self._state
+        if state.quantile is not None:
+            return Check.not_run("the fit of a quantile does not assume it")
         view, plain = self._view, state.cleaning.weights is None and state.design.spans_constant
         if view.scorer is None:
             return Check.not_run(_NO_ROOM)

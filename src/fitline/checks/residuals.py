@@ -165,7 +165,7 @@ class ResidualPass:
             sampling_rate=1.0 if size <= MOST_VALUES else 0.9 * MOST_VALUES / size,
             ranged=numeric if len(numeric) <= _MOST_RANGED_COLUMNS else [],
             has_room=size > len(state.estimate.kept),
-            resistance=None if weight is None else weight.of,
+            resistance=solution.resistance if weight is None else weight.of,
             wanted=state.cleaning.wanted,
             time=state.cleaning.time,
         )

@@ -33,7 +33,7 @@ def signal(fit: Fit, view: ResidualView | None) -> Check:
 def _classical(fit: Fit, view: ResidualView | None) -> FTest | None:
     """For a fit with no test of its own, that of least squares on the same columns."""
     projection = fit.solution.projection if view is None else view.projection
-    if projection is None:
+    if projection is None or fit.state.quantile is not None:
         return None
     goodness, df = projection.goodness, projection.goodness.df_resid or 0
     slopes = len(projection.estimate.kept) - goodness.intercept

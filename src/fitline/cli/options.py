@@ -60,7 +60,8 @@ PENALTY: Group = {
     ),
 }
 METHOD: Group = {
-    "method": (str, "NAME", "ols (the default), ridge, lasso, elasticnet or huber."),
+    "method": (str, "NAME", "ols (the default), ridge, lasso, elasticnet, huber or quantile."),
+    "quantile": (float, "SHARE", "The quantile to fit, as 0.9; the median by default."),
     "alpha": (float, "SIZE", "The penalty, as in scikit-learn; cross-validated by default."),
     **PENALTY,
 }

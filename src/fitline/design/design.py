@@ -113,9 +113,8 @@ class Design:
         """The way back from the scale that was fitted to the response's own, if there is one."""
         return inverse_of(self.request.response, self.learned)
 
-    @property
-    def what_is_predicted(self) -> str | None:
-        return what_is_predicted(self.request.response, self.learned)
+    def what_is_predicted(self, quantile: float | None) -> str | None:
+        return what_is_predicted(self.request.response, self.learned, quantile)
 
     def with_response_range(self, low: float, high: float) -> Design:
         learned = replace(self.learned, response_range=(low, high))

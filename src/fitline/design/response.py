@@ -24,6 +24,7 @@ from fitline.design.learned import Learned
 from fitline.design.transforms import transform_of
 from fitline.design.transforms.base import Function, Step
 from fitline.numerics.types import Floats
+from fitline.text.wording import percentile
 
 
 class Inverse(NamedTuple):
@@ -44,6 +45,11 @@ class Inverse(NamedTuple):
     def limits(self) -> Floats:
         """What the lowest and the highest fitted values are turned back to."""
         return self(np.array([-np.inf, np.inf]))
+
+    def quantile(self, fitted: float) -> float:
+        """The quantile that the `fitted` one is turned back to: a falling transform swaps ends."""
+        first, last = self.limits
+        return 1 - fitted if first > last else fitted
 
     def interval(self, prediction: Any, lower: Any, upper: Any) -> tuple[Any, Any]:
         """Turn back the ends of an interval, about a `prediction` that was turned back."""
@@ -88,7 +94,7 @@ def inverse_of(response: Node, learned: Learned) -> Inverse | None:
     return Inverse(node.name, steps, curved)
 
 
-def what_is_predicted(response: Node, learned: Learned) -> str | None:
+def what_is_predicted(response: Node, learned: Learned, quantile: float | None) -> str | None:
     """Say what predictions estimate, unless the response is a plain column."""
     inverse, name = inverse_of(response, learned), label(response)
     if inverse is None:
@@ -96,6 +102,8 @@ def what_is_predicted(response: Node, learned: Learned) -> str | None:
     if isinstance(response, Name):
         return None
     quantity = "its median, not its mean" if inverse.curved else "its mean"
+    if quantile is not None:
+        quantity = f"its {percentile(inverse.quantile(quantile))}"
     return f"Predictions are of {inverse.column}, not {name}, and estimate {quantity}."
 
 

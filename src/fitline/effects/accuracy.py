@@ -39,7 +39,10 @@ class _Typical(NamedTuple):
 
 
 def explained_share(state: State) -> float:
-    """R² about the mean: of the test rows, if there are any."""
+    """R² about the mean: of the test rows, if there are any. For a quantile, the pseudo-R²."""
+    if state.quantile is not None:
+        share = state.method.details["pseudo_r_squared"]
+        return math.nan if share is None else float(share)
     share = state.record.metrics.get("test", {}).get("r_squared", math.nan)
     return state.goodness.explained(centered=True) if math.isnan(share) else share
 
@@ -51,6 +54,8 @@ def accuracy_sentence(fit: Fit, misses: Misses) -> str:
         return f"{name} never varies, so there is nothing to explain."
     if goodness.exact:
         return f"The model passes through every row, so it shows nothing of its error on {name}."
+    if state.quantile is not None:
+        return _quantile_sentence(state, name)
     typical, share = _median_error(fit, misses) or _rms_error(fit, misses), explained_share(state)
     opening = f"{typical.where}, a" if typical.where else "A"
     text = f"{opening} prediction is typically off by {_amount(fit, typical.error)}"
@@ -69,6 +74,27 @@ def accuracy_sentence(fit: Fit, misses: Misses) -> str:
     if typical.error >= guess:
         return f"{useless}, though in the rows fitted {accounts}."
     return f"{text}. In the rows fitted, {accounts}."
+
+
+def _quantile_sentence(state: State, name: str) -> str:
+    """A quantile is judged by the share of rows below it, and by the pinball loss."""
+    details, centre, share = state.method.details, state.centre(), explained_share(state)
+    whole = "the rows fitted" if state.cleaning.weights is None else "the rows' weight"
+    text = f"The model predicts the {centre} of {name}: {_about(details['share_below'])} of {whole}"
+    text += " lie below it" if state.cleaning.weights is None else " lies below it"
+    if details["share_on"] >= 0.005:
+        text += f" and {_about(details['share_on'])} on it"
+    if (test := state.record.metrics.get("test")) and test["n_obs"]:
+        rows = count(int(test["n_obs"]), "held-out row")
+        text += f". Of {rows}, {_about(test['share_below'])} lie below"
+    if not share > 0.005:
+        return f"{text}. It fits no better than one {centre} for all rows."
+    shown = "over 99%" if share > 0.994 else f"{share:.0%}"
+    return f"{text}. In the rows fitted, its loss is {shown} less than with one {centre} for all."
+
+
+def _about(share: float) -> str:
+    return percentage(share, 2 if share < 0.985 else 4)
 
 
 def _tested_rows(state: State) -> str:

@@ -70,7 +70,7 @@ def explain(fit: Fit, misses: Misses) -> Explanation:
 
 def _ranking(state: State, importance: dict[str, float], tangled: list[str]) -> str:
     if not importance:
-        return "With no predictor, every row gets the same prediction: the average."
+        return f"With no predictor, every row gets the same prediction: the {state.centre()}."
     text, test = "", state.uncertainty.overall
     leaders = [name for name, size in importance.items() if size > max(importance.values()) / 4][:3]
     if len(importance) > 1 and test is not None and test.p_value > 1 - state.record.level:

@@ -26,16 +26,17 @@ def adjusted_means(question: Question, level: float, *, transformed: bool = Fals
     notes = row_notes(state, matrix, found, question.doubts())
     figures = {name: found[name] for name in ("estimate", "std_err", "df", "lower", "upper")}
     scale, inverse = label(design.request.response), design.inverse
-    caption = question.held()
+    caption, centre = question.held(), state.centre("mean")
     if inverse is not None and inverse.steps and not transformed:
         figures = _turned_back(figures, inverse)
-        caption += f" Each is a mean of {scale}, turned back into {inverse.column}"
-        caption += ", so it estimates a median." if inverse.curved else "."
+        caption += f" Each is a {centre} of {scale}, turned back into {inverse.column}"
+        caption += ", so it estimates a median." if inverse.curved and centre == "mean" else "."
+        centre = state.centre("mean", turned_back=True)
         scale = inverse.column
         for row in np.flatnonzero(np.isnan(figures["estimate"]) & ~np.isnan(found["estimate"])):
-            notes[row] = f"no value of {printable(scale)} corresponds to the mean"
+            notes[row] = f"no value of {printable(scale)} corresponds to the {centre}"
     return Answer(
-        f"Adjusted means of {scale} by {listing(list(question.labels()))}",
+        f"Adjusted {centre}s of {scale} by {listing(list(question.labels()))}",
         caption.strip(),
         question.labels(),
         {**figures, **scale_column(state, scale, len(notes)), "note": notes},

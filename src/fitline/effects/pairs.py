@@ -50,7 +50,7 @@ def pairwise_differences(question: Question, level: float) -> Answer:
         caption = f"Intervals and p allow for the number of pairs by Tukey's method{each}."
     figures = ("estimate", "std_err", "df", "lower", "upper", "p_value")
     return Answer(
-        f"Differences in {scale} between levels of {listing(compared)}",
+        f"Differences in {state.predicted(scale)} between levels of {listing(compared)}",
         f"{question.held()} {caption}".strip(),
         {"pair" if "contrast" in within else "contrast": contrasts, **within},
         {name: found[name] for name in figures}

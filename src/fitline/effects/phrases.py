@@ -54,6 +54,7 @@ def outcomes(
     response = state.design.request.response
     # A log response is told in percentages of its column.
     name = label(response) if log_base(response) is None else column_names(response)[0]
+    name = state.predicted(name)
     interval, told = f"{percent(state.record.level)} interval ", []
     for contrasts in sentences:
         subject, parts = f"{name} is ", []

@@ -77,7 +77,7 @@ def _answer(
     unit = "day" if state.cleaning.wanted[column] == Kind.DATE else "unit"
     figures = ("estimate", "std_err", "df", "lower", "upper", "p_value")
     return Answer(
-        f"Slope of {scale} per {unit} of {column}",
+        f"Slope of {state.predicted(scale)} per {unit} of {column}",
         caption,
         labels,
         {name: found[name] for name in figures}

@@ -10,7 +10,7 @@ from sklearn import linear_model
 from fitline.estimators.parameters import check_parameters
 from fitline.estimators.penalized import PenalizedEstimator
 from fitline.problem.arrays.memory import ArrayProblem, column_scales, in_own_units
-from fitline.problem.quantile import quantile_fits
+from fitline.problem.quantile_search import quantile_fits
 
 # Each step of our solver factors a square matrix of this side.
 _MOST_COLUMNS = 1000

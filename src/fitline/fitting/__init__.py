@@ -50,8 +50,11 @@ def fit(formula: str, data: Any, **options: Any) -> Model:
     degree : int or "auto", optional
         Add the powers and products of the numeric predictors up to this degree. "auto" takes
         the degree that `fitline.sweep_degrees` recommends.
-    method : {"ols", "ridge", "lasso", "elasticnet", "huber"}, default "ols"
-        Only least squares gives standard errors and p-values.
+    method : {"ols", "ridge", "lasso", "elasticnet", "huber", "quantile"}, default "ols"
+        Only least squares and quantile regression give standard errors and p-values.
+    quantile : float, default 0.5
+        The quantile of the response that `method="quantile"` predicts. There, as in R's `rq`,
+        a weight multiplies its row's loss.
     alpha : float, optional
         The strength of the penalty, as in scikit-learn. By default it is cross-validated.
     l1_ratio : float, default 0.5

@@ -21,6 +21,7 @@ _HOMES = {
     "lasso": "penalties.Lasso",
     "elasticnet": "penalties.ElasticNet",
     "huber": "huber.Huber",
+    "quantile": "quantile.Quantile",
 }
 
 

@@ -38,6 +38,8 @@ class Solution:
         `Uncertainty.undefined` where the method has no standard errors.
     details : mapping
         Plain data for `Model.to_dict()`. Its "settings", if any, complete "Fitted with ...".
+        A fit of a quantile gives "quantile", "pinball_loss", "pseudo_r_squared", "share_below"
+        and "share_on", and is then worded and scored as one.
     projection : Projection, optional
         Offered by a fit that is a projection. It brings leverage, the analysis of variance and
         the checks of the residuals.
@@ -46,6 +48,8 @@ class Solution:
     scaled_slopes : array, optional
         Offered by a method that scales the columns itself: their coefficients, but for the
         intercept's.
+    resistance : callable, optional
+        How much of each scaled residual the fit heeds. The checks look at that part.
     """
 
     estimate: Estimate
@@ -59,6 +63,7 @@ class Solution:
     residual_scale: float | None = None
     scaled_slopes: Floats | None = None
     row_columns: Mapping[str, RowColumn] = field(default_factory=dict)
+    resistance: Callable[[Floats], Floats] | None = None
 
 
 @dataclass(frozen=True)
@@ -97,6 +102,11 @@ class Method(ABC):
     @property
     def undecided(self) -> str | None:
         """The option that is left for cross-validation to choose."""
+        return None
+
+    @property
+    def predicted_quantile(self) -> float | None:
+        """The quantile of the response that it predicts; None for the mean."""
         return None
 
     @property

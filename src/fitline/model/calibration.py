@@ -42,6 +42,11 @@ class Calibration:
 
     @classmethod
     def of(cls, state: State, replicates: Any, level: float) -> Calibration:
+        if state.quantile is not None:
+            raise FitlineError(
+                f"The inverse needs to know how readings scatter, and a model of the "
+                f"{state.centre()} does not. Fit the curve by least squares."
+            )
         request = state.design.request
         predictors, responses = request.predictor_columns, column_names(request.response)
         if len(predictors) != 1 or state.design.levels:

@@ -141,13 +141,13 @@ def expression_of(
             refusals.append((error, "No interval: the robust variance is undefined here."))
         variance: Any = 1
         weights = state.cleaning.weights
-        if weights is not None:
+        if weights is not None and state.quantile is None:
             # 1 / weight, written so that it is undefined at zero and below.
             weight = new_weights(state, numbers, fitted)
             variance = (np.sqrt(weight) / weight) ** 2
             refusals.append((variance, f"No prediction interval: {weights} must be above zero."))
-        width = state.goodness.sigma * float(t_multiplier(level, state.uncertainty.df))
-        spreads = {"prediction": np.sqrt(error**2 + variance)}
+        width = state.error_unit * float(t_multiplier(level, state.uncertainty.df))
+        spreads = {"prediction": np.sqrt(error**2 + variance)} if state.quantile is None else {}
         if state.uncertainty.freedom is None:
             spreads["confidence"] = error
         else:
@@ -190,7 +190,7 @@ def _inputs(state: State, start: Mapping[str, float | str]) -> Iterator[Input]:
             yield _category_input(state, name, start.get(name))
         else:
             yield _numeric_input(state, name, start.get(name))
-    if state.uncertainty.root is not None:
+    if state.uncertainty.root is not None and state.quantile is None:
         for name in weight_inputs(state):
             yield Input(name, "number", state.extents[name].typical[1], optional=True)
 

@@ -87,14 +87,15 @@ def _record(
     if scale is not None:
         scaled_coef = scaled_coefficients(problem, solution.coef, scale, solution.scaled_slopes)
     digits = digits_needed(solution.coef, solution.column_norms, solution.goodness)
+    quantile = study.options.method.predicted_quantile
     notes = [
         *study.notes(problem),
         *category_notes(problem.design, problem.row_count),
         *dependency_notes(solution.estimate),
         *rounding_notes(extents, problem.dataset.cleaning.wanted),
         *solution.notes,
-        *yes_no_notes(problem.design, solution.goodness, extents),
-        *reading_aids(problem, solution.goodness, digits),
+        *(yes_no_notes(problem.design, solution.goodness, extents) if quantile is None else []),
+        *reading_aids(problem, solution.goodness, digits, quantile),
         *earlier_notes,
     ]
     return Record(

@@ -84,10 +84,12 @@ def yes_no_notes(design: Design, goodness: Goodness, extents: Mapping[str, Exten
     return [Note(printable(text), "remark")]
 
 
-def reading_aids(problem: FormulaProblem, goodness: Goodness, digits: int) -> list[Note]:
+def reading_aids(
+    problem: FormulaProblem, goodness: Goodness, digits: int, quantile: float | None
+) -> list[Note]:
     """Notes that change nothing in the fit but are needed to read it rightly."""
     request = problem.design.request
-    texts = [problem.design.what_is_predicted]
+    texts = [problem.design.what_is_predicted(quantile)]
     if request.offsets:
         texts.append(
             f"R² and the sums of squares are those of {label(request.target)}: the offset gets no "
@@ -95,7 +97,7 @@ def reading_aids(problem: FormulaProblem, goodness: Goodness, digits: int) -> li
         )
     if goodness.constant_response:
         texts.append(f"{label(request.target)} is constant, so R² is undefined.")
-    elif not request.intercept:
+    elif not request.intercept and quantile is None:
         texts.append(
             "With no intercept, R² is uncentred: it compares the fit with zero, not with the "
             f"mean. About the mean it would be {goodness.explained(centered=True):.4g}."

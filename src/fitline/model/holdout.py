@@ -125,4 +125,5 @@ def score(state: State, dataset: Dataset) -> dict[str, float]:
         "mae": errors.mae,
         "mse": rmse * rmse,
         "rmse": rmse,
+        **({} if state.quantile is None else errors.quantile_scores(state.quantile)),
     }

@@ -31,7 +31,7 @@ def estimates(
         values = combinations.values(matrix) + offset if values is None else values
         estimate = np.where(known, values, np.nan)
         variances = np.where(known, combinations.variances(matrix), np.nan)
-        std_err = np.sqrt(variances) * state.goodness.sigma
+        std_err = np.sqrt(variances) * state.error_unit
         df = degrees_of_freedom(state, matrix, ~np.isnan(std_err))
         std_err[np.isnan(df)] = np.nan
         margin, t = std_err * t_multiplier(level, df), estimate / std_err

@@ -122,7 +122,10 @@ class Model(Result):
 
     @property
     def train(self) -> dict[str, float] | None:
-        """`r_squared`, `mae`, `mse` and `rmse` on the training rows, given a `test_size`."""
+        """`r_squared`, `mae`, `mse` and `rmse` on the training rows, given a `test_size`.
+
+        The fit of a quantile adds `pinball_loss` and `share_below`, which are the ones to judge by.
+        """
         return dict(self._state.record.metrics.get("train", {})) or None
 
     @property
@@ -209,7 +212,7 @@ class Model(Result):
         data : path, DataFrame, LazyFrame or dict
             A dict of single values or a pandas Series is one row; a list of dicts is several.
         interval : {"confidence", "prediction"}, optional
-            For the mean of such rows, or for one new observation.
+            For the mean of such rows, or for one new observation. A quantile has only the first.
         level : float, optional
         transformed : bool, default False
             With a response such as `log(y)`, predict `log(y)` rather than `y`.

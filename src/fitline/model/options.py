@@ -22,7 +22,7 @@ CHOICES = {
     "scale": ("minmax", "standard"),
     "split": ("shuffled", "consecutive", "time"),
 }
-METHOD_OPTIONS = ("method", "alpha", "l1_ratio")
+METHOD_OPTIONS = ("method", "alpha", "l1_ratio", "quantile")
 INFERENCE_OPTIONS = ("level", "cov", "cluster", "lags")
 MOST_FOLDS = 2000
 _WHERE_FOLDS_APPLY = (

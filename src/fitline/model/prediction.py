@@ -40,6 +40,12 @@ class Ask:
     @classmethod
     def of(cls, state: State, interval: str | None, level: float | None, transformed: bool) -> Ask:
         kind = None if interval is None else choose("interval", interval, INTERVALS)
+        if kind == "prediction" and state.quantile is not None:
+            raise FitlineError(
+                f"A model of the {state.centre()} has no prediction interval: it knows nothing of "
+                "the other quantiles. Ask for a confidence interval or, for a range that holds 90% "
+                "of new rows, fit the quantiles 0.05 and 0.95."
+            )
         return cls(kind, check_level(state.record.level if level is None else level), transformed)
 
 
@@ -137,7 +143,7 @@ def predict_block(state: State, block: Block, ask: Ask) -> Predicted:
         if ask.interval is not None:
             margin = _margin(state, rows, block, fitted, ask, notes, answered)
             values |= {"lower": fitted - margin, "upper": fitted + margin}
-    if is_yes_no(design, state.goodness, state.extents):
+    if state.quantile is None and is_yes_no(design, state.goodness, state.extents):
         # A group that is all 0 or all 1 is predicted as that, but for rounding.
         notes.add(np.abs(fitted - 0.5) > 0.5 + 1e-9, "the predicted probability is outside 0 to 1")
     inverse = design.inverse
@@ -243,7 +249,7 @@ def _margin(
         usable = (weight > 0) & (weight < np.inf)
         notes.add(~usable & answered, f"no interval: {printable(weights)} is not a positive weight")
         variance += np.where(usable, 1 / weight, np.nan)
-    return np.sqrt(variance) * (state.goodness.sigma * t_multiplier(ask.level, df))
+    return np.sqrt(variance) * (state.error_unit * t_multiplier(ask.level, df))
 
 
 def _df_of_rows(state: State, rows: Rows, wanted: Mask) -> Floats:

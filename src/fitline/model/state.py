@@ -15,10 +15,12 @@ from fitline.design.cleaning import Cleaning
 from fitline.design.design import Design
 from fitline.numerics.distributions import t_multiplier, two_sided_p
 from fitline.numerics.types import Floats
+from fitline.numerics.variance import row_norms
 from fitline.problem.combinations import Combinations
 from fitline.problem.estimate import Estimate
 from fitline.problem.goodness import Goodness
 from fitline.text.errors import Note
+from fitline.text.wording import percentile
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,35 @@ class State:
     def design(self) -> Design:
         return self.estimate.design
 
+    @property
+    def quantile(self) -> float | None:
+        """The one that was fitted, if the model predicts a quantile and not the mean."""
+        return self.method.details.get("quantile")
+
+    def centre(self, mean: str = "average", *, turned_back: bool = False) -> str:
+        """What is predicted, in words: `mean`, or a percentile."""
+        if self.quantile is None:
+            return mean
+        inverse = self.design.inverse if turned_back else None
+        return percentile(self.quantile if inverse is None else inverse.quantile(self.quantile))
+
+    def predicted(self, name: str) -> str:
+        """Write the response's name as "rent", or as "the median of rent"."""
+        if self.quantile is None:
+            return name
+        inverse = self.design.inverse
+        is_column = inverse is not None and name == inverse.column
+        return f"the {self.centre(turned_back=is_column)} of {name}"
+
+    @cached_property
+    def error_unit(self) -> float:
+        """Variances are in units of its square, lest they overflow. For least squares, sigma."""
+        root = self.uncertainty.root
+        if self.goodness.df_resid is not None or root is None:
+            return self.goodness.sigma
+        errors = row_norms(root) * self.estimate.sizes[self.estimate.kept]
+        return float(np.median(errors[errors > 0])) * self.goodness.total_weight**0.5
+
     @cached_property
     def typical_levels(self) -> dict[str, str]:
         """Each categorical column's commonest level or, if that is not known, its baseline."""
@@ -104,7 +135,7 @@ class State:
     @cached_property
     def combinations(self) -> Combinations:
         uncertainty = self.uncertainty
-        root = None if uncertainty.root is None else uncertainty.root / self.goodness.sigma
+        root = None if uncertainty.root is None else uncertainty.root / self.error_unit
         # Classically, the variance of the mean is the reciprocal of the total weight.
         least = 0.0 if uncertainty.cov == "classical" else 1e-14 / self.goodness.total_weight
         return Combinations(self.estimate, root, uncertainty.unknown_directions, least)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -53,6 +54,8 @@ def describe_fit(state: State) -> str:
     noun = "training row" if state.record.metrics else "row"
     rows = count(used, noun) if used == offered else f"{used:,} of {count(offered, noun)}"
     parts = [f"{method.name[0].upper()}{method.name[1:]} on {rows}"]
+    if state.quantile is not None:
+        parts.append(f"for the {state.centre()}")
     if state.cleaning.weights is not None:
         parts.append(f"weighted by {state.cleaning.weights}")
     if settings := method.details.get("settings"):
@@ -99,7 +102,9 @@ def statistics_table(state: State) -> Table:
     if not math.isnan(goodness.adj_r_squared):
         fit += f" (adjusted {_share(goodness.adj_r_squared)})"
     rows = [("R²" if goodness.intercept else "R² (uncentred)", fit)]
-    if goodness.df_resid is None:
+    if state.quantile is not None:
+        rows = _quantile_statistics(state.method.details)
+    elif goodness.df_resid is None:
         rows.append(("RMSE", number(goodness.residual / math.sqrt(goodness.total_weight))))
     elif goodness.df_resid:
         freedom = count(goodness.df_resid, "degree")
@@ -113,13 +118,34 @@ def statistics_table(state: State) -> Table:
     return Table((), rows, text_columns=(0, 1))
 
 
+def _quantile_statistics(details: Mapping[str, Any]) -> list[tuple[str, str]]:
+    share = details["pseudo_r_squared"]
+    return [
+        ("Pseudo-R²", UNDEFINED if share is None else _share(share)),
+        ("Pinball loss", number(details["pinball_loss"])),
+        ("Below the fit", f"{details['share_below']:.1%}, and {details['share_on']:.1%} on it"),
+    ]
+
+
 def metrics_table(state: State) -> Table:
+    response = label(state.design.request.response)
+    if state.quantile is not None:
+        rows = [
+            [
+                name.title(),
+                f"{m['n_obs']:,}",
+                number(m["pinball_loss"], 6),
+                f"{m['share_below']:.1%}",
+            ]
+            for name, m in state.record.metrics.items()
+        ]
+        return Table([response, "Rows", "Pinball loss", "Below the fit"], rows)
     rows = [
         [name.title(), f"{m['n_obs']:,}", _share(m["r_squared"], 5)]
         + [number(m[key], 6) for key in ("mae", "mse", "rmse")]
         for name, m in state.record.metrics.items()
     ]
-    return Table([label(state.design.request.response), "Rows", "R²", "MAE", "MSE", "RMSE"], rows)
+    return Table([response, "Rows", "R²", "MAE", "MSE", "RMSE"], rows)
 
 
 def has_short_equation(state: State) -> bool:

@@ -16,7 +16,10 @@ def draw_actual(sheet: PlotSheet, panel: Panel, subject: Subject, new: Any = Non
     """On the scale that was fitted, as R² is."""
     name = subject.response
     scale = subject.scale(name)
-    panel.describe("Predicted against actual", f"Actual {name}", f"Predicted {name}", scale, scale)
+    predicted, diagonal = f"Predicted {name}", "Perfect"
+    if subject.state.quantile is not None:
+        predicted, diagonal = f"Predicted {subject.state.centre()} of {name}", "Equal"
+    panel.describe("Predicted against actual", f"Actual {name}", predicted, scale, scale)
     if subject.test is None:
         series = [(subject.train, BLUE, "o", "Rows fitted", subject.r_squared("train"))]
     else:
@@ -37,6 +40,6 @@ def draw_actual(sheet: PlotSheet, panel: Panel, subject: Subject, new: Any = Non
         mark_predictions(sheet, panel, values["prediction"], values)
         shown += values.values()
     limits = padded(np.concatenate(shown))
-    panel.line(limits, limits, GREY, "Perfect", linewidth=0.9, linestyle="--")
+    panel.line(limits, limits, GREY, diagonal, linewidth=0.9, linestyle="--")
     panel.ax.set(xlim=limits, ylim=limits)
     subject.note_sample(sheet, test=True)

@@ -153,7 +153,7 @@ class _View:
         if self.by:
             panel.line(x, curve, color, f"{self.by} = {self.groups[group]}", zorder=3)
         else:
-            panel.line(x, curve, INK, "Fit" if whole else "", zorder=3)
+            panel.line(x, curve, INK, subject.fit_label if whole else "", zorder=3)
         if not inside.all():
             beyond = np.where((low < x) & (x < high), np.nan, mean["prediction"])
             panel.line(x, beyond, INK, "Extrapolation", linestyle=":", zorder=3)
@@ -174,7 +174,9 @@ class _View:
         if np.isfinite(mean["prediction"]).sum() < min(2, len(at)):
             return False
         y = mean["prediction"]
-        panel.segments((at - 0.3, at + 0.3), (y, y), INK, "Fit" if whole else "", zorder=3)
+        panel.segments(
+            (at - 0.3, at + 0.3), (y, y), INK, self.subject.fit_label if whole else "", zorder=3
+        )
         label = f"{self.subject.level} confidence" if whole else ""
         low, high = (np.repeat(mean[end], 3) for end in ("lower", "upper"))
         panel.band((at[:, None] + [-0.3, 0.3, np.nan]).ravel(), low, high, BLUE, 0.25, label)

@@ -161,6 +161,8 @@ def _why_not(examination: Examination, kind: str) -> str | None:
         return 'it has too many predictors for one picture. Ask for "effects" or "actual"'
     if kind in DIAGNOSTICS[1:] and (reason := state.goodness.why_no_inference):
         return reason
+    if kind in DIAGNOSTICS[1:] and state.quantile is not None:
+        return "the fit of a quantile assumes nothing of the residuals' shape or spread"
     if kind == "leverage" and not examination.shared.has_leverage:
         return "only a least-squares fit has leverages"
     return None

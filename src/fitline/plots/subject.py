@@ -71,6 +71,10 @@ class Subject:
         return label(self.state.design.request.response)
 
     @property
+    def fit_label(self) -> str:
+        return self.state.centre("fit", turned_back=True).capitalize()
+
+    @property
     def levels(self) -> Mapping[str, tuple[str, ...]]:
         """Those of each categorical predictor."""
         return self.state.design.levels
@@ -90,6 +94,8 @@ class Subject:
     @property
     def single_interval(self) -> str | None:
         """The interval for one new row; a weighted model has none without the row's weight."""
+        if self.state.quantile is not None:
+            return None
         return "prediction" if self.state.cleaning.weights is None else None
 
     def scale(self, name: str) -> Scale:
@@ -100,7 +106,9 @@ class Subject:
         return self.state.extents[name].low, self.state.extents[name].high
 
     def r_squared(self, part: str) -> float:
-        """Of the "train" or the "test" rows."""
+        """Of the "train" or the "test" rows. A quantile is not judged by it."""
+        if self.state.quantile is not None:
+            return np.nan
         if self.test is None:
             return self.state.goodness.explained(centered=True)
         return self.state.record.metrics[part]["r_squared"]

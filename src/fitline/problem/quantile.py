@@ -1,216 +1,188 @@
-"""Quantile regression in passes: a sample gives a pilot fit, and only the rows near it are kept."""
+"""What the rows show about a quantile fit: its loss, and the sandwich of its coefficients."""
 
 from __future__ import annotations
 
-import math
 import operator
-import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial, reduce
-from typing import Any, NamedTuple
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from fitline.numerics.band import Band, Run, misplaced
-from fitline.numerics.factors import inverse_norm, invert_upper
-from fitline.numerics.merging import Merge, by_place
-from fitline.numerics.parallel import single_threaded_blas
-from fitline.numerics.pinball import Program, Vertex, pinball
-from fitline.numerics.rows import Rows, Tile
-from fitline.numerics.simplex import optimal_vertices
-from fitline.numerics.solver import Solved
+from fitline.numerics.factors import EPSILON, invert_upper
+from fitline.numerics.merging import by_place
+from fitline.numerics.moments import Moments, moments_of
+from fitline.numerics.pinball import pinball
+from fitline.numerics.rows import Origin, Rows, Tile
+from fitline.numerics.solver import Layout
 from fitline.numerics.types import Floats, Integers
-from fitline.numerics.variance import QuadraticForm
-from fitline.problem.base import Problem
-
-_FEWEST_SAMPLED = 1500
-# The band reaches this many standard errors of the pilot to each side.
-_REACH = 3.0
-# Past this squared condition number, the columns are made orthonormal first.
-_WORST_CONDITION = 1e9
-_MOST_DENSE_COLUMNS = 40
+from fitline.problem.base import Problem, Reweighted, Summary
+from fitline.problem.estimate import Estimate
+from fitline.problem.formula import FormulaProblem
+from fitline.problem.goodness import Goodness
+from fitline.problem.projection import Projection
+from fitline.problem.quantile_search import Optimum, quantile_fits
 
 
-class Optimum(NamedTuple):
-    """Coefficients of the chosen columns as the rows hold them, with a bound on their rounding."""
+class Balance(NamedTuple):
+    """Losses are weighted means, in the response's units, and shares are of the weight."""
 
-    coef: Floats
-    error: Floats
-    is_unique: bool
+    goodness: Goodness
+    loss: float
+    constant_loss: float
+    share_below: float
+    share_on: float
+    rows_on: int
 
 
-def quantile_fits(
-    problem: Problem, solved: Solved, taus: Sequence[float], penalties: Floats | None = None
-) -> list[Optimum]:
-    """The exact fit of each quantile, on the predictors that least squares kept.
+class Spread(NamedTuple):
+    """The covariance of the working coefficients over tau (1 - tau), as `root @ root.T`.
 
-    With `penalties`, it is on all the predictors, and the loss gains `penalties @ abs(coef)`.
-    Of many optima, the same one is chosen whatever the order and the blocks of the rows.
+    `unknown` holds unit rows, in orthonormal coordinates: directions with no density to go by.
+    `crossed` counts the rows where the upper fit lies below the lower.
     """
-    with single_threaded_blas:
-        search = _Search(problem, solved, penalties)
-        if not len(search.tilt):
-            return [Optimum(np.zeros(0), np.zeros(0), is_unique=True) for _ in taus]
-        return [search.optimum(vertices) for vertices in search.vertices(taus)]
+
+    root: Floats
+    unknown: Floats
+    crossed: int
 
 
 @dataclass(frozen=True)
-class _Reader:
-    """Makes `Run`s of rows. `turn` takes the program's coefficients to those of `columns`."""
+class QuantileProblem:
+    """Least squares, `start`, decides which columns are kept."""
 
-    columns: Integers
-    response: int
-    leverage: QuadraticForm
-    turn: Floats | None
+    start: Projection
 
-    def runs(self, rows: Rows) -> Iterator[tuple[Run, Floats]]:
-        """Each with its rows' weights. The jitter is the same in every pass over a block."""
-        seed = zlib.crc32(np.ascontiguousarray(rows.columns[-1][:64]).tobytes())
-        jitter = np.random.default_rng([seed, len(rows)]).random(len(rows)) - 0.5
-        weights = np.ones(len(rows)) if rows.weights is None else rows.weights
-        lengths = np.sqrt(np.maximum(self.leverage.of_rows(rows.weighted(None)), 0)) * weights
-        for tile in rows.tiles(4 * len(rows.origin.shift), by_columns=True):
-            program = Program(self._matrix(tile), tile.head[self.response].copy(), jitter[tile.span])
-            if rows.weights is not None:
-                program = program.weighted(weights[tile.span])
-            yield Run(program, lengths[tile.span]), weights[tile.span]
+    def fits(self, taus: list[float]) -> list[Optimum]:
+        return quantile_fits(self.start.problem, self.start.solved, taus)
 
-    def _matrix(self, tile: Tile) -> Any:
-        if tile.tail is None or len(self.columns) <= _MOST_DENSE_COLUMNS:
-            matrix = tile.dense()[self.columns].T
-        else:
-            both = [sparse.csr_array(tile.head.T), sparse.csr_array(tile.tail)]
-            matrix = sparse.hstack(both, format="csr")[:, self.columns]
-        return matrix if self.turn is None else matrix @ self.turn
+    def estimate(self, fit: Optimum) -> Estimate:
+        working = fit.coef / self.start.problem.design.response_scale
+        return replace(self.start.estimate, working=working)
 
+    def balance(self, fit: Optimum, tau: float) -> Balance:
+        problem = self.start.problem
+        alone = _ResponseAlone(problem)
+        level = float(quantile_fits(alone, alone.solve(), [tau])[0].coef[0])
+        residual, rounding = self.estimate(fit).residual(), self._in_rows(fit.error)
+        rounding[problem.layout.responses] = 4 * EPSILON
 
-class _Search:
-    def __init__(self, problem: Problem, solved: Solved, penalties: Floats | None) -> None:
-        self._problem, layout = problem, problem.layout
-        upper, kept = solved.factor.upper, solved.factor.kept
-        inverse = invert_upper(upper)
-        root = np.zeros((len(problem.moments.matrix()), len(kept)))
-        root[layout.predictors[kept]] = inverse
-        # The lowest fit on average, with a lean to settle what that leaves open. Orthonormal
-        # coordinates do not depend on the columns' origins or units.
-        lean = np.append(1, 1e-3 * np.random.default_rng(0).random(len(kept)))[:-1]
-        columns, turn, self._fixed = layout.predictors[kept], None, []
-        self.tilt, self._least_squares = lean @ upper, solved.coef.high[:, 0]
-        if penalties is not None:
-            columns, self._least_squares = layout.predictors, np.zeros(len(penalties))
-            self.tilt = lean @ solved.factor.projected[:, : len(columns)]
-            self._fixed = [_penalty_rows(penalties)]
-        elif inverse_norm(upper) > _WORST_CONDITION:
-            turn, self.tilt, self._least_squares = inverse, lean, upper @ self._least_squares
-        self._reader = _Reader(columns, int(layout.responses[0]), QuadraticForm(root), turn)
-        self._rank, self._count = max(len(kept), 1), problem.moments.count
-        self._sampled = max(_FEWEST_SAMPLED, math.sqrt(self._rank) * self._count ** (2 / 3))
+        def totals(rows: Rows) -> Floats:
+            errors, noise = _product_and_rounding(rows, residual, rounding)
+            on = np.abs(errors) <= noise
+            errors[on] = 0
+            weights = np.ones(len(rows)) if rows.weights is None else rows.weights
+            about_level = _response_of(rows).times(np.array([-level, 1]))
+            terms = pinball(errors, tau), pinball(about_level, tau), errors < 0, on, errors**2
+            return np.array([*(weights @ term for term in terms), np.count_nonzero(on)])
 
-    def vertices(self, taus: Sequence[float]) -> list[list[Vertex]]:
-        """For each quantile, as `optimal_vertices` gives them. All share each pass."""
-        if self._count <= 4 * self._sampled:
-            whole = Program.stacked(self._reduce(lambda run, _: [run.program]) + self._fixed)
-            return [self._solve(whole, tau) for tau in taus]
-        sample, counts = self._sample()
-        small = Program.stacked([sample.program.weighted(counts), *self._fixed])
-        reaches = {tau: self._reach(tau) for tau in taus}
-        bands = {
-            tau: Band.around(self._solve(small, tau)[0], sample, counts, reaches[tau])
-            for tau in taus
-        }
-        found: dict[float, list[Vertex]] = {}
-        while bands:
-            for (tau, band), program in zip(bands.items(), self._gather(bands), strict=True):
-                found[tau] = self._solve(program, tau, band.pilot.coef)
-            trials = [(band, found[tau]) for tau, band in bands.items()]
-            faults = self._reduce(partial(_count_misplaced, trials))
-            for (tau, band), wrong in zip(list(bands.items()), faults, strict=True):
-                if not wrong:
-                    del bands[tau]
-                elif wrong <= 2 * reaches[tau] and len(band.rejected) < 6:
-                    bands[tau] = replace(band, rejected=(*band.rejected, *found[tau]))
-                else:
-                    reaches[tau] *= 2
-                    wider = Band.around(band.pilot, sample, counts, reaches[tau])
-                    bands[tau] = replace(wider, rejected=band.rejected[:4])
-        return [found[tau] for tau in taus]
+        *sums, rss, rows_on = problem.reduce(totals).tolist()
+        loss, constant_loss, below, on = (total / problem.total_weight for total in sums)
+        goodness = problem.goodness(rss, exact=bool(self.start.solved.exact[0]) or not rss)
+        scale = problem.design.response_scale
+        return Balance(goodness, loss / scale, constant_loss / scale, below, on, int(rows_on))
 
-    def optimum(self, vertices: list[Vertex]) -> Optimum:
-        (coef, _, error), turn = vertices[0], self._reader.turn
-        coef = np.where(np.abs(coef) <= error / 4, 0, coef)
-        if turn is not None:
-            coef, error = turn @ coef, np.abs(turn) @ error
-        return Optimum(coef, error, is_unique=len(vertices) == 1)
+    def spread(self, lower: Optimum, upper: Optimum, width: float) -> Spread:
+        """Hendricks and Koenker's sandwich, from the fits of two quantiles `width` apart.
 
-    def _solve(self, program: Program, tau: float, start: Floats | None = None) -> list[Vertex]:
-        if start is None:
-            # An outlier can leave least squares further off than no fit at all.
-            starts = (self._least_squares, 0 * self._least_squares)
-            start = min(starts, key=lambda b: pinball(program.y - program.X @ b, tau).sum())
-        return optimal_vertices(program, tau, start, self.tilt)
+        It is inv(H) J inv(H), with J = X'W²X and H = X'WFX. F holds each row's density, which is
+        the width over the gap between the two fits at that row.
+        """
+        problem, whole = self.start.problem, self.start.problem.layout
+        layout = replace(whole, predictors=self._columns, inference=False)
+        gaps = partial(
+            _product_and_rounding,
+            combination=self._in_rows(upper.coef - lower.coef),
+            rounding=self._in_rows(upper.error + lower.error),
+        )
 
-    def _reach(self, tau: float) -> float:
-        share = self._rank / self._sampled
-        return _REACH * (math.sqrt(tau * (1 - tau) * share) + share) * self._count
+        def densities(rows: Rows, gap: Floats, noise: Floats) -> Floats:
+            density = np.divide(width, gap, out=np.zeros(len(gap)), where=gap > noise)
+            return density if rows.weights is None else density * rows.weights
 
-    def _reduce(self, summarize: Callable[[Run, Floats], Any], merge: Merge = operator.add) -> Any:
-        reader = self._reader
+        def sums(rows: Rows) -> tuple[Moments, int]:
+            gap, noise = gaps(rows)
+            weighted = rows.weighted(densities(rows, gap, noise))
+            return moments_of(weighted), int(np.count_nonzero(gap < -noise))
 
-        def of_block(rows: Rows) -> list[Any]:
-            parts = [summarize(*run) for run in reader.runs(rows)] if len(rows) else []
-            return [reduce(merge, parts)] if parts else []
+        moments, crossed = problem.reduce(sums, by_place(operator.add))
+        size = len(self._columns)
+        if not moments.dense[0, 0]:
+            return Spread(np.zeros((size, size)), np.eye(size), crossed)
+        bread = Reweighted(problem, layout, lambda r: densities(r, *gaps(r)), moments).solve()
+        inverse = np.zeros((size, len(bread.factor.kept)))
+        inverse[bread.factor.kept] = invert_upper(bread.factor.upper)
+        nulls = np.eye(size)[:, bread.aliased]
+        nulls[bread.factor.kept] = -bread.mix
+        unknown = np.linalg.qr(self.start.upper @ nulls)[0]
+        half = self._meat(layout, unknown) @ inverse @ inverse.T
+        root = np.linalg.qr(half, mode="r").T / problem.design.response_scale
+        return Spread(root, unknown.T, crossed)
 
-        def merged(left: list[Any], right: list[Any]) -> list[Any]:
-            return [merge(left[0], right[0])] if left and right else left or right
+    def _meat(self, layout: Layout, unknown: Floats) -> Floats:
+        """A root of J. Rows along an unknown direction only settle that, so they are left out."""
+        problem = self.start.problem
+        if problem.dataset.cleaning.weights is None and not unknown.size:
+            return self.start.upper
+        directions = self._in_rows(self.start.inverse @ unknown)
+        least = 1e-8 / problem.total_weight**0.5
 
-        return self._problem.reduce(of_block, merged)[0]
+        def squared_weights(rows: Rows) -> Floats:
+            known = (np.abs(rows.times(directions)) <= least).all(axis=1)
+            return known * (1.0 if rows.weights is None else rows.weights**2)
 
-    def _sample(self) -> tuple[Run, Floats]:
-        """With how many rows each stands for. Heavy rows and rare levels are drawn more often."""
-        by_length = self._sampled / math.sqrt(self._problem.total_weight * self._rank)
-        drawn = self._reduce(partial(_drawn, by_length, self._sampled / self._rank / 2))
-        programs, lengths, counts = zip(*drawn, strict=True)
-        return Run(Program.stacked(programs), np.concatenate(lengths)), np.concatenate(counts)
+        return Reweighted(problem, layout, squared_weights).solve().factor.projected[:, :-1]
 
-    def _gather(self, bands: dict[float, Band]) -> Iterator[Program]:
-        """For each band, its rows and the two sums of the others."""
-        summarize = partial(_split, list(bands.values()))
-        for kept, sums in self._reduce(summarize, by_place(by_place(operator.add))):
-            summed = Program(sums[:, :-2], sums[:, -2], sums[:, -1])
-            yield Program.stacked([*kept, summed, *self._fixed])
+    @cached_property
+    def _columns(self) -> Integers:
+        return self.start.problem.layout.predictors[self.start.solved.factor.kept]
+
+    def _in_rows(self, values: Floats) -> Floats:
+        return self.start.estimate.in_layout(values)
 
 
-def _penalty_rows(penalties: Floats) -> Program:
-    """At any quantile, the losses of r and of -r add up to |r|."""
-    rows = np.diag(penalties)[penalties > 0]
-    jitter = np.random.default_rng(0).random(2 * len(rows)) - 0.5
-    return Program(np.vstack([rows, -rows]), np.zeros(len(jitter)), jitter)
+@dataclass(frozen=True)
+class _ResponseAlone(Problem):
+    """The response of a formula, on a constant."""
+
+    whole: FormulaProblem
+
+    @cached_property
+    def layout(self) -> Layout:
+        origin = _last(self.whole.layout.origin)
+        return Layout(np.array([0]), np.array([1]), origin, inference=False)
+
+    @cached_property
+    def moments(self) -> Moments:
+        whole, both = self.whole.moments, [0, *self.whole.layout.responses]
+        return Moments(whole.count, whole.dense[np.ix_(both, both)])
+
+    def reduce(
+        self,
+        summarize: Callable[[Rows], Summary],
+        merge: Callable[[Summary, Summary], Summary] = operator.add,
+        *,
+        precise: bool = False,
+    ) -> Summary:
+        return self.whole.reduce(lambda rows: summarize(_response_of(rows)), merge)
 
 
-def _drawn(
-    by_length: float, by_leverage: float, run: Run, weights: Floats
-) -> list[tuple[Program, Floats, Floats]]:
-    weights = np.maximum(weights, 1e-300)
-    chances = run.lengths * np.maximum(by_length, by_leverage * run.lengths / weights)
-    # The jitter's later digits are as random as its first, and independent of them.
-    rows = np.flatnonzero(run.program.jitter / weights * 2**16 % 1 < chances)
-    return [(run.program.take(rows), run.lengths[rows], 1 / np.minimum(chances[rows], 1))]
+def _last(origin: Origin) -> Origin:
+    return Origin(origin.shift[-1:], None if origin.scale is None else origin.scale[-1:])
 
 
-def _split(bands: list[Band], run: Run, _: Floats) -> list[tuple[list[Program], Floats]]:
-    found = []
-    for band in bands:
-        below, above = band.outside(run)
-        kept = run.program.take(np.flatnonzero(~(below | above)))
-        found.append(([kept], run.program.sums([below, above])))
-    return found
+def _response_of(rows: Rows) -> Rows:
+    return Rows(rows.columns[-1:], _last(rows.origin), weights=rows.weights)
 
 
-def _count_misplaced(trials: list[tuple[Band, list[Vertex]]], run: Run, _: Floats) -> Integers:
-    counts = np.zeros(len(trials), dtype=np.intp)
-    for place, (band, vertices) in enumerate(trials):
-        sides = band.outside(run)
-        counts[place] = sum(misplaced(run.program, vertex, *sides).sum() for vertex in vertices)
-    return counts
+def _product_and_rounding(
+    rows: Rows, combination: Floats, rounding: Floats
+) -> tuple[Floats, Floats]:
+    """Given a bound on the rounding of each coefficient of the combination."""
+    product, noise = np.empty(len(rows)), np.empty(len(rows))
+    for tile in rows.tiles():
+        product[tile.span] = tile.times(combination)
+        tail = None if tile.tail is None else abs(tile.tail)
+        noise[tile.span] = Tile(tile.span, np.abs(tile.head, out=tile.head), tail).times(rounding)
+    return product, noise

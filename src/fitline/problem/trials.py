@@ -32,8 +32,9 @@ class Errors:
     ----------
     counts, squares : array of shape (fits,)
         The rows that each fit predicts, and the weighted sum of its squared errors.
-    absolute : float
-        The weighted sum of the first fit's absolute errors; NaN if the rows were not read.
+    sides : array of shape (3,)
+        The weighted sums of the sizes of the first fit's errors above it and below it, and the
+        weight of the rows below; NaN if the rows were not read.
     response : array of shape (3,)
         The weight, and the weighted sums of the response and its square, at `shift` and `scale`.
     unscored : array of int
@@ -42,7 +43,7 @@ class Errors:
 
     counts: Integers
     squares: Floats
-    absolute: float
+    sides: Floats
     response: Floats
     unscored: Integers
     shift: float
@@ -60,10 +61,13 @@ class Errors:
             moved = (design.target(block) - shift) * scale
             response = np.array([used.sum(), used @ moved, used @ moved**2])
             squares = used @ errors**2
+        first = errors[:, 0]
+        # A row that the fit passes through is not below it, whatever the rounding.
+        is_below = first < -1e-13 * np.abs(moved - first)
         return cls(
             counts=known.sum(axis=0),
             squares=squares,
-            absolute=float(used @ np.abs(errors[:, 0])),
+            sides=np.array([first.clip(0), (-first).clip(0), is_below]) @ used,
             response=response,
             unscored=block.position_array()[~known[:, 0]],
             shift=shift,
@@ -82,7 +86,7 @@ class Errors:
             self,
             counts=self.counts + other.counts,
             squares=self.squares + other.squares,
-            absolute=self.absolute + other.absolute,
+            sides=self.sides + other.sides,
             response=self.response + other.response,
             unscored=np.concatenate([self.unscored, other.unscored]),
         )
@@ -116,7 +120,12 @@ class Errors:
 
     @property
     def mae(self) -> float:
-        return float(self._average(np.float64(self.absolute))) / self.scale
+        return float(self._average(self.sides[:2].sum())) / self.scale
+
+    def quantile_scores(self, tau: float) -> dict[str, float]:
+        above, below, share = self._average(self.sides).tolist()
+        loss = (tau * above + (1 - tau) * below) / self.scale
+        return {"pinball_loss": loss, "share_below": share}
 
     def _average(self, sums: Floats | np.float64) -> Floats:
         return np.asarray(sums / (self.weight or math.nan))
@@ -155,7 +164,7 @@ class Trial:
         response = np.array([sums[0, 0], sums[0, own], sums[own, own]])
         counts = np.full(len(squares), self.held.count)
         shift, scale = self.design.response_shift, self.design.response_scale
-        return Errors(counts, squares, math.nan, response, np.arange(0), shift, scale)
+        return Errors(counts, squares, np.full(3, np.nan), response, np.arange(0), shift, scale)
 
     def from_rows(self, block: Block) -> Errors:
         # Outliers are only removed in training.

@@ -50,15 +50,16 @@ def effects_in(examination: Examination) -> Statements:
 
 
 def title_of(examination: Examination) -> str:
-    response = label(examination.fit.state.design.request.response)
+    state = examination.fit.state
+    response = label(state.design.request.response)
     names = list(examination.explanation.importance)
     if not names:
-        return f"The average of {response}"
+        return f"The {state.centre()} of {response}"
     if len(listing(names[:_MOST_NAMED])) > _LONGEST_NAMES:
         names = [count(len(names), "column")]
     elif len(names) > _MOST_NAMED:
         names = [*names[: _MOST_NAMED - 1], count(len(names) - _MOST_NAMED + 1, "other column")]
-    return f"Predicting {response} from {listing(names)}"
+    return f"Predicting {state.predicted(response)} from {listing(names)}"
 
 
 def trust_in(examination: Examination) -> Trust:

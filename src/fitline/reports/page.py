@@ -67,7 +67,7 @@ def model_page(examination: Examination, answers: Answers, command: str, name: s
     """`command` is the one that writes the page, to a file called `name`."""
     state, expression = examination.fit.state, calculator_of(examination)
     pictures, slider = pictures_of(examination), None
-    if lone_number(state):
+    if lone_number(state) and state.quantile is None:
         from fitline.reports.slider import slider_of
 
         slider = slider_of(examination)
@@ -104,7 +104,7 @@ def model_page(examination: Examination, answers: Answers, command: str, name: s
         fields=_fields(examination, expression),
         script_data=_for_script(expression),
         slider=slider,
-        predicted=state.design.what_is_predicted,
+        predicted=state.design.what_is_predicted(state.quantile),
         notes=[note.text for note in state.record.notes],
         data=data_part(explore_used(examination.fit, _ordered(examination))),
         answers=[
@@ -248,4 +248,6 @@ def _share(state: State) -> str:
     share = explained_share(state)
     if math.isnan(share):
         return UNDEFINED
+    if state.quantile is not None:
+        return f"Pseudo-R² {share:.2f}"
     return f"{'Over 99%' if share > 0.994 else format(max(share, 0), '.0%')} explained"

@@ -26,6 +26,7 @@ from fitline.text.errors import Note, warn_about
 from fitline.text.wording import count
 
 _SHOWN_FOLDS = 30
+_OF_QUANTILES = ("pinball_loss", "share_below")
 _NO_ROWS = np.arange(0)
 
 
@@ -45,6 +46,9 @@ class CrossValidation(TabularResult):
         The standard error of `rmse`, from its variation among the folds.
     fold_n_obs, fold_rmse, fold_r_squared : ndarray
         For each fold, as `cross_val_score` gives them. Leave-one-out has one entry for all rows.
+    pinball_loss, share_below : float or None
+        For the fit of a quantile, which is judged by these and not by squares.
+    fold_pinball_loss, fold_share_below : ndarray or None
     """
 
     formula: str
@@ -59,12 +63,23 @@ class CrossValidation(TabularResult):
     fold_n_obs: Integers
     fold_rmse: Floats
     fold_r_squared: Floats
+    pinball_loss: float | None = None
+    share_below: float | None = None
+    fold_pinball_loss: Floats | None = None
+    fold_share_below: Floats | None = None
 
     def body(self) -> list[Section]:
         rmse = number(self.rmse, 6)
         if not math.isnan(self.rmse_se):
             rmse += f" (std. error {number(self.rmse_se, 3)})"
         totals = [("Held-out RMSE", rmse), ("Held-out R²", number(self.r_squared))]
+        titles = ["RMSE", "R²"]
+        if self.pinball_loss is not None:
+            titles = ["Pinball loss", "Share below"]
+            totals = [
+                ("Held-out pinball loss", number(self.pinball_loss, 6)),
+                ("Held-out rows below the fit", f"{self.share_below:.1%}"),
+            ]
         name = self.method[0].upper() + self.method[1:]
         sections: list[Section] = [
             Heading(self.formula),
@@ -75,11 +90,12 @@ class CrossValidation(TabularResult):
                 [str(fold), f"{size:,}", number(error, 6), number(share)]
                 for fold, size, error, share in zip(*self._columns().values(), strict=True)
             ]
-            sections.append(Table(["Fold", "Rows", "RMSE", "R²"], rows))
+            sections.append(Table(["Fold", "Rows", *titles], rows))
         return [*sections, Table((), totals, text_columns=(0, 1))]
 
     def _columns(self) -> dict[str, Any]:
-        figures = {name: getattr(self, f"fold_{name}") for name in ("n_obs", "rmse", "r_squared")}
+        names = ("rmse", "r_squared") if self.pinball_loss is None else _OF_QUANTILES
+        figures = {name: getattr(self, f"fold_{name}") for name in ("n_obs", *names)}
         return {"fold": np.arange(1, len(self.fold_rmse) + 1), **figures}
 
 
@@ -132,6 +148,12 @@ def _cross_validated(study: Study) -> CrossValidation:
     rows, errors, deviations = scores.rows, scores.fold_rmse[:, 0], scores.deviations
     if folds == LEAVE_ONE_OUT:
         rows, errors, deviations = rows.sum(keepdims=True), scores.rmse, np.array([deviation])
+    of_quantile: dict[str, Any] = {}
+    if (tau := study.options.method.predicted_quantile) is not None:
+        for name in _OF_QUANTILES:
+            pooled, each = scores.of_quantile(tau, name)
+            each = np.array([pooled]) if folds == LEAVE_ONE_OUT else each
+            of_quantile |= {name: pooled, f"fold_{name}": each}
     return CrossValidation(
         study.formula,
         _describe(study.options),
@@ -145,6 +167,7 @@ def _cross_validated(study: Study) -> CrossValidation:
         rows,
         errors,
         1 - (errors / np.where(deviations > 0, deviations, np.nan)) ** 2,
+        **of_quantile,
         _notes=tuple(notes),
         _pandas=study.pandas,
     )

@@ -29,6 +29,7 @@ class Scores:
     deviations: Floats
     fold_rmse: Floats
     unscored: Integers
+    errors: Sequence[Errors] = ()
 
     @classmethod
     def of(cls, folds: Sequence[Errors]) -> Scores:
@@ -47,6 +48,7 @@ class Scores:
             deviations=np.array([fold.deviation for fold in folds]),
             fold_rmse=rmse,
             unscored=np.sort(np.concatenate([fold.unscored for fold in folds])),
+            errors=folds,
         )
 
     @property
@@ -69,6 +71,11 @@ class Scores:
         moved = self.means - self.means[used][0]
         between = moved - np.average(moved[used], weights=self.weights[used])
         return float(self._pooled(np.hypot(self.deviations, between)[:, None])[0])
+
+    def of_quantile(self, tau: float, name: str) -> tuple[float, Floats]:
+        """One of `Errors.quantile_scores`, over all the scored rows and for each fold."""
+        each, used = np.array([e.quantile_scores(tau)[name] for e in self.errors]), self.rows > 0
+        return float(np.average(each[used], weights=self.weights[used])), each
 
     def choose(self) -> tuple[int, int]:
         """The best fit, and the first within a standard error of it."""

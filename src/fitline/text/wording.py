@@ -15,6 +15,15 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun if number == 1 else noun + 's'}"
 
 
+def percentile(quantile: float) -> str:
+    """Write "median" or "90th percentile"."""
+    if quantile == 0.5:
+        return "median"
+    rank = f"{100 * quantile:.10g}"
+    endings = {} if rank in ("11", "12", "13") else {"1": "st", "2": "nd", "3": "rd"}
+    return f"{rank}{endings.get(rank[-1], 'th')} percentile"
+
+
 def most_listed(total: int) -> int:
     # "And 1 more" would take as much room as the item.
     return MOST_LISTED + (total == MOST_LISTED + 1)

@@ -101,7 +101,9 @@ def _write_answer(
         return Cell(formula, f"{style} right {look}")
 
     zone = " (UTC)" if expression.response_kind == "moment" else ""
-    sheet.add(f"Predict {column_title(state, expression.response)}{zone}", style="title")
+    centre = state.centre(turned_back=True)
+    what = "" if state.quantile is None else f"the {centre} of "
+    sheet.add(f"Predict {what}{column_title(state, expression.response)}{zone}", style="title")
     sheet.add("Change the yellow cells, and the formulas work out the rest.", style="quiet")
     sheet.add()
     sheet.add(
@@ -109,7 +111,7 @@ def _write_answer(
     )
     for key, title, lower, upper in expression.intervals:
         ends = result(f"{key}_lower", lower, "B"), result(f"{key}_upper", upper, "C")
-        meaning = "for one new row" if key == "prediction" else "for the average of such rows"
+        meaning = "for one new row" if key == "prediction" else f"for the {centre} of such rows"
         sheet.add(title, *ends, Cell(meaning, "quiet indent"))
     if not expression.intervals:
         sheet.add(expression.remark, style="quiet")

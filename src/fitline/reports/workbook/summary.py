@@ -17,6 +17,8 @@ from fitline.text.display import percent
 
 _TEXT_WIDTH, _TITLE_WIDTH = 92, 62
 _LONGEST_EQUATION = 1500
+_OF_MEANS = {"R Square": "r_squared", "MAE": "mae", "MSE": "mse", "RMSE": "rmse"}
+_OF_QUANTILES = {"Pinball Loss": "pinball_loss", "Share Below": "share_below"}
 
 
 def write_summary(sheet: Worksheet, examination: Examination, command: str, name: str) -> None:
@@ -77,6 +79,9 @@ def write_regression(sheet: Worksheet, examination: Examination) -> None:
         ["Standard Error", goodness.sigma],
         ["Observations", goodness.n_obs],
     ]
+    if state.quantile is not None:
+        figures = {"Quantile": "quantile", "Pseudo R Square": "pseudo_r_squared", **_OF_QUANTILES}
+        statistics[:-1] = [[name, state.method.details[key]] for name, key in figures.items()]
     _table(sheet, ["Regression Statistics", None], statistics)
     if goodness.df_resid is not None:
         sheet.add("ANOVA", style="bold")
@@ -92,15 +97,16 @@ def write_regression(sheet: Worksheet, examination: Examination) -> None:
         header, columns = [*header, f"Scaled ({state.record.scale})"], [*columns, scaled.tolist()]
     _table(sheet, header, list(zip(state.design.names, *columns, strict=True)))
     if metrics := state.record.metrics:
-        keys = ("n_obs", "r_squared", "mae", "mse", "rmse")
+        titles = _OF_MEANS if state.quantile is None else _OF_QUANTILES
+        keys = ("n_obs", *titles.values())
         rows = [[name.title(), *(found[key] for key in keys)] for name, found in metrics.items()]
-        _table(sheet, [None, "Observations", "R Square", "MAE", "MSE", "RMSE"], rows)
+        _table(sheet, [None, "Observations", *titles], rows)
     sheet.add(describe_fit(state), style="quiet")
     if uncertainty.reason:
         sheet.add(f"A dash is undefined: {uncertainty.reason}.", style="quiet")
-    elif uncertainty.cov != "classical":
+    elif uncertainty.cov != "classical" and goodness.df_resid is not None:
         sheet.add("F is the Wald test with those errors, not the ratio of the MS.", style="quiet")
-    if not goodness.intercept:
+    if not goodness.intercept and state.quantile is None:
         sheet.add("With no intercept, R Square and the total are about zero.", style="quiet")
 
 
