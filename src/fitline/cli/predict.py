@@ -83,8 +83,9 @@ def predict(
         typed = json or suffix in _TYPED_FORMATS or source.conventions().get("decimal") == ","
         inputs = _with_types(source) if typed else source.originals()
         notes += write_table(side_by_side(inputs, results, notes), output, json=json)
-    if state.design.what_is_predicted and not (transformed or inverse):
-        notes.append(state.design.what_is_predicted)
+    predicted = state.design.what_is_predicted(state.quantile)
+    if predicted and not (transformed or inverse):
+        notes.append(predicted)
     tell_notes([*(note.text for note in source.notes()), *notes])
 
 

@@ -32,10 +32,12 @@ class Band:
 
     pilot: Vertex
     limits: Floats
-    rejected: tuple[Vertex, ...] = ()
+    rejected: tuple[Vertex, ...]
 
     @classmethod
-    def around(cls, pilot: Vertex, sample: Run, counts: Floats, reach: float) -> Band:
+    def around(
+        cls, pilot: Vertex, sample: Run, counts: Floats, reach: float, rejected: list[Vertex]
+    ) -> Band:
         """With about `reach` rows on each side, where a row of the sample stands for `counts`."""
         distances, is_tied = _distances(pilot, sample)
         limits = np.full((2, 2), np.inf)
@@ -45,7 +47,7 @@ class Band:
             beyond = rows[np.cumsum(counts[rows]) > reach]
             if len(beyond):
                 limits[tied, above] = abs(distances[beyond[0]])
-        return cls(pilot, limits)
+        return cls(pilot, limits, tuple(rejected))
 
     def outside(self, run: Run) -> tuple[Mask, Mask]:
         """The rows below the band, and those above it."""

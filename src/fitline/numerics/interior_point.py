@@ -17,6 +17,7 @@ from fitline.numerics.types import Floats
 
 _MOST_STEPS = 100
 _TO_BOUNDARY = 0.9995
+_SETTLED, _FEWEST_FREE = 0.01, 30
 # In typical residuals: the jitter that orders the ties, and a gap small enough to show that order.
 _JITTER, _GAP = 1e-6, 1e-8
 
@@ -48,6 +49,7 @@ def nearness(program: Program, tau: float, start: Floats) -> Floats:
     typical = np.partition(sizes, len(sizes) // 2)[len(sizes) // 2] if len(sizes) else 1.0
     jitter = program.jitter / np.median(np.abs(program.jitter[:: 1 + len(program) // 99]))
     target = (1 - tau) * (np.ones(len(program)) @ X)
+    rows, scores = np.arange(len(program)), np.zeros(len(program))
     with np.errstate(all="ignore"):
         point = _central(residuals / typical + _JITTER * jitter, mu=3)
         for _ in range(_MOST_STEPS):
@@ -55,9 +57,16 @@ def nearness(program: Program, tau: float, start: Floats) -> Floats:
             if moved is None:
                 break
             point = moved
+            scores[rows] = 1 / (point.z / point.a + point.w / point.s)
             if point.gap < _GAP or _shows_vertex(point, X.shape[1]):
                 break
-        return 1 / (point.z / point.a + point.w / point.s)
+            # Rows that have all but reached a bound stay there, and cost nothing more.
+            is_free = point.a * point.s > _SETTLED
+            if _FEWEST_FREE * X.shape[1] < np.count_nonzero(is_free) < len(rows) / 2:
+                target = target - np.where(is_free, 0, point.a.round()) @ X
+                free = np.flatnonzero(is_free)
+                X, rows, point = X[free], rows[free], _Point(*(part[free] for part in point))
+    return scores
 
 
 def _shows_vertex(point: _Point, size: int) -> bool:

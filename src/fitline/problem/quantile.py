@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -14,6 +15,7 @@ from fitline.numerics.factors import EPSILON, invert_upper
 from fitline.numerics.merging import by_place
 from fitline.numerics.moments import Moments, moments_of
 from fitline.numerics.pinball import pinball
+from fitline.numerics.quantiles import quantiles
 from fitline.numerics.rows import Origin, Rows, Tile
 from fitline.numerics.solver import Layout
 from fitline.numerics.types import Floats, Integers
@@ -63,8 +65,7 @@ class QuantileProblem:
 
     def balance(self, fit: Optimum, tau: float) -> Balance:
         problem = self.start.problem
-        alone = _ResponseAlone(problem)
-        level = float(quantile_fits(alone, alone.solve(), [tau])[0].coef[0])
+        level = _ResponseAlone(problem).quantile(tau)
         residual, rounding = self.estimate(fit).residual(), self._in_rows(fit.error)
         rounding[problem.layout.responses] = 4 * EPSILON
 
@@ -166,6 +167,17 @@ class _ResponseAlone(Problem):
         precise: bool = False,
     ) -> Summary:
         return self.whole.reduce(lambda rows: summarize(_response_of(rows)), merge)
+
+    def quantile(self, tau: float) -> float:
+        if self.whole.dataset.cleaning.weights is not None:
+            return float(quantile_fits(self, self.solve(), [tau])[0].coef[0])
+        # With equal weights it is an order statistic, which is quicker to find.
+        size, response = self.moments.count, np.array([0.0, 1.0])
+        found = quantiles(
+            lambda summarize, merge: self.reduce(lambda r: summarize([r.times(response)]), merge),
+            [(math.ceil(tau * size) - 1) / max(size - 1, 1)],
+        )
+        return float(found[0][0])
 
 
 def _last(origin: Origin) -> Origin:

@@ -6,8 +6,9 @@ import math
 import operator
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial, reduce
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,10 +28,11 @@ from fitline.problem.base import Problem
 
 _FEWEST_SAMPLED = 1500
 # The band reaches this many standard errors of the pilot to each side.
-_REACH = 3.0
+_REACH = 3.5
 # Past this squared condition number, the columns are made orthonormal first.
 _WORST_CONDITION = 1e9
 _MOST_DENSE_COLUMNS = 40
+_MOST_REJECTED = 12
 
 
 class Optimum(NamedTuple):
@@ -44,7 +46,7 @@ class Optimum(NamedTuple):
 def quantile_fits(
     problem: Problem, solved: Solved, taus: Sequence[float], penalties: Floats | None = None
 ) -> list[Optimum]:
-    """The exact fit of each quantile, on the predictors that least squares kept.
+    """The exact fit of each of some nearby quantiles, on the predictors that least squares kept.
 
     With `penalties`, it is on all the predictors, and the loss gains `penalties @ abs(coef)`.
     Of many optima, the same one is chosen whatever the order and the blocks of the rows.
@@ -111,33 +113,26 @@ class _Search:
         self._sampled = max(_FEWEST_SAMPLED, math.sqrt(self._rank) * self._count ** (2 / 3))
 
     def vertices(self, taus: Sequence[float]) -> list[list[Vertex]]:
-        """For each quantile, as `optimal_vertices` gives them. All share each pass."""
+        """For each quantile, as `optimal_vertices` gives them. All share one band."""
         if self._count <= 4 * self._sampled:
             whole = Program.stacked(self._reduce(lambda run, _: [run.program]) + self._fixed)
             return [self._solve(whole, tau) for tau in taus]
         sample, counts = self._sample()
         small = Program.stacked([sample.program.weighted(counts), *self._fixed])
-        reaches = {tau: self._reach(tau) for tau in taus}
-        bands = {
-            tau: Band.around(self._solve(small, tau)[0], sample, counts, reaches[tau])
-            for tau in taus
-        }
-        found: dict[float, list[Vertex]] = {}
-        while bands:
-            for (tau, band), program in zip(bands.items(), self._gather(bands), strict=True):
-                found[tau] = self._solve(program, tau, band.pilot.coef)
-            trials = [(band, found[tau]) for tau, band in bands.items()]
-            faults = self._reduce(partial(_count_misplaced, trials))
-            for (tau, band), wrong in zip(list(bands.items()), faults, strict=True):
-                if not wrong:
-                    del bands[tau]
-                elif wrong <= 2 * reaches[tau] and len(band.rejected) < 6:
-                    bands[tau] = replace(band, rejected=(*band.rejected, *found[tau]))
-                else:
-                    reaches[tau] *= 2
-                    wider = Band.around(band.pilot, sample, counts, reaches[tau])
-                    bands[tau] = replace(wider, rejected=band.rejected[:4])
-        return [found[tau] for tau in taus]
+        pilot, reach, rejected = self._solve(small, taus[0])[0], self._reach(taus), list[Vertex]()
+        while True:
+            band = Band.around(pilot, sample, counts, reach, rejected)
+            program = self._gather(band)
+            found = [self._solve(program, tau, pilot.coef) for tau in taus]
+            tried = [vertex for vertices in found for vertex in vertices]
+            wrong = self._reduce(partial(_count_misplaced, band, tried))
+            if not wrong.any():
+                return found
+            # A few rows can join the band. If there are many, it was too narrow.
+            few = (wrong > 0) & (wrong <= 2 * reach)
+            rejected += compress(tried, few)
+            if wrong.max() > 2 * reach or len(rejected) > _MOST_REJECTED:
+                reach, rejected = 2 * reach, rejected[: _MOST_REJECTED // 2]
 
     def optimum(self, vertices: list[Vertex]) -> Optimum:
         (coef, _, error), turn = vertices[0], self._reader.turn
@@ -153,9 +148,11 @@ class _Search:
             start = min(starts, key=lambda b: pinball(program.y - program.X @ b, tau).sum())
         return optimal_vertices(program, tau, start, self.tilt)
 
-    def _reach(self, tau: float) -> float:
-        share = self._rank / self._sampled
-        return _REACH * (math.sqrt(tau * (1 - tau) * share) + share) * self._count
+    def _reach(self, taus: Sequence[float]) -> float:
+        """In rows, to each side of the pilot, which is of the first quantile."""
+        share, tau = self._rank / self._sampled, taus[0]
+        apart = max(abs(other - tau) for other in taus)
+        return (_REACH * (math.sqrt(tau * (1 - tau) * share) + share) + apart) * self._count
 
     def _reduce(self, summarize: Callable[[Run, Floats], Any], merge: Merge = operator.add) -> Any:
         reader = self._reader
@@ -176,12 +173,11 @@ class _Search:
         programs, lengths, counts = zip(*drawn, strict=True)
         return Run(Program.stacked(programs), np.concatenate(lengths)), np.concatenate(counts)
 
-    def _gather(self, bands: dict[float, Band]) -> Iterator[Program]:
-        """For each band, its rows and the two sums of the others."""
-        summarize = partial(_split, list(bands.values()))
-        for kept, sums in self._reduce(summarize, by_place(by_place(operator.add))):
-            summed = Program(sums[:, :-2], sums[:, -2], sums[:, -1])
-            yield Program.stacked([*kept, summed, *self._fixed])
+    def _gather(self, band: Band) -> Program:
+        """The rows in the band, and the two sums of the others."""
+        kept, sums = self._reduce(partial(_split, band), by_place(operator.add))
+        summed = Program(sums[:, :-2], sums[:, -2], sums[:, -1])
+        return Program.stacked([*kept, summed, *self._fixed])
 
 
 def _penalty_rows(penalties: Floats) -> Program:
@@ -201,18 +197,11 @@ def _drawn(
     return [(run.program.take(rows), run.lengths[rows], 1 / np.minimum(chances[rows], 1))]
 
 
-def _split(bands: list[Band], run: Run, _: Floats) -> list[tuple[list[Program], Floats]]:
-    found = []
-    for band in bands:
-        below, above = band.outside(run)
-        kept = run.program.take(np.flatnonzero(~(below | above)))
-        found.append(([kept], run.program.sums([below, above])))
-    return found
+def _split(band: Band, run: Run, _: Floats) -> tuple[list[Program], Floats]:
+    below, above = band.outside(run)
+    return [run.program.take(np.flatnonzero(~(below | above)))], run.program.sums([below, above])
 
 
-def _count_misplaced(trials: list[tuple[Band, list[Vertex]]], run: Run, _: Floats) -> Integers:
-    counts = np.zeros(len(trials), dtype=np.intp)
-    for place, (band, vertices) in enumerate(trials):
-        sides = band.outside(run)
-        counts[place] = sum(misplaced(run.program, vertex, *sides).sum() for vertex in vertices)
-    return counts
+def _count_misplaced(band: Band, vertices: list[Vertex], run: Run, _: Floats) -> Integers:
+    sides = band.outside(run)
+    return np.array([np.count_nonzero(misplaced(run.program, v, *sides)) for v in vertices])
