@@ -83,8 +83,18 @@ class _Watch:
                 self.peak = max(self.peak, self.process.memory_info().rss)
 
 
+class SelfTimed:
+    """A contender in another language, whose `run` returns its best seconds and its answer."""
+
+    def __init__(self, run):
+        self.run = run
+
+
 def measure(name, call):
     """The best of several runs, after one whose peak memory is watched."""
+    if isinstance(call, SelfTimed):
+        seconds, answer = call.run()
+        return Timing(name, seconds, float("nan"), answer)
     gc.collect()
     with suppress(OSError, AttributeError):
         ctypes.CDLL("libc.so.6").malloc_trim(0)

@@ -20,7 +20,7 @@ import pytest
 import statsmodels.api as sm
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
-from sklearn.linear_model import enet_path, ridge_regression
+from sklearn.linear_model import QuantileRegressor, enet_path, ridge_regression
 from sklearn.metrics import r2_score, root_mean_squared_error
 from sklearn.model_selection import KFold, train_test_split
 from sklearn.preprocessing import StandardScaler
@@ -79,6 +79,11 @@ def huber_oracle(table, weights):
     return peer.fit(scale_est=scale, conv="coefs", tol=1e-12, maxiter=1000).params
 
 
+def quantile_oracle(table, weights):
+    peer = QuantileRegressor(quantile=0.63, alpha=0, fit_intercept=False)
+    return peer.fit(design_matrix(table), table.y, weights_of(table, weights)).coef_
+
+
 def penalized_path(table, weights, alphas, l1_ratio):
     """scikit-learn's fits of the standardised columns, in the data's units; a row per alpha."""
     X, w = design_matrix(table)[:, 1:], weights_of(table, weights)
@@ -124,6 +129,14 @@ class Method:
     has_inference: bool = False
     row_columns: tuple = ()
 
+    @property
+    def is_quantile(self):
+        return "quantile" in self.options
+
+    @property
+    def widest_interval(self):
+        return "confidence" if self.is_quantile else "prediction"
+
 
 def fixed_alpha(l1_ratio, options):
     return Method(options, partial(penalized_oracle, alpha=options["alpha"], l1_ratio=l1_ratio))
@@ -147,6 +160,9 @@ METHODS = {
     "elasticnet": fixed_alpha(0.7, {"method": "elasticnet", "alpha": 0.3, "l1_ratio": 0.7}),
     "elasticnet_cv": chosen_alpha(0.5, {"method": "elasticnet"}),
     "huber": Method({"method": "huber"}, huber_oracle, row_columns=("weight",)),
+    "quantile": Method(
+        {"method": "quantile", "quantile": 0.63}, quantile_oracle, has_inference=True
+    ),
 }
 
 
@@ -227,7 +243,7 @@ def test_doubtful_rows_get_a_note_and_impossible_ones_no_prediction(case):
 
 
 def test_inference_is_given_or_undefined(case):
-    predicted = case.model.predict(NEW, "prediction")
+    predicted = case.model.predict(NEW, case.method.widest_interval)
     figures = [*case.model.std_err.values(), *case.model.p_value.values()]
     figures += [*predicted["lower"], *predicted["upper"]]
     assert set(np.isfinite(figures)) == {case.method.has_inference}
@@ -262,7 +278,8 @@ def test_save_and_load(case, tmp_path):
     case.model.save(tmp_path / "model.json")
     loaded = fitline.load(tmp_path / "model.json")
     close(loaded.predict(NEW)["prediction"], case.predict(NEW))
-    assert loaded.predict(NEW, "prediction").equals(case.model.predict(NEW, "prediction"))
+    interval = case.method.widest_interval
+    assert loaded.predict(NEW, interval).equals(case.model.predict(NEW, interval))
     assert loaded.to_dict() == case.model.to_dict()
     assert str(loaded) == str(case.model)
 
@@ -322,12 +339,10 @@ LEAST_SQUARES_CHECKS = {
 def test_each_check_runs_or_says_why_not(case):
     checks = case.analysis.checks
     assert checks.keys() >= LEAST_SQUARES_CHECKS | {"leakage"}
+    always = {"curvature", "autocorrelation"}
+    always.add("influence" if case.method.is_quantile else "unequal_variance")
     for name in LEAST_SQUARES_CHECKS:
-        if case.method.has_inference or name in (
-            "curvature",
-            "autocorrelation",
-            "unequal_variance",
-        ):
+        if "method" not in case.options or name in always:
             assert checks[name].status != "not run"
         assert checks[name].summary
     assert checks["leakage"].status == "passed"
@@ -410,7 +425,9 @@ def shows(figure, x, y):
 
 def test_every_kind_of_plot_that_applies_is_drawn(case):
     kinds = set(plots.kinds_of(case.analysis))
-    always = {"overview", "actual", "diagnostics", "residuals", "qq", "scale_location"}
+    always = {"overview", "actual", "diagnostics", "residuals"}
+    if not case.method.is_quantile:
+        always |= {"qq", "scale_location"}
     assert kinds - {"leverage"} == always | {"coefficients", "effects"}
     assert ("leverage" in kinds) == ("leverage" in case.method.row_columns)
     for kind in kinds:
@@ -455,7 +472,8 @@ def test_workbook(case, tmp_path):
     book = openpyxl.load_workbook(tmp_path / "report.xlsx", data_only=True)
     regression = {row[0]: row[1] for row in book["Regression"].values}
     close([regression[term] for term in TERMS], case.coef)
-    close(regression["R Square"], case.r_squared)
+    if not case.method.is_quantile:
+        close(regression["R Square"], case.r_squared)
 
     header, *cells = book["Rows"].values
     rows = pd.DataFrame(cells, columns=header)

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from typing import Any, Self
 
-import numpy as np
 from sklearn import linear_model
 
 from fitline.estimators.parameters import check_parameters
 from fitline.estimators.penalized import PenalizedEstimator
-from fitline.problem.arrays.memory import ArrayProblem, column_scales, in_own_units
-from fitline.problem.quantile_search import quantile_fits
+from fitline.problem.arrays.quantile import fit_quantile
 
 # Each step of our solver factors a square matrix of this side.
 _MOST_COLUMNS = 1000
@@ -50,17 +48,7 @@ class QuantileRegressor(PenalizedEstimator, linear_model.QuantileRegressor):  # 
         data = self._single_target(self._training_arrays(X, y, sample_weight))
         if data.X.shape[1] > _MOST_COLUMNS:
             return self._fit_large_sparse(data)
-        problem = ArrayProblem.of(*data[:3], intercept=self.fit_intercept)
-        if not problem.moments.is_finite():
-            data.refuse_non_finite()
-        solved, layout = problem.solve(), problem.layout
-        working = np.zeros((len(layout.predictors), 1))
-        if self.alpha:
-            penalties = self.alpha * problem.total_weight * column_scales(layout)
-            penalties = np.append(np.zeros(int(self.fit_intercept)), penalties)
-            working[:, 0] = quantile_fits(problem, solved, [self.quantile], penalties)[0].coef
-        else:
-            working[solved.factor.kept, 0] = quantile_fits(problem, solved, [self.quantile])[0].coef
-        self._store(*in_own_units(layout, working), flat=True, intercept=self.fit_intercept)
+        found = fit_quantile(data, self.quantile, self.alpha, intercept=self.fit_intercept)
+        self._store(*found, flat=True, intercept=self.fit_intercept)
         self.n_iter_ = 1
         return self

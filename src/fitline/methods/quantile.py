@@ -18,7 +18,7 @@ from fitline.numerics.variance import row_norms
 from fitline.problem.estimate import Estimate
 from fitline.problem.formula import FormulaProblem
 from fitline.problem.projection import Projection
-from fitline.problem.quantile import Balance, QuantileProblem, Spread
+from fitline.problem.quantile import Balance, QuantileProblem, DensitySandwich
 from fitline.problem.trials import Trial
 from fitline.text.arguments import is_number, refuse
 from fitline.text.errors import Note
@@ -27,7 +27,7 @@ from fitline.text.wording import count, listing, percentile, printable
 _NO_DENSITY = "the fits of the quantiles on either side coincide, for ties or too few rows"
 _NOT_UNIQUE = (
     "The optimum is not unique: other coefficients fit exactly as well, as any value between the "
-    "middle two is a median. These give the lowest fit."
+    "middle two is a median. These are from the low end."
 )
 _NOTHING = "nothing is estimable"
 _FEWEST_BEYOND = 5
@@ -65,9 +65,9 @@ class Quantile(Method):
         if reason or not len(estimate.kept):
             uncertainty = Uncertainty.undefined(len(estimate.sizes), reason or _NOTHING, "nid")
         else:
-            spread = rows.spread(lower, upper, 2 * h)
-            uncertainty = _uncertainty(start, estimate, spread, tau)
-            notes += _cautions(start, balance, spread, uncertainty, tau)
+            sandwich = rows.sandwich(lower, upper, 2 * h)
+            uncertainty = _uncertainty(start, estimate, sandwich, tau)
+            notes += _cautions(start, balance, sandwich, uncertainty, tau)
         if uncertainty.reason is not None:
             notes.append(no_standard_errors(uncertainty.reason))
         if problem.dataset.cleaning.weights is not None:
@@ -106,10 +106,12 @@ def _sign_weights(tau: float, residuals: Floats) -> Floats:
     return np.divide(signs, residuals, out=np.zeros(len(signs)), where=np.abs(residuals) > 1e-11)
 
 
-def _uncertainty(start: Projection, estimate: Estimate, spread: Spread, tau: float) -> Uncertainty:
-    root = math.sqrt(tau * (1 - tau)) * spread.root
+def _uncertainty(
+    start: Projection, estimate: Estimate, sandwich: DensitySandwich, tau: float
+) -> Uncertainty:
+    root = math.sqrt(tau * (1 - tau)) * sandwich.root
     std_err = row_norms(estimate.reported(root))
-    std_err[depends_on(start.readout, spread.unknown)] = np.nan
+    std_err[depends_on(start.readout, sandwich.unknown)] = np.nan
     if np.isnan(std_err).all():
         return Uncertainty.undefined(len(std_err), _NO_DENSITY, "nid")
     found = Uncertainty(
@@ -117,7 +119,7 @@ def _uncertainty(start: Projection, estimate: Estimate, spread: Spread, tau: flo
         description="nid standard errors",
         std_err=std_err,
         root=root,
-        unknown_directions=start.inverse @ spread.unknown.T if len(spread.unknown) else None,
+        unknown_directions=start.inverse @ sandwich.unknown.T if len(sandwich.unknown) else None,
         df=start.df_resid,
     )
     slopes = start.upper[1:]
@@ -132,7 +134,11 @@ def _has_many_ties(start: Projection, balance: Balance) -> bool:
 
 
 def _cautions(
-    start: Projection, balance: Balance, spread: Spread, uncertainty: Uncertainty, tau: float
+    start: Projection,
+    balance: Balance,
+    sandwich: DensitySandwich,
+    uncertainty: Uncertainty,
+    tau: float,
 ) -> list[Note]:
     """Why the standard errors, which hold for many rows of a continuous response, may not."""
     texts, size = [], start.problem.row_count
@@ -150,9 +156,9 @@ def _cautions(
                 f"{count(balance.rows_on, 'row')} lie exactly on the fit. The standard errors "
                 "assume a response with few ties, so do not rely on them."
             )
-        if spread.crossed:
+        if sandwich.crossed:
             texts.append(
-                f"The fits of the quantiles on either side cross at {count(spread.crossed, 'row')}"
+                f"The fits of the quantiles on either side cross at {count(sandwich.crossed, 'row')}"
                 ", which the standard errors take to have no density."
             )
     return [Note(printable(text), "remark") for text in texts]

@@ -27,16 +27,16 @@ class Run(NamedTuple):
 class Band:
     """`limits` bound the residuals over their lengths: for rows off the pilot, and for rows on it.
 
-    A row that one of the `rejected` fits put on the other side is kept too.
+    A row that one of the `guards` puts on the other side is kept too.
     """
 
     pilot: Vertex
     limits: Floats
-    rejected: tuple[Vertex, ...]
+    guards: tuple[Vertex, ...]
 
     @classmethod
     def around(
-        cls, pilot: Vertex, sample: Run, counts: Floats, reach: float, rejected: list[Vertex]
+        cls, pilot: Vertex, sample: Run, counts: Floats, reach: float, guards: list[Vertex]
     ) -> Band:
         """With about `reach` rows on each side, where a row of the sample stands for `counts`."""
         distances, is_tied = _distances(pilot, sample)
@@ -47,7 +47,7 @@ class Band:
             beyond = rows[np.cumsum(counts[rows]) > reach]
             if len(beyond):
                 limits[tied, above] = abs(distances[beyond[0]])
-        return cls(pilot, limits, tuple(rejected))
+        return cls(pilot, limits, tuple(guards))
 
     def outside(self, run: Run) -> tuple[Mask, Mask]:
         """The rows below the band, and those above it."""
@@ -55,7 +55,7 @@ class Band:
         below, above = distances <= -self.limits[0, 0], distances >= self.limits[0, 1]
         below |= is_tied & (distances <= -self.limits[1, 0])
         above |= is_tied & (distances >= self.limits[1, 1])
-        for vertex in self.rejected:
+        for vertex in self.guards:
             kept = ~misplaced(run.program, vertex, below, above)
             below, above = below & kept, above & kept
         return below, above

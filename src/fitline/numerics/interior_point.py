@@ -71,7 +71,7 @@ def nearness(program: Program, tau: float, start: Floats) -> Floats:
 
 def _shows_vertex(point: _Point, size: int) -> bool:
     """Whether the dual has left its bounds for no more rows than a vertex has."""
-    return point.gap < 1e-2 and np.count_nonzero(point.a * point.s > 1e-2) <= size
+    return point.gap < 1e-2 and int(np.count_nonzero(point.a * point.s > _SETTLED)) <= size
 
 
 def _central(residuals: Floats, mu: float) -> _Point:

@@ -39,7 +39,7 @@ class _Simplex:
 
     def descend(self, tilt: Floats) -> Vertex:
         """Pivot until no edge lowers the loss, and no level edge lowers `tilt @ coef`."""
-        visited = set()
+        visited = set[int]()
         while self._slack < _MOST_SLACK * ROUNDING:
             vertex = self._vertex()
             residuals, _ = self._program.residuals(vertex)

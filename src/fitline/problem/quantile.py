@@ -38,7 +38,7 @@ class Balance(NamedTuple):
     rows_on: int
 
 
-class Spread(NamedTuple):
+class DensitySandwich(NamedTuple):
     """The covariance of the working coefficients over tau (1 - tau), as `root @ root.T`.
 
     `unknown` holds unit rows, in orthonormal coordinates: directions with no density to go by.
@@ -84,7 +84,7 @@ class QuantileProblem:
         scale = problem.design.response_scale
         return Balance(goodness, loss / scale, constant_loss / scale, below, on, int(rows_on))
 
-    def spread(self, lower: Optimum, upper: Optimum, width: float) -> Spread:
+    def sandwich(self, lower: Optimum, upper: Optimum, width: float) -> DensitySandwich:
         """Hendricks and Koenker's sandwich, from the fits of two quantiles `width` apart.
 
         It is inv(H) J inv(H), with J = X'W²X and H = X'WFX. F holds each row's density, which is
@@ -110,7 +110,7 @@ class QuantileProblem:
         moments, crossed = problem.reduce(sums, by_place(operator.add))
         size = len(self._columns)
         if not moments.dense[0, 0]:
-            return Spread(np.zeros((size, size)), np.eye(size), crossed)
+            return DensitySandwich(np.zeros((size, size)), np.eye(size), crossed)
         bread = Reweighted(problem, layout, lambda r: densities(r, *gaps(r)), moments).solve()
         inverse = np.zeros((size, len(bread.factor.kept)))
         inverse[bread.factor.kept] = invert_upper(bread.factor.upper)
@@ -118,8 +118,8 @@ class QuantileProblem:
         nulls[bread.factor.kept] = -bread.mix
         unknown = np.linalg.qr(self.start.upper @ nulls)[0]
         half = self._meat(layout, unknown) @ inverse @ inverse.T
-        root = np.linalg.qr(half, mode="r").T / problem.design.response_scale
-        return Spread(root, unknown.T, crossed)
+        root = np.asarray(np.linalg.qr(half, mode="r")).T / problem.design.response_scale
+        return DensitySandwich(root, unknown.T, crossed)
 
     def _meat(self, layout: Layout, unknown: Floats) -> Floats:
         """A root of J. Rows along an unknown direction only settle that, so they are left out."""

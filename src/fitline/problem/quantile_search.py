@@ -32,7 +32,7 @@ _REACH = 3.5
 # Past this squared condition number, the columns are made orthonormal first.
 _WORST_CONDITION = 1e9
 _MOST_DENSE_COLUMNS = 40
-_MOST_REJECTED = 12
+_MOST_GUARDS = 12
 
 
 class Optimum(NamedTuple):
@@ -119,20 +119,23 @@ class _Search:
             return [self._solve(whole, tau) for tau in taus]
         sample, counts = self._sample()
         small = Program.stacked([sample.program.weighted(counts), *self._fixed])
-        pilot, reach, rejected = self._solve(small, taus[0])[0], self._reach(taus), list[Vertex]()
+        pilot, reach, guards = self._solve(small, taus[0])[0], self._reach(taus), list[Vertex]()
         while True:
-            band = Band.around(pilot, sample, counts, reach, rejected)
+            band = Band.around(pilot, sample, counts, reach, guards)
             program = self._gather(band)
             found = [self._solve(program, tau, pilot.coef) for tau in taus]
             tried = [vertex for vertices in found for vertex in vertices]
             wrong = self._reduce(partial(_count_misplaced, band, tried))
             if not wrong.any():
                 return found
-            # A few rows can join the band. If there are many, it was too narrow.
-            few = (wrong > 0) & (wrong <= 2 * reach)
-            rejected += compress(tried, few)
-            if wrong.max() > 2 * reach or len(rejected) > _MOST_REJECTED:
-                reach, rejected = 2 * reach, rejected[: _MOST_REJECTED // 2]
+            if wrong.max() <= 2 * reach and len(guards) < _MOST_GUARDS:
+                guards += compress(tried, wrong)
+            else:
+                # Quantiles to either side follow the residuals' spread, where that is uneven.
+                reach *= 1.5
+                tau, apart = taus[0], reach / self._count
+                sides = max(tau - apart, tau / 100), min(tau + apart, 1 - (1 - tau) / 100)
+                guards = [self._solve(small, side)[0] for side in sides]
 
     def optimum(self, vertices: list[Vertex]) -> Optimum:
         (coef, _, error), turn = vertices[0], self._reader.turn
