@@ -50,6 +50,7 @@ CASES = {
     "empty": ("y ~ x + z", {"method": "ridge", "alpha": 1}, [{"x": None}]),
     "many levels": ("y ~ x * shop + h + z", {}, [{"shop": "s0077"}, {"shop": "s0000", "h": "u"}]),
     "both ways": ("y ~ C(code) + code:x", {"method": "lasso", "alpha": 0.01}, [{"code": 4}]),
+    "quantile": ("log(y) ~ x + lone", {"method": "quantile", "weights": "w"}, [{"lone": "one"}]),
     "odd labels": ("y ~ odd", {"label_case": "keep"}, [{"odd": level} for level in ODD]),
 }
 
@@ -89,7 +90,11 @@ def case(name):
     for change in [{}, *changes]:
         row = TYPICAL | change
         new = {key: np.nan if value is None else value for key, value in row.items()}
-        single, mean = (analysis.model.predict(new, kind) for kind in ("prediction", "confidence"))
+        mean = analysis.model.predict(new, "confidence")
+        if name == "quantile":
+            single = mean.with_columns(lower=None, upper=None)
+        else:
+            single = analysis.model.predict(new, "prediction")
         found.append((row, [*single.row(0)[:3], *mean.row(0)[1:3]], single["note"][0] or ""))
     return analysis, found
 

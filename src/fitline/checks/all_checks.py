@@ -158,6 +158,8 @@ def _sample_size(fit: Fit) -> Check:
 
 def _overfitting(fit: Fit, sums: ResidualSums | None, influence: Check) -> Check | None:
     state = fit.state
+    if state.quantile is not None:
+        return _quantile_overfitting(state, state.quantile)
     goodness, metrics = state.goodness, state.record.metrics
     training = goodness.residual / math.sqrt(goodness.total_weight)
     held_out, large = {}, {}
@@ -191,6 +193,26 @@ def _overfitting(fit: Fit, sums: ResidualSums | None, influence: Check) -> Check
     check = Check("passed", summary, evidence, size=error * error)
     if not any(large[name] and error > _ERROR_RATIO * training for name, error in held_out.items()):
         return check
+    return _found_overfitting(check)
+
+
+def _quantile_overfitting(state: State, tau: float) -> Check:
+    train, test = (state.record.metrics.get(part, {}) for part in ("train", "test"))
+    if not (test.get("n_obs") and train["pinball_loss"]):
+        return Check.not_run("it needs test rows, and a fit that is not exact")
+    before, after = train["pinball_loss"], test["pinball_loss"]
+    summary = f"pinball loss: training {plain_number(before)}, test {plain_number(after)}"
+    evidence = {"train_pinball_loss": before, "test_pinball_loss": after}
+    check = Check("passed", summary, evidence, size=after * after)
+    # The few rows beyond the quantile decide how far the loss varies by chance.
+    sizes = [math.ceil(2 * min(tau, 1 - tau) * part["n_obs"]) for part in (test, train)]
+    chance = FTest.of((after / before) ** 2, sizes[0], sizes[1]).p_value
+    if after <= _ERROR_RATIO * before or chance >= SIGNIFICANCE / 2:
+        return check
+    return _found_overfitting(check)
+
+
+def _found_overfitting(check: Check) -> Check:
     seen = f"The model does much worse on rows that it was not fitted to ({check.summary})."
     advice = "Use fewer terms, or gather more rows."
     return check.found("overfitting", seen, "Expect the larger error on new rows.", advice)

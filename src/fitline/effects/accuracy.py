@@ -87,6 +87,8 @@ def _quantile_sentence(state: State, name: str) -> str:
     if (test := state.record.metrics.get("test")) and test["n_obs"]:
         rows = count(int(test["n_obs"]), "held-out row")
         text += f". Of {rows}, {_about(test['share_below'])} lie below"
+    if not state.design.request.terms:
+        return f"{text}."
     if not share > 0.005:
         return f"{text}. It fits no better than one {centre} for all rows."
     shown = "over 99%" if share > 0.994 else f"{share:.0%}"

@@ -18,7 +18,7 @@ from fitline.numerics.variance import row_norms
 from fitline.problem.estimate import Estimate
 from fitline.problem.formula import FormulaProblem
 from fitline.problem.projection import Projection
-from fitline.problem.quantile import Balance, QuantileProblem, DensitySandwich
+from fitline.problem.quantile import Balance, DensitySandwich, QuantileProblem
 from fitline.problem.trials import Trial
 from fitline.text.arguments import is_number, refuse
 from fitline.text.errors import Note
@@ -157,9 +157,10 @@ def _cautions(
                 "assume a response with few ties, so do not rely on them."
             )
         if sandwich.crossed:
+            rows = count(sandwich.crossed, "row")
             texts.append(
-                f"The fits of the quantiles on either side cross at {count(sandwich.crossed, 'row')}"
-                ", which the standard errors take to have no density."
+                f"The fits of the quantiles on either side cross at {rows}, which the standard "
+                "errors take to have no density."
             )
     return [Note(printable(text), "remark") for text in texts]
 

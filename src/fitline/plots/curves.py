@@ -166,6 +166,8 @@ class _View:
             panel.band(x, single["lower"], single["upper"], color, 0.09, label)
         elif whole and self.by and np.isfinite(mean["lower"]).any():
             self.sheet.note(f"Bands are {subject.level} confidence intervals.")
+        if whole and self.by and subject.state.quantile is not None:
+            self.sheet.note(f"Each line is the {subject.fit_label.lower()}.")
         return True
 
     def _draw_levels(self, levels: tuple[str, ...], whole: bool) -> bool:

@@ -82,7 +82,11 @@ class ResidualPlots:
             if np.isfinite(x[at] + y[at]):
                 panel.point_names.append((x[at], y[at], name))
         usable = self._random & np.isfinite(y)
-        if smooth and usable.sum() >= _FEWEST_TO_SMOOTH:
+        tau = self._subject.state.quantile
+        if smooth and tau is not None:
+            label = f"Their {self._subject.state.centre()}"
+            panel.line(*_running_quantile(x[usable], y[usable], tau), INK, label, linewidth=1.3)
+        elif smooth and usable.sum() >= _FEWEST_TO_SMOOTH:
             panel.line(*_loess(x[usable], y[usable]), INK, linewidth=1.3)
         if lost := int(np.isnan(y).sum()):
             self._sheet.note(f"Rows with leverage 1 have no standardised residual: {lost:,} here.")
@@ -122,6 +126,15 @@ class ResidualPlots:
             for side, end in ((largest[values[largest] < 0], 0), (largest[values[largest] > 0], 1)):
                 shares[side] = np.abs(end - (np.arange(len(side)) + 0.5) / self._subject.size)
         return shares
+
+
+def _running_quantile(x: Floats, y: Floats, tau: float) -> tuple[Floats, Floats]:
+    """In up to eight runs of x, each with some ten points beyond its quantile."""
+    runs = np.array_split(np.argsort(x), int(np.clip(len(x) * min(tau, 1 - tau) // 10, 1, 8)))
+    if len(runs) < 2:
+        return x[:0], y[:0]
+    across, up = np.array([(np.median(x[run]), np.quantile(y[run], tau)) for run in runs]).T
+    return across, up
 
 
 def _loess(x: Floats, y: Floats) -> tuple[Floats, Floats]:

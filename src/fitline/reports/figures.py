@@ -48,6 +48,12 @@ _GUIDES = {
         "towards itself: check it for a mistake.",
     ),
 }
+_QUANTILE_GUIDES = {
+    "fit": "Each dot is a row. The fit follows the {} of the rows, all along its length.",
+    "actual": "Each dot is a row. Those above the line fell short of their predicted {}.",
+    "residuals": "A residual is the actual value less the predicted one. Their {} should stay near "
+    "zero: a bend means that the model misses a curve.",
+}
 
 
 class Picture(NamedTuple):
@@ -68,7 +74,12 @@ def pictures_of(examination: Examination) -> dict[str, Picture]:
         if kind in _GUIDES and not lone:
             size = (WIDE[0], None if kind == "coefficients" else WIDE[1])
             figure = plots.plot_analysis(examination, kind, size=size, title=False)
-            found[kind] = Picture.of(figure, kind, *_GUIDES[kind])
+            title, guide = _GUIDES[kind]
+            if state.quantile is not None:
+                guide = _QUANTILE_GUIDES.get(kind, guide).format(
+                    state.centre(turned_back=kind == "fit")
+                )
+            found[kind] = Picture.of(figure, kind, title, guide)
     return found
 
 
