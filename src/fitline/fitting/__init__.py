@@ -18,7 +18,8 @@ def fit(formula: str, data: Any, **options: Any) -> Model:
     Parameters
     ----------
     formula : str
-        Such as `"mpg ~ weight + C(origin)"`, or `"mpg ~ ."` for all other columns.
+        Such as `"mpg ~ weight + C(origin)"`, or `"mpg ~ ."` for all other columns. The response
+        alone, `"mpg"`, is short for `"mpg ~ ."` with `method="auto"`.
     data : path, glob, DataFrame, LazyFrame or dict of columns
         CSV, TSV, xlsx or Parquet; pandas, Polars or Dask.
     weights : str or sequence, optional
@@ -50,7 +51,8 @@ def fit(formula: str, data: Any, **options: Any) -> Model:
     degree : int or "auto", optional
         Add the powers and products of the numeric predictors up to this degree. "auto" takes
         the degree that `fitline.sweep_degrees` recommends.
-    method : {"ols", "ridge", "lasso", "elasticnet", "huber", "quantile"}, default "ols"
+    method : {"ols", "ridge", "lasso", "elasticnet", "huber", "quantile", "auto"}, default "ols"
+        "auto" finds the model, taking the formula as its list of candidates.
         Only least squares and quantile regression give standard errors and p-values.
     quantile : float, default 0.5
         The quantile of the response that `method="quantile"` predicts. There, as in R's `rq`,
@@ -98,7 +100,7 @@ def fit(formula: str, data: Any, **options: Any) -> Model:
     >>> model.equation
     'y = 2.2 + 0.6 * x'
     """
-    state = Study.run(formula, data, FitOptions.of(options), fit_study).state
+    state = Study.run(formula, data, FitOptions.for_formula(formula, options), fit_study).state
     warn_about(state.record.notes)
     return Model(state)
 
