@@ -28,7 +28,7 @@ from fitline.problem.base import Problem
 
 _FEWEST_SAMPLED = 1500
 # The band reaches this many standard errors of the pilot to each side.
-_REACH = 3.5
+_REACH = 4
 # Past this squared condition number, the columns are made orthonormal first.
 _WORST_CONDITION = 1e9
 _MOST_DENSE_COLUMNS = 40

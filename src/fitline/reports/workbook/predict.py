@@ -109,6 +109,8 @@ def _write_answer(
     sheet.add(
         Cell("Prediction", "answer"), result("prediction", expression.prediction, "B", "answer")
     )
+    if expression.intervals and state.quantile is not None:
+        sheet.add(f"The {centre} has no prediction interval.", style="quiet")
     for key, title, lower, upper in expression.intervals:
         ends = result(f"{key}_lower", lower, "B"), result(f"{key}_upper", upper, "C")
         meaning = "for one new row" if key == "prediction" else f"for the {centre} of such rows"
