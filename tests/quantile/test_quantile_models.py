@@ -125,6 +125,12 @@ def test_the_words_are_of_the_percentile(tmp_path):
     assert any("its 10th percentile" in note for note in fit("1 / mpg ~ weight", CARS).notes)
 
 
+def test_a_forecast_has_the_confidence_interval():
+    model = fit("y ~ t", noisy(100).assign(t=range(100)), time="t")
+    ends = ["prediction", "lower", "upper"]
+    close(model.forecast(2)[ends], model.predict({"t": [100, 101]}, "confidence")[ends])
+
+
 def test_uneven_spread_is_no_finding_but_a_bend_is():
     table, options = noisy(2000), {"method": "quantile", "quantile": 0.9}
     table["uneven"] = (table.y - table.x) * (5 + table.x)

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from fitline.data.blocks import Kind
 from fitline.design.formula.printing import ALL_DIGITS
 from fitline.design.polynomials import round_quartiles
 from fitline.methods.base import Solution
@@ -19,7 +20,7 @@ from fitline.model.fit_notes import (
     yes_no_notes,
 )
 from fitline.model.holdout import score, unfenced
-from fitline.model.state import Extent, MethodRecord, Record, State
+from fitline.model.state import Extent, MethodRecord, Record, State, TimeAxis
 from fitline.model.study import Study
 from fitline.numerics.types import Mask
 from fitline.problem.columns import scaled_coefficients
@@ -116,7 +117,18 @@ def _record(
             name: max(problem.design.levels[name], key=counts.__getitem__)
             for name, counts in problem.level_counts.items()
         },
+        time_axis=_time_axis(study, problem),
     )
+
+
+def _time_axis(study: Study, problem: FormulaProblem) -> TimeAxis | None:
+    time, latest = problem.dataset.cleaning.time, problem.row_counts.latest
+    if time is None or latest is None:
+        return None
+    from fitline.design.spacing import spacing_of
+
+    kind = study.source.kinds[time]
+    return TimeAxis(time, kind, spacing_of(latest, dates=kind == Kind.DATE))
 
 
 def _with_degree(

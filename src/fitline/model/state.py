@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from fitline.covariance.uncertainty import Uncertainty
+from fitline.data.blocks import Kind
 from fitline.data.reading.cells import LABEL_MARKERS
 from fitline.design.cleaning import Cleaning
 from fitline.design.design import Design
@@ -23,6 +24,9 @@ from fitline.problem.goodness import Goodness
 from fitline.text.errors import Note
 from fitline.text.wording import percentile
 
+if TYPE_CHECKING:
+    from fitline.design.spacing import Spacing
+
 
 @dataclass(frozen=True)
 class Extent:
@@ -31,6 +35,15 @@ class Extent:
     low: float
     high: float
     typical: tuple[float, float, float]
+
+
+@dataclass(frozen=True)
+class TimeAxis:
+    """The time column, and how it goes on; `spacing` is None if it is irregular."""
+
+    column: str
+    kind: Kind
+    spacing: Spacing | None
 
 
 @dataclass(frozen=True)
@@ -59,6 +72,8 @@ class Record:
         For "train" and "test", if the rows were split: `r_squared`, `mae`, `mse` and `rmse`.
     commonest : mapping
         The level of each categorical column that has the most rows. Older saved models lack it.
+    time_axis : TimeAxis, optional
+        None with no time column, and in older saved models.
     """
 
     formula: str
@@ -73,6 +88,7 @@ class Record:
     scaled_coef: Floats | None = None
     metrics: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     commonest: Mapping[str, str] = field(default_factory=dict)
+    time_axis: TimeAxis | None = None
 
 
 @dataclass(frozen=True)
@@ -95,6 +111,11 @@ class State:
     def quantile(self) -> float | None:
         """The one that was fitted, if the model predicts a quantile and not the mean."""
         return self.method.details.get("quantile")
+
+    @property
+    def widest_interval(self) -> str:
+        """A quantile tells nothing of where one new row may fall."""
+        return "prediction" if self.quantile is None else "confidence"
 
     def centre(self, mean: str = "average", *, turned_back: bool = False) -> str:
         """What is predicted, in words: `mean`, or a percentile."""

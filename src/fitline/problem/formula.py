@@ -78,7 +78,9 @@ class FormulaProblem(Problem):
     @classmethod
     def encoded_by(cls, encoder: Encoder, dataset: Dataset) -> FormulaProblem:
         (summary, log_weights, fingerprint), row_counts = dataset.survey(
-            partial(_totals, encoder, dataset.cleaning.weights), partial(_merge_totals, encoder)
+            partial(_totals, encoder, dataset.cleaning.weights),
+            partial(_merge_totals, encoder),
+            responses=column_names(encoder.request.response),
         )
         design, moments = design_and_moments(encoder, summary, dataset.cleaning)
         cleaning = dataset.cleaning
