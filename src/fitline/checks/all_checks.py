@@ -64,7 +64,7 @@ def run_checks(
     state = fit.state
     reason = state.goodness.why_no_inference or (NEEDS_PASS if sums is None else _NO_RESIDUALS)
     if reason == _NO_RESIDUALS and state.quantile is not None:
-        reason = "too many rows tie with the fit"
+        reason = "too many rows tie with the fit, or too few lie beyond it"
     if state.error_model is not None:
         return _of_found_model(fit, view, reason)
     checks = dict.fromkeys(_OF_RESIDUALS, Check.not_run(reason))

@@ -38,9 +38,9 @@ class Inspection:
                 if dated is shared:
                     raise
                 sums = shared.run(fit, keep_rows=keep_rows)
-            # Of a quantile's residuals only the signs mean anything, and ties have none.
-            has_ties = fit.state.quantile is not None and shared.resistance is None
-            if fit.state.goodness.why_no_inference is None and sums.powers[1] > 0 and not has_ties:
+            # Of a quantile's residuals only the signs mean anything, and they may be too few.
+            no_signs = fit.state.quantile is not None and shared.resistance is None
+            if fit.state.goodness.why_no_inference is None and sums.powers[1] > 0 and not no_signs:
                 residuals = ResidualView(fit, shared, sums)
         return cls(fit, space, shared, sums, residuals, run_checks(fit, space, sums, residuals))
 

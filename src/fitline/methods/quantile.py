@@ -72,6 +72,7 @@ class Quantile(Method):
             notes.append(no_standard_errors(uncertainty.reason))
         if problem.dataset.cleaning.weights is not None:
             notes.append(Note("As in R's rq, a weight multiplies its row's loss.", "remark"))
+        has_signs = not (_has_many_ties(start, balance) or _is_extreme(tau, problem.row_count))
         return Solution(
             estimate=estimate,
             coef=estimate.coefficients(),
@@ -80,7 +81,7 @@ class Quantile(Method):
             uncertainty=uncertainty,
             details=_details(balance, tau, is_unique=fit.is_unique),
             notes=tuple(notes),
-            resistance=None if _has_many_ties(start, balance) else partial(_sign_weights, tau),
+            resistance=partial(_sign_weights, tau) if has_signs else None,
         )
 
     def trial(self, problem: FormulaProblem) -> Trial:
@@ -128,6 +129,10 @@ def _uncertainty(
     return replace(found, overall=found.wald_test(estimate, slopes, slopes @ estimate.working))
 
 
+def _is_extreme(tau: float, size: int) -> bool:
+    return size * min(tau, 1 - tau) < _FEWEST_BEYOND and tau != 0.5
+
+
 def _has_many_ties(start: Projection, balance: Balance) -> bool:
     extra = balance.rows_on - len(start.estimate.kept)
     return extra > max(len(start.estimate.kept), _MANY_TIES * start.problem.row_count)
@@ -142,10 +147,11 @@ def _cautions(
 ) -> list[Note]:
     """Why the standard errors, which hold for many rows of a continuous response, may not."""
     texts, size = [], start.problem.row_count
-    if size * min(tau, 1 - tau) < _FEWEST_BEYOND and tau != 0.5:
+    if _is_extreme(tau, size):
         texts.append(
             f"Of {count(size, 'row')}, fewer than {_FEWEST_BEYOND} can lie beyond the "
-            f"{percentile(tau)}, so the fit rests on the most extreme ones."
+            f"{percentile(tau)}, so the fit rests on the most extreme ones, and any standard "
+            "errors are too small as a rule."
         )
     if uncertainty.root is not None:
         lacking = np.isnan(uncertainty.std_err)

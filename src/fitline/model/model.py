@@ -239,7 +239,7 @@ class Model(Result):
         self,
         ahead: int,
         data: Any = None,
-        interval: str | None = "auto",
+        interval: str | None = "widest",
         *,
         level: float | None = None,
         transformed: bool = False,
@@ -255,8 +255,8 @@ class Model(Result):
             How many steps of the time column: the option `time`, or else the model's one date.
         data : dict, DataFrame or path, optional
             The other predictors, each with one value for all steps or one for each.
-        interval : {"auto", "prediction", "confidence", None}, default "auto"
-            "auto" is the prediction interval or, for a quantile, the confidence interval.
+        interval : {"widest", "prediction", "confidence", None}, default "widest"
+            "widest" is the prediction interval or, for a quantile, the confidence interval.
         level, transformed, **reading
             As in `predict`.
 
@@ -273,7 +273,7 @@ class Model(Result):
         """
         from fitline.model.forecast import forecast_table
 
-        interval = self._state.widest_interval if interval == "auto" else interval
+        interval = self._state.widest_interval if interval == "widest" else interval
         ask = Ask.of(self._state, interval, level, transformed)
         return forecast_table(self._state, ahead, data, ask, read_options(reading))
 
