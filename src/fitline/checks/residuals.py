@@ -167,7 +167,7 @@ class ResidualPass:
             sampling_rate=1.0 if size <= MOST_VALUES else 0.9 * MOST_VALUES / size,
             ranged=numeric if len(numeric) <= _MOST_RANGED_COLUMNS else [],
             has_room=has_room,
-            resistance=None if weight is None else weight.of,
+            resistance=solution.resistance if weight is None else weight.of,
             wanted=state.cleaning.wanted,
             time=state.cleaning.time,
         )

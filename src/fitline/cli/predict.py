@@ -80,7 +80,9 @@ def predict(
         check_output(output, *filter(None, [data, model]))
     state, notes = load_state(model), list[str]()
     if ahead is not None:
-        ask = Ask.of(state, interval or "prediction", options.pop("level", None), transformed)
+        ask = Ask.of(
+            state, interval or state.widest_interval, options.pop("level", None), transformed
+        )
         table = _forecast(state, ahead, data, ask, options, notes)
         notes += write_table(table, output, json=json)
         tell_notes([*notes, *_what_is_predicted(state, transformed)])
@@ -106,7 +108,7 @@ def predict(
 
 
 def _what_is_predicted(state: State, as_fitted: bool) -> list[str]:
-    said = state.design.what_is_predicted
+    said = state.design.what_is_predicted(state.quantile)
     return [said] if said and not as_fitted else []
 
 

@@ -122,7 +122,10 @@ class Model(Result):
 
     @property
     def train(self) -> dict[str, float] | None:
-        """`r_squared`, `mae`, `mse` and `rmse` on the training rows, given a `test_size`."""
+        """`r_squared`, `mae`, `mse` and `rmse` on the training rows, given a `test_size`.
+
+        The fit of a quantile adds `pinball_loss` and `share_below`, which are the ones to judge by.
+        """
         return dict(self._state.record.metrics.get("train", {})) or None
 
     @property
@@ -209,7 +212,7 @@ class Model(Result):
         data : path, DataFrame, LazyFrame or dict
             A dict of single values or a pandas Series is one row; a list of dicts is several.
         interval : {"confidence", "prediction"}, optional
-            For the mean of such rows, or for one new observation.
+            For the mean of such rows, or for one new observation. A quantile has only the first.
         level : float, optional
         transformed : bool, default False
             With a response such as `log(y)`, predict `log(y)` rather than `y`.
@@ -236,7 +239,7 @@ class Model(Result):
         self,
         ahead: int,
         data: Any = None,
-        interval: str | None = "prediction",
+        interval: str | None = "widest",
         *,
         level: float | None = None,
         transformed: bool = False,
@@ -252,7 +255,8 @@ class Model(Result):
             How many steps of the time column: the option `time`, or else the model's one date.
         data : dict, DataFrame or path, optional
             The other predictors, each with one value for all steps or one for each.
-        interval : {"prediction", "confidence", None}, default "prediction"
+        interval : {"widest", "prediction", "confidence", None}, default "widest"
+            "widest" is the prediction interval or, for a quantile, the confidence interval.
         level, transformed, **reading
             As in `predict`.
 
@@ -269,6 +273,7 @@ class Model(Result):
         """
         from fitline.model.forecast import forecast_table
 
+        interval = self._state.widest_interval if interval == "widest" else interval
         ask = Ask.of(self._state, interval, level, transformed)
         return forecast_table(self._state, ahead, data, ask, read_options(reading))
 

@@ -44,6 +44,12 @@ class Ask:
     @classmethod
     def of(cls, state: State, interval: str | None, level: float | None, transformed: bool) -> Ask:
         kind = None if interval is None else choose("interval", interval, INTERVALS)
+        if kind == "prediction" and state.quantile is not None:
+            raise FitlineError(
+                f"A model of the {state.centre()} has no prediction interval: it knows nothing of "
+                "the other quantiles. Ask for a confidence interval or, for a range that holds 90% "
+                "of new rows, fit the quantiles 0.05 and 0.95."
+            )
         return cls(kind, check_level(state.record.level if level is None else level), transformed)
 
 
@@ -147,7 +153,7 @@ def predict_block(state: State, block: Block, ask: Ask) -> Predicted:
             values |= {"lower": fitted - margin, "upper": fitted + margin}
         if state.error_model is not None:
             return Predicted(_calibrated(state, values, variance, ask, notes), notes.labels())
-    if is_yes_no(design, state.goodness, state.extents):
+    if state.quantile is None and is_yes_no(design, state.goodness, state.extents):
         # A group that is all 0 or all 1 is predicted as that, but for rounding.
         notes.add(np.abs(fitted - 0.5) > 0.5 + 1e-9, "the predicted probability is outside 0 to 1")
     inverse = design.inverse
@@ -303,7 +309,7 @@ def _margin(state: State, rows: Rows, variance: Floats, ask: Ask, answered: Mask
     df: Floats | int = state.uncertainty.df
     if ask.interval == "confidence" and state.uncertainty.freedom is not None:
         df = _df_of_rows(state, rows, ~np.isnan(variance) & answered)
-    return np.sqrt(variance) * (state.goodness.sigma * t_multiplier(ask.level, df))
+    return np.sqrt(variance) * (state.error_unit * t_multiplier(ask.level, df))
 
 
 def _df_of_rows(state: State, rows: Rows, wanted: Mask) -> Floats:

@@ -21,13 +21,19 @@ def draw_forecast(
     sheet: PlotSheet, panel: Panel, subject: Subject, examination: Examination
 ) -> None:
     examination.check_unchanged()
-    interval = "confidence" if weight_inputs(subject.state) else "prediction"
+    interval = "confidence" if weight_inputs(subject.state) else subject.state.widest_interval
     history = RecentSeries.of(examination.fit, interval)
     forecast, ahead, name = history.forecast, history.ahead, subject.inverse.column
     scale: Scale = "date" if forecast.kind == Kind.DATE else "number"
     if scale == "number" and not (forecast.times % 1).any():
         scale = "whole"
-    panel.describe(f"Forecast of {name}", forecast.time, name, scale, subject.scale(name))
+    panel.describe(
+        f"Forecast of {subject.state.predicted(name)}",
+        forecast.time,
+        name,
+        scale,
+        subject.scale(name),
+    )
     width = np.interp(len(history.times), [100, 1500], [1.4, 0.5])
     marker = "o" if len(history.times) <= _MOST_MARKED else "none"
     dots = {"marker": marker, "markersize": 3.2, "linewidth": width}
