@@ -134,9 +134,9 @@ class State:
 
     @cached_property
     def error_unit(self) -> float:
-        """Variances are in units of its square, lest they overflow. For least squares, sigma."""
+        """Variances are in units of its square, lest they overflow. It is sigma if there is one."""
         root = self.uncertainty.root
-        if self.goodness.df_resid is not None or root is None:
+        if self.goodness.sigma > 0 or root is None:
             return self.goodness.sigma
         errors = row_norms(root) * self.estimate.sizes[self.estimate.kept]
         return float(np.median(errors[errors > 0])) * self.goodness.total_weight**0.5
