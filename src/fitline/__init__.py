@@ -27,8 +27,10 @@ if TYPE_CHECKING:
     from fitline.fitting import fit as fit
     from fitline.fitting.lines import Line as Line
     from fitline.fitting.lines import line as line
+    from fitline.grouped import fit_by as fit_by
+    from fitline.grouped.fits import Fits as Fits
+    from fitline.loading import load as load
     from fitline.model.model import Model as Model
-    from fitline.model.model import load as load
     from fitline.model.nested import f_test as f_test
     from fitline.selection.comparison import compare as compare
     from fitline.selection.cross_validation import cross_validate as cross_validate
@@ -42,6 +44,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "Analysis": "analysis",
     "ElasticNet": "estimators.penalized",
+    "Fits": "grouped.fits",
     "GradientDescentRegressor": "estimators.gradient_descent",
     "Lasso": "estimators.penalized",
     "LassoCV": "estimators.lasso_cv",
@@ -58,9 +61,10 @@ _HOMES = {
     "explore": "exploration",
     "f_test": "model.nested",
     "fit": "fitting",
+    "fit_by": "grouped",
     "forward_select": "selection.forward",
     "line": "fitting.lines",
-    "load": "model.model",
+    "load": "loading",
     "penalty_path": "selection.penalties",
     "sweep_degrees": "selection.degrees",
 }

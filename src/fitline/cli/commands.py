@@ -35,6 +35,9 @@ class _Command(click.Command):
         try:
             return super().parse_args(ctx, args)
         except click.UsageError as error:
+            if isinstance(error, click.NoSuchOption) and error.option_name == "--by":
+                hint = "For one group's report or scores, give its rows alone."
+                raise click.UsageError(f"Only fitline fit takes --by. {hint}", ctx) from None
             if "extra argument" not in error.message:
                 raise
             hint = "Put a formula in quotes, and a glob too."

@@ -14,6 +14,8 @@ from fitline.text.errors import FitlineError
 
 @command(
     {
+        "by": (list[str], "COLUMN", "Fit each group of rows by itself. May be repeated."),
+        "output": (Path, "FILE", "With --by, the coefficients as .csv, .tsv, .parquet or .xlsx."),
         "save": (Path, "FILE", "Save the model, for fitline predict."),
         "plot": (Path, "FILE", "Draw the fit and its checks, as .png, .svg or .pdf."),
         "checks": (
@@ -30,6 +32,8 @@ def fit(
     data: str,
     formula: str,
     *,
+    by: tuple[str, ...] = (),
+    output: Path | None = None,
     save: Path | None = None,
     plot: Path | None = None,
     checks: bool | None = None,
@@ -45,7 +49,19 @@ def fit(
       fitline fit cars.csv "log(mpg) ~ weight + weight^2 + C(origin)" --save model.json
       fitline fit cars.csv "mpg ~ weight * origin" --anova 3 --pairs origin --slopes "weight|origin"
       fitline fit cars.csv "mpg ~ ." --impute median --test-size 0.2 --seed 1 --json
+      fitline fit cars.csv "mpg ~ weight" --by origin -o slopes.csv
     """
+    if by:
+        from fitline.cli.fit_by import fit_by
+
+        files = {"--output": output, "--save": save, "--plot": plot}
+        fit_by(data, formula, by, files, options, checks=checks, json=json)
+        return
+    if output is not None:
+        raise FitlineError(
+            "--output writes the table of --by. For one model, use --save or --json."
+        )
+
     from fitline.analysis import answers_to, run_analysis
     from fitline.reports.answers import answer_records, answer_sections
     from fitline.text.invocation import Invocation

@@ -58,8 +58,8 @@ def predict(
       fitline predict curve.json samples.csv --inverse --replicates 3
     """
     from fitline.data.writing import side_by_side, write_table
+    from fitline.loading import load
     from fitline.model.prediction import Ask, predictions
-    from fitline.model.saving import load_state
 
     if inverse and (interval or transformed):
         raise FitlineError("--inverse takes neither --interval nor --transformed. Leave them out.")
@@ -67,7 +67,12 @@ def predict(
         raise FitlineError("--replicates applies only with --inverse. Add that, or leave it out.")
     if output is not None:
         check_output(output, data, model)
-    state, notes = load_state(model), list[str]()
+    state, notes = load(model)._state, list[str]()
+    if inverse and state.by_group is not None:
+        raise FitlineError(
+            "--inverse takes one model, and this file holds one for each group. In Python, use "
+            "fitline.load(path)[group].inverse(values)."
+        )
     with opened(data, options, state.hint) as (source, keywords):
         ask = Ask.of(state, interval, keywords.get("level"), transformed)
         if inverse:

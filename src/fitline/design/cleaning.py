@@ -157,6 +157,17 @@ class Cleaning:
 
     def apply(self, block: Block, *, strict: bool = True) -> tuple[Block, RowCounts]:
         """Keep the usable rows. Unless `strict`, those that would be refused are dropped too."""
+        changed, marks, dropped = self.marked(block, strict=strict)
+        events = {key: Marked.of(block, rows) for key, rows in marks.items() if rows.any()}
+        if dropped.any():
+            changed = changed.take(~dropped)
+        ranges = _ranges(changed if events or self.computes_weights else block)
+        return changed, RowCounts(len(block), len(changed), events, ranges)
+
+    def marked(
+        self, block: Block, *, strict: bool = True
+    ) -> tuple[Block, dict[tuple[Event, str | None], Mask], Mask]:
+        """All rows with their cleaned values, what happened to which, and those to drop."""
         columns = {name: self.relabeled(name, column) for name, column in block.columns.items()}
         marks: dict[tuple[Event, str | None], Mask] = {}
         ranges = _ranges(block)
@@ -184,13 +195,7 @@ class Cleaning:
         for name, (low, high) in self.fences.items():
             values = block.numbers(name)
             marks["outlier", name] = ((values < low) | (values > high)) & ~dropped
-        dropped = dropped | _union(marks, "outlier", len(block))
-        events = {key: Marked.of(block, rows) for key, rows in marks.items() if rows.any()}
-        if dropped.any():
-            changed = changed.take(~dropped)
-        if events or self.computes_weights:
-            ranges = _ranges(changed)
-        return changed, RowCounts(len(block), len(changed), events, ranges)
+        return changed, marks, dropped | _union(marks, "outlier", len(block))
 
     def _check_weights(self, block: Block, dropped: Mask) -> None:
         name = str(self.weights)

@@ -15,7 +15,7 @@ from fitline.data.tables import keyed_table, plain_table
 from fitline.model.options import read_options
 from fitline.model.prediction import Ask
 from fitline.model.prediction_tables import lazy_predictions, prediction_table
-from fitline.model.saving import load_state, save_state
+from fitline.model.saving import save_state
 from fitline.model.state import State
 from fitline.model.summary import equation_text, summary_dict, summary_sections
 from fitline.numerics.cluster import is_dask
@@ -281,14 +281,3 @@ class Model(Result):
 
     def _column(self, name: str, level: float | None = None) -> dict[str, float]:
         return self._state.by_term(self._state.coefficient_columns(self._level(level))[name])
-
-
-def load(path: PathLike) -> Model:
-    """Open a model written by `Model.save` or `fitline fit --save`.
-
-    Raises
-    ------
-    FitlineError
-        If the file is damaged, or was saved by a newer fitline.
-    """
-    return Model(load_state(path))

@@ -158,6 +158,11 @@ def read_options(keywords: Mapping[str, Any], beside: Sequence[str] = ()) -> Rea
     reading = [field.name for field in fields(ReadOptions)]
     known = [*beside, *reading]
     for name in sorted(keywords.keys() - known):
+        if name == "by":
+            raise FitlineError(
+                "The option by does not apply here. For a fit for each group, use fitline.fit_by "
+                "(fitline fit --by); for one group's checks or report, give its rows alone."
+            )
         guess = nearest(name, known)
         hint = f"Did you mean {guess}?" if guess else f"The options are {', '.join(known)}."
         raise FitlineError(f"There is no option {quoted(name)}. {hint}")

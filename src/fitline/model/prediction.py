@@ -79,6 +79,9 @@ def predictions(state: State, source: Source, ask: Ask) -> Iterator[Predicted]:
     if ask.interval == "prediction":
         names |= {name: _weight_column(source, name) for name in weight_inputs(state)}
     wanted = {found: state.cleaning.wanted[name] for name, found in names.items()}
+    if state.by_group is not None:
+        names |= {name: source.column(name) for name in state.by_group.wanted}
+        wanted |= {names[name]: kind for name, kind in state.by_group.wanted.items()}
     # With no predictors, some column must still be read to count the rows.
     wanted = wanted or dict.fromkeys(list(source.kinds)[:1], Kind.CODE)
     return _noting_totals(source, source.map(wanted, partial(_predict_renamed, state, ask, names)))
@@ -109,6 +112,8 @@ def _noting_totals(source: Source, blocks: Iterator[Predicted]) -> Iterator[Pred
 
 def _predict_renamed(state: State, ask: Ask, names: dict[str, str], block: Block) -> Predicted:
     columns = {name: block.columns[found] for name, found in names.items()}
+    if state.by_group is not None:
+        return state.by_group.predict_block(Block(columns, block.positions), ask)
     return predict_block(state, Block(columns, block.positions), ask)
 
 
@@ -142,11 +147,11 @@ def predict_block(state: State, block: Block, ask: Ask) -> Predicted:
         notes.add(np.abs(fitted - 0.5) > 0.5 + 1e-9, "the predicted probability is outside 0 to 1")
     inverse = design.inverse
     if inverse is not None and inverse.steps and not ask.transformed:
-        values = _turned_back(inverse, values, notes, answered)
+        values = turned_back(inverse, values, notes, answered)
     return Predicted(values, notes.labels())
 
 
-def _turned_back(
+def turned_back(
     inverse: Inverse, fitted: dict[str, Floats], notes: RowNotes, answered: Mask
 ) -> dict[str, Floats]:
     name, prediction = printable(inverse.column), inverse(fitted["prediction"])
@@ -182,8 +187,7 @@ def _checked(state: State, name: str, column: Column, notes: RowNotes, answered:
             return column
         missing, infinite = np.isnan(column), np.isinf(column)
         outside = ((column < extent.low) | (column > extent.high)) & ~infinite
-        span = f"{kind.show(extent.low)} to {kind.show(extent.high)}"
-        notes.add(outside, f"{shown} is outside the training range ({span})")
+        notes.add(outside, outside_range(name, kind, extent.low, extent.high))
         notes.add(infinite, f"{shown} is infinite")
         answered &= ~infinite
     if name in cleaning.fills and missing.any():
@@ -194,6 +198,11 @@ def _checked(state: State, name: str, column: Column, notes: RowNotes, answered:
     notes.add(missing, f"{shown} is missing")
     answered &= ~missing
     return column
+
+
+def outside_range(name: str, kind: Kind, low: float, high: float) -> str:
+    span = f"{kind.show(low)} to {kind.show(high)}"
+    return f"{printable(name)} is outside the training range ({span})"
 
 
 def _check_levels(

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
 from fitline.covariance.uncertainty import Uncertainty
+from fitline.data.blocks import Block, Kind
 from fitline.data.reading.cells import LABEL_MARKERS
 from fitline.design.cleaning import Cleaning
 from fitline.design.design import Design
@@ -19,6 +20,9 @@ from fitline.problem.combinations import Combinations
 from fitline.problem.estimate import Estimate
 from fitline.problem.goodness import Goodness
 from fitline.text.errors import Note
+
+if TYPE_CHECKING:
+    from fitline.model.prediction import Ask, Predicted
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,19 @@ class Record:
     commonest: Mapping[str, str] = field(default_factory=dict)
 
 
+class ByGroup(Protocol):
+    """Models that predict in a state's place, each the rows of its own group."""
+
+    @property
+    def wanted(self) -> Mapping[str, Kind]:
+        """The columns that tell a row's group."""
+
+    @property
+    def hint(self) -> Mapping[str, str]: ...
+
+    def predict_block(self, block: Block, ask: Ask) -> Predicted: ...
+
+
 @dataclass(frozen=True)
 class State:
     cleaning: Cleaning
@@ -82,6 +99,7 @@ class State:
     extents: Mapping[str, Extent]
     method: MethodRecord
     record: Record
+    by_group: ByGroup | None = None
 
     @property
     def design(self) -> Design:
@@ -99,7 +117,7 @@ class State:
         for name, levels in self.design.column_levels.items():
             labels = LABEL_MARKERS.intersection([*levels, *self.cleaning.names.get(name, ())])
             hint[f"labels:{name}"] = " ".join(sorted(labels))
-        return hint
+        return hint if self.by_group is None else {**hint, **self.by_group.hint}
 
     @cached_property
     def combinations(self) -> Combinations:
@@ -111,19 +129,23 @@ class State:
 
     def coefficient_columns(self, level: float) -> dict[str, Floats]:
         std_err, df = self.uncertainty.std_err, self.uncertainty.coef_df
-        margin = t_multiplier(level, df) * std_err
-        t = self.coef / std_err
-        columns = {
-            "coef": self.coef.copy(),
-            "std_err": std_err.copy(),
-            "t": t,
-            "p_value": two_sided_p(t, df),
-            "lower": self.coef - margin,
-            "upper": self.coef + margin,
-        }
+        columns = tested_columns(self.coef, std_err, df, t_multiplier(level, df))
         if self.uncertainty.freedom is not None:
             columns["df"] = np.where(np.isnan(std_err), np.nan, df)
         return columns
 
     def by_term(self, values: Floats) -> dict[str, float]:
         return dict(zip(self.design.names, np.asarray(values).tolist(), strict=True))
+
+
+def tested_columns(coef: Floats, std_err: Floats, df: Any, multiplier: Any) -> dict[str, Floats]:
+    """The columns of a table of coefficients; an interval is `multiplier` errors to each side."""
+    margin, t = multiplier * std_err, coef / std_err
+    return {
+        "coef": coef.copy(),
+        "std_err": std_err.copy(),
+        "t": t,
+        "p_value": two_sided_p(t, df),
+        "lower": coef - margin,
+        "upper": coef + margin,
+    }

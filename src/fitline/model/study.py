@@ -64,9 +64,9 @@ class Study:
         study = cls(formula.strip(), source, options, binding, pandas)
         if isinstance(options.degree, int):
             study = study.of_degree(options.degree)
-        return study if options.test_size is None else study._holding_out()
+        return study if options.test_size is None else study.holding_out()
 
-    def _holding_out(self) -> Study:
+    def holding_out(self) -> Study:
         groups = self.grouping
         if groups is not None and self._is_category(groups):
             raise FitlineError(

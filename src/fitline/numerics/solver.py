@@ -33,9 +33,9 @@ Summary = TypeVar("Summary")
 Route = Literal["fast", "refined", "careful"]
 
 # The relative error of one cross-product, summed in tiles and then pairwise.
-_SUM_ERROR = 4 * EPSILON
+SUM_ERROR = 4 * EPSILON
 # The relative error that is accepted rather than make another pass over a large table.
-_TOLERANCE = 1e-10
+TOLERANCE = 1e-10
 # Below this many cells, extra passes cost nothing that anyone would notice.
 _SMALL_CELLS = 20_000
 # Past this many operations, QR of sparse columns is kept for real need.
@@ -141,23 +141,23 @@ class _Attempt:
     def by_cross_products(self, gram: Floats, *, qr_is_costly: bool) -> Solved | None:
         """None where the columns need QR."""
         factor = cholesky_factor(gram, self.size)
-        kept, error = factor.kept, _SUM_ERROR * inverse_norm(factor.upper)
-        if error > (1e-12 if self.small else 1e-7 if qr_is_costly else _TOLERANCE):
+        kept, error = factor.kept, SUM_ERROR * inverse_norm(factor.upper)
+        if error > (1e-12 if self.small else 1e-7 if qr_is_costly else TOLERANCE):
             return None
         # A kept column that varies by little more than its own rounding may yet be dependent.
         if (factor.upper.diagonal() <= 1e3 * EPSILON * self.raw_norms[kept]).any():
             return None
         solution = solution_from(factor, self.size, gram.diagonal()[self.size :], "fast", error)
         suspects = solution.aliased[self.norms[solution.aliased] > 0]
-        rss_error = _SUM_ERROR * self._cancellation(solution) ** 2
+        rss_error = SUM_ERROR * self._cancellation(solution) ** 2
         if self.layout.inference:
             # Reported coefficients can be far smaller than the working ones that cancel to give
             # them, so where refinement is free it is always done.
-            accurate, error = not self.small and rss_error <= _TOLERANCE, max(error, rss_error)
+            accurate, error = not self.small and rss_error <= TOLERANCE, max(error, rss_error)
         else:
             # So can an intercept in a near-perfect fit.
-            accurate = not self.small or (error <= 1e-13 and rss_error <= _TOLERANCE)
-        if accurate and error <= _TOLERANCE and not len(suspects):
+            accurate = not self.small or (error <= 1e-13 and rss_error <= TOLERANCE)
+        if accurate and error <= TOLERANCE and not len(suspects):
             return replace(solution, error=error)
 
         solution, leftover = self._refined(solution, suspects, precise=self.small)
@@ -175,8 +175,8 @@ class _Attempt:
         summarize = partial(triangle_of, columns=self.layout.columns)
         triangle = self.row_pass(summarize, merge_triangles)
         solution = solve_triangle(self.layout, triangle, total_weight)
-        rss_error = _SUM_ERROR * self._cancellation(solution) * self.layout.inference
-        if self.small or max(solution.error, rss_error) > _TOLERANCE:
+        rss_error = SUM_ERROR * self._cancellation(solution) * self.layout.inference
+        if self.small or max(solution.error, rss_error) > TOLERANCE:
             return self._refined(solution, np.arange(0), precise=True)[0]
         return solution
 
@@ -194,7 +194,7 @@ class _Attempt:
     def _needs_precise_residuals(self, solution: Solved) -> bool:
         """Each float64 residual has its own rounding error, which averages out over the rows."""
         error = EPSILON * self._cancellation(solution) / math.sqrt(self.count)
-        return self.layout.inference and error > _TOLERANCE and not self.is_exact(solution).all()
+        return self.layout.inference and error > TOLERANCE and not self.is_exact(solution).all()
 
     def _refined(
         self, solution: Solved, suspects: Integers, *, precise: bool
@@ -209,7 +209,7 @@ class _Attempt:
         targets = np.concatenate([self.size + np.arange(responses), suspects])
         start = np.concatenate([solution.coef.high, solution.mix[:, suspected]], axis=1)
         coef, previous = Double(start, 0 * start), np.inf
-        goal = 1e-27 if self.small else _SUM_ERROR * min(1, _TOLERANCE / solution.error)
+        goal = 1e-27 if self.small else SUM_ERROR * min(1, TOLERANCE / solution.error)
         step = residuals_of if precise else plain_residuals_of
         for _ in range(_MOST_STEPS):
             summarize = partial(step, kept=kept, targets=layout.columns[targets], coef=coef)
@@ -239,7 +239,7 @@ def solve_triangle(layout: Layout, triangle: Floats, total_weight: float) -> Sol
     """Solve from R of `layout.columns`, with no refinement."""
     size, norms = len(layout.predictors), np.linalg.norm(triangle, axis=0)
     factor = qr_factor(triangle, size, layout.raw_norms(norms, total_weight))
-    error = _SUM_ERROR * math.sqrt(inverse_norm(factor.upper))
+    error = SUM_ERROR * math.sqrt(inverse_norm(factor.upper))
     return solution_from(factor, size, norms[size:] ** 2, "careful", error)
 
 

@@ -29,7 +29,7 @@ from fitline.numerics.factors import cholesky_factor, inverse_norm, is_rounding_
 from fitline.numerics.moments import Moments
 from fitline.numerics.rows import Rows
 from fitline.numerics.solver import Layout, qr_is_costly, solve, solve_triangle
-from fitline.numerics.types import Floats
+from fitline.numerics.types import Floats, Integers
 from fitline.problem.base import Problem
 from fitline.problem.dataset import Dataset
 from fitline.problem.estimate import Estimate
@@ -216,6 +216,12 @@ def _no_pass(*_: object, **__: object) -> NoReturn:
 
 def _totals(encoder: Encoder, weights: str | None, block: Block) -> _Totals:
     log_weights = 0.0 if weights is None else float(np.log(block.numbers(weights)).sum())
+    bits = sum(int(column.sum()) for column in fingerprint_bits(encoder, weights, block))
+    return _Totals(summarize(encoder, block, weights), log_weights, bits % 2**64)
+
+
+def fingerprint_bits(encoder: Encoder, weights: str | None, block: Block) -> list[Integers]:
+    """Columns whose sum, modulo 2⁶⁴, is the rows' fingerprint."""
     response = encoder.request.response
     sources = [block.columns[name] for name in column_names(response)]
     if any(isinstance(column, Labels) for column in sources):
@@ -226,8 +232,7 @@ def _totals(encoder: Encoder, weights: str | None, block: Block) -> _Totals:
         # A product of folded bits ties each weight to its own row.
         own = block.numbers(weights).view(np.uint64)
         responses = [(y ^ (y >> 31)) * (own ^ (own >> 31) | 1) for y in responses]
-    bits = sum(int(column.sum()) for column in responses)
-    return _Totals(summarize(encoder, block, weights), log_weights, bits % 2**64)
+    return responses
 
 
 def _merge_totals(encoder: Encoder, left: _Totals, right: _Totals) -> _Totals:

@@ -79,6 +79,10 @@ class Source(ABC):
         """A sample of every column, and what each seems to hold; a faulty cell is only missing."""
         return self.sample({**self.kinds, **used}), self.kinds
 
+    def lengthen_blocks(self) -> None:
+        """Ask for long blocks, where a pass pays for each of many labels in each block."""
+        return
+
     def notes(self) -> list[Note]:
         """What reading left out or decided; complete once a pass has ended."""
         return []

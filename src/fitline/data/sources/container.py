@@ -54,6 +54,8 @@ class Container(ABC):
         Whether each pass reads the rows anew, in this process.
     hides_percents
         Whether some cells may be shown as 12% but stored as 0.12.
+    long_chunks
+        Whether to prefer long chunks, where there is a choice.
     order_remedy
         If the rows may come in another order on each pass, how to prevent that.
     """
@@ -62,7 +64,7 @@ class Container(ABC):
     repeated: Mapping[str, str] = {}
     row_noun = "row"
     separator = ""
-    in_memory = is_streamed = hides_percents = False
+    in_memory = is_streamed = hides_percents = long_chunks = False
     order_remedy = ""
 
     @abstractmethod

@@ -55,6 +55,10 @@ class Memory(Container):
         width = max(len(request.names), 2)
         cells = min(max(_USUAL_ROWS * width, _FEWEST_CELLS), _MOST_CELLS)
         size = max(cells // width, _FEWEST_ROWS)
+        if self.long_chunks:
+            # An even number of equal chunks keeps two cores busy to the end.
+            pairs = -(-self.size() * width // (4 * _MOST_CELLS)) or 1
+            size = max(size, -(-self.size() // (2 * pairs)))
         for start in range(0, len(self._rows) or 1, size):
             yield self._chunk(request.names, self._rows[start : start + size])
 

@@ -254,6 +254,9 @@ class TableSource(Source):
             start += len(frame)
             yield frame.filter(~np.isin(rows, left_out)) if len(left_out) else frame
 
+    def lengthen_blocks(self) -> None:
+        self._container.long_chunks = True
+
     def notes(self) -> list[Note]:
         layout = self._container.notes(self._read, set(self._rows.left_out.tolist()))
         return [*layout, *self._rows.notes, *self._columns.notes(self._read)]

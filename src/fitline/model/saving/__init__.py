@@ -4,32 +4,38 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from fitline.data.output import PathLike, atomic_path
 from fitline.model.saving.migrations import MIGRATIONS
-from fitline.model.saving.schema import content_of, state_from
+from fitline.model.saving.schema import content_of
 from fitline.model.state import State
 from fitline.text.display import json_ready
 from fitline.text.errors import FitlineError
 from fitline.text.wording import printable
 
+Loaded = TypeVar("Loaded")
 FORMAT = "fitline-model"
 FORMAT_VERSION = 2
 _LARGEST_FILE = 4 * 2**30
 
 
 def save_state(state: State, path: PathLike) -> None:
-    content = json_ready(content_of(state))
+    save_content(content_of(state), path)
+
+
+def save_content(content: dict[str, Any], path: PathLike) -> None:
+    content = json_ready(content)
     header = {"format": FORMAT, "format_version": FORMAT_VERSION, "checksum": _checksum(content)}
     lines = (f'"{key}": {json.dumps(value)}' for key, value in (header | content).items())
     with atomic_path(path) as scratch:
         scratch.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="ascii")
 
 
-def load_state(path: PathLike) -> State:
+def load_content(path: PathLike, read: Callable[[dict[str, Any]], Loaded]) -> Loaded:
+    """Check a file, bring it to the present format, and `read` its keys."""
     file, shown = Path(path).expanduser(), printable(str(path))
     remedy = "Fit the model and save it again."
     try:
@@ -59,7 +65,7 @@ def load_state(path: PathLike) -> State:
     try:
         for older in range(version, FORMAT_VERSION):
             saved = MIGRATIONS[older](saved)
-        return state_from(saved)
+        return read(saved)
     except FitlineError as lacking:
         # The file is as it was saved, so what cannot be read comes from a later release.
         raise FitlineError(f"{shown} needs a newer fitline. Upgrade it. {lacking}") from None

@@ -1,0 +1,120 @@
+"""The two tables of the fits: a row for each coefficient of each group, and one for each group."""
+
+from __future__ import annotations
+
+import importlib.util
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from fitline.data.blocks import Labels
+from fitline.data.tables import text_series
+from fitline.grouped.models import GroupModels
+from fitline.model.state import State, tested_columns
+from fitline.numerics.types import Integers
+
+Columns = dict[str, Any]
+_TEST_FIGURES = ("r_squared", "rmse")
+
+
+def coefficient_columns(models: GroupModels, level: float) -> tuple[Integers, Columns]:
+    """The group of each row, and `term` with the columns of `Model.table`."""
+    groups: list[Integers] = []
+    terms: list[Integers] = []
+    parts: list[Columns] = []
+    codes: dict[str, int] = {}
+
+    def add(members: Integers, names: list[str], columns: Columns) -> None:
+        groups.append(np.repeat(members, len(names)))
+        terms.append(np.tile([codes.setdefault(name, len(codes)) for name in names], len(members)))
+        parts.append({name: column.ravel() for name, column in columns.items()})
+
+    if (batch := models.batch) is not None:
+        at, solved = batch.members, batch.solutions
+        df, multipliers = solved.df_resid[at, None], batch.multipliers(level, at)[:, None]
+        columns = tested_columns(solved.coef[at], solved.std_err[at], df, multipliers)
+        add(at, batch.design.names, columns)
+    for group, state in models.own.items():
+        add(np.array([group]), state.design.names, state.coefficient_columns(level))
+    if any("df" in part for part in parts):
+        # Only fits of a group's own rows have this column, so there is a part for each.
+        for part, state in zip(parts, models.own.values(), strict=True):
+            part.setdefault("df", np.where(np.isnan(part["std_err"]), np.nan, state.uncertainty.df))
+    of_row = np.concatenate(groups)
+    order = np.argsort(of_row, kind="stable")
+    figures = {name: np.concatenate([part[name] for part in parts])[order] for name in parts[0]}
+    return of_row[order], {"term": Labels(np.concatenate(terms)[order], tuple(codes)), **figures}
+
+
+def summary_columns(models: GroupModels) -> Columns:
+    """A row for every group, with or without a fit."""
+    size = len(models.keys)
+    n_obs, r_squared, sigma = np.zeros(size, np.int64), np.full(size, np.nan), np.full(size, np.nan)
+    if (batch := models.batch) is not None:
+        at = batch.members
+        n_obs[at] = batch.sums.counts[at]
+        r_squared[at], sigma[at] = batch.solutions.r_squared[at], batch.solutions.sigma[at]
+    columns = {"n_rows": models.offered, "n_obs": n_obs, "r_squared": r_squared, "sigma": sigma}
+    if models.first.record.metrics:
+        columns |= {f"test_{name}": np.full(size, np.nan) for name in _TEST_FIGURES}
+    texts = dict(models.reasons)
+    for group, state in models.own.items():
+        goodness = state.goodness
+        n_obs[group], r_squared[group], sigma[group] = (
+            goodness.n_obs,
+            goodness.r_squared,
+            goodness.sigma,
+        )
+        if state.record.metrics:
+            for name in _TEST_FIGURES:
+                columns[f"test_{name}"][group] = state.record.metrics["test"][name]
+        texts[group] = " ".join(doubts(state))
+    levels = {text: code for code, text in enumerate(dict.fromkeys(["", *texts.values()]))}
+    notes = np.zeros(size, dtype=np.intp)
+    notes[list(texts)] = [levels[text] for text in texts.values()]
+    return {**columns, "note": Labels(notes, tuple(levels))}
+
+
+def doubts(state: State) -> list[str]:
+    """Why any of a group's figures is undefined."""
+    texts = [note.text for note in state.record.notes if note.kind == "dependency"]
+    if reason := state.uncertainty.reason:
+        texts.append(f"No standard errors: {reason}.")
+    elif (np.isnan(state.uncertainty.std_err) & ~np.isnan(state.coef)).any():
+        texts.append("Some standard errors are undefined: see the group's notes.")
+    return texts
+
+
+def keyed(
+    models: GroupModels, groups: Integers, columns: Mapping[str, Any], *, pandas: bool
+) -> Any:
+    """A frame with the keys of `groups` in front. A key that shares a column's name is renamed."""
+    keys = models.keys
+    pandas = pandas and importlib.util.find_spec("pandas") is not None
+    whole = {}
+    for name, labels in keys.labels.items():
+        shown = name
+        while shown in columns or (shown != name and shown in keys.labels):
+            shown += "_group"
+        own = keys.originals.get(name)
+        if own is not None and hasattr(own, "iloc") == pandas:
+            whole[shown] = own.array.take(groups) if pandas else own.gather(groups)
+        else:
+            values = keys.column(name)
+            whole[shown] = labels[groups] if values.dtype == object else values[groups]
+    whole |= columns
+    if pandas:
+        import pandas as pd
+
+        return pd.DataFrame({name: _as_objects(column) for name, column in whole.items()})
+    import polars as pl
+
+    series = {name: text_series(c) if isinstance(c, Labels) else c for name, c in whole.items()}
+    return pl.DataFrame(series, nan_to_null=True)
+
+
+def _as_objects(column: Any) -> Any:
+    if isinstance(column, Labels):
+        return np.array(column.levels, dtype=object)[column.codes]
+    return column
