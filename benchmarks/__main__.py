@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_info
 from benchmarks.harness import duration, run
 
 SUITES = ["accuracy", "estimator", "formula", "reading", "exploring", "selection", "teaching"]
-SUITES += ["plots", "reporting", "large"]
+SUITES += ["groups", "plots", "reporting", "large"]
 PACKAGES = ["numpy", "scipy", "polars", "pandas", "scikit-learn", "scikit-learn-intelex"]
 PACKAGES += ["statsmodels", "polars-ds", "glum", "pyfixest", "dask"]
 DOCS = Path(__file__).parent.parent / "docs"

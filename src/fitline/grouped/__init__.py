@@ -63,7 +63,7 @@ def fit_by(formula: str, data: Any, by: str | Sequence[str], **options: Any) -> 
 
 
 def fits_of(formula: str, data: Any, by: str | Sequence[str], keywords: dict[str, Any]) -> Fits:
-    names = list(by) if isinstance(by, list | tuple) else [by]
+    names: list[Any] = list(by) if isinstance(by, list | tuple) else [by]
     if not names or not all(isinstance(name, str) for name in names):
         refuse("by", "the name of a column of the table, or a list of names", type(by))
     options = FitOptions.of(keywords)

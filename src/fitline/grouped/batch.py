@@ -17,7 +17,7 @@ from fitline.grouped.survey import events_of
 from fitline.model.binding import Binding
 from fitline.model.fit import fit_as_asked
 from fitline.model.options import FitOptions
-from fitline.model.state import State
+from fitline.model.state import State, tested_columns
 from fitline.model.study import Study
 from fitline.numerics.distributions import t_multiplier
 from fitline.numerics.types import Floats, Integers
@@ -66,6 +66,12 @@ class GroupBatch:
         binding = Binding(self.design.request, self.cleaning, ())
         study = Study(self.formula, source, self.options, binding, self.pandas)
         return fit_as_asked(study, problem).state
+
+    def coefficient_columns(self, level: float, groups: Integers) -> dict[str, Floats]:
+        """As those of a `State`, with a line for each group."""
+        solved, multipliers = self.solutions, self.multipliers(level, groups)[:, None]
+        df = solved.df_resid[groups, None]
+        return tested_columns(solved.coef[groups], solved.std_err[groups], df, multipliers)
 
     def multipliers(self, level: float, groups: Integers) -> Floats:
         """How many standard errors make half of each group's intervals."""

@@ -129,6 +129,8 @@ def key_labels(cleaning: Cleaning, block: Block, name: str) -> Labels:
 def compacted(labels: Labels) -> Labels:
     """Without the levels that no row has."""
     used, codes = np.unique(np.append(-1, labels.codes), return_inverse=True)
+    if len(used) > len(labels.levels):
+        return labels
     levels = tuple(map(labels.levels.__getitem__, used[1:].tolist()))
     return Labels(codes[1:] - 1, levels, labels.declared)
 

@@ -31,7 +31,7 @@ _CURVE_POINTS = 120
 def multiples_of(
     models: GroupModels, source: Source | None, chosen: list[int] | None, x: str | None
 ) -> Multiples:
-    state, notes = models.first, []
+    state, notes = models.first, list[str]()
     request, wanted = state.design.request, state.cleaning.wanted
     predictors = request.predictor_columns
     if not predictors:

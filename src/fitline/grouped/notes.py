@@ -52,9 +52,9 @@ def _event_notes(models: GroupModels) -> list[Note]:
     """What the cleaning did, over all the groups that have a fit."""
     totals: dict[tuple[str, str | None], dict[int, int]] = defaultdict(dict)
     if (batch := models.batch) is not None:
-        for event, counts in zip(events_of(batch.cleaning), batch.events.T, strict=True):
+        for key, counts in zip(events_of(batch.cleaning), batch.events.T, strict=True):
             own = batch.members[counts[batch.members] > 0]
-            totals[event].update(zip(own.tolist(), counts[own].tolist(), strict=True))
+            totals[key].update(zip(own.tolist(), counts[own].tolist(), strict=True))
     for group, state in models.own.items():
         for record in state.record.rows:
             totals[record["event"], record["column"]][group] = record["count"]

@@ -29,7 +29,7 @@ class Accounts(NamedTuple):
     events: Integers
 
     def take(self, groups: Integers) -> Accounts:
-        return Accounts(*(part.take(groups, axis=0) for part in self))
+        return self._make(np.take(part, groups, axis=0) for part in self)
 
     def merged(self, later: Accounts) -> Accounts:
         offered, refused = self.offered + later.offered, self.refused + later.refused
@@ -112,7 +112,8 @@ def _cleaned_sums(
 ) -> tuple[GroupSums, dict[int, Integers], Integers]:
     """The sums, the positions of the rows of each event, and those of all that are dropped."""
     cleaned, marks, dropped = cleaning.marked(block)
-    left_out, gone = {}, np.arange(0)
+    left_out: dict[int, Integers] = {}
+    gone: Integers = np.arange(0)
     if dropped.any():
         at, events = block.position_array(), events_of(cleaning)
         left_out = {events.index(event): at[rows] for event, rows in marks.items()}
@@ -139,11 +140,12 @@ def _merged(left: GroupSurvey, right: GroupSurvey) -> GroupSurvey:
 
 def _joined(left: Parts, right: Parts, places: list[Any], size: int) -> Parts:
     """Put each side's groups in their `places`, and merge those that both have."""
-    both, in_left, in_right = np.intersect1d(*places, assume_unique=True, return_indices=True)
+    both, in_left, in_right = np.intersect1d(places[0], places[1], True, return_indices=True)
     merged = left.take(in_left).merged(right.take(in_right))
     if len(both) == size:
         return merged
-    joined = []
+    joined: list[Any] = []
+    first: Any
     for first, second, shared in zip(left, right, merged, strict=True):
         whole = np.empty((size, *first.shape[1:]), dtype=first.dtype)
         whole[places[0]], whole[places[1]], whole[both] = first, second, shared

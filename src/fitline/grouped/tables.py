@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib.util
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,12 @@ import numpy as np
 from fitline.data.blocks import Labels
 from fitline.data.tables import text_series
 from fitline.grouped.models import GroupModels
-from fitline.model.state import State, tested_columns
+from fitline.model.state import State
+from fitline.numerics.parallel import map_in_order
 from fitline.numerics.types import Integers
 
 Columns = dict[str, Any]
+_GROUPS_PER_TASK = 4096
 _TEST_FIGURES = ("r_squared", "rmse")
 
 
@@ -31,10 +34,11 @@ def coefficient_columns(models: GroupModels, level: float) -> tuple[Integers, Co
         parts.append({name: column.ravel() for name, column in columns.items()})
 
     if (batch := models.batch) is not None:
-        at, solved = batch.members, batch.solutions
-        df, multipliers = solved.df_resid[at, None], batch.multipliers(level, at)[:, None]
-        columns = tested_columns(solved.coef[at], solved.std_err[at], df, multipliers)
-        add(at, batch.design.names, columns)
+        # The p-values of many groups take long enough to share among the cores.
+        shares = np.array_split(batch.members, 1 + len(batch.members) // _GROUPS_PER_TASK)
+        tested = map_in_order(partial(batch.coefficient_columns, level), shares)
+        for members, columns in zip(shares, tested, strict=True):
+            add(members, batch.design.names, columns)
     for group, state in models.own.items():
         add(np.array([group]), state.design.names, state.coefficient_columns(level))
     if any("df" in part for part in parts):

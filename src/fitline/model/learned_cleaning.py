@@ -84,6 +84,11 @@ def check_letter_case(levels: Mapping[str, Iterable[str]], options: FitOptions) 
 
 
 def letter_case_doubt(name: str, labels: Iterable[str]) -> str | None:
+    # Folding thousands of labels as one text is far quicker, and mostly shows that none are twins.
+    labels = list(labels)
+    folded = folded_label("\n".join([*labels, ""])).replace(".\n", "\n").split("\n")
+    if len(set(folded)) == len(folded):
+        return None
     twins = defaultdict(list)
     for text in labels:
         twins[folded_label(text)].append(text)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -14,42 +16,61 @@ _PANEL_CELLS = 2**17
 def sorting_order(of_row: Integers, size: int) -> Integers:
     """The rows group by group, each group's in their own order."""
     # NumPy sorts 16-bit integers by radix, ten times faster than wider ones.
-    return np.argsort(of_row.astype(np.min_scalar_type(size)), kind="stable")
+    return np.argsort(of_row.astype(np.min_scalar_type(size), copy=False), kind="stable")
 
 
-def panels(of_row: Integers, size: int, width: int) -> Iterator[tuple[Integers, Integers]]:
-    """Yield some groups of equal length, and their rows as a matrix with a line for each.
+@dataclass(frozen=True)
+class Runs:
+    """Rows arranged so that each group's are together.
 
-    Equal lengths let one call of `matmul` serve them all. `width` such matrices fit the cache.
+    `places` says where each row goes, and is None if they are together already.
     """
-    if not len(of_row):
-        return
-    order, runs = None, _runs(of_row, size)
-    if runs is None:
-        order, lengths = sorting_order(of_row, size), np.bincount(of_row, minlength=size)
-        runs = np.arange(size), np.cumsum(lengths) - lengths, lengths
-    groups, starts, lengths = runs
-    by_length = np.argsort(lengths, kind="stable")
-    for equal in np.split(by_length, np.flatnonzero(np.diff(lengths[by_length])) + 1):
-        length = int(lengths[equal[0]])
-        if not length:
-            continue
-        step = max(1, _PANEL_CELLS // (length * width))
-        for first in range(0, len(equal), step):
-            chosen = equal[first : first + step]
-            rows = starts[chosen, None] + np.arange(length)
-            yield groups[chosen], rows if order is None else order.take(rows)
 
+    places: Integers | None
+    groups: Integers
+    starts: Integers
+    lengths: Integers
 
-def _runs(of_row: Integers, size: int) -> tuple[Integers, Integers, Integers] | None:
-    """Each group with its start and length, if its rows are together and so need no sorting."""
-    changes = of_row[1:] != of_row[:-1]
-    if np.count_nonzero(changes) >= size:
-        return None
-    starts = np.append(0, np.flatnonzero(changes) + 1)
-    if np.bincount(of_row[starts]).max() > 1:
-        return None
-    return of_row[starts], starts, np.diff(starts, append=len(of_row))
+    @classmethod
+    def of(cls, of_row: Integers, size: int) -> Runs:
+        changes = of_row[1:] != of_row[:-1]
+        if len(of_row) and np.count_nonzero(changes) < size:
+            starts = np.append(0, np.flatnonzero(changes) + 1)
+            if np.bincount(of_row[starts]).max() == 1:
+                return cls(None, of_row[starts], starts, np.diff(starts, append=len(of_row)))
+        # Groups of equal length are put side by side, so that a panel is one stretch of memory.
+        lengths = np.bincount(of_row, minlength=size)
+        groups = np.argsort(lengths, kind="stable")
+        ranks = np.argsort(groups).astype(np.min_scalar_type(size))
+        places = np.empty(len(of_row), dtype=np.intp)
+        places[sorting_order(ranks.take(of_row), size)] = np.arange(len(of_row))
+        groups = groups[lengths[groups] > 0]
+        return cls(places, groups, np.cumsum(lengths[groups]) - lengths[groups], lengths[groups])
+
+    def arranged(self, column: Any) -> Any:
+        if self.places is None:
+            return column
+        # Scattering takes a third of the time of gathering: a write does not wait for the cache.
+        arranged = np.empty(len(column), dtype=column.dtype)
+        arranged[self.places] = column
+        return arranged
+
+    def panels(self, width: int) -> Iterator[tuple[Integers, Integers | slice, int]]:
+        """Yield some groups of equal length, their rows as arranged, and that length.
+
+        Equal lengths let one call of `matmul` serve them all. `width` columns fit the cache.
+        """
+        by_length = np.argsort(self.lengths, kind="stable")
+        lengths, firsts = np.unique(self.lengths[by_length], return_index=True)
+        for length, equal in zip(lengths.tolist(), np.split(by_length, firsts)[1:], strict=True):
+            step = max(1, _PANEL_CELLS // (length * width))
+            for first in range(0, len(equal), step):
+                chosen = equal[first : first + step]
+                groups, starts = self.groups[chosen], self.starts[chosen]
+                if starts[-1] - starts[0] == length * (len(starts) - 1):
+                    yield groups, slice(starts[0], starts[-1] + length), length
+                else:
+                    yield groups, (starts[:, None] + np.arange(length)).ravel(), length
 
 
 def moved(grams: Floats, by: Floats) -> Floats:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple, NoReturn, TypeVar
@@ -220,7 +220,7 @@ def _totals(encoder: Encoder, weights: str | None, block: Block) -> _Totals:
     return _Totals(summarize(encoder, block, weights), log_weights, bits % 2**64)
 
 
-def fingerprint_bits(encoder: Encoder, weights: str | None, block: Block) -> list[Integers]:
+def fingerprint_bits(encoder: Encoder, weights: str | None, block: Block) -> Sequence[Integers]:
     """Columns whose sum, modulo 2⁶⁴, is the rows' fingerprint."""
     response = encoder.request.response
     sources = [block.columns[name] for name in column_names(response)]

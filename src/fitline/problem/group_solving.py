@@ -117,6 +117,7 @@ def _solve(design: Design, sums: GroupSums) -> GroupSolutions:
     clear &= (np.einsum("iig->ig", upper) > _LEAST_SHARE * raw_norms).all(axis=0)
     clear &= residual > _LEAST_SHARE * (raw_norms[:-1] * np.abs(working)).sum(axis=0)
     clear &= ((norms > _SAFE_NORMS[0]) & (raw_norms < _SAFE_NORMS[1])).all(axis=0)
+    clear &= ((std_err > _SAFE_NORMS[0] * sigma) & (std_err < np.inf)).all(axis=0)
     # A constant response has residuals only without an intercept, and then has no errors.
     clear &= centered > _LEAST_SHARE * squares
     return GroupSolutions(

@@ -16,7 +16,7 @@ from fitline.numerics.factors import cholesky_factor
 from fitline.numerics.moments import Moments
 from fitline.numerics.rows import Origin, Rows
 from fitline.numerics.solver import Solved, solution_from
-from fitline.numerics.stacked import moved, panels
+from fitline.numerics.stacked import Runs, moved
 from fitline.numerics.types import Floats, Integers
 from fitline.problem.dataset import Dataset
 from fitline.problem.formula import FormulaProblem, fingerprint_bits
@@ -54,41 +54,45 @@ class GroupSums(NamedTuple):
     ) -> GroupSums:
         """Sum cleaned rows, given the group of each."""
         rows = design.encoder.encode(block, design.levels, cleaning.weights)
-        ranged = [block.numbers(name) for name in ranged_columns(cleaning)]
-        # A plain predictor is the table's own column, and is gathered once for both uses.
-        columns = list(rows.columns)
-        columns += [own for own in ranged if not any(own is column for column in columns)]
-        places = [[own is column for column in columns].index(True) for own in ranged]
-        bits = fingerprint_bits(design.encoder, cleaning.weights, block)
-        sums = cls(
-            counts=np.zeros(size, dtype=np.int64),
-            origins=np.zeros((size, rows.width)),
-            grams=np.zeros((size, rows.width, rows.width)),
-            lows=np.full((size, len(ranged)), np.inf),
-            highs=np.full((size, len(ranged)), -np.inf),
-            log_weights=np.zeros(size),
-            fingerprints=np.zeros(size, dtype=np.uint64),
-            level_counts=_level_counts(design, block, of_row, size),
-        )
-        for groups, at in panels(of_row, size, rows.width):
-            panel = np.empty((max(rows.width, 1 + len(columns)), *at.shape))
+        runs, ranged = Runs.of(of_row, size), ranged_columns(cleaning)
+        columns, places = _with_table_columns(rows, [block.numbers(name) for name in ranged])
+        columns = list(map(runs.arranged, columns))
+        weights = None if rows.weights is None else runs.arranged(rows.weights)
+        cells = rows.matrix
+        if cells is not None and runs.places is not None:
+            cells = cells[runs.arranged(np.arange(len(rows)))]
+
+        counts = np.zeros(size, dtype=np.int64)
+        counts[runs.groups] = runs.lengths
+        origins, grams = np.zeros((size, rows.width)), np.zeros((size, rows.width, rows.width))
+        lows, highs = np.full((size, len(ranged)), np.inf), np.full((size, len(ranged)), -np.inf)
+        split = 1 + len(rows.columns)
+        for groups, at, length in runs.panels(rows.width):
+            shape = len(groups), length
+            panel = np.empty((max(rows.width, 1 + len(columns)), *shape))
             for index, column in enumerate(columns, start=1):
-                column.take(at, out=panel[index], mode="clip")
-            cells, starts = panel[1 : 1 + len(columns)], np.arange(0, at.size, at.shape[1])
-            cells = cells.reshape(len(columns), -1)
-            sums.lows[groups] = np.minimum.reduceat(cells, starts, axis=1)[places].T
-            sums.highs[groups] = np.maximum.reduceat(cells, starts, axis=1)[places].T
-            sums.counts[groups] = at.shape[1]
-            sums.fingerprints[groups] = sum(own.take(at).sum(axis=1) for own in bits)
-            if rows.weights is not None:
-                sums.log_weights[groups] = np.log(rows.weights.take(at)).sum(axis=1)
-            with np.errstate(all="ignore"):
-                found = _cross_products(panel[: rows.width], rows, at, design.spans_constant)
-            sums.origins[groups], sums.grams[groups] = found
-        return sums
+                panel[index] = column[at].reshape(shape)
+            lows[groups], highs[groups] = _ranges(panel[1 : 1 + len(columns)], places)
+            # The table's own columns have served, and make way for the categories' cells.
+            panel = panel[: rows.width]
+            if cells is not None:
+                panel[split:] = cells[at].toarray().T.reshape(-1, *shape)
+            origins[groups], grams[groups] = _cross_products(
+                panel,
+                None if weights is None else weights[at].reshape(shape),
+                slice(1, split if design.spans_constant else 1),
+            )
+
+        log_weights, fingerprints = np.zeros(size), np.zeros(size, dtype=np.uint64)
+        if rows.weights is not None:
+            np.add.at(log_weights, of_row, np.log(rows.weights))
+        for bits in fingerprint_bits(design.encoder, cleaning.weights, block):
+            np.add.at(fingerprints, of_row, bits)
+        level_counts = _level_counts(design, block, of_row, size)
+        return cls(counts, origins, grams, lows, highs, log_weights, fingerprints, level_counts)
 
     def take(self, groups: Integers) -> GroupSums:
-        return GroupSums(*(part.take(groups, axis=0) for part in self))
+        return self._make(np.take(part, groups, axis=0) for part in self)
 
     def merged(self, later: GroupSums) -> GroupSums:
         """Of the same groups. Both move to the joint mean, so that nothing cancels."""
@@ -116,24 +120,35 @@ def ranged_columns(cleaning: Cleaning) -> list[str]:
     return [*names, str(cleaning.weights)] if cleaning.computes_weights else names
 
 
-def _cross_products(
-    panel: Floats, rows: Rows, at: Integers, shifted: bool
-) -> tuple[Floats, Floats]:
-    """The origins and cross-products of a panel whose dense columns are in place."""
-    split = 1 + len(rows.columns)
-    panel[0] = 1
-    if rows.is_sparse:
-        panel[split:] = rows.matrix[at.ravel()].toarray().T.reshape(-1, *at.shape)
-    weights = panel[0] if rows.weights is None else rows.weights.take(at)
+def _with_table_columns(rows: Rows, own: list[Floats]) -> tuple[list[Floats], list[int]]:
+    """The dense columns, then any of the table's `own` that they lack; and the places of `own`."""
+    columns = {id(column): column for column in own}
+    dense = [id(column) for column in rows.columns]
+    extra = [key for key in columns if key not in dense]
+    places = [[*dense, *extra].index(id(column)) for column in own]
+    return [*rows.columns, *map(columns.__getitem__, extra)], places
+
+
+def _ranges(panel: Floats, places: list[int]) -> tuple[Floats, Floats]:
+    cells = panel.reshape(len(panel), -1)
+    starts = np.arange(0, cells.shape[1], panel.shape[2])
+    lows, highs = (pick.reduceat(cells, starts, axis=1) for pick in (np.minimum, np.maximum))
+    return lows[places].T, highs[places].T
+
+
+def _cross_products(panel: Floats, weights: Floats | None, shifted: slice) -> tuple[Floats, Floats]:
+    """Origins and cross-products of a panel of shape (columns, groups, rows), which is used up."""
+    panel[0] = 1 if weights is None else weights
     origins = np.zeros(panel.shape[:2])
-    if shifted:
-        origins[1:split] = np.einsum("jgn,gn->jg", panel[1:split], weights)
-        origins /= np.einsum("gn->g", weights)
-        panel[1:split] -= origins[1:split, :, None]
-    if rows.weights is not None:
-        panel *= np.sqrt(weights)
-    stack = panel.transpose(1, 0, 2)
-    return origins.T, stack @ stack.transpose(0, 2, 1)
+    with np.errstate(all="ignore"):
+        origins[shifted] = np.einsum("jgn,gn->jg", panel[shifted], panel[0])
+        origins /= np.einsum("gn->g", panel[0])
+        panel[shifted] -= origins[shifted, :, None]
+        if weights is not None:
+            panel[0] = np.sqrt(weights)
+            panel[1:] *= panel[0]
+        stack = panel.transpose(1, 0, 2)
+        return origins.T, stack @ stack.transpose(0, 2, 1)
 
 
 def _level_counts(design: Design, block: Block, of_row: Integers, size: int) -> Integers:

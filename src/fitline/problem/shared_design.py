@@ -41,9 +41,12 @@ def shared_design(request: Request, dataset: Dataset) -> Design | None:
             cleaning.wanted, find_levels, partial(merge_summaries, encoder)
         )
         design = Design(encoder, ordered_levels(found, request.kinds, cleaning))
-    if max(design.width, sum(map(len, design.levels.values()))) > _WIDEST or not design.names:
+    if max(design.width, sum(map(len, design.levels.values()))) > _WIDEST:
         return None
-    return without_origin(design)
+    design = without_origin(design)
+    # One group's extreme values can make the shared basis overflow. That is refused here.
+    design.expanded(np.zeros((len(design.names), 1)))
+    return design if design.names else None
 
 
 def without_origin(design: Design) -> Design:
