@@ -14,6 +14,7 @@ from fitline.data.blocks import Block, Kind
 from fitline.data.reading.cells import LABEL_MARKERS
 from fitline.design.cleaning import Cleaning
 from fitline.design.design import Design
+from fitline.model.error_model import ErrorModel
 from fitline.numerics.distributions import t_multiplier, two_sided_p
 from fitline.numerics.types import Floats
 from fitline.problem.combinations import Combinations
@@ -100,6 +101,7 @@ class State:
     method: MethodRecord
     record: Record
     by_group: ByGroup | None = None
+    error_model: ErrorModel | None = None
 
     @property
     def design(self) -> Design:
