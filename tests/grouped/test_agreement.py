@@ -118,9 +118,10 @@ def test_options(formula, options):
 @pytest.mark.parametrize("cells", [200, 600], ids=["streamed", "held in turns"])
 def test_groups_that_do_not_fit_in_memory_together(cells, monkeypatch):
     monkeypatch.setattr(gathering, "HELD_CELLS", cells)
-    data, options = table(5, 60), {"cov": "HC1", "test_size": 0.2}
+    data = table(5, 60).cast({"c": pl.Enum(["c", "a", "b"])})
+    options = {"cov": "HC1", "test_size": 0.2}
     assert_agrees(
-        fitline.fit_by("y ~ x + z", data, by="g", **options), "y ~ x + z", data, **options
+        fitline.fit_by("y ~ x + c", data, by="g", **options), "y ~ x + c", data, **options
     )
 
 

@@ -85,8 +85,8 @@ def test_groups_with_no_fit_are_told_and_predict_nothing():
     with pytest.warns(FitlineWarning) as caught:
         fits = fitline.fit_by("y ~ x + z", awkward(), by="g")
     told = " ".join(str(warning.message) for warning in caught)
-    assert "No fit for 3 groups (6, 11 and 14), with 62 rows" in told
-    assert "Left out 3 rows with no value for x, in 1 group (5)" in told
+    assert "No fit for the 62 rows of 3 groups: 6, 11 and 14" in told
+    assert "Left out 3 rows with no value for x, in 1 group: 5" in told
     assert "8: z is not estimable" in told
     assert (len(fits), 14 in fits, fits.get(14), len(fits.summary())) == (13, False, None, 16)
     with pytest.raises(FitlineError, match="2 rows cannot identify 3 coefficients"):
@@ -112,6 +112,13 @@ def test_new_rows_get_their_groups_notes(formula, options):
     assert found["note"].equals(expected["note"])
 
 
+def test_cautions_about_errors_reach_the_summary():
+    fits = fitline.fit_by("log(y) ~ x", table(2), by="g", cluster="k", cov="HC1")
+    caution = "With only 8 clusters, clustered standard errors tend to be too small."
+    assert fits.summary()["note"].to_list() == [caution] * 2
+    assert f"In every group: {caution}" in fits.notes
+
+
 def test_labels_letter_case_and_clashing_names():
     data = keyed_by(["Leeds", "leeds", "York"])
     with pytest.raises(FitlineError, match="letter case"):
@@ -134,6 +141,7 @@ def test_labels_letter_case_and_clashing_names():
         ("y ~ x", {"by": []}, "name of a column"),
         ("y ~ x", {"by": "w"}, "No group can be fitted"),
         ("y ~ x", {"folds": 3}, "folds only applies"),
+        ("y", {}, "other terms"),
         ("y ~ x | k", {}, r"\|"),
     ],
 )
@@ -173,7 +181,7 @@ def test_dask_gives_the_same():
 def test_small_multiples():
     data = table(40, 12)
     fits = fitline.fit_by("y ~ x", data, by="g")
-    titles = [int(ax.get_title("left")) for ax in fits.plot().axes]
+    titles = [int(ax.get_title("left").removeprefix("g ")) for ax in fits.plot().axes]
     ranked = sorted(fits, key=lambda g: fits[g].coef["x"])
     assert (len(titles), titles[0], titles[-1]) == (16, ranked[0], ranked[-1])
     points, curve = fits.plot([7]).axes[0].lines

@@ -37,7 +37,7 @@ def uncertainty_of(
         found, texts = _robust(projection, sandwich)
     if found.reason is not None:
         texts = [f"Standard errors, p-values and intervals are undefined: {found.reason}."]
-    return found, tuple(Note(printable(text), "remark") for text in texts)
+    return found, tuple(Note(printable(text), "caution") for text in texts)
 
 
 def _tested_effects(projection: Projection) -> Floats:

@@ -17,7 +17,7 @@ from fitline.model.options import FitOptions
 from fitline.model.study import open_table
 from fitline.numerics.types import Integers
 from fitline.text.arguments import refuse
-from fitline.text.errors import warn_about
+from fitline.text.errors import FitlineError, warn_about
 
 
 def fit_by(formula: str, data: Any, by: str | Sequence[str], **options: Any) -> Fits:
@@ -66,7 +66,13 @@ def fits_of(formula: str, data: Any, by: str | Sequence[str], keywords: dict[str
     names: list[Any] = list(by) if isinstance(by, list | tuple) else [by]
     if not names or not all(isinstance(name, str) for name in names):
         refuse("by", "the name of a column of the table, or a list of names", type(by))
-    options = FitOptions.of(keywords)
+    options = FitOptions.for_formula(formula, keywords)
+    if options.method.finds_terms:
+        raise FitlineError(
+            f"The {options.method.title} would give each group other terms, which one table cannot "
+            'compare. Write a formula such as "y ~ x", with another method; or fit all the rows '
+            "together, with the groups' column as a candidate."
+        )
     parse(formula)
     source, options = open_table(data, options)
     pandas = is_pandas(data)

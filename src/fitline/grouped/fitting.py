@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from fitline.covariance.groups import Groups
 from fitline.data.blocks import Kind
 from fitline.data.sources import Source
 from fitline.data.sources.held import AsRead
@@ -38,8 +39,9 @@ def fit_groups(
     names = list(dict.fromkeys(map(source.column, by)))
     study = _study(formula, source, names, options, pandas)
     cleaning, design = study.binding.cleaning, _design_for_all(study)
-    source.lengthen_blocks()
     by_cleaning = _key_cleaning(source, names, options)
+    if source.in_memory and _has_many_groups(source, by_cleaning):
+        source.lengthen_blocks()
     survey = GroupSurvey.of(source, by_cleaning, cleaning, design)
     ungrouped = Dataset(source, by_cleaning).notes(survey.ungrouped)
     if not survey.ungrouped.used:
@@ -109,6 +111,11 @@ def _key_cleaning(source: Source, by: list[str], options: FitOptions) -> Cleanin
     names = {name: own for name, own in code_names(source, options.labels).items() if name in by}
     dataset = Dataset(source, Cleaning(wanted, names=names))
     return learn_cleaning(dataset, FitOptions(label_case=options.label_case), [], []).cleaning
+
+
+def _has_many_groups(source: Source, by: Cleaning) -> bool:
+    sample = by.apply(source.sample(by.wanted))[0]
+    return 2 * Groups.of(list(sample.columns.values())).size > len(sample)
 
 
 def _keys(

@@ -1,4 +1,4 @@
-"""Collecting the rows of chosen groups, as many groups in each pass as memory allows."""
+"""Collecting the rows of chosen groups in one pass, by way of temporary files if they are many."""
 
 from __future__ import annotations
 
@@ -10,12 +10,16 @@ from functools import partial
 import numpy as np
 
 from fitline.data.blocks import Block, Labels, joined_blocks
+from fitline.data.output import scratch_folder
 from fitline.data.sources.base import Source, Wanted
-from fitline.grouped.keys import Keys, compacted
-from fitline.numerics.stacked import sorting_order
+from fitline.data.spilling import spill, spilled
+from fitline.grouped.keys import Keys, compacted_block
+from fitline.numerics.stacked import rows_by_group
 from fitline.numerics.types import Floats, Integers, Mask
 
 HELD_CELLS = 2**23
+# Each row's group travels with it, under a name that no table would use.
+_GROUP = "\0group"
 _GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -27,62 +31,69 @@ def gathered(
     source: Source, wanted: Wanted, keys: Keys, groups: Integers, sizes: Integers
 ) -> Iterator[tuple[int, Block]]:
     """Yield each of `groups`, which have `sizes` rows, with its rows."""
-    passes = np.cumsum(sizes) // most_held_rows(wanted)
-    for number in np.unique(passes):
-        yield from held_together(source, wanted, keys, groups[passes == number])
+    if not len(groups):
+        return
+    turns = np.zeros(len(keys), dtype=np.intp)
+    turns[groups] = np.cumsum(sizes) // most_held_rows(wanted)
+    if not turns.any():
+        yield from held_together(source, wanted, keys, groups, 1.0)
+        return
+    pick = _picker(wanted, keys, groups, 1.0)
+    with scratch_folder() as folder:
+        for (block,) in source.map({**wanted, **keys.cleaning.wanted}, pick):
+            for turn, rows in rows_by_group(turns[_groups_of(block)]):
+                spill(compacted_block(block.take(rows)), folder / str(turn))
+        for turn in np.unique(turns[groups]).tolist():
+            yield from _each_group(list(spilled(folder / str(turn))))
 
 
 def held_together(
-    source: Source, wanted: Wanted, keys: Keys, groups: Integers, shares: Floats | None = None
+    source: Source, wanted: Wanted, keys: Keys, groups: Integers, shares: Floats | float
 ) -> Iterator[tuple[int, Block]]:
-    """One pass. `shares` thin each group's rows, at random but the same way each time."""
-    # The last place is for the rows of no group.
-    kept = np.zeros(len(keys) + 1)
-    kept[groups] = 1 if shares is None else shares
-    pick = partial(_picked, wanted, replace(keys, originals={}), kept)
-    pieces = source.reduce({**wanted, **keys.cleaning.wanted}, pick, operator.add)
-    of_row = np.concatenate([own for own, _ in pieces])
-    block = _joined([rows for _, rows in pieces])
-    del pieces
-    order = sorting_order(of_row, len(keys))
-    starts = np.searchsorted(of_row[order], np.arange(len(keys) + 1))
-    for group in groups.tolist():
-        rows = block.take(order[starts[group] : starts[group + 1]])
-        columns = {n: compacted(c) if isinstance(c, Labels) else c for n, c in rows.columns.items()}
-        yield group, Block(columns, rows.positions)
+    """Yield groups with a share of their rows, which is evenly spread and the same each time."""
+    pick = _picker(wanted, keys, groups, shares)
+    return _each_group(source.reduce({**wanted, **keys.cleaning.wanted}, pick, operator.add))
 
 
 def rows_of_group(source: Source, keys: Keys, group: int) -> Mask:
     """For each position, whether the row is the group's."""
     within = np.zeros(source.row_count(), dtype=bool)
-    find = partial(_positions, replace(keys, originals={}), group)
-    for positions in source.map(keys.cleaning.wanted, find):
-        within[positions] = True
+    for (block,) in source.map(keys.cleaning.wanted, _picker({}, keys, np.array([group]), 1.0)):
+        within[block.position_array()] = True
     return within
 
 
-def _positions(keys: Keys, group: int, block: Block) -> Integers:
-    return block.position_array()[keys.of_rows(block) == group]
+def _picker(
+    wanted: Wanted, keys: Keys, groups: Integers, shares: Floats | float
+) -> partial[list[Block]]:
+    # The last place is for the rows of no group.
+    kept = np.zeros(len(keys) + 1)
+    kept[groups] = shares
+    return partial(_picked, wanted, replace(keys, originals={}), kept)
 
 
-def _picked(wanted: Wanted, keys: Keys, kept: Floats, block: Block) -> list[tuple[Integers, Block]]:
+def _picked(wanted: Wanted, keys: Keys, kept: Floats, block: Block) -> list[Block]:
     of_row = keys.of_rows(block)
     shares = kept[of_row]
     rows = np.flatnonzero(shares)
     if (shares[rows] < 1).any():
         # Multiples of the golden ratio spread evenly, whatever the stride of a group's rows.
         rows = rows[block.position_array()[rows] * _GOLDEN % 1 < shares[rows]]
-    own = Block({name: block.columns[name] for name in wanted}, block.positions)
-    return [(of_row[rows], own.take(rows))]
+    columns = {name: block.columns[name] for name in wanted}
+    return [Block({**columns, _GROUP: of_row.astype(np.float64)}, block.positions).take(rows)]
 
 
-def _joined(blocks: list[Block]) -> Block:
-    """A category keeps the order that it declares, and so its baseline."""
+def _groups_of(block: Block) -> Integers:
+    return block.numbers(_GROUP).astype(np.intp)
+
+
+def _each_group(blocks: list[Block]) -> Iterator[tuple[int, Block]]:
     whole = joined_blocks(blocks)
-    columns = {
-        name: replace(column, declared=any(block.labels(name).declared for block in blocks))
-        if isinstance(column, Labels)
-        else column
-        for name, column in whole.columns.items()
-    }
-    return Block(columns, whole.positions)
+    columns = {name: column for name, column in whole.columns.items() if name != _GROUP}
+    for name, column in columns.items():
+        if isinstance(column, Labels):
+            # A category keeps the order that it declares, and so its baseline.
+            columns[name] = replace(column, declared=any(b.labels(name).declared for b in blocks))
+    blocks.clear()
+    for group, rows in rows_by_group(_groups_of(whole)):
+        yield group, compacted_block(Block(columns, whole.positions).take(rows))

@@ -135,6 +135,15 @@ def compacted(labels: Labels) -> Labels:
     return Labels(codes[1:] - 1, levels, labels.declared)
 
 
+def compacted_block(block: Block) -> Block:
+    """So that a few rows do not pay for all the table's levels. A declared order stays whole."""
+    columns = {
+        name: compacted(column) if isinstance(column, Labels) and not column.declared else column
+        for name, column in block.columns.items()
+    }
+    return Block(columns, block.positions)
+
+
 def _ranked(labels: Labels, kind: Kind, *, declared: bool) -> Labels:
     """Levels in their own order, by value, by the calendar, or else sorted."""
     labels = compacted(labels)

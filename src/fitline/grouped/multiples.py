@@ -12,6 +12,7 @@ from fitline.design.encoder import codes_among
 from fitline.design.expressions import evaluate
 from fitline.design.formula.syntax import column_names, label
 from fitline.grouped.gathering import held_together
+from fitline.grouped.keys import Keys
 from fitline.grouped.models import GroupModels
 from fitline.grouped.tables import coefficient_columns
 from fitline.model.prediction import Ask, predict_block
@@ -52,13 +53,13 @@ def multiples_of(
             notes.append(f"A panel shows at most about {_MOST_POINTS:,} rows.")
     if others := [name for name in predictors if name != x]:
         moved = ", and the rows are moved to match" if rows else ""
-        notes.append(f"Each group has {listing(others)} at its own typical values{moved}.")
+        notes.append(f"Each group is drawn at its own typical {listing(others)}{moved}.")
     levels = None
     if x not in state.extents:
         each = (models.state(group).design.levels[x] for group in groups.tolist())
         levels = tuple(dict.fromkeys(level for own in each for level in own))
     panels = [
-        _multiple(", ".join(models.keys.texts(g)), models.state(g), x, levels, rows.get(g))
+        _multiple(_title(models.keys, g), models.state(g), x, levels, rows.get(g))
         for g in groups.tolist()
     ]
     scale: Scale = "date" if wanted[x] is Kind.DATE else "number"
@@ -86,6 +87,14 @@ def _selection(models: GroupModels, x: str) -> tuple[Integers, list[str]]:
     groups = ranked[np.unique(np.linspace(0, len(ranked) - 1, _MOST_PANELS).round().astype(int))]
     how = f"at even steps from the lowest coefficient of {name} to the highest"
     return groups, [f"{len(groups)} of {count(len(fitted), 'group')}, {how}.", *notes]
+
+
+def _title(keys: Keys, group: int) -> str:
+    """A bare number would not say what it counts."""
+    pairs = zip(keys.kinds.items(), keys.texts(group), strict=True)
+    return ", ".join(
+        f"{name} {text}" if kind is Kind.NUMBER else text for (name, kind), text in pairs
+    )
 
 
 def _multiple(

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable
 
 from fitline.grouped.models import GroupModels
 from fitline.grouped.survey import events_of
 from fitline.grouped.tables import doubts
-from fitline.text.errors import Note, NoteKind
+from fitline.text.errors import Note
 from fitline.text.wording import count, listing, most_listed, printable
 
 _MOST_REASONS = 5
@@ -18,12 +18,10 @@ def fits_notes(models: GroupModels) -> list[Note]:
     notes = [*models.table_notes, *_event_notes(models)]
     if models.reasons:
         rows = count(int(models.offered[list(models.reasons)].sum()), "row")
-        notes.append(Note(f"No fit for {_groups(models, list(models.reasons))}, with {rows}."))
-        notes += _by_text(models, models.reasons, "change")
-    doubted = {group: " ".join(doubts(state)) for group, state in models.own.items()}
-    is_aliased = any(len(state.estimate.aliased) for state in models.own.values())
-    doubted = {group: text for group, text in doubted.items() if text}
-    notes += _by_text(models, doubted, "dependency" if is_aliased else "remark")
+        notes.append(Note(f"No fit for the {rows} of {_groups(models, list(models.reasons))}."))
+        notes += _shared(models, ((group, Note(why)) for group, why in models.reasons.items()))
+    own = models.own.items()
+    notes += _shared(models, ((group, n) for group, state in own for n in doubts(models, state)))
     if predicted := models.first.design.what_is_predicted:
         notes.append(Note(printable(predicted), "remark"))
     if not models.first.goodness.intercept:
@@ -31,20 +29,19 @@ def fits_notes(models: GroupModels) -> list[Note]:
     return [*notes, *(note for note in models.first.record.notes if note.kind == "unit")]
 
 
-def _by_text(models: GroupModels, texts: Mapping[int, str], kind: NoteKind) -> list[Note]:
-    """A note for each of the first few texts, naming the groups that share it."""
+def _shared(models: GroupModels, found: Iterable[tuple[int, Note]]) -> list[Note]:
+    """The first few different notes, each naming the groups that have it."""
     groups = defaultdict(list)
-    for group, text in texts.items():
-        groups[text].append(group)
-    notes = []
-    for text, own in list(groups.items())[:_MOST_REASONS]:
-        everywhere = len(own) == len(models.keys) > 1
-        notes.append(Note(f"{'Every group' if everywhere else _names(models, own)}: {text}", kind))
-    if rest := [group for own in list(groups.values())[_MOST_REASONS:] for group in own]:
-        where = "summary() in Python, or --json"
-        notes.append(
-            Note(f"There are such notes on {_groups(models, sorted(rest))} too: see {where}.", kind)
-        )
+    for group, note in found:
+        groups[note].append(group)
+    notes, listed = [], list(groups.items())
+    for note, own in listed[:_MOST_REASONS]:
+        where = "In every group" if len(own) == len(models.keys) > 1 else _in_groups(models, own)
+        notes.append(Note(f"{where}: {note.text}", note.kind))
+    if rest := listed[_MOST_REASONS:]:
+        others = _groups(models, sorted({group for _, own in rest for group in own}))
+        text = f"See summary() in Python, or --json, for more notes on {others}."
+        notes.append(Note(text, "change" if any(n.changes_fit for n, _ in rest) else "caution"))
     return notes
 
 
@@ -69,12 +66,16 @@ def _event_notes(models: GroupModels) -> list[Note]:
             ("outlier", True): f"Left out {rows} with {name} outside the group's fences",
         }
         if own and (text := wordings.get((event, name is not None))):
-            notes.append(Note(printable(f"{text}, in {_groups(models, sorted(own))}.")))
+            notes.append(Note(printable(f"{text}, in {_groups(models, sorted(own))}."), "rows"))
     return notes
 
 
 def _groups(models: GroupModels, groups: list[int]) -> str:
-    return f"{count(len(groups), 'group')} ({_names(models, groups)})"
+    return f"{count(len(groups), 'group')}: {_names(models, groups)}"
+
+
+def _in_groups(models: GroupModels, groups: list[int]) -> str:
+    return f"In {'group' if len(groups) == 1 else 'groups'} {_names(models, groups)}"
 
 
 def _names(models: GroupModels, groups: list[int]) -> str:

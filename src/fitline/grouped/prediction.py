@@ -9,7 +9,7 @@ import numpy as np
 from fitline.covariance.groups import Groups
 from fitline.data.blocks import Block, Labels
 from fitline.design.encoder import codes_among
-from fitline.grouped.keys import compacted, key_labels
+from fitline.grouped.keys import compacted_block, key_labels
 from fitline.model.prediction import (
     Ask,
     Predicted,
@@ -18,7 +18,7 @@ from fitline.model.prediction import (
     predict_block,
     turned_back,
 )
-from fitline.numerics.stacked import sorting_order
+from fitline.numerics.stacked import rows_by_group
 from fitline.numerics.types import Integers, Mask
 from fitline.problem.group_sums import ranged_columns
 from fitline.text.wording import printable, quoted
@@ -49,14 +49,15 @@ def predict_by_group(models: GroupModels, block: Block, ask: Ask) -> Predicted:
         enter(rows[plain], predicted)
         pending[rows[plain]] = False
     rest = np.flatnonzero(pending)
-    rest = rest[sorting_order(of_row[rest], len(models.keys))]
-    groups, starts = np.unique(of_row[rest], return_index=True)
-    for group, rows in zip(groups.tolist(), np.split(rest, starts)[1:], strict=True):
+    inputs = {name: own for name, own in block.columns.items() if name not in models.wanted}
+    for group, own in rows_by_group(of_row[rest]):
+        rows = rest[own]
         if group in models.reasons:
             notes.codes[rows] = len(notes.texts)
             notes.texts.append(f"the group has no fit: {models.reasons[group]}")
         else:
-            enter(rows, predict_block(models.state(group), _inputs(models, block.take(rows)), ask))
+            own_rows = compacted_block(Block(inputs, block.positions).take(rows))
+            enter(rows, predict_block(models.state(group), own_rows, ask))
     return Predicted(values, _distinct(notes))
 
 
@@ -64,15 +65,6 @@ def _distinct(notes: RowNotes) -> Labels:
     """Groups repeat each other's notes, and levels must be distinct."""
     levels = tuple(dict.fromkeys(notes.texts))
     return Labels(codes_among(notes.labels(), levels), levels)
-
-
-def _inputs(models: GroupModels, block: Block) -> Block:
-    columns = {
-        name: compacted(column) if isinstance(column, Labels) else column
-        for name, column in block.columns.items()
-        if name not in models.wanted
-    }
-    return Block(columns, block.positions)
 
 
 def _note_strangers(models: GroupModels, block: Block, strangers: Mask, notes: RowNotes) -> None:

@@ -24,8 +24,9 @@ def fits_sections(models: GroupModels) -> list[Section]:
     parts = [f"{title[0].upper()}{title[1:]} in {groups}", f"on {rows} in all"]
     if state.cleaning.weights is not None:
         parts.append(f"weighted by {state.cleaning.weights}")
-    if state.uncertainty.cov != "classical":
-        parts.append("with robust standard errors")
+    if errors := {own.uncertainty.description for own in models.own.values()} - {""}:
+        # Clusters and lags are counted in each group, so the descriptions may differ.
+        parts.append(f"with {errors.pop() if len(errors) == 1 else 'robust standard errors'}")
     shown = range(len(keys) if len(keys) <= _MOST_GROUPS else _FEW_GROUPS)
     sections: list[Section] = [
         Heading(f"{state.record.formula}, by {listing(list(keys.labels))}"),

@@ -29,7 +29,8 @@ class Accounts(NamedTuple):
     events: Integers
 
     def take(self, groups: Integers) -> Accounts:
-        return self._make(np.take(part, groups, axis=0) for part in self)
+        parts: list[Any] = [part.take(groups, axis=0) for part in self]
+        return Accounts(*parts)
 
     def merged(self, later: Accounts) -> Accounts:
         offered, refused = self.offered + later.offered, self.refused + later.refused

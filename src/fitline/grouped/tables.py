@@ -15,6 +15,7 @@ from fitline.grouped.models import GroupModels
 from fitline.model.state import State
 from fitline.numerics.parallel import map_in_order
 from fitline.numerics.types import Integers
+from fitline.text.errors import Note
 
 Columns = dict[str, Any]
 _GROUPS_PER_TASK = 4096
@@ -73,21 +74,20 @@ def summary_columns(models: GroupModels) -> Columns:
         if state.record.metrics:
             for name in _TEST_FIGURES:
                 columns[f"test_{name}"][group] = state.record.metrics["test"][name]
-        texts[group] = " ".join(doubts(state))
+        texts[group] = " ".join(note.text for note in doubts(models, state))
     levels = {text: code for code, text in enumerate(dict.fromkeys(["", *texts.values()]))}
     notes = np.zeros(size, dtype=np.intp)
     notes[list(texts)] = [levels[text] for text in texts.values()]
     return {**columns, "note": Labels(notes, tuple(levels))}
 
 
-def doubts(state: State) -> list[str]:
-    """Why any of a group's figures is undefined."""
-    texts = [note.text for note in state.record.notes if note.kind == "dependency"]
-    if reason := state.uncertainty.reason:
-        texts.append(f"No standard errors: {reason}.")
-    elif (np.isnan(state.uncertainty.std_err) & ~np.isnan(state.coef)).any():
-        texts.append("Some standard errors are undefined: see the group's notes.")
-    return texts
+def doubts(models: GroupModels, state: State) -> list[Note]:
+    """What a group's notes say of its figures, leaving aside the table and the rows left out."""
+    return [
+        note
+        for note in state.record.notes
+        if note.kind in ("change", "dependency", "caution") and note not in models.table_notes
+    ]
 
 
 def keyed(

@@ -119,4 +119,4 @@ class Method(ABC):
 
 
 def no_standard_errors(reason: str) -> Note:
-    return Note(f"There are no standard errors or p-values: {reason}.", "remark")
+    return Note(f"There are no standard errors or p-values: {reason}.", "caution")

@@ -13,10 +13,17 @@ from fitline.numerics.types import Floats, Integers
 _PANEL_CELLS = 2**17
 
 
-def sorting_order(of_row: Integers, size: int) -> Integers:
+def _sorting_order(of_row: Integers, size: int) -> Integers:
     """The rows group by group, each group's in their own order."""
     # NumPy sorts 16-bit integers by radix, ten times faster than wider ones.
     return np.argsort(of_row.astype(np.min_scalar_type(size), copy=False), kind="stable")
+
+
+def rows_by_group(of_row: Integers) -> Iterator[tuple[int, Integers]]:
+    """Each group that has rows, with those rows."""
+    order = _sorting_order(of_row, int(of_row.max(initial=0)))
+    groups, starts = np.unique(of_row[order], return_index=True)
+    return zip(groups.tolist(), np.split(order, starts)[1:], strict=True)
 
 
 @dataclass(frozen=True)
@@ -43,7 +50,7 @@ class Runs:
         groups = np.argsort(lengths, kind="stable")
         ranks = np.argsort(groups).astype(np.min_scalar_type(size))
         places = np.empty(len(of_row), dtype=np.intp)
-        places[sorting_order(ranks.take(of_row), size)] = np.arange(len(of_row))
+        places[_sorting_order(ranks.take(of_row), size)] = np.arange(len(of_row))
         groups = groups[lengths[groups] > 0]
         return cls(places, groups, np.cumsum(lengths[groups]) - lengths[groups], lengths[groups])
 

@@ -95,7 +95,7 @@ class Dataset:
             elif event == "outlier" and column is not None:
                 low, high = map(self.cleaning.wanted[column].show, self.cleaning.fences[column])
                 notes.append(f"Left out {rows} with {name} outside {low} to {high}: {where}.")
-        return [Note(text) for text in notes]
+        return [Note(text, "rows") for text in notes]
 
     def ordered_events(
         self, row_counts: RowCounts

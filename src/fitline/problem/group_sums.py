@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -92,7 +92,8 @@ class GroupSums(NamedTuple):
         return cls(counts, origins, grams, lows, highs, log_weights, fingerprints, level_counts)
 
     def take(self, groups: Integers) -> GroupSums:
-        return self._make(np.take(part, groups, axis=0) for part in self)
+        parts: list[Any] = [part.take(groups, axis=0) for part in self]
+        return GroupSums(*parts)
 
     def merged(self, later: GroupSums) -> GroupSums:
         """Of the same groups. Both move to the joint mean, so that nothing cancels."""

@@ -67,7 +67,7 @@ def exact_fit(study: Study) -> Fit:
 def notes_of(fit: Fit) -> list[Note]:
     """The notes on the rows and the units; the lessons show no standard errors and no R²."""
     notes = fit.state.record.notes
-    return [note for note in notes if note.kind != "remark"]
+    return [note for note in notes if note.kind not in ("remark", "caution")]
 
 
 def response_of(fit: Fit) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-NoteKind: TypeAlias = Literal["change", "dependency", "unit", "remark"]
+NoteKind: TypeAlias = Literal["rows", "change", "dependency", "caution", "unit", "remark"]
 
 
 class FitlineError(ValueError):
@@ -51,9 +51,10 @@ OVERFLOW = (
 class Note:
     """One thing that the user should know about a result.
 
-    Its kind is "change" if it tells of rows or columns that were left out or altered,
-    "dependency" if of a coefficient that is not estimable, "unit" if of what the figures count,
-    and otherwise "remark".
+    Its kind is "rows" if it tells of rows that the cleaning left out or filled, "change" if of
+    anything else that was left out or altered, "dependency" if of a coefficient that is not
+    estimable, "caution" if of standard errors that are undefined or doubtful, "unit" if of what
+    the figures count, and otherwise "remark".
     """
 
     text: str
@@ -61,7 +62,7 @@ class Note:
 
     @property
     def changes_fit(self) -> bool:
-        return self.kind in ("change", "dependency")
+        return self.kind in ("rows", "change", "dependency")
 
 
 def warn_about(notes: Iterable[Note]) -> None:
