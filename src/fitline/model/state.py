@@ -23,6 +23,7 @@ from fitline.problem.goodness import Goodness
 from fitline.text.errors import Note
 
 if TYPE_CHECKING:
+    from fitline.design.spacing import Spacing
     from fitline.model.prediction import Ask, Predicted
 
 
@@ -33,6 +34,15 @@ class Extent:
     low: float
     high: float
     typical: tuple[float, float, float]
+
+
+@dataclass(frozen=True)
+class TimeAxis:
+    """The time column, and how it goes on; `spacing` is None if it is irregular."""
+
+    column: str
+    kind: Kind
+    spacing: Spacing | None
 
 
 @dataclass(frozen=True)
@@ -61,6 +71,8 @@ class Record:
         For "train" and "test", if the rows were split: `r_squared`, `mae`, `mse` and `rmse`.
     commonest : mapping
         The level of each categorical column that has the most rows. Older saved models lack it.
+    time_axis : TimeAxis, optional
+        None with no time column, and in older saved models.
     """
 
     formula: str
@@ -75,6 +87,7 @@ class Record:
     scaled_coef: Floats | None = None
     metrics: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     commonest: Mapping[str, str] = field(default_factory=dict)
+    time_axis: TimeAxis | None = None
 
 
 class ByGroup(Protocol):
