@@ -148,6 +148,28 @@ def test_nearly_collinear_and_nearly_exact_groups(gap):
     assert_agrees(fitline.fit_by("y ~ x + z", data, by="g"), "y ~ x + z", data)
 
 
+def test_each_group_forecasts_by_its_own_dates(tmp_path):
+    """Weeks, months, working days and office hours, each with its last response still to come."""
+    hours = np.datetime64("2024-01-01T00", "ms") + np.timedelta64(1, "h") * np.arange(24 * 400)
+    days = hours[::24].astype("M8[D]")
+    dates = [
+        days[::7],
+        np.unique(days.astype("M8[M]")),
+        days[np.is_busday(days)],
+        hours[np.is_busday(hours.astype("M8[D]")) & (np.arange(len(hours)) % 24 < 8)][:900],
+    ]
+    rng, parts = np.random.default_rng(0), []
+    for g, own in enumerate(dates):
+        y = np.append(rng.normal(size=len(own) - 1), np.nan)
+        parts.append(pl.DataFrame({"g": g, "day": own.astype("M8[ms]"), "y": y}))
+    data = pl.concat(parts).sample(fraction=1, shuffle=True, seed=0)
+    fitline.fit_by("y ~ day", CutSource(data, 300), by="g").save(tmp_path / "fits.json")
+    for g, model in fitline.load(tmp_path / "fits.json").items():
+        found, expected = model.forecast(50), fitline.fit("y ~ day", parts[g]).forecast(50)
+        assert found["day"].equals(expected["day"])
+        close(found["upper"], expected["upper"])
+
+
 def test_a_groups_model_is_like_any_other(tmp_path):
     data = table()
     model = fitline.fit_by("y ~ x + z + c", data, by="g")[3]

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -17,7 +17,7 @@ from fitline.grouped.survey import events_of
 from fitline.model.binding import Binding
 from fitline.model.fit import fit_as_asked
 from fitline.model.options import FitOptions
-from fitline.model.state import State, tested_columns
+from fitline.model.state import State, TimeAxis, tested_columns
 from fitline.model.study import Study
 from fitline.numerics.distributions import t_multiplier
 from fitline.numerics.types import Floats, Integers
@@ -47,6 +47,7 @@ class GroupBatch:
     sums: GroupSums
     solutions: GroupSolutions
     members: Integers
+    time_axes: Mapping[int, TimeAxis]
     events: Integers
     marked: Integers
     ids: Sequence[Any]
@@ -65,7 +66,8 @@ class GroupBatch:
         )
         binding = Binding(self.design.request, self.cleaning, ())
         study = Study(self.formula, source, self.options, binding, self.pandas)
-        return fit_as_asked(study, problem).state
+        state = fit_as_asked(study, problem).state
+        return replace(state, record=replace(state.record, time_axis=self.time_axes.get(group)))
 
     def coefficient_columns(self, level: float, groups: Integers) -> dict[str, Floats]:
         """As those of a `State`, with a line for each group."""

@@ -131,7 +131,9 @@ def _keys(
 def _batch(study: Study, as_read: AsRead, design: Design, survey: GroupSurvey) -> GroupBatch | None:
     assert survey.sums is not None
     solutions = GroupSolutions.of(design, survey.sums)
-    members = np.flatnonzero(solutions.accurate & (survey.accounts.refused == 0))
+    is_clear = solutions.accurate & (survey.accounts.refused == 0)
+    members = np.flatnonzero(is_clear & survey.histories.suffice(len(is_clear)))
+    time = study.binding.cleaning.time
     if not len(members):
         return None
     return GroupBatch(
@@ -144,6 +146,7 @@ def _batch(study: Study, as_read: AsRead, design: Design, survey: GroupSurvey) -
         sums=survey.sums,
         solutions=solutions,
         members=members,
+        time_axes={} if time is None else survey.histories.axes(time, members),
         events=survey.accounts.events,
         marked=survey.marked[:, :2],
         ids=study.source.row_ids(survey.marked[:, 2]) if len(survey.marked) else [],

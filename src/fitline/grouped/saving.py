@@ -15,6 +15,7 @@ from fitline.grouped.keys import Keys
 from fitline.grouped.models import GroupModels
 from fitline.model.options import FitOptions
 from fitline.model.saving.schema import content_of, state_from
+from fitline.model.saving.time_axis import axis_from, saved_axis
 from fitline.model.state import State
 from fitline.problem.group_solving import GroupSolutions
 from fitline.problem.group_sums import GroupSums
@@ -88,6 +89,7 @@ def _saved_batch(batch: GroupBatch) -> dict[str, Any]:
         **{key: getattr(sums, field) for key, (field, _) in _SUMS.items()},
         "cross_products": sums.grams[:, *np.triu_indices(batch.design.width)],
         "fingerprints": [f"{own:x}" for own in sums.fingerprints.tolist()],
+        "times": {str(group): saved_axis(axis) for group, axis in batch.time_axes.items()},
         "left_out": batch.events[batch.members],
         "named_rows": batch.marked[is_member],
         "row_ids": [batch.ids[at] for at in np.flatnonzero(is_member).tolist()],
@@ -126,6 +128,7 @@ def _batch(saved: Mapping[str, Any], first: State, size: int) -> GroupBatch:
         sums=sums,
         solutions=GroupSolutions.of(design, sums),
         members=members,
+        time_axes={int(group): axis_from(axis) for group, axis in saved["times"].items()},
         events=spread(saved["left_out"], np.int64),
         marked=np.array(saved["named_rows"], dtype=np.int64).reshape(-1, 2),
         ids=saved["row_ids"],

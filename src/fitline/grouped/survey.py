@@ -13,7 +13,9 @@ from fitline.data.blocks import Block, Column
 from fitline.data.sources import Source
 from fitline.design.cleaning import MOST_NAMED, Cleaning, Event, RowCounts
 from fitline.design.design import Design
-from fitline.numerics.types import Integers
+from fitline.design.formula.syntax import column_names
+from fitline.grouped.histories import Histories
+from fitline.numerics.types import Integers, Mask
 from fitline.problem.group_sums import GroupSums
 from fitline.problem.shared_design import without_refused
 
@@ -56,6 +58,7 @@ class GroupSurvey:
     marked: Integers
     ungrouped: RowCounts
     declared: set[str]
+    histories: Histories
 
     @classmethod
     def of(
@@ -71,6 +74,7 @@ class GroupSurvey:
             accounts=self.accounts.take(order),
             sums=self.sums and self.sums.take(order),
             marked=_first_marked(_renumbered(self.marked, np.argsort(order))),
+            histories=self.histories.renumbered(np.argsort(order)).latest(),
         )
 
 
@@ -79,32 +83,41 @@ def _survey_block(
 ) -> GroupSurvey:
     keyed, ungrouped = by.apply(Block({n: block.columns[n] for n in by.wanted}, block.positions))
     groups = Groups.of(list(keyed.columns.values()))
-    block = Block(
-        {n: block.columns[n] for n in cleaning.wanted}, block.positions, block.known_ranges
-    )
+    block = replace(block, columns={name: block.columns[name] for name in cleaning.wanted})
     if ungrouped.events:
         block = block.take(np.isin(block.position_array(), keyed.positions))
     # Counted from 0, a row's position also finds its group.
     positions, block = block.position_array(), replace(block, positions=range(len(block)))
-    events = np.zeros((groups.size, len(events_of(cleaning))), dtype=np.int64)
     member = np.empty(groups.size, dtype=np.int64)
     member[groups.of_row] = positions
-    refused, sums, marked = np.zeros_like(member), None, [np.zeros((0, 3), dtype=np.int64)]
+
+    def per_group(rows: Integers | Mask | slice) -> Integers:
+        return np.bincount(groups.of_row[rows], minlength=groups.size)
+
+    events = np.zeros((groups.size, len(events_of(cleaning))), dtype=np.int64)
+    marked = [np.zeros((0, 3), dtype=np.int64)]
     if design is None:
-        offered = np.bincount(groups.of_row, minlength=groups.size)
+        accounts = Accounts(per_group(slice(None)), np.zeros_like(member), member, events)
+        sums, histories = None, Histories(np.arange(0), np.zeros(0))
     else:
         summed = partial(_cleaned_sums, design, cleaning, groups)
         (sums, left_out, dropped), accepted = without_refused(summed, block)
-        refused = np.bincount(groups.of_row[~accepted], minlength=groups.size)
-        offered = sums.counts + refused + np.bincount(groups.of_row[dropped], minlength=groups.size)
         for event, rows in left_out.items():
-            events[:, event] = np.bincount(groups.of_row[rows], minlength=groups.size)
+            events[:, event] = per_group(rows)
             lines = [groups.of_row[rows], np.full(len(rows), event), positions[rows]]
             marked.append(np.column_stack(lines))
-    accounts = Accounts(offered, refused, member, events)
-    declared = {name for name in by.wanted if keyed.labels(name).declared}
+        refused = per_group(~accepted)
+        accounts = Accounts(sums.counts + refused + per_group(dropped), refused, member, events)
+        responses = column_names(design.request.response)
+        histories = Histories.of(block, cleaning.time, responses, groups.of_row)
     return GroupSurvey(
-        groups.keys, accounts, sums, _first_marked(np.vstack(marked)), ungrouped, declared
+        keys=groups.keys,
+        accounts=accounts,
+        sums=sums,
+        marked=_first_marked(np.vstack(marked)),
+        ungrouped=ungrouped,
+        declared={name for name in by.wanted if keyed.labels(name).declared},
+        histories=histories,
     )
 
 
@@ -129,6 +142,7 @@ def _merged(left: GroupSurvey, right: GroupSurvey) -> GroupSurvey:
     groups = Groups.of_both(left.keys, right.keys)
     places = np.split(groups.of_row, [len(left.accounts.offered)])
     marked = [_renumbered(left.marked, places[0]), _renumbered(right.marked, places[1])]
+    earlier, later = left.histories.renumbered(places[0]), right.histories.renumbered(places[1])
     return GroupSurvey(
         keys=groups.keys,
         accounts=_joined(left.accounts, right.accounts, places, groups.size),
@@ -136,6 +150,7 @@ def _merged(left: GroupSurvey, right: GroupSurvey) -> GroupSurvey:
         marked=_first_marked(np.vstack(marked)),
         ungrouped=left.ungrouped + right.ungrouped,
         declared=left.declared | right.declared,
+        histories=earlier.joined(later).latest(),
     )
 
 
