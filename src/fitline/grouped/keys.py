@@ -82,8 +82,13 @@ class Keys:
                 return self._by_value[values]
         if len(values) != len(self.labels):
             return None
-        labels = map(self.cleaning.respelled, self.labels, map(_label_of, values))
-        return self._by_label.get(tuple(labels))
+        labels = tuple(map(self.cleaning.respelled, self.labels, map(_label_of, values)))
+        # A file's 007 is read as 7, unless it has both.
+        unpadded = tuple(
+            label.lstrip("0") or "0" if kind is Kind.NUMBER and label.isdigit() else label
+            for label, kind in zip(labels, self.kinds.values(), strict=True)
+        )
+        return self._by_label.get(labels, self._by_label.get(unpadded))
 
     def column(self, name: str) -> Any:
         """Every group's value in one column, as an array."""

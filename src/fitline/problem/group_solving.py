@@ -98,6 +98,8 @@ def _solve(design: Design, sums: GroupSums) -> GroupSolutions:
     centered = squares - total**2 / weight
     uncentered = squares + origins[-1] * (2 * total + weight * origins[-1])
     explained = 1 - residual**2 / (centered if design.request.intercept else uncentered)
+    if design.request.intercept and len(working) == 1:
+        explained = np.zeros_like(explained)
 
     norms = np.sqrt(np.einsum("iig->ig", grams))
     raw_norms = norms + np.abs(origins) * np.sqrt(weight)
