@@ -21,8 +21,9 @@ def group_job(name, table, keys, truth):
         return [tidy.filter(store=key)["coef"][1:] for key in keys]
 
     def coefficients():
-        fitted = polars_ds.lin_reg(*predictors, target="y", add_bias=True).alias("fit")
-        found = table.group_by("store").agg(fitted)
+        # By default it takes columns that are far from zero for collinear, and gives nulls.
+        fitted = polars_ds.lin_reg(*predictors, target="y", add_bias=True, singular_x_tol=0.0)
+        found = table.group_by("store").agg(fit=fitted)
         return [np.ravel(found.filter(store=key)["fit"].to_list())[:-1] for key in keys]
 
     def report():

@@ -138,6 +138,13 @@ def test_far_groups_are_exact_in_one_pass():
         close(fits.table().filter(g=g)["std_err"], errors, rtol=1e-11)
 
 
+def test_one_far_group_leaves_the_powers_of_the_others_in_the_batch():
+    data = table(8).with_columns(x=pl.col("x") + 1e9 * (pl.col("g") == 0))
+    fits = fitline.fit_by("y ~ x + x^2 + x^3", data, by="g")
+    assert [g for g in fits if fits[g].to_dict()["method"]["route"] != "fast"] == [0]
+    assert_agrees(fits, "y ~ x + x^2 + x^3", data)
+
+
 @pytest.mark.parametrize("gap", [1e-2, 1e-4, 1e-6, 1e-9])
 def test_nearly_collinear_and_nearly_exact_groups(gap):
     g, x, z = map(pl.col, "gxz")

@@ -16,6 +16,8 @@ from fitline.problem.group_sums import GroupSums
 
 # A column that has less than this share of its size to itself may be rounding: the rows must tell.
 _LEAST_SHARE = 1e-11
+# A coefficient that is this small a share of its standard error is judged beside that share.
+_NEGLIGIBLE_T = 0.01
 # Beyond these, a fit scales its columns so that their squares keep all their digits.
 _SAFE_NORMS = (2.0**-200, 2.0**200)
 
@@ -32,8 +34,7 @@ class GroupSolutions(NamedTuple):
     inverse : array of shape (groups, coefficients, coefficients)
         Of R, in the same order.
     error : array
-        The estimated relative error of the least accurate result. That of a coefficient is
-        relative to its standard error, if that is the larger.
+        The estimated relative error of the least accurate result.
     is_binary : array of bool
         Whether the response has the mean of its squares, as one of zeros and ones does.
     """
@@ -103,7 +104,7 @@ def _solve(design: Design, sums: GroupSums) -> GroupSolutions:
 
     norms = np.sqrt(np.einsum("iig->ig", grams))
     raw_norms = norms + np.abs(origins) * np.sqrt(weight)
-    scales = np.maximum(np.abs(coef), std_err)
+    scales = np.maximum(np.abs(coef), _NEGLIGIBLE_T * std_err)
     # The squared condition number, and how many times longer than the residuals are their terms.
     condition = np.einsum("ijg,ijg,ig->g", inverse, inverse, norms[:-1] ** 2)
     cancellation = np.sqrt(norms[-1] ** 2 + ((norms[:-1] * working) ** 2).sum(axis=0)) / residual

@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from fitline.data.blocks import Block
+from fitline.data.blocks import Block, Labels
 from fitline.design.cleaning import Cleaning
 from fitline.design.design import Design
 from fitline.design.encoder import Encoder
 from fitline.design.learning import learn_encoder
+from fitline.design.polynomials import round_quartiles
 from fitline.design.request import Request
 from fitline.design.response import needs_range
 from fitline.design.summary import Summary, merge_summaries, ordered_levels, summarize
@@ -26,6 +27,28 @@ from fitline.text.errors import UnusableRows
 Result = TypeVar("Result")
 # Past this many columns, every group's cross-products take more room than they save time.
 _WIDEST = 40
+# In interquartile ranges from the median.
+_FAR = 5
+
+
+class _UsualRows(NamedTuple):
+    """Rows to choose the working basis on. A few far groups would make it suit no group at all."""
+
+    sample: Block
+
+    @classmethod
+    def of(cls, sample: Block) -> _UsualRows:
+        usual = np.ones(len(sample), dtype=bool)
+        for column in sample.columns.values():
+            if not isinstance(column, Labels):
+                first, middle, third = round_quartiles(column)
+                usual &= (np.abs(column - middle) <= _FAR * (third - first)) | (first == third)
+        return cls(sample.take(usual) if usual.any() else sample)
+
+    def reduce(
+        self, summarize: Callable[[Block], Result], merge: Callable[[Result, Result], Result]
+    ) -> Result:
+        return summarize(self.sample)
 
 
 def shared_design(request: Request, dataset: Dataset) -> Design | None:
@@ -33,7 +56,7 @@ def shared_design(request: Request, dataset: Dataset) -> Design | None:
     calls = request.learning_calls.values()
     if any(transform_for(call).reads_rows(call) for call in calls) or needs_range(request.response):
         return None
-    encoder, cleaning = learn_encoder(request, dataset), dataset.cleaning
+    encoder, cleaning = learn_encoder(request, _UsualRows.of(dataset.sample)), dataset.cleaning
     design = Design(encoder, {})
     if request.labelled:
         find_levels = partial(_levels_in, encoder, cleaning)
