@@ -71,7 +71,8 @@ def test_any_text_gives_a_model_or_a_refusal(text, side):
     except fitline.FitlineError:
         return
     assert model.n_obs == 40
-    assert parse_expression(spell(parse(formula).predictors)) == parse(formula).predictors
+    predictors = parse(model.formula).predictors
+    assert parse_expression(spell(predictors)) == predictors
 
 
 @pytest.mark.parametrize(

@@ -69,9 +69,9 @@ class Study:
         study = cls(formula.strip(), source, options, binding, pandas)
         if isinstance(options.degree, int):
             study = study.of_degree(options.degree)
-        return study if options.test_size is None else study._holding_out()
+        return study if options.test_size is None else study.holding_out()
 
-    def _holding_out(self) -> Study:
+    def holding_out(self) -> Study:
         groups = self.grouping
         if groups is not None and self._is_category(groups):
             raise FitlineError(
@@ -168,6 +168,8 @@ def _with_all_columns(response: str, source: Source) -> str:
     """Text that is neither a column nor a function of one is left to be refused as a formula."""
     if (name := match_name(response.strip().strip("`"), source.kinds)) is not None:
         return f"{spell(Name(name))} ~ ."
+    if "(" not in response and any(word in source.kinds for word in response.split()):
+        return response
     with suppress(FitlineError):
         if isinstance(parse_expression(response), Name | Call):
             return f"{response} ~ ."
