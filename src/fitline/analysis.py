@@ -92,6 +92,8 @@ class Analysis(Result):
     def rows(self) -> Any:
         """One row for each row fitted, on the scale that was fitted.
 
+        An automatic model's are in the response's own units, and `fitted` is what it predicts.
+
         Returns
         -------
         DataFrame

@@ -52,13 +52,22 @@ CASES = {
     "both ways": ("y ~ C(code) + code:x", {"method": "lasso", "alpha": 0.01}, [{"code": 4}]),
     "odd labels": ("y ~ odd", {"label_case": "keep"}, [{"odd": level} for level in ODD]),
 }
+_AUTO, _LATE = {"method": "auto"}, dt.date(2027, 2, 28)
+CASES |= {
+    "auto curves": ("wavy ~ x + z + g + w", _AUTO, [{"x": 99}, {"x": -50, "z": 9}, {"g": "c"}]),
+    "auto log": ("grown ~ x + day + g", _AUTO, [{"day": _LATE}, {"x": 99}, {"x": 1.2}]),
+    "auto root": ("squared ~ gappy + z", _AUTO, [{"gappy": None}, {"gappy": -9, "z": -9}]),
+    "auto weights": ("wavy ~ x + z + g", _AUTO | {"weights": "w"}, [{"w": 0.1}, {"w": 0}]),
+    "auto written scale": ("log1p(grown) ~ log(x) + g", _AUTO, [{"x": 8.5}]),
+    "auto nothing": ("w ~ z", _AUTO, []),
+}
 
 
 @cache
 def table(size=400):
     rng, rows = np.random.default_rng(0), np.arange(size)
     x, z = rng.uniform(1, 9, size), rng.normal(size=size)
-    return pl.DataFrame(
+    frame = pl.DataFrame(
         {
             "y": 20 + 2 * x + z + rng.normal(size=size),
             "x": x,
@@ -78,6 +87,13 @@ def table(size=400):
             "odd": rng.choice(ODD, size),
             "pool": [("big", "small", None)[row % 3] for row in rows],
         }
+    )
+    noise, is_b = rng.normal(size=size), (frame["g"] == "b").to_numpy()
+    days, weekend = frame["day"].cast(pl.Int32).to_numpy() - 20_454, frame["day"].dt.weekday() > 5
+    return frame.with_columns(
+        wavy=3 * np.sin(x) + x * z / 2 + 2 * z * is_b + 0.3 * noise,
+        grown=np.exp(0.4 * x + 0.01 * days + 0.5 * weekend.to_numpy() + is_b + 0.1 * noise),
+        squared=(5 + np.where(rows % 9, x, 9) + z + 0.3 * noise) ** 2,
     )
 
 

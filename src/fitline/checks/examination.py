@@ -17,6 +17,7 @@ from fitline.checks.residuals import ResidualPass, ResidualSums, RowFigures, Sam
 from fitline.effects.accuracy import Misses
 from fitline.effects.explanation import Explanation, explain
 from fitline.model.fit import Fit
+from fitline.model.reported import reported_rows
 from fitline.model.study import Study
 from fitline.problem.term_space import TermSpace
 from fitline.text.invocation import Invocation
@@ -89,7 +90,8 @@ class Examination:
     def row_columns(self, figures: RowFigures) -> dict[str, Any]:
         """The per-row table, less the rows' names."""
         state = self.fit.state
-        columns = {"fitted": figures.fitted, "residual": figures.residual}
+        fitted, residual = reported_rows(state, figures.fitted, figures.residual)
+        columns = {"fitted": fitted, "residual": residual}
         for name, column in self.fit.solution.row_columns.items():
             columns[name] = column.of(figures.scaled)
         if self.space is None:

@@ -11,6 +11,7 @@ from fitline.checks.residuals import ResidualPass, RowFigures
 from fitline.data.blocks import Block
 from fitline.model.holdout import unfenced
 from fitline.model.prediction import Ask, predict_block
+from fitline.model.reported import reported_rows
 from fitline.model.state import State
 from fitline.numerics.types import Floats
 
@@ -39,6 +40,5 @@ def _with_figures(shared: ResidualPass, block: Block) -> tuple[Block, RowFigures
 
 def _predicted(state: State, block: Block) -> Listed:
     fitted = predict_block(state, block, Ask(transformed=True)).values["prediction"]
-    return Listed(
-        block, {"fitted": fitted, "residual": state.design.response(block) - fitted}, True
-    )
+    fitted, residual = reported_rows(state, fitted, state.design.response(block) - fitted)
+    return Listed(block, {"fitted": fitted, "residual": residual}, True)

@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fitline.data.blocks import Kind
 from fitline.design.formula.syntax import label
 from fitline.effects.phrases import growth, log_base, percentage
 from fitline.model.fit import Fit
+from fitline.model.reported import reported_name
 from fitline.model.state import State
 from fitline.numerics.types import Floats
 from fitline.text.display import plain_number
@@ -39,23 +41,28 @@ class _Typical(NamedTuple):
 
 
 def explained_share(state: State) -> float:
-    """R² about the mean: of the test rows, if there are any."""
+    """R² about the mean: of the test rows or of rows left out, if there are any."""
     share = state.record.metrics.get("test", {}).get("r_squared", math.nan)
+    if math.isnan(share) and (left_out := state.method.details.get("left_out")):
+        return math.nan if left_out["r_squared"] is None else left_out["r_squared"]
     return state.goodness.explained(centered=True) if math.isnan(share) else share
 
 
 def accuracy_sentence(fit: Fit, misses: Misses) -> str:
     state = fit.state
     goodness, name = state.goodness, label(state.design.request.target)
+    if state.error_model is not None:
+        name = reported_name(state)
     if goodness.constant_response:
         return f"{name} never varies, so there is nothing to explain."
     if goodness.exact:
         return f"The model passes through every row, so it shows nothing of its error on {name}."
+    if state.error_model is not None:
+        return _beside_least_squares(state, name)
     typical, share = _median_error(fit, misses) or _rms_error(fit, misses), explained_share(state)
     opening = f"{typical.where}, a" if typical.where else "A"
     text = f"{opening} prediction is typically off by {_amount(fit, typical.error)}"
-    shown = "over 99%" if share > 0.994 else f"{share:.0%}"
-    accounts = f"the model accounts for {shown} of the variation in {name}"
+    accounts = _accounts(share, name)
     if typical.is_median:
         if share > 0.005:
             return f"{text} (the median error), and {accounts}."
@@ -69,6 +76,33 @@ def accuracy_sentence(fit: Fit, misses: Misses) -> str:
     if typical.error >= guess:
         return f"{useless}, though in the rows fitted {accounts}."
     return f"{text}. In the rows fitted, {accounts}."
+
+
+def _accounts(share: float, name: str) -> str:
+    shown = "over 99%" if share > 0.994 else f"{share:.0%}"
+    return f"the model accounts for {shown} of the variation in {name}"
+
+
+def _beside_least_squares(state: State, name: str) -> str:
+    """For a model that found its own terms, and measured its errors as it did so."""
+    left_out, share = state.method.details["left_out"], explained_share(state)
+    tested, plain = _tested_rows(state), left_out["least_squares_rmse"]
+    error = state.record.metrics["test"]["rmse"] if tested else left_out["rmse"]
+    days = " days" if state.cleaning.wanted.get(name) == Kind.DATE else ""
+    text = f"{tested or 'On rows left out of the fit'}, a prediction of {name} is typically off by "
+    text += f"about {plain_number(error, 2)}{days}"
+    if not share > 0.005:
+        return f"{text}: no better than guessing the average."
+    text += f", and {_accounts(share, name)}."
+    if not plain:
+        return text
+    own, other = plain_number(left_out["rmse"], 2), plain_number(plain, 2)
+    if tested:
+        both = f"it is off by {own} and plain least squares by {other}"
+        return f"{text} On training rows left out in turn, {both}."
+    if own == other:
+        return f"{text} Plain least squares does about as well."
+    return f"{text} Plain least squares is off by about {other}{days}."
 
 
 def _tested_rows(state: State) -> str:

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
 from fitline.data.blocks import Block, Column, Labels
+from fitline.effects.inputs import apart_from_gaps
+from fitline.effects.phrases import Contrast, log_base
 from fitline.model.inference import estimates
+from fitline.model.reported import reported_fit
 from fitline.model.state import State
 from fitline.numerics.types import Floats
 
@@ -17,14 +20,6 @@ _LEVELS_TRIED = 20
 
 Setting: TypeAlias = Mapping[str, float | str]
 """Values for some predictor columns; the rest are typical."""
-
-
-class Contrast(NamedTuple):
-    """On the scale that was fitted. NaN where not estimable, or where there is no interval."""
-
-    change: float
-    lower: float
-    upper: float
 
 
 def typical_row(state: State) -> dict[str, float | str]:
@@ -39,7 +34,8 @@ def typical_row(state: State) -> dict[str, float | str]:
 def made_up_rows(state: State, settings: Sequence[Setting], *, apart: bool = False) -> Block:
     """With `apart`, a computed category is set as a column is, and does not follow its columns.
 
-    That is how a date's trend is told apart from its months.
+    That is how a date's trend is told apart from its months. A column is told apart from its gaps
+    too, and NaN stands for one.
     """
     columns: dict[str, Column] = {}
     moved = {name for setting in settings for name in setting}
@@ -49,7 +45,8 @@ def made_up_rows(state: State, settings: Sequence[Setting], *, apart: bool = Fal
         values = [setting.get(name, usual) for setting in settings] if name in moved else [usual]
         repeats = 1 if name in moved else len(settings)
         if name in state.extents:
-            columns[name] = np.array(values, dtype=np.float64).repeat(repeats)
+            numbers = np.array(values, dtype=np.float64).repeat(repeats)
+            columns[name] = apart_from_gaps(state, name, numbers) if apart else numbers
         else:
             levels = state.design.levels[name]
             places = {level: place for place, level in enumerate(levels)}
@@ -89,10 +86,21 @@ def contrasts(state: State, pairs: Sequence[tuple[Setting, Setting]]) -> list[Co
         moved = offsets[1::2] - offsets[::2]
         found = estimates(state, rows[1::2] - rows[::2], state.record.level, moved)
     changes, lower, upper = found["estimate"], found["lower"], found["upper"]
+    if state.error_model is not None:
+        starts = state.combinations.values(rows[::2]) + state.estimate.level
+        changes, *ends = (_between_means(state, starts, x) for x in (changes, lower, upper))
+        lower, upper = np.minimum(*ends), np.maximum(*ends)
     # An interval that the digits of its centre cannot show is none.
     unseen = upper - lower <= 2e-9 * np.abs(changes)
     lower[unseen] = upper[unseen] = np.nan
     return list(map(Contrast, changes.tolist(), lower.tolist(), upper.tolist()))
+
+
+def _between_means(state: State, starts: Floats, changes: Floats) -> Floats:
+    """What changes in the fit do to `predict`. For a log response, that is the log of a ratio."""
+    before, after = reported_fit(state, starts), reported_fit(state, starts + changes)
+    base = log_base(state.design.request.response)
+    return after - before if base is None else np.log(after / before) / base
 
 
 def inseparable(state: State, names: Iterable[str]) -> list[str]:

@@ -9,11 +9,13 @@ import numpy as np
 
 from fitline.data.blocks import Block, Kind
 from fitline.effects.contrasts import Setting, contrasts, predictions_along
+from fitline.effects.inputs import tame_extent
 from fitline.effects.interactions import Context, context_of
 from fitline.effects.partial import Effects
 from fitline.effects.phrases import capitalized, outcomes, shown
 from fitline.effects.steps import YEAR, ColumnStep, Story, claims_of, unit_step, where
 from fitline.effects.turning import bend_of, is_straight, round_grid, roundest_near, turns_of
+from fitline.model.reported import reported_fit
 from fitline.model.state import State
 from fitline.numerics.types import Floats
 from fitline.text.wording import count
@@ -31,15 +33,18 @@ class _Route(NamedTuple):
     omitted: str = ""
 
 
-def curve_story(state: State, name: str, sample: Block) -> Story | None:
+def curve_story(
+    state: State, name: str, sample: Block, context: Context | None = None
+) -> Story | None:
     """None if the effect turns out to be a straight line."""
-    extent = state.extents[name]
-    context = context_of(state, name, [*extent.typical, extent.low, extent.high])
+    extent = tame_extent(state, name)
+    context = context or context_of(state, name, [*extent.typical, extent.low, extent.high])
     settings, x, extremes = context.settings, round_grid(extent), _extremes(context.changes)
     told = list(range(len(settings))) if len(settings) <= _MOST_CURVES else extremes
     curves = predictions_along(state, name, x.tolist(), [settings[at] for at in told])
     if all(is_straight(x, y) for y in curves):
         return None
+    curves = reported_fit(state, curves)
     routes = {}
     for at, y in zip(told, curves, strict=True):
         low, high = _range_within(state, name, settings[at], sample)
@@ -133,7 +138,7 @@ def _route(state: State, name: str, at: Setting, x: Floats, y: Floats) -> _Route
         stops = {middle: ""}
     else:
         first, third, stops = low, high, {float(x[bend_of(x, y)]): ""}
-    return _Route(_legs(state, name, {first: "", **stops, third: ""}), omitted)
+    return _Route(legs(state, name, {first: "", **stops, third: ""}), omitted)
 
 
 def _beyond_chance(
@@ -176,10 +181,10 @@ def _seasons(state: State, name: str, at: Setting) -> _Route | None:
 
 def _swing(state: State, name: str, x: Floats, y: Floats) -> ColumnStep:
     ends = {int(y.argmin()): "the low near ", int(y.argmax()): "the peak near "}
-    return _legs(state, name, {roundest_near(x, y, at): ends[at] for at in sorted(ends)})[0]
+    return legs(state, name, {roundest_near(x, y, at): ends[at] for at in sorted(ends)})[0]
 
 
-def _legs(state: State, name: str, stops: dict[float, str]) -> list[ColumnStep]:
+def legs(state: State, name: str, stops: dict[float, str]) -> list[ColumnStep]:
     """A step from each stop to the next. A stop may have words to go before its value."""
     steps: list[ColumnStep] = []
     for before, after in pairwise(stops):

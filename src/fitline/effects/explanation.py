@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from fitline.effects.accuracy import Misses, accuracy_sentence
+from fitline.effects.chosen import chosen_pairs, chosen_story, pair_sentence
 from fitline.effects.contrasts import inseparable
 from fitline.effects.sentences import story_of
 from fitline.effects.steps import Claim
@@ -32,6 +33,8 @@ class Explanation:
     ranking : str
         Which predictors matter most, or why that cannot be said; empty for a lone predictor.
     caveat : str
+    pairs : dict of (str, str) to str
+        For an automatic model, a sentence for each two inputs that act together, strongest first.
     """
 
     accuracy: str
@@ -39,10 +42,12 @@ class Explanation:
     importance: dict[str, float]
     ranking: str
     caveat: str
+    pairs: dict[tuple[str, str], str] = field(default_factory=dict)
     _claims: dict[str, list[Claim]] = field(default_factory=dict, repr=False, compare=False)
 
     def sentences(self) -> list[str]:
-        return [s for s in (self.accuracy, self.ranking, *self.effects.values(), self.caveat) if s]
+        effects = *self.effects.values(), *self.pairs.values()
+        return [s for s in (self.accuracy, self.ranking, *effects, self.caveat) if s]
 
     def __str__(self) -> str:
         return "\n".join(map(printable, self.sentences()))
@@ -53,22 +58,29 @@ def explain(fit: Fit, misses: Misses) -> Explanation:
     importance = column_shares(fit.problem, state.estimate, state.goodness, shrunk=shrunk)
     told = list(importance)[:MOST_EFFECTS]
     tangled, sample = inseparable(state, told), fit.problem.dataset.sample
-    stories = {name: story_of(state, name, sample) for name in told if name not in tangled}
+    is_chosen = state.error_model is not None
+    tell = chosen_story if is_chosen else story_of
+    stories = {name: tell(state, name, sample) for name in told if name not in tangled}
     effects = {name: story.text for name, story in stories.items()}
     caveat = "These are associations, which need not be causes." if effects else ""
     if effects and len(importance) > 1:
-        caveat = f"Each effect holds the other predictors fixed. {caveat}"
+        held = "at typical values" if is_chosen else "fixed"
+        caveat = f"Each effect holds the other predictors {held}. {caveat}"
+    pairs = chosen_pairs(state) if is_chosen else []
     return Explanation(
         accuracy=accuracy_sentence(fit, misses),
         effects=effects,
         importance=importance,
         ranking=_ranking(state, importance, tangled),
         caveat=caveat,
+        pairs={pair: pair_sentence(state, *pair, sample) for pair in pairs},
         _claims={name: story.claims for name, story in stories.items()},
     )
 
 
 def _ranking(state: State, importance: dict[str, float], tangled: list[str]) -> str:
+    if not importance and state.method.details.get("choices"):
+        return "No column predicts better than chance, so every row gets the same prediction."
     if not importance:
         return "With no predictor, every row gets the same prediction: the average."
     text, test = "", state.uncertainty.overall

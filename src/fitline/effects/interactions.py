@@ -25,6 +25,11 @@ class Context(NamedTuple):
     settings: list[Setting]
     changes: Floats
 
+    @classmethod
+    def alone(cls) -> Context:
+        """With every other column at its typical value."""
+        return cls([], [{}], np.zeros((1, 2)))
+
     def clause(self, state: State) -> str:
         """Write "depends on a and b, here with b at 5"."""
         names, usual = self.partners, typical_row(state)

@@ -11,6 +11,7 @@ from fitline.design.response import Inverse
 from fitline.effects.question import Question
 from fitline.model.answer import Answer, row_notes
 from fitline.model.inference import estimates_with_offset, rows_with_offset
+from fitline.model.reported import reported_fit, reported_name, reported_rate
 from fitline.model.state import State
 from fitline.numerics.dual import Dual, derivative_of
 from fitline.numerics.types import Floats
@@ -27,7 +28,9 @@ def adjusted_means(question: Question, level: float, *, transformed: bool = Fals
     figures = {name: found[name] for name in ("estimate", "std_err", "df", "lower", "upper")}
     scale, inverse = label(design.request.response), design.inverse
     caption = question.held()
-    if inverse is not None and inverse.steps and not transformed:
+    if state.error_model is not None and not transformed:
+        figures, scale = _as_predicted(state, figures), reported_name(state)
+    elif inverse is not None and inverse.steps and not transformed:
         figures = _turned_back(figures, inverse)
         caption += f" Each is a mean of {scale}, turned back into {inverse.column}"
         caption += ", so it estimates a median." if inverse.curved else "."
@@ -46,6 +49,17 @@ def adjusted_means(question: Question, level: float, *, transformed: bool = Fals
 def scale_column(state: State, scale: str, rows: int) -> dict[str, list[str]]:
     """Where the response is transformed, a table says which scale it is on."""
     return {} if isinstance(state.design.request.response, Name) else {"scale": [scale] * rows}
+
+
+def _as_predicted(state: State, figures: dict[str, Floats]) -> dict[str, Floats]:
+    """As `predict` gives a mean and its confidence interval."""
+    errors, fitted = state.error_model, figures["estimate"]
+    assert errors is not None
+    margin = figures["upper"] - fitted
+    lower, upper = errors.confidence_interval(fitted, margin, state.design.way_back)
+    estimate, rate = reported_fit(state, fitted), np.abs(reported_rate(state, fitted))
+    std_err = figures["std_err"] * rate
+    return figures | {"estimate": estimate, "std_err": std_err, "lower": lower, "upper": upper}
 
 
 def _turned_back(figures: dict[str, Floats], inverse: Inverse) -> dict[str, Floats]:

@@ -8,12 +8,12 @@ from itertools import combinations, groupby
 
 import numpy as np
 
-from fitline.design.formula.syntax import label
 from fitline.effects.grid import MOST_ENTRIES
 from fitline.effects.means import scale_column
 from fitline.effects.question import Question, as_text
 from fitline.model.answer import Answer, row_notes
 from fitline.model.inference import estimates_with_offset, rows_with_offset
+from fitline.model.reported import linearized_means, reported_name
 from fitline.numerics.studentized_range import range_quantile, range_tail
 from fitline.numerics.types import Floats, Integers
 from fitline.text.errors import FitlineError
@@ -23,11 +23,13 @@ _MOST_PAIRS = 50_000
 
 
 def pairwise_differences(question: Question, level: float) -> Answer:
-    """On the scale that was fitted: the earlier level less the later, as in emmeans."""
+    """On the reported scale: the earlier level less the later, as in emmeans."""
     state = question.grid.state
     question.check_compares()
     first, second, family = _pairs(question).T
     means, doubts = question.matrix(partial(rows_with_offset, state.design)), question.doubts()
+    if state.error_model is not None:
+        means = linearized_means(state, means)
     pieces, notes = [], []
     step = max(1, MOST_ENTRIES // means.shape[1])
     for start in range(0, len(first), step):
@@ -44,10 +46,11 @@ def pairwise_differences(question: Question, level: float) -> Answer:
     names = [_name([labels[n][row] for n in compared]) for row in range(len(question.rows))]
     contrasts = [f"{names[i]} - {names[j]}" for i, j in zip(first, second, strict=True)]
     within = {name: [labels[name][row] for row in first] for name in question.within}
-    scale, caption = label(state.design.request.response), ""
+    scale, caption = reported_name(state), ""
     if np.bincount(family).max() > 1 and state.uncertainty.root is not None:
         each = f", separately for each {listing(question.within)}" if within else ""
-        caption = f"Intervals and p allow for the number of pairs by Tukey's method{each}."
+        what = "Intervals" if state.uncertainty.reason else "Intervals and p"
+        caption = f"{what} allow for the number of pairs by Tukey's method{each}."
     figures = ("estimate", "std_err", "df", "lower", "upper", "p_value")
     return Answer(
         f"Differences in {scale} between levels of {listing(compared)}",
@@ -83,12 +86,13 @@ def _pairs(question: Question) -> Integers:
 
 def _adjust(found: dict[str, Floats], family: Integers, level: float) -> None:
     """As in emmeans, a family counts all its means, even those that cannot be estimated."""
-    tested = ~np.isnan(found["p_value"])
+    tested = ~np.isnan(found["std_err"])
     sizes = np.bincount(family)[family]
     for size in np.unique(sizes[tested & (sizes > 1)]).tolist():
         rows, means = tested & (sizes == size), (1 + math.isqrt(1 + 8 * size)) // 2
         df, estimate = found["df"][rows], found["estimate"][rows]
-        found["p_value"][rows] = range_tail(math.sqrt(2) * np.abs(found["t"][rows]), means, df)
+        if not np.isnan(t := found["t"][rows]).all():
+            found["p_value"][rows] = range_tail(math.sqrt(2) * np.abs(t), means, df)
         margin = found["std_err"][rows] * range_quantile(level, means, df) / math.sqrt(2)
         found["lower"][rows], found["upper"][rows] = estimate - margin, estimate + margin
 

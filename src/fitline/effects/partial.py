@@ -11,6 +11,7 @@ import numpy as np
 from fitline.data.blocks import Block, Column, Labels
 from fitline.design.encoder import codes_among
 from fitline.effects.contrasts import made_up_rows
+from fitline.effects.inputs import apart_from_gaps
 from fitline.model.prediction import Ask, predict_block
 from fitline.model.state import State
 from fitline.numerics.types import Floats
@@ -51,18 +52,20 @@ class Effects:
         codes = codes_among(labels, levels)
         return np.where(codes < 0, np.nan, codes)
 
-    def predict(self, moved: Places, interval: str | None = None) -> dict[str, Floats]:
-        """`prediction`, and `lower` and `upper` for an interval, on the scale that was fitted."""
+    def predict(
+        self, moved: Places, interval: str | None = None, *, transformed: bool = True
+    ) -> dict[str, Floats]:
+        """`prediction`, and `lower` and `upper` for an interval. `transformed` is as in `Ask`."""
         size = max(map(len, moved.values()), default=1)
         columns = dict(self.reference.take(np.zeros(size, dtype=np.intp)).columns)
         columns |= {name: self._column(name, places) for name, places in moved.items()}
-        ask = Ask(interval, self.state.record.level, transformed=True)
+        ask = Ask(interval, self.state.record.level, transformed)
         return predict_block(self.state, Block(columns, range(size)), ask).values
 
     def _column(self, name: str, places: Floats) -> Column:
         levels = self.state.design.levels.get(name)
         if levels is None:
-            return places
+            return apart_from_gaps(self.state, name, places)
         codes = places.astype(np.intp)
         if name in self.state.extents:
             return np.array(levels, dtype=np.float64)[codes]

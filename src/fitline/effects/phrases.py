@@ -4,14 +4,23 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from fitline.data.blocks import Kind
-from fitline.design.formula.syntax import Call, Name, Node, column_names, function_of, label
-from fitline.effects.contrasts import Contrast
+from fitline.design.formula.syntax import Call, Name, Node, column_names, function_of
+from fitline.model.reported import reported_name
 from fitline.model.state import State
 from fitline.text.display import percent, plain_number
 
 _LOG_BASES: dict[str | None, float] = {"log": 1.0, "log2": math.log(2), "log10": math.log(10)}
+
+
+class Contrast(NamedTuple):
+    """On the reported scale, though a log stays a log. NaN where not estimable, or no interval."""
+
+    change: float
+    lower: float
+    upper: float
 
 
 def log_base(node: Node) -> float | None:
@@ -53,7 +62,7 @@ def outcomes(
     """
     response = state.design.request.response
     # A log response is told in percentages of its column.
-    name = label(response) if log_base(response) is None else column_names(response)[0]
+    name = reported_name(state) if log_base(response) is None else column_names(response)[0]
     interval, told = f"{percent(state.record.level)} interval ", []
     for contrasts in sentences:
         subject, parts = f"{name} is ", []

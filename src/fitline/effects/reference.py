@@ -13,6 +13,7 @@ import numpy as np
 from fitline.data.blocks import Block
 from fitline.design.design import Design
 from fitline.design.encoder import codes_among
+from fitline.design.learned import Learned
 from fitline.design.request import Request
 from fitline.effects.grid import Cell, Nest, ReferenceGrid
 from fitline.model.fit import Fit
@@ -51,7 +52,7 @@ def _numbers(fit: Fit) -> dict[str, list[float]]:
     extents = {name: state.extents[name] for name in names}
     if not extents:
         return {}
-    sums = fit.problem.dataset.reduce(partial(_sums, extents), by_key())
+    sums = fit.problem.dataset.reduce(partial(_sums, state.design.learned, extents), by_key())
     found = {}
     for name, extent in extents.items():
         total, between = sums[name].tolist()
@@ -60,9 +61,9 @@ def _numbers(fit: Fit) -> dict[str, list[float]]:
     return found
 
 
-def _sums(extents: Mapping[str, Extent], block: Block) -> dict[str, Floats]:
+def _sums(learned: Learned, extents: Mapping[str, Extent], block: Block) -> dict[str, Floats]:
     """Each column's sum about its middle, and how many values lie between its extremes."""
-    sums = {}
+    sums, block = {}, learned.within_limits(block)
     for name, extent in extents.items():
         values = block.numbers(name)
         between = np.count_nonzero((extent.low < values) & (values < extent.high))

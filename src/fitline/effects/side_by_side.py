@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from fitline.effects.phrases import shown, signed_change
+from fitline.effects.phrases import log_base, shown, signed_change
 from fitline.effects.steps import Claim
 from fitline.model.fit import Fit
 from fitline.model.state import State
@@ -40,6 +40,9 @@ def on_common_scale(fit: Fit, claims: list[Claim]) -> Floats:
     deviations = fit.state.by_term(column_means_and_deviations(fit.problem)[1])
     repeats = np.array([_steps_per_deviation(fit, claim, deviations) for claim in claims])
     changes = np.array([claim.contrast for claim in claims]) * repeats[:, None]
+    design = fit.state.design
+    if fit.state.error_model is not None and log_base(design.request.response) is None:
+        return changes / design.way_back(design.response(fit.problem.dataset.sample)).std()
     return changes / (goodness.centered / math.sqrt(goodness.total_weight))
 
 

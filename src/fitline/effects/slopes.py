@@ -10,13 +10,13 @@ import numpy as np
 
 from fitline.data.blocks import Block, Kind
 from fitline.design.derivatives import derivative_rows
-from fitline.design.design import Design
-from fitline.design.formula.syntax import label
+from fitline.effects.grid import MOST_ENTRIES
 from fitline.effects.means import scale_column
 from fitline.effects.question import Question, predictor
 from fitline.model.answer import Answer, row_notes
 from fitline.model.fit import Fit
-from fitline.model.inference import estimates_with_offset
+from fitline.model.inference import estimates_with_offset, rows_with_offset
+from fitline.model.reported import linearized_slopes, reported_name
 from fitline.model.state import State
 from fitline.numerics.types import Floats
 from fitline.text.errors import FitlineError
@@ -27,7 +27,7 @@ def average_slope(fit: Fit, column: str, level: float) -> Answer:
     """The plain mean, over the rows fitted, of the slope at each."""
     state, rows = fit.state, fit.state.goodness.n_obs
     column = _numeric_predictor(state, column)
-    total = fit.problem.dataset.reduce(partial(_summed, state.design, column), operator.add)
+    total = fit.problem.dataset.reduce(partial(_summed, state, column), operator.add)
     caption = f"The average of the slopes at the {count(rows, 'row')} fitted."
     return _answer(state, column, total[None] / rows, level, caption, {"term": [column]}, [""])
 
@@ -38,6 +38,9 @@ def slopes_on_grid(question: Question, column: str, level: float) -> Answer:
     column = _numeric_predictor(state, column)
     matrix = question.matrix(lambda block: derivative_rows(state.design, block, column).toarray())
     caption = question.held(sharing=column)
+    if state.error_model is not None:
+        rows = question.matrix(partial(rows_with_offset, state.design))
+        matrix, caption = linearized_slopes(state, rows, matrix), question.held()
     return _answer(state, column, matrix, level, caption, question.labels(), question.doubts())
 
 
@@ -54,8 +57,17 @@ def _numeric_predictor(state: State, name: str) -> str:
     return column
 
 
-def _summed(design: Design, column: str, block: Block) -> Floats:
-    return np.asarray(derivative_rows(design, block, column).sum(axis=0))
+def _summed(state: State, column: str, block: Block) -> Floats:
+    design = state.design
+    derivatives = derivative_rows(design, block, column)
+    if state.error_model is None:
+        return np.asarray(derivatives.sum(axis=0))
+    total, step = np.zeros(derivatives.shape[1]), max(1, MOST_ENTRIES // design.width)
+    for start in range(0, len(block), step):
+        some = np.arange(start, min(start + step, len(block)))
+        rows = rows_with_offset(design, block.take(some))
+        total += linearized_slopes(state, rows, derivatives[some].toarray()).sum(axis=0)
+    return total
 
 
 def _answer(
@@ -73,7 +85,7 @@ def _answer(
     found = estimates_with_offset(state, matrix * span, level)
     for name in ("estimate", "std_err", "lower", "upper"):
         found[name] = found[name] / span
-    scale = label(state.design.request.response)
+    scale = reported_name(state)
     unit = "day" if state.cleaning.wanted[column] == Kind.DATE else "unit"
     figures = ("estimate", "std_err", "df", "lower", "upper", "p_value")
     return Answer(

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from fitline.data.blocks import Kind
 from fitline.design.formula.syntax import Call, Literal, Name, Node, Relation, spell
-from fitline.effects.contrasts import Contrast, Setting, contrasts, made_up_rows
-from fitline.effects.phrases import log_base, shown
+from fitline.effects.contrasts import Setting, contrasts, made_up_rows
+from fitline.effects.inputs import gap_factor, tame_extent
+from fitline.effects.phrases import Contrast, log_base, shown
 from fitline.model.state import State
 from fitline.text.display import plain_number
 
@@ -91,7 +92,7 @@ def even_steps(state: State, name: str) -> list[ColumnStep] | None:
 
 def unit_step(state: State, name: str) -> ColumnStep:
     """A round rise that suits the column's spread."""
-    extent = state.extents[name]
+    extent = tame_extent(state, name)
     first, middle, third = extent.typical
     span = extent.high - extent.low
     reach = third - first or span
@@ -131,4 +132,5 @@ def _threshold_step(state: State, name: str, factor: Node) -> ColumnStep | None:
 
 def _factors_of(state: State, name: str) -> set[Node]:
     request = state.design.request
-    return {n for n in (*request.factors, *request.offsets) if name in request.inputs_of(n)}
+    own = {n for n in (*request.factors, *request.offsets) if name in request.inputs_of(n)}
+    return own - {gap_factor(state, name)}

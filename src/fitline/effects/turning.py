@@ -68,8 +68,13 @@ def roundest_near(x: Floats, y: Floats, turn: int) -> float:
     """The place with the fewest digits at which the curve is as good as at its turn."""
     apart = np.flatnonzero(np.abs(y - y[turn]) > _AS_HIGH * np.ptp(y))
     start, stop = apart[apart < turn].max(initial=-1) + 1, apart[apart > turn].min(initial=len(x))
+    return roundest(x[start:stop], float(x[turn]))
+
+
+def roundest(values: Floats, near: float) -> float:
+    """The value with the fewest digits, and of several the nearest."""
 
     def digits(value: float) -> int:
         return len(f"{abs(value):.11e}".partition("e")[0].rstrip("0")) if value else 0
 
-    return min(x[start:stop].tolist(), key=lambda value: (digits(value), abs(value - x[turn])))
+    return min(values.tolist(), key=lambda value: (digits(value), abs(value - near)))

@@ -42,6 +42,11 @@ class Calibration:
 
     @classmethod
     def of(cls, state: State, replicates: Any, level: float) -> Calibration:
+        if state.error_model is not None:
+            raise FitlineError(
+                "The inverse needs a curve of your own choosing, not an automatic model. "
+                "Write the formula, as in signal ~ conc."
+            )
         request = state.design.request
         predictors, responses = request.predictor_columns, column_names(request.response)
         if len(predictors) != 1 or state.design.levels:

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from fitline.design.formula.syntax import label
 from fitline.model.equation import definitions, equation_pieces
+from fitline.model.reported import reported_name
 from fitline.model.state import State
 from fitline.text.display import (
     UNDEFINED,
@@ -29,6 +29,7 @@ from fitline.text.wording import count
 _MOST_ROWS = 200
 _LONGEST_EQUATION = 60
 _LINE = 96
+_UNUSED = "left out"
 
 
 def summary_sections(state: State) -> list[Section]:
@@ -36,8 +37,10 @@ def summary_sections(state: State) -> list[Section]:
     sections: list[Section] = [
         Heading(state.record.formula),
         Paragraph(describe_fit(state)),
-        coefficient_table(state),
     ]
+    if (table := coefficient_table(state)).rows:
+        sections.append(table)
+    sections += map(Paragraph, unused_columns(state))
     if (hidden := len(state.coef) - len(_shown_terms(state))) and state.error_model is None:
         more = count(hidden, "more coefficient")
         sections.append(Paragraph(f"{more}: see table() in Python, or --json."))
@@ -69,7 +72,8 @@ def describe_fit(state: State) -> str:
 def coefficient_table(state: State) -> Table:
     """For a model that found its own terms, what it chose stands in place of the coefficients."""
     if choices := state.method.details.get("choices"):
-        rows = [[choice[key] for key in ("column", "form", "why")] for choice in choices]
+        used = (choice for choice in choices if choice["form"] != _UNUSED)
+        rows = [[choice[key] for key in ("column", "form", "why")] for choice in used]
         return Table(["Column", "Enters as", "Why"], rows[:_MOST_ROWS], text_columns=(0, 1, 2))
     level, scaled = state.record.level, state.record.scaled_coef
     shown = _shown_terms(state)
@@ -98,6 +102,21 @@ def coefficient_table(state: State) -> Table:
     return Table(list(columns), list(zip(*columns.values(), strict=True)))
 
 
+def unused_columns(state: State) -> list[str]:
+    """Those that a model left out as it found its own terms, in a sentence for each reason."""
+    by_reason: dict[str, list[str]] = {}
+    for choice in state.method.details.get("choices", ()):
+        if choice["form"] == _UNUSED:
+            by_reason.setdefault(choice["why"], []).append(choice["column"])
+    sentences = []
+    for why, names in by_reason.items():
+        more = f" and {len(names) - _MOST_ROWS:,} more" if names[_MOST_ROWS:] else ""
+        each = " For each" if names[1:] else ""
+        reason = f"{each}: {why}" if each else f" {why[0].upper()}{why[1:]}"
+        sentences.append(f"Left out: {', '.join(names[:_MOST_ROWS])}{more}.{reason}.")
+    return sentences
+
+
 def statistics_table(state: State) -> Table:
     if held_out := state.method.details.get("left_out"):
         return _left_out_table(state, held_out)
@@ -123,7 +142,7 @@ def statistics_table(state: State) -> Table:
 def _left_out_table(state: State, found: Mapping[str, Any]) -> Table:
     plain = found["least_squares_rmse"]
     rows = [
-        (f"Held-out RMSE of {scored_response(state)}", f"{number(found['rmse'])} ({found['how']})"),
+        (f"Held-out RMSE of {reported_name(state)}", f"{number(found['rmse'])} ({found['how']})"),
         ("With plain least squares", number(plain) if plain else "too many columns for the rows"),
         ("Held-out R²", _share(math.nan if found["r_squared"] is None else found["r_squared"])),
     ]
@@ -136,18 +155,15 @@ def metrics_table(state: State) -> Table:
         + [number(m[key], 6) for key in ("mae", "mse", "rmse")]
         for name, m in state.record.metrics.items()
     ]
-    return Table([scored_response(state), "Rows", "R²", "MAE", "MSE", "RMSE"], rows)
-
-
-def scored_response(state: State) -> str:
-    """What the model's held-out errors are errors in."""
-    design = state.design
-    return label(design.request.response) if state.error_model is None else design.way_back.column
+    return Table([reported_name(state), "Rows", "R²", "MAE", "MSE", "RMSE"], rows)
 
 
 def has_short_equation(state: State) -> bool:
-    if state.design.request.shrunk and state.design.request.learned_variables:
-        # The coefficients of its curves mean nothing to a reader.
+    if state.design.request.shrunk and (
+        state.design.request.learned_variables or state.design.way_back.curved
+    ):
+        # The coefficients of its curves mean nothing to a reader, and its predictions are not
+        # simply the equation turned back.
         return False
     return bool(np.count_nonzero(state.coef) <= _LONGEST_EQUATION)
 

@@ -13,7 +13,7 @@ from fitline.plots.subject import Subject, mark_predictions
 
 
 def draw_actual(sheet: PlotSheet, panel: Panel, subject: Subject, new: Any = None) -> None:
-    """On the scale that was fitted, as R² is."""
+    """On the reported scale, as R² is."""
     name = subject.response
     scale = subject.scale(name)
     panel.describe("Predicted against actual", f"Actual {name}", f"Predicted {name}", scale, scale)
@@ -26,9 +26,11 @@ def draw_actual(sheet: PlotSheet, panel: Panel, subject: Subject, new: Any = Non
         ]
     shown = []
     for sample, color, marker, label, r_squared in series:
-        fitted, actual = sample.figures.fitted, sample.figures.fitted + sample.figures.residual
+        fitted, residual = subject.fitted_and_residual(sample)
+        actual = fitted + residual
         if not math.isnan(r_squared):
-            label += f", R² {r_squared:.3f}".replace("-", "−")
+            of = "held-out " if subject.is_calibrated and subject.test is None else ""
+            label += f", {of}R² {r_squared:.3f}".replace("-", "−")
         panel.points(actual, fitted, color, label, marker=marker)
         shown += [actual, fitted]
     if new is not None:

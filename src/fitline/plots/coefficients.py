@@ -9,6 +9,7 @@ import numpy as np
 from fitline.checks.examination import Examination
 from fitline.design.formula.syntax import label
 from fitline.effects.side_by_side import claim_label, claim_value, on_common_scale
+from fitline.model.reported import reported_name
 from fitline.numerics.types import Floats
 from fitline.plots.panel import BLUE, GREY, Panel, Style
 from fitline.plots.sheet import PlotSheet
@@ -40,7 +41,7 @@ class Bars(NamedTuple):
     def of_effects(cls, examination: Examination) -> Bars:
         """The figures that the sentences state, in their order."""
         fit, explanation = examination.fit, examination.explanation
-        state, response = fit.state, label(fit.state.design.request.response)
+        state, response = fit.state, reported_name(fit.state)
         claims = [claim for own in explanation._claims.values() for claim in own]
         if not claims or state.goodness.constant_response:
             return cls.of_coefficients(examination)

@@ -9,16 +9,19 @@ import numpy as np
 from fitline.checks.residuals import Sample
 from fitline.data.blocks import Block
 from fitline.effects.contrasts import partners_of
+from fitline.effects.inputs import gap_fill
 from fitline.effects.partial import Places
 from fitline.numerics.types import Floats
 from fitline.plots.panel import BLUE, COLORS, GREY, INK, ORANGE, Panel, padded
 from fitline.plots.sheet import PlotSheet
 from fitline.plots.subject import Subject, can_color, fit_columns, mark_predictions
 from fitline.plots.text import width, wrap
+from fitline.text.wording import count
 
 _POINTS = 160
 _MOST_DROPS = 100
 _MOST_LEVELS = 30
+_TAIL = 0.01
 
 
 def draw_fit(
@@ -26,7 +29,7 @@ def draw_fit(
 ) -> None:
     columns = fit_columns(subject.state)
     assert columns is not None
-    view = _View(sheet, panel, subject, *columns)
+    view = View(sheet, panel, subject, *columns)
     rows, predicted = (None, {}) if new is None else subject.predict(new)
     at = np.empty(0) if rows is None else view.across(rows)
     view.draw_model(f"{subject.inverse.column} against {view.name}", at, whole=True)
@@ -38,7 +41,7 @@ def draw_fit(
         view.draw_rows(subject.train, BLUE, "Training rows", drops=drops)
         view.draw_rows(subject.test, ORANGE, "Test rows", marker="^")
     if rows is not None:
-        values = {name: subject.inverse(column) for name, column in predicted.items()}
+        values = subject.turned_back(predicted)
         mark_predictions(sheet, panel, at, values)
         view.shown += values.values()
     view.frame()
@@ -46,18 +49,20 @@ def draw_fit(
 
 
 def draw_effect(sheet: PlotSheet, panel: Panel, subject: Subject, name: str) -> None:
-    partners = [] if name in subject.levels else partners_of(subject.state, name)
+    # A model that chose its own pairs has a picture for each.
+    alone = name in subject.levels or subject.is_calibrated
+    partners = [] if alone else partners_of(subject.state, name)
     by = next((other for other in partners if can_color(subject.state, other)), None)
-    view = _View(sheet, panel, subject, name, by)
+    view = View(sheet, panel, subject, name, by)
     if not view.draw_model(f"Effect of {name}", np.empty(0), whole=False):
         panel.blank("Not estimable: the data cannot separate this effect from the others.")
         return
     view.draw_rows(subject.train, BLUE, "")
-    view.frame()
+    view.frame(closely=subject.is_calibrated)
     subject.note_sample(sheet)
 
 
-class _View:
+class View:
     """`name` runs along the axis, with one curve for each level of `by`."""
 
     def __init__(
@@ -70,10 +75,12 @@ class _View:
         self.modelled: list[Floats] = []
         self.chosen = np.arange(len(self.levels or ()))
         if len(self.chosen) > _MOST_LEVELS:
-            codes = subject.effects.places(subject.train.rows, name).astype(np.intp)
-            counts = np.bincount(codes, minlength=len(self.chosen))
-            self.chosen = np.sort(np.argsort(-counts, kind="stable")[:_MOST_LEVELS])
-            sheet.note(f"Shows the {_MOST_LEVELS} commonest of {len(counts):,} levels of {name}.")
+            total, self.chosen = len(self.chosen), subject.commonest(name, _MOST_LEVELS)
+            sheet.note(f"Shows the {_MOST_LEVELS} commonest of {total:,} levels of {name}.")
+
+    def describe(self, title: str) -> None:
+        scale, y_name = self.subject.scale, self.subject.inverse.column
+        self.panel.describe(title, self.name, y_name, scale(self.name), scale(y_name))
 
     def across(self, rows: Block) -> Floats:
         """Where rows stand along the axis."""
@@ -87,13 +94,12 @@ class _View:
 
         `whole` is true where they are the whole model, and not one effect.
         """
-        subject, y_name = self.subject, self.subject.inverse.column
-        self.panel.describe(
-            title, self.name, y_name, subject.scale(self.name), subject.scale(y_name)
-        )
+        self.describe(title)
         if self.levels is not None:
             return self._draw_levels(self.levels, whole)
         drawn = [self._draw_curve(group, reach, whole) for group in range(len(self.groups))]
+        if (fill := gap_fill(self.subject.state, self.name)) is not None and self.by is None:
+            self._draw_gaps(fill)
         return any(drawn)
 
     def draw_rows(
@@ -102,8 +108,14 @@ class _View:
         """Each row's residual about the curve: the row itself, if nothing else is in the model."""
         effects, inverse = self.subject.effects, self.subject.inverse
         moved = {n: effects.places(sample.rows, n) for n in (self.name, self.by) if n is not None}
+        x = self.across(sample.rows)
+        if self.levels is None:
+            x = self._tame(x)
+            # A row whose gap was filled is drawn about the effect of gaps.
+            moved[self.name] = np.where(x == gap_fill(self.subject.state, self.name), np.nan, x)
         curve = effects.predict(moved)["prediction"]
-        x, y = self.across(sample.rows), inverse(curve + sample.figures.residual)
+        y = np.where(np.isnan(x) & (self.levels is None), np.nan, curve + sample.figures.residual)
+        y = inverse(y)
         if self.levels is not None:
             x = x + np.random.default_rng(0).uniform(-0.22, 0.22, len(x))
         elif drops and len(x):
@@ -117,18 +129,39 @@ class _View:
         for group, own in enumerate(COLORS[: len(self.groups)]):
             self.panel.points(x[moved[self.by] == group], y[moved[self.by] == group], own, **style)
 
-    def frame(self) -> None:
-        """A curve or a band that swings far from the data may leave the picture."""
+    def frame(self, *, closely: bool = False) -> None:
+        """A curve or a band that swings far from the data may leave the picture.
+
+        With `closely`, so may the few furthest dots, which would flatten the curve.
+        """
         shown, modelled = np.concatenate(self.shown), np.concatenate([[], *self.modelled])
+        if closely and np.isfinite(shown).sum() > _MOST_DROPS:
+            inner = np.nanquantile(shown, [_TAIL, 1 - _TAIL])
+            if np.ptp(padded(shown)) > 2 * np.ptp(inner) > 0:
+                shown = np.array(padded(inner, 0.2))
+                self.sheet.note("The furthest dots are out of the picture.")
         if len(shown):
             modelled = np.clip(modelled, *padded(shown, 1.5 if len(shown) <= 12 else 0.6))
         self.panel.ax.set_ylim(padded(np.concatenate([shown, modelled])))
 
     def _predict(self, moved: Places, interval: str | None) -> dict[str, Floats]:
-        values = self.subject.effects.predict(moved, interval)
-        values = {name: self.subject.inverse(column) for name, column in values.items()}
+        values = self.subject.predicted(moved, interval)
         self.modelled += values.values()
         return values
+
+    def _tame(self, x: Floats) -> Floats:
+        """Without the values that are too wild for the model to follow."""
+        low, high = self.subject.state.design.learned.limits.get(self.name, (-np.inf, np.inf))
+        if (wild := (x < low) | (x > high)).any():
+            rows = count(int(wild.sum()), "row")
+            self.sheet.note(f"Leaves out {rows} with {self.name} far from the rest.")
+        return np.where(wild, np.nan, x)
+
+    def _draw_gaps(self, fill: float) -> None:
+        gap, x = self._predict({self.name: np.array([np.nan])}, "confidence"), np.array([fill])
+        self.panel.segments((x, x), (gap["lower"], gap["upper"]), ORANGE, zorder=4)
+        label = f"Rows with no {self.name}"
+        self.panel.points(x, gap["prediction"], ORANGE, label, marker="D", alpha=1, zorder=4)
 
     def _draw_curve(self, group: int, reach: Floats, whole: bool) -> bool:
         subject, panel, rows = self.subject, self.panel, self.subject.train.rows
@@ -136,7 +169,7 @@ class _View:
         if self.by is not None:
             own = rows.numbers(self.name)[subject.effects.places(rows, self.by) == group]
             if len(np.unique(own)) > 1:
-                low, high = own.min(), own.max()
+                low, high = max(low, own.min()), min(high, own.max())
             reach = reach[:0]
         ends = np.append(reach[np.isfinite(reach)], [low, high])
         # A computed category makes steps, which take more points to look upright.
@@ -178,6 +211,11 @@ class _View:
         label = f"{self.subject.level} confidence" if whole else ""
         low, high = (np.repeat(mean[end], 3) for end in ("lower", "upper"))
         panel.band((at[:, None] + [-0.3, 0.3, np.nan]).ravel(), low, high, BLUE, 0.25, label)
+        self.name_levels(levels)
+        return True
+
+    def name_levels(self, levels: tuple[str, ...]) -> None:
+        panel, at = self.panel, np.arange(len(self.chosen))
         room, names = (self.sheet.cell[0] - 70) / len(at), [levels[i] for i in self.chosen]
         upright = room < 44 and max(width(name) for name in names) > room - 4
         stride = int(np.ceil(10 / room)) if upright else 1
@@ -185,4 +223,3 @@ class _View:
         names = [wrap(name, room, 1 if upright else 2) for name in names]
         panel.name_ticks(panel.ax.xaxis, at[::stride], names[::stride], upright=upright)
         panel.ax.set_xlim(-0.6, len(at) - 0.4)
-        return True

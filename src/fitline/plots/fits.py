@@ -15,6 +15,7 @@ from fitline.plots.accuracy import draw_actual
 from fitline.plots.coefficients import Bars, coefficients_height, draw_coefficients
 from fitline.plots.curves import draw_effect, draw_fit
 from fitline.plots.forecast import draw_forecast
+from fitline.plots.pairs import draw_pair
 from fitline.plots.residuals import ResidualPlots
 from fitline.plots.sheet import (
     LARGE,
@@ -36,16 +37,8 @@ from fitline.text.arguments import choose
 from fitline.text.errors import FitlineError
 
 DIAGNOSTICS = ("residuals", "qq", "scale_location", "leverage")
-_KINDS: tuple[str, ...] = (
-    "overview",
-    "fit",
-    "actual",
-    "diagnostics",
-    *DIAGNOSTICS,
-    "coefficients",
-    "effects",
-)
-_KINDS += ("forecast",)
+_OTHERS = ("coefficients", "effects", "pairs", "forecast")
+_KINDS = ("overview", "fit", "actual", "diagnostics", *DIAGNOSTICS, *_OTHERS)
 _MOST_EFFECTS = 12
 
 
@@ -69,8 +62,8 @@ def plot_analysis(
         "fit" is the data with the line or curve and its bands; "actual" is predicted against
         actual; "residuals", "qq", "scale_location" and "leverage" are the four "diagnostics";
         "coefficients" has the effects that the sentences tell, side by side with their intervals;
-        "effects" has each predictor's partial effect; "forecast" has the series over time, the
-        fit and the next steps.
+        "effects" has each predictor's partial effect; "pairs" has the inputs that an automatic
+        model found to act together; "forecast" has the series, the fit and the next steps.
         "overview" is the four that say most about this model.
     ax : Axes or sequence of Axes, optional
         Where to draw, one for each panel. An overview on one `Axes` is its first panel.
@@ -78,7 +71,8 @@ def plot_analysis(
         Rows whose predictions to mark, in "overview", "fit" or "actual". With one predictor,
         also a value or a sequence of values.
     columns : str or list of str, optional
-        The predictors for "effects". By default the twelve strongest.
+        The predictors for "effects". By default the twelve strongest. For "pairs", one input or
+        several, whose pairs to draw.
     drops : bool, optional
         Whether "fit" joins each point to the curve. By default, for up to 100 rows.
     standardized : bool, default True
@@ -99,8 +93,14 @@ def plot_analysis(
         raise FitlineError("New predictions are marked in the kinds overview, fit and actual.")
     if kind == "effects":
         return _plot_effects(examination, columns, ax, look)
+    if kind == "pairs":
+        return _plot_pairs(examination, columns, ax, look)
     if columns is not None:
         raise FitlineError('The option columns belongs to the kind "effects".')
+    if not standardized and examination.fit.state.error_model is not None:
+        raise FitlineError(
+            "An automatic model's coefficients mean little one by one. Leave out standardized."
+        )
     if kind == "overview" and isinstance(ax, Axes):
         kinds = kinds[:1]
     size = MEDIUM if len(kinds) > 1 else LARGE
@@ -171,6 +171,8 @@ def _why_not(examination: Examination, kind: str) -> str | None:
     state = examination.fit.state
     if kind in ("fit", "coefficients", "effects") and not slope_count(state):
         return "it has no predictor"
+    if kind == "pairs" and not examination.explanation.pairs:
+        return "it is not an automatic model that found a pair"
     if kind == "fit" and fit_columns(state) is None:
         return 'it has too many predictors for one picture. Ask for "effects" or "actual"'
     if kind in DIAGNOSTICS[1:] and (reason := state.goodness.why_no_inference):
@@ -193,6 +195,25 @@ def _panels(examination: Examination, kind: str) -> list[str]:
     else:
         wanted = ("fit", "actual", "residuals", "qq", "leverage", "scale_location")
     return [each for each in wanted if not _why_not(examination, each)][:4]
+
+
+def _plot_pairs(
+    examination: Examination, columns: str | list[str] | None, ax: Where, look: Look
+) -> Figure:
+    subject, pairs = replace(Subject.of(examination), apart=True), [*examination.explanation.pairs]
+    if columns is not None:
+        known = list(dict.fromkeys(name for pair in pairs for name in pair))
+        names = set(chosen_columns(columns, known, "input of a pair"))
+        pairs = [pair for pair in pairs if names.issuperset(pair) or names < set(pair)]
+        if not pairs:
+            raise FitlineError("The model has no pair of those columns. Leave out columns.")
+    drawn = pairs[:_MOST_EFFECTS]
+    sheet = PlotSheet(ax, look, grid_size(len(drawn)), len(drawn))
+    if len(drawn) < len(pairs):
+        sheet.note(f"Shows the {len(drawn)} strongest of {len(pairs)} pairs.")
+    for panel, pair in zip(sheet.panels, drawn, strict=True):
+        draw_pair(sheet, panel, subject, *pair, examination.fit.problem.dataset.sample)
+    return sheet.finish()
 
 
 def _plot_effects(

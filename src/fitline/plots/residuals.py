@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from fitline.checks.examination import Examination
+from fitline.design.formula.syntax import label
 from fitline.numerics.types import Floats, Integers
 from fitline.plots.panel import BLUE, GREY, INK, ORANGE, Panel, padded
 from fitline.plots.sheet import PlotSheet
@@ -25,7 +26,7 @@ class ResidualPlots:
         self._fitted_scale = subject.scale(subject.response)
 
     def residuals(self, panel: Panel) -> None:
-        x, y = self._figures.fitted, self._figures.residual
+        x, y = self._subject.fitted_and_residual(self._subject.train)
         title = "Residuals against fitted values"
         panel.describe(title, self._fitted_label, "Residual", self._fitted_scale)
         panel.rule(y=0)
@@ -44,6 +45,7 @@ class ResidualPlots:
 
         y = self._residuals.standardized
         panel.describe("Normal Q–Q plot of the residuals", "Normal quantile", self._residual_label)
+        self._note_scale()
         x = ndtri(self._plotting_positions(y))
         quartiles = np.nanquantile(y[self._random], [0.25, 0.75])
         ends = np.array([np.nanmin(x), np.nanmax(x)])
@@ -56,8 +58,10 @@ class ResidualPlots:
         title, y_label = "Spread of the residuals", f"√|{self._residual_label.lower()}|"
         panel.describe(title, self._fitted_label, y_label, self._fitted_scale)
         y = np.sqrt(np.abs(self._residuals.standardized))
-        self._scatter(panel, self._figures.fitted, y, smooth=True)
-        panel.ax.set(xlim=padded(self._figures.fitted), ylim=(0, 1.14 * np.nanmax(y) or 1))
+        x = self._subject.fitted_and_residual(self._subject.train)[0]
+        self._note_scale()
+        self._scatter(panel, x, y, smooth=True)
+        panel.ax.set(xlim=padded(x), ylim=(0, 1.14 * np.nanmax(y) or 1))
 
     def leverage(self, panel: Panel) -> None:
         x, y = self._figures.leverage, self._residuals.standardized
@@ -70,9 +74,14 @@ class ResidualPlots:
             edge = np.sqrt(distance * self._residuals.rank * (1 - h) / h)
             if edge[-1] < max(-low, high):
                 both = np.r_[h, np.nan, h], np.r_[edge, np.nan, -edge]
-                label = f"Cook's distance {distance}"
-                panel.line(*both, GREY, label, linewidth=0.9, linestyle=dashes)
+                name = f"Cook's distance {distance}"
+                panel.line(*both, GREY, name, linewidth=0.9, linestyle=dashes)
         panel.ax.set(xlim=(0, right), ylim=(low, high))
+
+    def _note_scale(self) -> None:
+        fitted = label(self._subject.state.design.request.response)
+        if fitted != self._subject.response:
+            self._sheet.note(f"Scaled residuals are those of {fitted}, which the model fits.")
 
     def _scatter(self, panel: Panel, x: Floats, y: Floats, *, smooth: bool = False) -> None:
         named, names = self._named

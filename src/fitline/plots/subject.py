@@ -14,11 +14,13 @@ from fitline.checks.held_out import held_out_sample, scored_sample
 from fitline.checks.residuals import Sample
 from fitline.data.blocks import Block, Kind, joined_blocks
 from fitline.data.sources import open_sequences, open_source
-from fitline.design.formula.syntax import label
 from fitline.design.response import Inverse
-from fitline.effects.partial import Effects
+from fitline.effects.accuracy import explained_share
+from fitline.effects.inputs import tame_extent
+from fitline.effects.partial import Effects, Places
 from fitline.fitting.lines import Line, as_column, is_table
 from fitline.model.prediction import Ask, predict_block
+from fitline.model.reported import reported_name, reported_rows
 from fitline.model.state import State
 from fitline.numerics.types import Floats, Integers
 from fitline.plots.panel import COLORS, Panel
@@ -64,11 +66,16 @@ class Subject:
     @cached_property
     def inverse(self) -> Inverse:
         """From the scale that was fitted to the response's own, where there is a way back."""
-        return self.state.design.inverse or Inverse(self.response, [], curved=False)
+        return self.state.design.way_back
 
     @property
     def response(self) -> str:
-        return label(self.state.design.request.response)
+        return reported_name(self.state)
+
+    @property
+    def is_calibrated(self) -> bool:
+        """Whether the model has its own way from a fit to a mean and its intervals."""
+        return self.state.error_model is not None
 
     @property
     def levels(self) -> Mapping[str, tuple[str, ...]]:
@@ -96,13 +103,35 @@ class Subject:
         return "date" if self.state.cleaning.wanted.get(name) == Kind.DATE else "number"
 
     def extent(self, name: str) -> tuple[float, float]:
-        """A numeric predictor's range in training."""
-        return self.state.extents[name].low, self.state.extents[name].high
+        """A numeric predictor's range in training, but for values that the model holds back."""
+        extent = tame_extent(self.state, name)
+        return extent.low, extent.high
+
+    def commonest(self, name: str, most: int) -> Integers:
+        """The places of a category's commonest levels, in their own order."""
+        codes = self.effects.places(self.train.rows, name)
+        codes = codes[~np.isnan(codes)].astype(np.intp)
+        counts = np.bincount(codes, minlength=len(self.levels[name]))
+        return np.sort(np.argsort(-counts, kind="stable")[:most])
+
+    def fitted_and_residual(self, sample: Sample) -> tuple[Floats, Floats]:
+        return reported_rows(self.state, sample.figures.fitted, sample.figures.residual)
+
+    def predicted(self, moved: Places, interval: str | None) -> dict[str, Floats]:
+        """`Effects.predict`, on the response's own scale."""
+        values = self.effects.predict(moved, interval, transformed=not self.is_calibrated)
+        return self.turned_back(values)
+
+    def turned_back(self, values: dict[str, Floats]) -> dict[str, Floats]:
+        """From the reported scale to the response's own."""
+        if self.is_calibrated:
+            return values
+        return {name: self.inverse(column) for name, column in values.items()}
 
     def r_squared(self, part: str) -> float:
         """Of the "train" or the "test" rows."""
         if self.test is None:
-            return self.state.goodness.explained(centered=True)
+            return explained_share(self.state)
         return self.state.record.metrics[part]["r_squared"]
 
     def note_sample(self, sheet: PlotSheet, *, test: bool = False) -> None:
@@ -118,7 +147,7 @@ class Subject:
             sheet.note(f"Shows {' and '.join(shares)}: a random sample and the extremes.", "sample")
 
     def predict(self, new: Any) -> tuple[Block, dict[str, Floats]]:
-        """New rows as read, and their predictions on the scale that was fitted."""
+        """New rows as read, and their predictions on the reported scale."""
         state, names = self.state, predictors_of(self.state)
         if len(names) == 1 and not is_table(new):
             new = {names[0]: new}
@@ -127,7 +156,7 @@ class Subject:
         wanted = {found[name]: state.cleaning.wanted[name] for name in names}
         read = joined_blocks(list(source.map(wanted, lambda block: block)))
         rows = Block({name: read.columns[found[name]] for name in names}, read.positions)
-        ask = Ask(self.single_interval, state.record.level, transformed=True)
+        ask = Ask(self.single_interval, state.record.level, transformed=not self.is_calibrated)
         return rows, predict_block(state, rows, ask).values
 
 

@@ -13,10 +13,10 @@ import numpy as np
 from fitline.checks.examination import Examination
 from fitline.checks.findings import SIGNIFICANCE, Finding
 from fitline.checks.residuals import Sample
-from fitline.design.formula.syntax import label
 from fitline.effects.contrasts import made_up_rows
 from fitline.model.expression import Expression, expression_of
 from fitline.model.prediction import Ask, predict_block
+from fitline.model.reported import reported_name
 from fitline.model.state import State
 from fitline.text.invocation import Invocation
 from fitline.text.wording import count, listing
@@ -50,7 +50,7 @@ def effects_in(examination: Examination) -> Statements:
 
 
 def title_of(examination: Examination) -> str:
-    response = label(examination.fit.state.design.request.response)
+    response = reported_name(examination.fit.state)
     names = list(examination.explanation.importance)
     if not names:
         return f"The average of {response}"

@@ -12,7 +12,9 @@ from fitline.checks.examination import Examination
 from fitline.plots.subject import slope_count
 
 WIDE, SMALL = (4.6, 3.3), (3.7, 2.6)
-_MOST_EFFECTS = 12
+_MOST_EFFECTS, _MOST_PAIRS = 12, 6
+# What an automatic model's intervals do not assume needs no picture.
+_OF_ASSUMPTIONS = ("qq", "scale_location")
 _GUIDES = {
     "fit": (
         "The data and the fit",
@@ -65,7 +67,8 @@ def pictures_of(examination: Examination) -> dict[str, Picture]:
     found, state = {}, examination.fit.state
     for kind in plots.kinds_of(examination):
         lone = kind == "coefficients" and slope_count(state) < 2
-        if kind in _GUIDES and not lone:
+        needless = kind in _OF_ASSUMPTIONS and state.error_model is not None
+        if kind in _GUIDES and not lone and not needless:
             size = (WIDE[0], None if kind == "coefficients" else WIDE[1])
             figure = plots.plot_analysis(examination, kind, size=size, title=False)
             found[kind] = Picture.of(figure, kind, *_GUIDES[kind])
@@ -82,16 +85,28 @@ def forecast_picture(examination: Examination) -> Picture | None:
 
 def effect_pictures(examination: Examination, sentences: dict[str, str]) -> list[Picture]:
     """The strongest predictors, each with its sentence. A lone one is shown by the fit itself."""
-    if len(examination.explanation.effects) < 2 or "effects" not in plots.kinds_of(examination):
+    state, pictures = examination.fit.state, list[Picture]()
+    request, is_chosen = state.design.request, state.error_model is not None
+    lone = len(sentences) < 2 and not (is_chosen and request.computed)
+    if lone or "effects" not in plots.kinds_of(examination):
         return []
-    request, pictures = examination.fit.state.design.request, list[Picture]()
     size = WIDE if sum(len(request.inputs_from(n)) for n in sentences) in (1, 2, 4) else SMALL
-    for column in list(sentences)[:_MOST_EFFECTS]:
+    for column in list(sentences)[: None if is_chosen else _MOST_EFFECTS]:
         sentence = sentences[column]
         for name in request.inputs_from(column):
             figure = _effect(examination, name, size)
             pictures.append(Picture.of(figure, f"effect{len(pictures)}", name, sentence))
             sentence = ""
+    return pictures
+
+
+def pair_pictures(examination: Examination) -> list[Picture]:
+    """The strongest of the pairs that an automatic model found, each with its sentence."""
+    pairs, pictures = list(examination.explanation.pairs.items())[:_MOST_PAIRS], list[Picture]()
+    size = WIDE if len(pairs) in (1, 2, 4) else SMALL
+    for pair, sentence in pairs:
+        figure = plots.plot_analysis(examination, "pairs", columns=[*pair], size=size, title=False)
+        pictures.append(Picture.of(figure, f"pair{len(pictures)}", " with ".join(pair), sentence))
     return pictures
 
 

@@ -16,12 +16,12 @@ from fitline import __version__
 from fitline.checks.all_checks import TITLES
 from fitline.checks.examination import Examination
 from fitline.data.blocks import Kind, number_label
-from fitline.design.formula.syntax import label
 from fitline.effects.accuracy import explained_share
 from fitline.exploration.result import Exploration
 from fitline.model import summary
 from fitline.model.anova import anova_answer
 from fitline.model.expression import Expression, Input
+from fitline.model.reported import reported_name
 from fitline.model.state import State
 from fitline.plots.fits import DIAGNOSTICS
 from fitline.reports.answers import Answers, answer_table, caption_of, in_order
@@ -40,6 +40,7 @@ from fitline.reports.figures import (
     choice_pictures,
     effect_pictures,
     forecast_picture,
+    pair_pictures,
     pictures_of,
     strongest_picture,
 )
@@ -68,7 +69,7 @@ def model_page(examination: Examination, answers: Answers, command: str, name: s
     """`command` is the one that writes the page, to a file called `name`."""
     state, expression = examination.fit.state, calculator_of(examination)
     pictures, slider = pictures_of(examination), None
-    if lone_number(state):
+    if lone_number(state) and state.error_model is None:
         from fitline.reports.slider import slider_of
 
         slider = slider_of(examination)
@@ -79,7 +80,7 @@ def model_page(examination: Examination, answers: Answers, command: str, name: s
         examination.invocation,
         title=title_of(examination),
         state=state,
-        response=label(state.design.request.response),
+        response=reported_name(state),
         described=summary.describe_fit(state),
         explanation=examination.explanation,
         share=_share(state),
@@ -94,6 +95,8 @@ def model_page(examination: Examination, answers: Answers, command: str, name: s
         forecast=forecast_picture(examination),
         side_by_side=pictures.get("coefficients"),
         effects=effect_pictures(examination, found.sentences),
+        pairs=pair_pictures(examination),
+        unused=summary.unused_columns(state),
         found=found,
         diagnostics=[pictures[kind] for kind in DIAGNOSTICS if kind in pictures],
         choices=[] if chose_degree else choice_pictures(examination),
@@ -151,10 +154,11 @@ def _opening(
 ) -> list[Picture]:
     """Take the two plots that say most out of `pictures`."""
     state, kinds = examination.fit.state, ["fit", "actual", "coefficients", "residuals"]
+    is_long = len(state.coef) > _MANY or state.error_model is not None
     if len(state.estimate.aliased):
         # Effects that the data cannot tell apart would leave the plot half empty.
         kinds.remove("coefficients")
-    elif len(state.coef) > _MANY and len(strongest) > 1 and "fit" not in pictures:
+    elif is_long and len(strongest) > 1 and "fit" not in pictures:
         return [pictures.pop("actual"), strongest_picture(examination, strongest[0])]
     return [pictures.pop(kind) for kind in [kind for kind in kinds if kind in pictures][:2]]
 

@@ -10,7 +10,7 @@ from fitline.checks.examination import Examination
 from fitline.text.display import Bullets, Heading, Paragraph, Section
 from fitline.text.wording import count, printable
 
-_MOST_EFFECTS = 8
+_MOST_EFFECTS, _MOST_PAIRS = 8, 3
 
 
 def explanation_sections(examination: Examination) -> list[Section]:
@@ -19,6 +19,9 @@ def explanation_sections(examination: Examination) -> list[Section]:
     if len(explanation.effects) > _MOST_EFFECTS:
         hidden = count(len(explanation.importance) - _MOST_EFFECTS, "more predictor")
         items.append(f"The table has {hidden}.")
+    items += list(explanation.pairs.values())[:_MOST_PAIRS]
+    if (untold := len(explanation.pairs) - _MOST_PAIRS) > 0:
+        items.append(f"The table has {count(untold, 'more pair')}.")
     opening = " ".join(filter(None, [explanation.accuracy, explanation.ranking]))
     sections: list[Section] = [Heading("What it says"), Paragraph(opening)]
     return [*sections, Bullets(items), Paragraph(explanation.caveat)] if items else sections

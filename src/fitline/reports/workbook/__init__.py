@@ -14,7 +14,7 @@ from fitline.reports.workbook.predict import write_calculator
 from fitline.reports.workbook.questions import write_answers
 from fitline.reports.workbook.rows import cut_short, write_rows
 from fitline.reports.workbook.sheets import Book
-from fitline.reports.workbook.summary import write_regression, write_summary
+from fitline.reports.workbook.summary import write_choices, write_regression, write_summary
 from fitline.reports.workbook.worked import is_line, write_worked_line
 
 
@@ -24,11 +24,15 @@ def write_workbook(
     state = examination.fit.state
     with new_workbook(path) as file:
         book = Book(file)
-        summary, regression, predict, rows = map(
-            book.sheet, ("Summary", "Regression", "Predict", "Rows")
+        is_chosen = state.error_model is not None
+        summary, terms, predict, rows = map(
+            book.sheet, ("Summary", "Choices" if is_chosen else "Regression", "Predict", "Rows")
         )
         write_summary(summary, examination, command, Path(path).name)
-        write_regression(regression, examination)
+        if is_chosen:
+            write_choices(terms, state)
+        else:
+            write_regression(terms, examination)
         if answers:
             write_answers(book.sheet("Questions"), answers)
         write_rows(rows, examination)

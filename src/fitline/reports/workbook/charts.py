@@ -10,8 +10,9 @@ import numpy as np
 from fitline.checks.examination import Examination
 from fitline.data.blocks import Block
 from fitline.data.writing.excel import EPOCH
-from fitline.design.formula.syntax import label
+from fitline.effects.inputs import apart_from_gaps, tame_extent
 from fitline.model.prediction import Ask, predict_block
+from fitline.model.reported import reported_fit, reported_name
 from fitline.numerics.types import Floats
 from fitline.reports.content import lone_number, sample_of
 from fitline.reports.workbook.sheets import (
@@ -38,7 +39,7 @@ class _Series(NamedTuple):
 def add_charts(book: Book, host: Worksheet, examination: Examination) -> None:
     """The fit and its residuals, to the right of the text on the sheet `host`."""
     state, sample = examination.fit.state, sample_of(examination)
-    response, name = label(state.design.request.response), lone_number(state)
+    response, name = reported_name(state), lone_number(state)
 
     def series(title: str, column: str, values: Floats) -> _Series:
         style = date_style(state, column)
@@ -46,7 +47,10 @@ def add_charts(book: Book, host: Worksheet, examination: Examination) -> None:
 
     figures = examination.row_columns(sample.figures)
     fitted = series(f"Predicted {response}", response, figures["fitted"])
-    actual = series(response, response, state.design.response(sample.rows))
+    observed = state.design.response(sample.rows)
+    if state.error_model is not None:
+        observed = state.design.way_back(observed)
+    actual = series(response, response, observed)
     ends = np.array([fitted.values.min(), fitted.values.max()])
     if name is None:
         title, across = "Actual against predicted", fitted
@@ -56,12 +60,15 @@ def add_charts(book: Book, host: Worksheet, examination: Examination) -> None:
         ]
     else:
         title = "The data and the fit"
-        across = series(column_title(state, name), name, sample.rows.numbers(name))
-        grid = np.linspace(state.extents[name].low, state.extents[name].high, _CURVE_POINTS)
+        extent = tame_extent(state, name)
+        x = sample.rows.numbers(name)
+        x = np.where((extent.low <= x) & (x <= extent.high), x, np.nan)
+        across = series(column_title(state, name), name, x)
+        grid = apart_from_gaps(state, name, np.linspace(extent.low, extent.high, _CURVE_POINTS))
         curve = predict_block(state, Block({name: grid}, range(len(grid))), Ask(transformed=True))
         line = [
             series("Line: across", name, grid),
-            series("Line: up", response, curve.values["prediction"]),
+            series("Line: up", response, reported_fit(state, curve.values["prediction"])),
         ]
     residual = _Series("Residual", figures["residual"])
     zero = [_Series("Zero: across", ends, fitted.style), _Series("Zero: up", np.zeros(2))]

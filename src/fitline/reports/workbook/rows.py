@@ -12,7 +12,8 @@ from fitline.checks.examination import Examination
 from fitline.checks.listing import Listed, listed_rows
 from fitline.data.blocks import Labels
 from fitline.data.writing.excel import EPOCH, EXCEL_ROWS, Exact, check_sheet_size
-from fitline.design.formula.syntax import Name, column_names, label
+from fitline.design.formula.syntax import column_names
+from fitline.model.reported import reported_name
 from fitline.model.state import State
 from fitline.numerics.types import Floats
 from fitline.reports.workbook.sheets import (
@@ -107,8 +108,8 @@ def _columns(examination: Examination, listed: Listed) -> Iterator[_Column]:
             )
         else:
             yield numbers(column_title(state, name), name, column)
-    shown, style = label(response), fitted_style(state)
-    if not isinstance(response, Name):
+    shown, style = reported_name(state), fitted_style(state)
+    if shown not in names:
         yield _Column(shown, state.design.response(block).tolist(), style)
     yield numbers(f"Predicted {shown}", shown, listed.figures["fitted"], style)
     yield _Column("Residual", listed.figures["residual"].tolist(), style)

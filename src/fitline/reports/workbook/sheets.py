@@ -123,6 +123,8 @@ def column_title(state: State, name: str) -> str:
 def fitted_style(state: State) -> str:
     """Enough decimals to show the typical error to three digits."""
     error = state.goodness.residual / math.sqrt(state.goodness.total_weight)
+    if left_out := state.method.details.get("left_out"):
+        error = left_out["rmse"]
     if not 1e-8 < error < 1e10:
         return "number"
     return ("0." + "0" * (2 - math.floor(math.log10(error)))).rstrip(".")

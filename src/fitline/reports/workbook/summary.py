@@ -8,7 +8,12 @@ from typing import Any
 from fitline import __version__
 from fitline.checks.examination import Examination
 from fitline.model.state import State
-from fitline.model.summary import describe_fit, equation_text
+from fitline.model.summary import (
+    describe_fit,
+    equation_text,
+    has_short_equation,
+    statistics_table,
+)
 from fitline.reports.content import effects_in, remedy_in_report, title_of, trust_in
 from fitline.reports.text import verdict
 from fitline.reports.workbook.rows import cut_short
@@ -49,14 +54,16 @@ def write_summary(sheet: Worksheet, examination: Examination, command: str, name
     say(f"{state.record.formula}   ·   {describe_fit(state)}", "quiet")
     section("How well it predicts", explanation.accuracy)
     headline, sentences, dependencies = effects_in(examination)
-    section("What was found", headline, *dependencies, *sentences.values(), explanation.caveat)
+    effects = *sentences.values(), *explanation.pairs.values()
+    section("What was found", headline, *dependencies, *effects, explanation.caveat)
     section(f"Whether to trust it: {trust.headline.lower()}", verdict(examination))
     for finding in examination.findings:
         say(f"{finding.severity.title()}: {finding}")
         if remedy := remedy_in_report(examination, finding, name):
             say(remedy, "code")
     section("Notes", cut_short(state), *(note.text for note in state.record.notes))
-    if len(equation := equation_text(state)) <= _LONGEST_EQUATION:
+    is_readable = state.error_model is None or has_short_equation(state)
+    if is_readable and len(equation := equation_text(state)) <= _LONGEST_EQUATION:
         section("Equation", equation, style="code")
     section(f"To reproduce this with fitline {__version__}", command, style="code")
 
@@ -91,10 +98,7 @@ def write_regression(sheet: Worksheet, examination: Examination) -> None:
     if scaled is not None:
         header, columns = [*header, f"Scaled ({state.record.scale})"], [*columns, scaled.tolist()]
     _table(sheet, header, list(zip(state.design.names, *columns, strict=True)))
-    if metrics := state.record.metrics:
-        keys = ("n_obs", "r_squared", "mae", "mse", "rmse")
-        rows = [[name.title(), *(found[key] for key in keys)] for name, found in metrics.items()]
-        _table(sheet, [None, "Observations", "R Square", "MAE", "MSE", "RMSE"], rows)
+    _write_metrics(sheet, state)
     sheet.add(describe_fit(state), style="quiet")
     if uncertainty.reason:
         sheet.add(f"A dash is undefined: {uncertainty.reason}.", style="quiet")
@@ -102,6 +106,26 @@ def write_regression(sheet: Worksheet, examination: Examination) -> None:
         sheet.add("F is the Wald test with those errors, not the ratio of the MS.", style="quiet")
     if not goodness.intercept:
         sheet.add("With no intercept, R Square and the total are about zero.", style="quiet")
+
+
+def write_choices(sheet: Worksheet, state: State) -> None:
+    """For a model that found its own terms, in place of the coefficients."""
+    choices, statistics = state.method.details["choices"], statistics_table(state).rows
+    rows = [[choice[key] for key in ("column", "form", "why")] for choice in choices]
+    sheet.lay_out([width_for([row[0] for row in (*rows, *statistics)], 22), 28, 58], ruled=False)
+    sheet.grid.set_landscape()
+    sheet.add("Column", "Enters as", "Why", style="header")
+    for row in (*rows, (), *statistics, ()):
+        sheet.add(*row)
+    _write_metrics(sheet, state)
+    sheet.add(describe_fit(state), style="quiet")
+
+
+def _write_metrics(sheet: Worksheet, state: State) -> None:
+    if metrics := state.record.metrics:
+        keys = ("n_obs", "r_squared", "mae", "mse", "rmse")
+        rows = [[name.title(), *(found[key] for key in keys)] for name, found in metrics.items()]
+        _table(sheet, [None, "Observations", "R Square", "MAE", "MSE", "RMSE"], rows)
 
 
 def _anova(state: State) -> list[list[Any]]:
