@@ -89,20 +89,24 @@ def _beside_least_squares(state: State, name: str) -> str:
     tested, plain = _tested_rows(state), left_out["least_squares_rmse"]
     error = state.record.metrics["test"]["rmse"] if tested else left_out["rmse"]
     days = " days" if state.cleaning.wanted.get(name) == Kind.DATE else ""
-    text = f"{tested or 'On rows left out of the fit'}, a prediction of {name} is typically off by "
-    text += f"about {plain_number(error, 2)}{days}"
+    text = f"{tested or 'On rows left out of the fit'}, a prediction is typically off by "
+    text += f"about {_roughly(error)}{days}"
     if not share > 0.005:
-        return f"{text}: no better than guessing the average."
+        return f"{text}: no better than guessing the average {name}."
     text += f", and {_accounts(share, name)}."
     if not plain:
         return text
-    own, other = plain_number(left_out["rmse"], 2), plain_number(plain, 2)
+    own, other = _roughly(left_out["rmse"]), _roughly(plain)
     if tested:
         both = f"it is off by {own} and plain least squares by {other}"
         return f"{text} On training rows left out in turn, {both}."
     if own == other:
         return f"{text} Plain least squares does about as well."
     return f"{text} Plain least squares is off by about {other}{days}."
+
+
+def _roughly(error: float) -> str:
+    return plain_number(float(f"{error:.2g}"), 2)
 
 
 def _tested_rows(state: State) -> str:

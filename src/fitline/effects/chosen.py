@@ -15,6 +15,7 @@ from fitline.effects.contrasts import Setting, partners_of, predictions_along
 from fitline.effects.curves import curve_story, legs
 from fitline.effects.inputs import gap_fill, tame_extent
 from fitline.effects.interactions import Context
+from fitline.effects.partial import Effects
 from fitline.effects.phrases import capitalized, log_base, outcomes, shown
 from fitline.effects.steps import ColumnStep, Story, claims_of, even_steps
 from fitline.effects.turning import round_grid, roundest
@@ -23,6 +24,9 @@ from fitline.text.wording import count, listing
 
 # For each end of a column's usual values: the least, the best and the greatest quantile.
 _ENDS = ((0.05, 0.1, 0.15), (0.85, 0.9, 0.95))
+_MOST_LEVELS, _FEWEST_ROWS = 5, 10
+# Beyond this correlation, few rows show one column moving while the other stands still.
+_CLOSE = 0.9
 _SEASONS: dict[str | None, str] = {
     "month": "in {}",
     "quarter": "in {}",
@@ -34,7 +38,7 @@ _SEASONS: dict[str | None, str] = {
 def chosen_story(state: State, column: str, sample: Block) -> Story:
     """Of the column, of its seasons and of its gaps. `sample` holds some training rows."""
     stories = [_story(state, name, sample) for name in state.design.request.inputs_from(column)]
-    return Story(" ".join(s.text for s in stories), [c for s in stories for c in s.claims])
+    return Story.joined(stories)
 
 
 def chosen_pairs(state: State) -> list[tuple[str, str]]:
@@ -54,9 +58,12 @@ def chosen_pairs(state: State) -> list[tuple[str, str]]:
 
 
 def spread_values(state: State, name: str, sample: Block) -> list[float | str]:
-    """A category's levels, or round values that span most of a number's rows."""
-    if name in state.design.levels:
-        return list(state.design.levels[name])
+    """A category's commonest levels, or round values that span most of a number's rows."""
+    if levels := state.design.levels.get(name):
+        counts = Effects(state, sample).level_counts(sample, name)
+        most = _MOST_LEVELS if name not in state.design.request.computed else len(levels)
+        common = max(2, min(most, np.count_nonzero(counts >= _FEWEST_ROWS)))
+        return [levels[at] for at in np.sort(np.argsort(-counts, kind="stable")[:common])]
     extent = tame_extent(state, name)
     grid, ends = round_grid(extent), []
     for least, aim, most in np.quantile(sample.numbers(name), _ENDS, method="nearest").tolist():
@@ -85,8 +92,25 @@ def pair_sentence(state: State, name: str, partner: str, sample: Block) -> str:
         f"{outcome} {_where(state, partner, claim.at[partner])}"
         for outcome, claim in zip(said, claims, strict=True)
     )
-    rest = _others_between(len(settings), f" of {partner}")
+    rest = ""
+    if len(state.design.levels.get(partner, ())) > 2:
+        rest = " (the extremes among its common levels)"
     return f"The effect of {name} depends on {partner}: {step.words}, {first}, and {second}{rest}."
+
+
+def twins_caveat(state: State, columns: list[str], sample: Block) -> str:
+    """Names those of some columns that move closely with another."""
+    block = state.design.learned.within_limits(sample)
+    numeric = [name for name in columns if name not in state.design.levels]
+    names = [name for name in numeric if np.ptp(block.numbers(name))]
+    if len(names) < 2:
+        return ""
+    values = np.array([block.numbers(name) for name in names])
+    close = np.abs(np.corrcoef(values / np.ptp(values, axis=1, keepdims=True))) > _CLOSE
+    twins = [name for name, row in zip(names, close, strict=True) if row.sum() > 1]
+    if not twins:
+        return ""
+    return f"Each of {listing(twins)} moves closely with another, so read their effects together."
 
 
 def _story(state: State, name: str, sample: Block) -> Story:
@@ -105,7 +129,7 @@ def _story(state: State, name: str, sample: Block) -> Story:
         other = f"a typical one ({shown(state, name, usual)})" if stories else "some"
         step = ColumnStep(f"in rows with no {name} rather than {other}", "missing", usual, math.nan)
         stories.append(_told(state, name, step))
-    return Story(" ".join(s.text for s in stories), [c for s in stories for c in s.claims])
+    return Story.joined(stories)
 
 
 def _own_story(state: State, name: str, sample: Block, *, is_curve: bool) -> Story:
@@ -147,7 +171,7 @@ def _in_season(state: State, name: str, value: float | str) -> str:
     return "" if node is None else _SEASONS.get(function_of(node), "").format(value)
 
 
-def _others_between(levels: int, of: str = "") -> str:
+def _others_between(levels: int) -> str:
     if levels == 3:
-        return f"; the other level{of} lies between these"
-    return f"; the other {count(levels - 2, 'level')}{of} lie between these" if levels > 3 else ""
+        return "; the other level lies between these"
+    return f"; the other {count(levels - 2, 'level')} lie between these" if levels > 3 else ""

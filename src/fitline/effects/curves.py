@@ -21,7 +21,7 @@ from fitline.numerics.types import Floats
 from fitline.text.wording import count
 
 _MOST_CURVES, _MOST_TURNS = 3, 2
-_ROWS_FOR_A_RANGE = 20
+_ROWS_FOR_A_RANGE, _TAIL = 20, 0.02
 # So few points would make any curve look like two lines.
 _FEW_POINTS = 8
 
@@ -75,7 +75,13 @@ def _extremes(changes: Floats) -> list[int]:
 
 
 def _range_within(state: State, name: str, at: Setting, sample: Block) -> tuple[float, float]:
-    """A level's curve is told only where the level has rows, if the sample shows where that is."""
+    """A level's curve is told only where the level has rows, if the sample shows where that is.
+
+    A curve that the model chose is not told in the tails, where a few rows bend it.
+    """
+    if state.error_model is not None:
+        low, high = np.quantile(sample.numbers(name), [_TAIL, 1 - _TAIL], method="nearest")
+        return float(low), float(high)
     for partner, level in at.items():
         if isinstance(level, str):
             places = Effects(state, sample).places(sample, partner)

@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from fitline.effects.accuracy import Misses, accuracy_sentence
-from fitline.effects.chosen import chosen_pairs, chosen_story, pair_sentence
+from fitline.effects.chosen import chosen_pairs, chosen_story, pair_sentence, twins_caveat
 from fitline.effects.contrasts import inseparable
 from fitline.effects.sentences import story_of
-from fitline.effects.steps import Claim
+from fitline.effects.steps import Story
 from fitline.model.fit import Fit
 from fitline.model.state import State
 from fitline.problem.importance import column_shares
@@ -43,7 +43,7 @@ class Explanation:
     ranking: str
     caveat: str
     pairs: dict[tuple[str, str], str] = field(default_factory=dict)
-    _claims: dict[str, list[Claim]] = field(default_factory=dict, repr=False, compare=False)
+    _stories: dict[str, Story] = field(default_factory=dict, repr=False, compare=False)
 
     def sentences(self) -> list[str]:
         effects = *self.effects.values(), *self.pairs.values()
@@ -66,6 +66,8 @@ def explain(fit: Fit, misses: Misses) -> Explanation:
     if effects and len(importance) > 1:
         held = "at typical values" if is_chosen else "fixed"
         caveat = f"Each effect holds the other predictors {held}. {caveat}"
+    if is_chosen:
+        caveat = f"{caveat} {twins_caveat(state, told, sample)}".strip()
     pairs = chosen_pairs(state) if is_chosen else []
     return Explanation(
         accuracy=accuracy_sentence(fit, misses),
@@ -74,7 +76,7 @@ def explain(fit: Fit, misses: Misses) -> Explanation:
         ranking=_ranking(state, importance, tangled),
         caveat=caveat,
         pairs={pair: pair_sentence(state, *pair, sample) for pair in pairs},
-        _claims={name: story.claims for name, story in stories.items()},
+        _stories=stories,
     )
 
 

@@ -14,7 +14,7 @@ from fitline.effects.contrasts import made_up_rows
 from fitline.effects.inputs import apart_from_gaps
 from fitline.model.prediction import Ask, predict_block
 from fitline.model.state import State
-from fitline.numerics.types import Floats
+from fitline.numerics.types import Floats, Integers
 
 Places: TypeAlias = Mapping[str, Floats]
 """For some predictors, a number for each row: its value, or the index of its level."""
@@ -52,6 +52,11 @@ class Effects:
         codes = codes_among(labels, levels)
         return np.where(codes < 0, np.nan, codes)
 
+    def level_counts(self, rows: Block, name: str) -> Integers:
+        codes = self.places(rows, name)
+        known = codes[~np.isnan(codes)].astype(np.intp)
+        return np.bincount(known, minlength=len(self.state.design.levels[name]))
+
     def predict(
         self, moved: Places, interval: str | None = None, *, transformed: bool = True
     ) -> dict[str, Floats]:
@@ -66,7 +71,7 @@ class Effects:
         levels = self.state.design.levels.get(name)
         if levels is None:
             return apart_from_gaps(self.state, name, places)
-        codes = places.astype(np.intp)
+        codes = np.nan_to_num(places, nan=-1).astype(np.intp)
         if name in self.state.extents:
             return np.array(levels, dtype=np.float64)[codes]
         return Labels(codes, levels)

@@ -32,7 +32,7 @@ def story_of(state: State, column: str, sample: Block) -> Story:
     stories = [_story(state, name, sample) for name in request.inputs_from(column)]
     if column in column_names(*request.offsets) and column not in column_names(*request.factors):
         stories.append(Story("That is an offset: assumed, and not estimated.", []))
-    return Story(" ".join(s.text for s in stories), [c for s in stories for c in s.claims])
+    return Story.joined(stories)
 
 
 def _story(state: State, name: str, sample: Block) -> Story:

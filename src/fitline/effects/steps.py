@@ -41,10 +41,16 @@ class Claim(NamedTuple):
 
 
 class Story(NamedTuple):
-    """A column's effect in words, and the figures in them."""
+    """A column's effect in words, and the figures in them. `parts` were joined to make it."""
 
     text: str
     claims: list[Claim]
+    parts: tuple[str, ...] = ()
+
+    @classmethod
+    def joined(cls, stories: list[Story]) -> Story:
+        parts = tuple(story.text for story in stories)
+        return cls(" ".join(parts), [claim for story in stories for claim in story.claims], parts)
 
     @property
     def is_long(self) -> bool:

@@ -30,7 +30,7 @@ def draw_actual(sheet: PlotSheet, panel: Panel, subject: Subject, new: Any = Non
         actual = fitted + residual
         if not math.isnan(r_squared):
             of = "held-out " if subject.is_calibrated and subject.test is None else ""
-            label += f", {of}R² {r_squared:.3f}".replace("-", "−")
+            label += f", {of}R² " + f"{r_squared:.3f}".replace("-", "−")
         panel.points(actual, fitted, color, label, marker=marker)
         shown += [actual, fitted]
     if new is not None:

@@ -42,7 +42,7 @@ class Bars(NamedTuple):
         """The figures that the sentences state, in their order."""
         fit, explanation = examination.fit, examination.explanation
         state, response = fit.state, reported_name(fit.state)
-        claims = [claim for own in explanation._claims.values() for claim in own]
+        claims = [claim for story in explanation._stories.values() for claim in story.claims]
         if not claims or state.goodness.constant_response:
             return cls.of_coefficients(examination)
         untold = len(explanation.importance) - len(explanation.effects)

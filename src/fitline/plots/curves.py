@@ -114,8 +114,9 @@ class View:
             # A row whose gap was filled is drawn about the effect of gaps.
             moved[self.name] = np.where(x == gap_fill(self.subject.state, self.name), np.nan, x)
         curve = effects.predict(moved)["prediction"]
-        y = np.where(np.isnan(x) & (self.levels is None), np.nan, curve + sample.figures.residual)
-        y = inverse(y)
+        y = self.subject.about(curve, sample)
+        if self.levels is None:
+            y[np.isnan(x)] = np.nan
         if self.levels is not None:
             x = x + np.random.default_rng(0).uniform(-0.22, 0.22, len(x))
         elif drops and len(x):
@@ -123,7 +124,10 @@ class View:
         self.shown.append(y)
         style: dict[str, Any] = {"among": len(self.subject.train.rows), "marker": marker}
         if self.by is None:
-            self.panel.points(x, y, color, label, **style)
+            gaps = np.isnan(moved[self.name]) & ~np.isnan(x)
+            self.panel.points(x[~gaps], y[~gaps], color, label, **style)
+            if gaps.any():
+                self.panel.points(x[gaps], y[gaps], ORANGE, **style)
             return
         self.panel.points([], [], GREY, label, **style)
         for group, own in enumerate(COLORS[: len(self.groups)]):
@@ -159,9 +163,10 @@ class View:
 
     def _draw_gaps(self, fill: float) -> None:
         gap, x = self._predict({self.name: np.array([np.nan])}, "confidence"), np.array([fill])
-        self.panel.segments((x, x), (gap["lower"], gap["upper"]), ORANGE, zorder=4)
+        self.panel.segments((x, x), (gap["lower"], gap["upper"]), INK, zorder=4)
         label = f"Rows with no {self.name}"
-        self.panel.points(x, gap["prediction"], ORANGE, label, marker="D", alpha=1, zorder=4)
+        edge: dict[str, Any] = {"markeredgecolor": INK, "markeredgewidth": 1, "zorder": 4}
+        self.panel.points(x, gap["prediction"], ORANGE, label, marker="D", alpha=1, **edge)
 
     def _draw_curve(self, group: int, reach: Floats, whole: bool) -> bool:
         subject, panel, rows = self.subject, self.panel, self.subject.train.rows
@@ -175,6 +180,8 @@ class View:
         # A computed category makes steps, which take more points to look upright.
         points = _POINTS * (8 if subject.state.design.request.computed else 1)
         x = np.union1d(np.linspace(ends.min(), ends.max(), points), [low, high])
+        if subject.is_calibrated and not len(reach):
+            x = subject.few_values(self.name, x)
         moved = {self.name: x}
         if self.by:
             moved[self.by] = np.full(len(x), float(group))

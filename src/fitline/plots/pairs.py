@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from fitline.data.blocks import Block
@@ -52,10 +54,14 @@ def _groups(
         middle = subject.state.extents[by].typical[1]
         halves = {low: places <= middle, high: places >= middle}
         return {at: (f"{by} = {shown(subject.state, by, at)}", halves[at]) for at in halves}
-    if len(levels) > len(COLORS):
-        sheet.note(f"Shows the {len(COLORS)} commonest of {len(levels):,} levels of {by}.")
-    commonest = subject.commonest(by, len(COLORS)).tolist()
-    return {float(at): (f"{by} = {levels[at]}", places == at) for at in commonest}
+    common = [levels.index(str(level)) for level in spread_values(subject.state, by, sample)]
+    if len(common) > len(COLORS):
+        common = common[:: math.ceil(len(common) / len(COLORS))]
+    if len(common) < len(levels):
+        sheet.note(f"Shows {len(common)} of the {len(levels):,} levels of {by}.")
+    # The title names the column, and many long labels would crowd out the picture.
+    prefix = f"{by} = " if len(common) == 2 else ""
+    return {float(at): (prefix + levels[at], places == at) for at in common}
 
 
 def _span(subject: Subject, name: str, rows: np.ndarray) -> Floats:
@@ -64,4 +70,4 @@ def _span(subject: Subject, name: str, rows: np.ndarray) -> Floats:
     if len(own) >= _FEWEST_ROWS:
         first, last = np.quantile(own, [0.01, 0.99]).clip(low, high)
         low, high = (first, last) if first < last else (low, high)
-    return np.linspace(low, high, _POINTS)
+    return subject.few_values(name, np.linspace(low, high, _POINTS))

@@ -29,6 +29,8 @@ from fitline.plots.ticks import Scale
 from fitline.problem.dataset import Dataset
 from fitline.text.display import percent
 
+_FEW_VALUES = 12
+
 
 @dataclass(frozen=True)
 class Subject:
@@ -107,15 +109,28 @@ class Subject:
         extent = tame_extent(self.state, name)
         return extent.low, extent.high
 
+    def few_values(self, name: str, grid: Floats) -> Floats:
+        """A column's own values in place of a grid, if they are few: between them is no row."""
+        values = np.unique(self.train.rows.numbers(name))
+        values = values[(grid[0] <= values) & (values <= grid[-1])]
+        is_few = 2 < len(values) <= min(_FEW_VALUES, len(self.train.rows) / 4)
+        return np.union1d(values, grid[[0, -1]]) if is_few else grid
+
     def commonest(self, name: str, most: int) -> Integers:
         """The places of a category's commonest levels, in their own order."""
-        codes = self.effects.places(self.train.rows, name)
-        codes = codes[~np.isnan(codes)].astype(np.intp)
-        counts = np.bincount(codes, minlength=len(self.levels[name]))
+        counts = self.effects.level_counts(self.train.rows, name)
         return np.sort(np.argsort(-counts, kind="stable")[:most])
 
     def fitted_and_residual(self, sample: Sample) -> tuple[Floats, Floats]:
         return reported_rows(self.state, sample.figures.fitted, sample.figures.residual)
+
+    def about(self, curve: Floats, sample: Sample) -> Floats:
+        """Each row's residual added to a curve, on the response's own scale."""
+        errors, figures = self.state.error_model, sample.figures
+        if errors is None:
+            return self.inverse(curve + figures.residual)
+        residual = figures.fitted + figures.residual - errors.held(figures.fitted)
+        return self.inverse(errors.held(curve) + residual)
 
     def predicted(self, moved: Places, interval: str | None) -> dict[str, Floats]:
         """`Effects.predict`, on the response's own scale."""

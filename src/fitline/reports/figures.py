@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import zip_longest
 from typing import NamedTuple
 
 from markupsafe import Markup
@@ -92,11 +93,12 @@ def effect_pictures(examination: Examination, sentences: dict[str, str]) -> list
         return []
     size = WIDE if sum(len(request.inputs_from(n)) for n in sentences) in (1, 2, 4) else SMALL
     for column in list(sentences)[: None if is_chosen else _MOST_EFFECTS]:
-        sentence = sentences[column]
-        for name in request.inputs_from(column):
+        names, told = request.inputs_from(column), [sentences[column]]
+        if is_chosen:
+            told = list(examination.explanation._stories[column].parts)
+        for name, sentence in zip_longest(names, told, fillvalue=""):
             figure = _effect(examination, name, size)
             pictures.append(Picture.of(figure, f"effect{len(pictures)}", name, sentence))
-            sentence = ""
     return pictures
 
 
