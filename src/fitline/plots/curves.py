@@ -11,7 +11,7 @@ from fitline.data.blocks import Block
 from fitline.effects.contrasts import partners_of
 from fitline.effects.inputs import gap_fill
 from fitline.effects.partial import Places
-from fitline.numerics.types import Floats
+from fitline.numerics.types import Floats, Integers
 from fitline.plots.panel import BLUE, COLORS, GREY, INK, ORANGE, Panel, padded
 from fitline.plots.sheet import PlotSheet
 from fitline.plots.subject import Subject, can_color, fit_columns, mark_predictions
@@ -73,7 +73,7 @@ class View:
         self.levels, self.groups = levels.get(name), levels[by] if by else ("",)
         self.shown: list[Floats] = []
         self.modelled: list[Floats] = []
-        self.chosen = np.arange(len(self.levels or ()))
+        self.chosen: Integers = np.arange(len(self.levels or ()))
         if len(self.chosen) > _MOST_LEVELS:
             total, self.chosen = len(self.chosen), subject.commonest(name, _MOST_LEVELS)
             sheet.note(f"Shows the {_MOST_LEVELS} commonest of {total:,} levels of {name}.")

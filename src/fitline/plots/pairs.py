@@ -34,9 +34,9 @@ def draw_pair(
             panel.line(x, mean["prediction"], color, label, zorder=3)
             panel.band(x, mean["lower"], mean["upper"], color, 0.14)
         else:
-            x = np.arange(len(x)) + 0.6 * ((index + 0.5) / len(groups) - 0.5)
-            panel.segments((x, x), (mean["lower"], mean["upper"]), color, linewidth=1)
-            panel.points(x, mean["prediction"], color, label, alpha=1)
+            at = np.arange(len(x)) + 0.6 * ((index + 0.5) / len(groups) - 0.5)
+            panel.segments((at, at), (mean["lower"], mean["upper"]), color, linewidth=1)
+            panel.points(at, mean["prediction"], color, label, alpha=1)
         drawn += mean.values()
     if view.levels is not None:
         view.name_levels(view.levels)
