@@ -27,6 +27,7 @@ _ENDS = ((0.05, 0.1, 0.15), (0.85, 0.9, 0.95))
 _MOST_LEVELS, _FEWEST_ROWS = 5, 10
 # Beyond this correlation, few rows show one column moving while the other stands still.
 _CLOSE = 0.9
+_TAIL = 0.02
 _SEASONS: dict[str | None, str] = {
     "month": "in {}",
     "quarter": "in {}",
@@ -126,7 +127,7 @@ def _story(state: State, name: str, sample: Block) -> Story:
         stories.append(Story(f"{name} matters only together with {listing(partners)}.", []))
     if has_gaps:
         usual = state.extents[name].typical[1]
-        other = f"a typical one ({shown(state, name, usual)})" if stories else "some"
+        other = f"a typical one ({shown(state, name, usual)})" if stories else "a value"
         step = ColumnStep(f"in rows with no {name} rather than {other}", "missing", usual, math.nan)
         stories.append(_told(state, name, step))
     return Story.joined(stories)
@@ -137,7 +138,7 @@ def _own_story(state: State, name: str, sample: Block, *, is_curve: bool) -> Sto
         order = np.argsort(predictions_along(state, name, levels, [{}])[0], kind="stable")
         step = _step(state, name, levels[order[0]], levels[order[-1]])
         return _told(state, name, step, _others_between(len(levels)))
-    if is_curve and (story := curve_story(state, name, sample, Context.alone())):
+    if is_curve and (story := _curve_story(state, name, sample)):
         return story
     steps = even_steps(state, name)
     # A line in a root is a curve in the response, where one step's effect is not another's.
@@ -146,6 +147,14 @@ def _own_story(state: State, name: str, sample: Block, *, is_curve: bool) -> Sto
         return _told(state, name, steps[0])
     low, *_, high = spread_values(state, name, sample)
     return _told(state, name, _step(state, name, low, high))
+
+
+def _curve_story(state: State, name: str, sample: Block) -> Story | None:
+    """A few rows can bend the tails, so those are told only if nothing else is clear."""
+    story = curve_story(state, name, sample, Context.alone(), _TAIL)
+    if story and all(claim.contrast.lower < 0 < claim.contrast.upper for claim in story.claims):
+        return curve_story(state, name, sample, Context.alone())
+    return story
 
 
 def _told(state: State, name: str, step: ColumnStep, ending: str = "") -> Story:

@@ -21,7 +21,7 @@ from fitline.numerics.types import Floats
 from fitline.text.wording import count
 
 _MOST_CURVES, _MOST_TURNS = 3, 2
-_ROWS_FOR_A_RANGE, _TAIL = 20, 0.02
+_ROWS_FOR_A_RANGE = 20
 # So few points would make any curve look like two lines.
 _FEW_POINTS = 8
 
@@ -34,9 +34,12 @@ class _Route(NamedTuple):
 
 
 def curve_story(
-    state: State, name: str, sample: Block, context: Context | None = None
+    state: State, name: str, sample: Block, context: Context | None = None, tail: float = 0.0
 ) -> Story | None:
-    """None if the effect turns out to be a straight line."""
+    """None if the effect turns out to be a straight line.
+
+    The share `tail` of the rows at each end is left untold.
+    """
     extent = tame_extent(state, name)
     context = context or context_of(state, name, [*extent.typical, extent.low, extent.high])
     settings, x, extremes = context.settings, round_grid(extent), _extremes(context.changes)
@@ -48,6 +51,8 @@ def curve_story(
     routes = {}
     for at, y in zip(told, curves, strict=True):
         low, high = _range_within(state, name, settings[at], sample)
+        if tail:
+            low, high = np.quantile(sample.numbers(name), [tail, 1 - tail], method="nearest")
         known = ~np.isnan(y) & (low <= x) & (x <= high)
         if known.sum() < 2:
             known = ~np.isnan(y)
@@ -75,13 +80,7 @@ def _extremes(changes: Floats) -> list[int]:
 
 
 def _range_within(state: State, name: str, at: Setting, sample: Block) -> tuple[float, float]:
-    """A level's curve is told only where the level has rows, if the sample shows where that is.
-
-    A curve that the model chose is not told in the tails, where a few rows bend it.
-    """
-    if state.error_model is not None:
-        low, high = np.quantile(sample.numbers(name), [_TAIL, 1 - _TAIL], method="nearest")
-        return float(low), float(high)
+    """A level's curve is told only where the level has rows, if the sample shows where that is."""
     for partner, level in at.items():
         if isinstance(level, str):
             places = Effects(state, sample).places(sample, partner)
