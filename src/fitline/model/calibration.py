@@ -47,6 +47,11 @@ class Calibration:
                 f"The inverse needs to know how readings scatter, and a model of the "
                 f"{state.centre()} does not. Fit the curve by least squares."
             )
+        if state.error_model is not None:
+            raise FitlineError(
+                "The inverse needs a curve of your own choosing, not an automatic model. "
+                "Write the formula, as in signal ~ conc."
+            )
         request = state.design.request
         predictors, responses = request.predictor_columns, column_names(request.response)
         if len(predictors) != 1 or state.design.levels:
