@@ -163,7 +163,7 @@ def _left_out_table(state: State, found: Mapping[str, Any]) -> Table:
 
 
 def metrics_table(state: State) -> Table:
-    response = scored_response(state)
+    response = reported_name(state)
     if state.quantile is not None:
         rows = [
             [
