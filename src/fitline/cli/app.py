@@ -13,7 +13,7 @@ import click
 
 from fitline import __version__
 from fitline.cli import clean, explore, fit, predict, report, selection, teaching
-from fitline.cli.signals import unwind_when_stopped
+from fitline.cli.signals import unwinding_when_stopped
 from fitline.cli.terminal import discard_unwritten, tell
 from fitline.text.errors import FitlineError, FitlineWarning
 
@@ -66,9 +66,9 @@ def _tune_process() -> None:
     bytes(30 << 20)
 
 
+@unwinding_when_stopped()
 def main() -> None:
     _tune_process()
-    unwind_when_stopped()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
