@@ -144,3 +144,18 @@ def test_a_signal_while_standard_input_is_copied(name, folder):
         process.stdin.flush()
         stop_when(process, folder, "fitline-*", stop)
     assert not list((folder / "temporary").iterdir())
+
+
+def test_a_stop_that_a_library_turns_into_its_own_error():
+    program = """
+import signal
+from fitline.cli.signals import unwinding_when_stopped
+
+with unwinding_when_stopped():
+    try:
+        signal.raise_signal(signal.SIGTERM)
+    except SystemExit:
+        raise RuntimeError("panic")
+"""
+    run = subprocess.run([sys.executable, "-c", program], capture_output=True, check=False)
+    assert (run.returncode, run.stderr) == (128 + signal.SIGTERM, b"")
