@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -146,6 +146,27 @@ def neighbour_passes(
         low, high = np.array([s.at(pair) for s, pair in zip(exact, pairs, strict=True)]).T
         found.append((low, high, at))
     return found
+
+
+class Bracket(NamedTuple):
+    """Where a median is expected, so that a pass with other work to do can find it."""
+
+    low: float
+    high: float
+
+    def tally(self, values: Floats) -> Tallied:
+        return _window(values, self.low, self.high).thinned(_SKETCH_POINTS)
+
+    @staticmethod
+    def merge(left: Tallied, right: Tallied) -> Tallied:
+        return (left + right).thinned(_SKETCH_POINTS)
+
+    @staticmethod
+    def median(tally: Tallied, count: int) -> float | None:
+        """None if it is not in the bracket. Exact unless that holds thousands of values."""
+        middle = np.array([(count - 1) // 2, count // 2])
+        inside = tally.counts[0] <= middle[0] and middle[1] < tally.counts.sum()
+        return float(tally.at(middle).mean()) if inside else None
 
 
 def _sketches(columns: list[Floats]) -> list[Tallied]:

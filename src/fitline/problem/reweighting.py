@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
 from fitline.numerics.factors import EPSILON
-from fitline.numerics.moments import moments_of
-from fitline.numerics.quantiles import quantiles
+from fitline.numerics.merging import by_place
+from fitline.numerics.moments import Moments, moments_of
+from fitline.numerics.quantiles import Bracket, Tallied, quantiles
 from fitline.numerics.rows import Rows
 from fitline.numerics.solver import Solved
 from fitline.numerics.types import Floats
@@ -20,6 +22,8 @@ from fitline.problem.estimate import Estimate
 from fitline.problem.goodness import Goodness
 from fitline.problem.projection import Projection
 
+Sizing: TypeAlias = Callable[[Rows], Floats]
+Weighing: TypeAlias = Callable[[Rows, Floats], Floats]
 _NORMAL_MAD = 0.6745
 _TOLERANCE = 1e-10
 _MOST_STEPS = 2000
@@ -67,11 +71,15 @@ class Reweighting:
         sample = problem.encoding()(problem.dataset.sample).times(self._residual(0 * coef))
         apart = np.abs(sample[np.isfinite(sample) & (sample != 0)])
         typical = float(np.median(apart)) * root_weight / root_count if len(apart) else 0.0
-        previous = np.inf
+        previous, median = np.inf, None
         for steps in range(1, _MOST_STEPS + 1):
             size = float(norms @ np.abs(coef))
             rounding = max(EPSILON * (64 * max(size, typical) + offset), 1e-150)
-            solved, scale = self._step(coef, rounding)
+            if self._kept_rows is None:
+                solved, median = self._step_in_one_pass(coef, rounding, median, previous)
+            else:
+                solved, median = self._step_in_memory(self._kept_rows, coef, rounding)
+            scale = max(median / _NORMAL_MAD, rounding)
             if len(solved.aliased):
                 break
             moved = float(np.linalg.norm(upper @ (solved.coef.high[:, 0] - coef))) / root_count
@@ -95,30 +103,47 @@ class Reweighting:
         combination[self._layout.predictors], combination[self._layout.responses] = -coef, 1
         return combination
 
-    def _step(self, coef: Floats, least_scale: float) -> tuple[Solved, float]:
-        """The scale of these coefficients' residuals, and the fit under the weights it gives."""
-        sizes_of, rule, kept = _sizing(self._residual(coef)), self._rule, self._kept_rows
-        if kept is None:
-            median = self._median_in_passes(sizes_of)
-        else:
-            sizes = [sizes_of(rows) for rows in kept]
-            median = _median(np.concatenate(sizes))
-        scale = max(median / _NORMAL_MAD, least_scale)
+    def _step_in_memory(
+        self, kept: list[Rows], coef: Floats, least_scale: float
+    ) -> tuple[Solved, float]:
+        """The fit under the weights that these coefficients give, and their median residual."""
+        sizes_of = _sizing(self._residual(coef))
+        sizes = [sizes_of(rows) for rows in kept]
+        median = _median(np.concatenate(sizes))
+        weigh = _weighing(self._rule, max(median / _NORMAL_MAD, least_scale))
+        first, *rest = map(moments_of, map(Rows.weighted, kept, map(weigh, kept, sizes)))
+        return self._solved(sizes_of, weigh, sum(rest, first)), median
 
-        def weights(rows: Rows, sizes: Floats) -> Floats:
-            return rule(sizes, scale) if rows.weights is None else rule(sizes, scale) * rows.weights
+    def _step_in_one_pass(
+        self, coef: Floats, least_scale: float, median: float | None, moved: float
+    ) -> tuple[Solved, float]:
+        """As in memory, but weighing by the last step's `median` while finding this one's.
 
-        moments = None
-        if kept is not None:
-            weighted = map(Rows.weighted, kept, map(weights, kept, sizes))
-            first, *rest = map(moments_of, weighted)
-            moments = sum(rest, first)
-        problem = Reweighted(
-            self._problem, self._layout, lambda rows: weights(rows, sizes_of(rows)), moments
-        )
-        return problem.solve(), scale
+        The steps end at the same place. `moved` is how far the fit has moved since.
+        """
+        sizes_of = _sizing(self._residual(coef))
+        if median is None:
+            median, moved = self._median_in_passes(sizes_of), 0.0
+        weigh = _weighing(self._rule, max(median / _NORMAL_MAD, least_scale))
+        reach = 2 * moved + least_scale
+        bracket = Bracket(median - reach, median + reach)
 
-    def _median_in_passes(self, sizes_of: Callable[[Rows], Floats]) -> float:
+        def summarize(rows: Rows) -> tuple[Moments, Tallied]:
+            sizes = sizes_of(rows)
+            return moments_of(rows.weighted(weigh(rows, sizes))), bracket.tally(sizes)
+
+        moments, near = self._problem.reduce(summarize, by_place(operator.add, bracket.merge))
+        found = bracket.median(near, moments.count) if moved else median
+        if found is None:
+            found = self._median_in_passes(sizes_of)
+        return self._solved(sizes_of, weigh, moments), found
+
+    def _solved(self, sizes_of: Sizing, weigh: Weighing, moments: Moments) -> Solved:
+        return Reweighted(
+            self._problem, self._layout, lambda rows: weigh(rows, sizes_of(rows)), moments
+        ).solve()
+
+    def _median_in_passes(self, sizes_of: Sizing) -> float:
         found = quantiles(
             lambda summarize, merge: self._problem.reduce(
                 lambda rows: summarize([sizes_of(rows)]), merge
@@ -145,12 +170,19 @@ class Reweighting:
         )
 
 
-def _sizing(residual: Floats) -> Callable[[Rows], Floats]:
+def _sizing(residual: Floats) -> Sizing:
     def sizes_of(rows: Rows) -> Floats:
         sizes = np.abs(rows.times(residual))
         return sizes if rows.weights is None else sizes * np.sqrt(rows.weights)
 
     return sizes_of
+
+
+def _weighing(rule: Rule, scale: float) -> Weighing:
+    def weigh(rows: Rows, sizes: Floats) -> Floats:
+        return rule(sizes, scale) if rows.weights is None else rule(sizes, scale) * rows.weights
+
+    return weigh
 
 
 def _median(values: Floats) -> float:

@@ -8,9 +8,10 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import linalg
 
 from fitline.design.formula.syntax import column_names
-from fitline.numerics.factors import invert_upper, qr_factor
+from fitline.numerics.factors import qr_factor, solve_upper
 from fitline.numerics.types import Floats, Integers, Mask
 from fitline.numerics.variance import row_norms
 from fitline.problem.projection import Projection
@@ -129,12 +130,19 @@ def _log_inflations(centred: Floats, groups: Mapping[Any, Integers]) -> Floats:
     """The log of det(C[g, g]) det(inv(C)[g, g]) for each group g, where C = centred' centred."""
     if not groups:
         return np.empty(0)
-    columns = centred[:, np.concatenate(list(groups.values()))]
-    upper = np.asarray(np.linalg.qr(columns / row_norms(columns.T), mode="r"))
-    inverse, logs, start = invert_upper(upper), [], 0
-    for group in groups.values():
-        own = slice(start, start := start + len(group))
-        logs.append(_log_volume(upper[:, own]) + _log_volume(inverse[own].T))
+    used = np.concatenate(list(groups.values()))
+    owners = np.repeat(np.arange(len(groups)), list(map(len, groups.values())))[np.argsort(used)]
+    upper = centred[:, np.sort(used)]
+    upper /= row_norms(upper.T)
+    if linalg.bandwidth(upper)[0]:
+        upper = np.asarray(np.linalg.qr(upper, mode="r"))
+    upper = upper[: len(used)]
+    # The other columns give the same figure as a group's own, and may be far fewer.
+    sides = [owners == group for group in range(len(groups))]
+    sides = [own if 2 * own.sum() <= len(own) else ~own for own in sides]
+    needed = np.flatnonzero(np.any(sides, axis=0))
+    inverse = solve_upper(upper, np.arange(len(used))[:, None] == needed, transposed=True)
+    logs = [_log_volume(upper[:, own]) + _log_volume(inverse[:, own[needed]]) for own in sides]
     return np.maximum(logs, 0)
 
 
