@@ -343,7 +343,9 @@ def analyze(formula: str, data: Any, **options: Any) -> Analysis:
 
 def run_analysis(invocation: Invocation, data: Any, read_rows: bool | None = True) -> Analysis:
     """With `read_rows=None`, the residual checks run unless the table is large."""
-    fit = Study.run(invocation.formula, data, FitOptions.of(invocation.options), fit_study)
+    fit = Study.run(
+        invocation.formula, data, FitOptions.of(invocation.options), fit_study, absorbs=True
+    )
     rows = fit.state.goodness.n_obs
     if read_rows is None:
         read_rows = rows * len(fit.study.source.kinds) <= _LARGE_CELLS

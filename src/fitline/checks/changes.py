@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from fitline.design.formula.parser import parse
+from fitline.design.formula.parser import parse, split_at_bar
 from fitline.design.formula.syntax import spell
 from fitline.text.invocation import Invocation
 from fitline.text.wording import listing
@@ -50,10 +50,10 @@ class Change:
         return Change(advice, added, removed, response, options, later.errors_only)
 
     def applied_to(self, invocation: Invocation) -> Invocation:
-        formula = invocation.formula
+        formula, absorbed = split_at_bar(invocation.formula)
         if self.response is not None:
             typed = formula.count("~") == 1
             right = formula.partition("~")[2] if typed else spell(parse(formula).predictors)
             formula = f"{self.response} ~ {right.strip()}"
         formula = " + ".join([" - ".join([formula, *self.removed]), *self.added])
-        return invocation.changed(formula, **self.options)
+        return invocation.changed(formula + absorbed, **self.options)

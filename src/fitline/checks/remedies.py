@@ -65,7 +65,10 @@ class Remedies:
 
     def cures(self) -> dict[str, Cure]:
         """By the name of the check, for those findings that some change helps."""
-        cures = {}
+        cures: dict[str, Cure] = {}
+        if self._seen.fit.problem.absorbed_count and not self._is_small:
+            # In a sample of a panel's rows, most would be alone in their level.
+            return cures
         for name, check in self._seen.checks.items():
             if check.finding is not None and (change := self._best(name)):
                 cures[name] = Cure(change.advice, self._changed(self._invocation, change))
@@ -166,7 +169,7 @@ class Remedies:
         if key not in self._tried:
             try:
                 options = FitOptions.of(trial.options)
-                fit = Study.run(trial.formula, self._rows, options, self._refit)
+                fit = Study.run(trial.formula, self._rows, options, self._refit, absorbs=True)
                 self._tried[key] = Inspection.of(fit, read_rows=True, keep_rows=False)
             except FitlineError:
                 self._tried[key] = None

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from fitline.covariance.groups import Groups
 from fitline.data.blocks import Block, Column
+from fitline.data.groups import Groups
 from fitline.numerics.bias_reduction import Batch, ClusterDesign
 from fitline.numerics.rows import Rows
 from fitline.numerics.sandwich import Scorer
@@ -42,24 +42,29 @@ class _ClusterRows:
         return self.compressed(groups, np.concatenate([self.rows, later.rows]))
 
 
-def cells_needed(projection: Projection, clusters: int) -> int:
+def cells_needed(projection: Projection, rank: int, clusters: int) -> int:
     """At most how many numbers `cluster_design` keeps."""
-    width = len(projection.inverse) * (1 + _is_weighted(projection)) + 1
+    width = rank * (1 + _is_weighted(projection)) + 1
     return min(projection.problem.row_count, clusters * width) * width
 
 
 def cluster_design(
-    projection: Projection, scorer: Scorer, column: str
+    projection: Projection,
+    scorer: Scorer,
+    column: str,
+    absorbed: int,
+    indicators: Callable[[Block], Floats],
 ) -> tuple[ClusterDesign, list[Floats]]:
-    """With the residuals of each of its batches."""
-    encode, rank = projection.problem.encoding(), len(projection.inverse)
+    """With the residuals of each of its batches. Z ends in so many `absorbed` `indicators`."""
+    encode, rank = projection.problem.encoding(), len(projection.inverse) + absorbed
     step = _CHUNK_CELLS // rank
 
     def summarize(block: Block) -> _ClusterRows:
         labels, rows, found = block.labels(column), encode(block), None
         for start in range(0, max(1, len(block)), step):
-            span = slice(start, start + step)
-            new = _ClusterRows.compressed(Groups.of([labels[span]]), _columns(scorer, rows[span]))
+            span = np.arange(start, min(start + step, len(block)))
+            columns = _columns(scorer, rows[start : start + step], indicators(block.take(span)))
+            new = _ClusterRows.compressed(Groups.of([labels[span]]), columns)
             found = new if found is None else found + new
         assert found is not None
         return found
@@ -67,7 +72,8 @@ def cluster_design(
     found = projection.problem.dataset.reduce(summarize, operator.add)
     stacks = [stack for _, stack in _by_size(Groups.of([found.key]), found.rows)]
     batches = [Batch(stack[..., :rank], stack[..., -rank - 1 : -1]) for stack in stacks]
-    design = ClusterDesign(batches, projection.inverse, _is_weighted(projection))
+    inverse = np.pad(projection.inverse, ((0, 0), (0, absorbed)))
+    design = ClusterDesign(batches, inverse, _is_weighted(projection))
     return design, [stack[..., -1] for stack in stacks]
 
 
@@ -75,8 +81,8 @@ def _is_weighted(projection: Projection) -> bool:
     return projection.problem.dataset.cleaning.weights is not None
 
 
-def _columns(scorer: Scorer, rows: Rows) -> Floats:
-    plain = rows.times(scorer.basis.root)
+def _columns(scorer: Scorer, rows: Rows, indicators: Floats) -> Floats:
+    plain = np.hstack([rows.times(scorer.basis.root), indicators])
     weighted = [] if rows.weights is None else [plain * rows.weights[:, None]]
     return np.column_stack([plain, *weighted, rows.times(scorer.residual)])
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from fitline.covariance.groups import Groups
 from fitline.data.blocks import Block, Column
+from fitline.data.groups import Groups
 from fitline.numerics.rows import Rows
 from fitline.numerics.sandwich import Scorer, depends_on
 from fitline.numerics.types import Floats, Mask
@@ -116,17 +116,18 @@ def _watched(projection: Projection) -> Mask:
     design = projection.problem.design
     is_level = np.array([bool(coefficient.cell) for coefficient in design.coefficients])
     term_widths = np.bincount(design.term_of + 1)[design.term_of + 1]
-    return ~is_level | (term_widths <= MANY_CELLS)
+    # Less their absorbed effects, levels are dense columns like any other.
+    return ~is_level | (term_widths <= MANY_CELLS) | bool(design.request.absorbed)
 
 
 def _sums(rows: Rows, groups: Groups, residual: Floats, directions: Floats) -> ClusterSums:
     from scipy import sparse
 
     weights = np.ones(len(rows)) if rows.weights is None else rows.weights
-    residuals = np.empty(len(rows))
-    scores: Any = np.zeros((groups.size, 1 + len(rows.columns)))
+    residuals, width = np.empty(len(rows)), 1 + len(rows.origin.shift)
+    scores: Any = np.zeros((groups.size, width))
     leverages = np.zeros((groups.size, directions.shape[1]))
-    for tile in rows.tiles(1 + len(rows.columns) + directions.shape[1]):
+    for tile in rows.tiles(width + directions.shape[1], by_columns=True):
         span = tile.span
         residuals[span] = tile.times(residual) * weights[span]
         scores += groups.summing(residuals[span], span) @ tile.head.T

@@ -10,6 +10,7 @@ from fitline.covariance.base import Sandwich
 from fitline.covariance.cluster_rows import cells_needed, cluster_design
 from fitline.covariance.cluster_sums import ClusterSums
 from fitline.covariance.freedom import FEW_EFFECTIVE, MOST_WORK, Freedom
+from fitline.numerics.bias_reduction import ClusterDesign
 from fitline.numerics.sandwich import Scorer, depends_on
 from fitline.numerics.types import Floats, Mask
 from fitline.problem.projection import Projection
@@ -65,22 +66,29 @@ class Clustered:
         few = effective < (np.inf if always else FEW_EFFECTIVE)
         if not few.any():
             return usual
-        if len(ways) == 1 and _can_reduce_bias(projection, clusters, effective):
-            return _bias_reduced(projection, scorer, names[0], usual, few)
+        absorbed = projection.problem.indicators_beside(names[0]) if len(ways) == 1 else None
+        if absorbed and _can_reduce_bias(projection, absorbed[0], clusters, effective):
+            design = cluster_design(projection, scorer, names[0], *absorbed)
+            return _bias_reduced(projection, *design, names[0], usual, few)
         if self.cov == "CR2":
+            size = len(effective) + projection.problem.absorbed_count
             raise FitlineError(
                 f"CR2 errors would take too long for {count(clusters, 'cluster')} and "
-                f"{count(len(effective), 'coefficient')}. Leave out cov."
+                f"{count(size, 'coefficient')}. Leave out cov."
             )
         return usual.with_effective_counts(effective, noun)
 
     def _usual(self, projection: Projection, sizes: dict[str, int], middle: Floats) -> Sandwich:
-        """With two columns, the one with fewer clusters sets the correction, as in R's fixest."""
+        """With two columns, the one with fewer clusters sets the correction, as in R's fixest.
+
+        As there, absorbed effects that are nested in a cluster cost no degrees of freedom.
+        """
         fewest, rows = min(sizes, key=sizes.__getitem__), projection.problem.row_count
         clusters, found = sizes[fewest], count(sizes[fewest], "cluster")
         correction = clusters / (clusters - 1) if clusters > 1 else 0.0
         if self.cov != "HC0":
-            correction *= (rows - 1) / projection.df_resid
+            nested = projection.problem.nested_count(list(sizes))
+            correction *= (rows - 1) / (projection.df_resid + nested)
         ways = listing([f"{name} ({count(size, 'cluster')})" for name, size in sizes.items()])
         caution = f"With only {found}, clustered standard errors tend to be too small."
         return Sandwich(
@@ -93,15 +101,22 @@ class Clustered:
         )
 
 
-def _can_reduce_bias(projection: Projection, clusters: int, effective: Floats) -> bool:
-    work = clusters * len(projection.inverse) ** 2 * int(np.count_nonzero(effective > 1.5))
-    return cells_needed(projection, clusters) <= _MOST_CELLS and work <= MOST_WORK
+def _can_reduce_bias(
+    projection: Projection, absorbed: int, clusters: int, effective: Floats
+) -> bool:
+    rank = len(projection.inverse) + absorbed
+    work = clusters * rank**2 * int(np.count_nonzero(effective > 1.5))
+    return cells_needed(projection, rank, clusters) <= _MOST_CELLS and work <= MOST_WORK
 
 
 def _bias_reduced(
-    projection: Projection, scorer: Scorer, column: str, usual: Sandwich, few: Mask
+    projection: Projection,
+    design: ClusterDesign,
+    residuals: list[Floats],
+    column: str,
+    usual: Sandwich,
+    few: Mask,
 ) -> Sandwich:
-    design, residuals = cluster_design(projection, scorer, column)
     readout, isolated = projection.readout, design.isolated
     defined = ~depends_on(readout, isolated)
     defined[projection.estimate.aliased] = False

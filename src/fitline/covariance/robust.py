@@ -8,9 +8,11 @@ from dataclasses import dataclass
 from fitline.covariance.base import Sandwich
 from fitline.numerics.sandwich import Scorer, row_meat
 from fitline.problem.projection import Projection
+from fitline.text.errors import FitlineError
 
 ROBUST = {"HC0": 0, "HC1": 0, "HC2": 1, "HC3": 2}
 """For each, the power of one less the leverage that divides a squared residual."""
+_FEW_ROWS = 100_000
 
 
 @dataclass(frozen=True)
@@ -19,7 +21,14 @@ class Robust:
 
     def sandwich(self, projection: Projection, scorer: Scorer) -> Sandwich:
         problem, df_resid = projection.problem, projection.df_resid
-        encode, power = problem.encoding(), ROBUST[self.cov]
+        power = ROBUST[self.cov]
+        if power and not problem.knows_leverage:
+            raise FitlineError(
+                f"{self.cov} errors need each row's leverage, which takes too long with so many "
+                "absorbed levels. Use HC1, or cluster the errors."
+            )
+        # HC0 and HC1 need leverage only to find the rows that have all of it.
+        encode = problem.encoding(leverage=power > 0 or problem.row_count <= _FEW_ROWS)
         meat = problem.dataset.reduce(
             lambda block: row_meat(scorer, encode(block), block.positions, power), operator.add
         )

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from fitline.data.numerals import Numerals, numbers_of, ranked
 from fitline.numerics.types import Floats, Integers, Mask
 from fitline.text.wording import quoted
 
@@ -44,7 +45,7 @@ class Labels:
     """
 
     codes: Integers
-    levels: tuple[str, ...]
+    levels: Sequence[str]
     declared: bool = False
 
     def __getitem__(self, rows: Mask | Integers | slice) -> Labels:
@@ -85,8 +86,11 @@ class Block:
         column = self.columns[name]
         if isinstance(column, Labels):
             return column
-        values, codes = np.unique(column, return_inverse=True)
-        levels = tuple(map(number_label, values[~np.isnan(values)].tolist()))
+        codes, values = ranked(column)
+        values = values[~np.isnan(values)]
+        levels = (
+            Numerals(values) if Numerals.fit(values) else tuple(map(number_label, values.tolist()))
+        )
         return Labels(np.where(np.isnan(column), -1, codes), levels)
 
     def times(self, name: str) -> Floats:
@@ -129,14 +133,26 @@ def joined_labels(runs: Sequence[Labels]) -> Labels:
     """Join runs of labels end to end."""
     if len(runs) == 1:
         return runs[0]
-    if runs and all(run.levels == runs[0].levels for run in runs):
+    if runs and all(run.levels is runs[0].levels or run.levels == runs[0].levels for run in runs):
         return Labels(np.concatenate([run.codes for run in runs]), runs[0].levels)
+    if any(isinstance(run.levels, Numerals) for run in runs) and (joined := _joined_numerals(runs)):
+        return joined
     places: dict[str, int] = {}
     codes = []
     for run in runs:
         lookup = [places.setdefault(level, len(places)) for level in run.levels]
         codes.append(np.array([*lookup, -1], dtype=np.int32)[run.codes])
     return Labels(np.concatenate(codes), tuple(places))
+
+
+def _joined_numerals(runs: Sequence[Labels]) -> Labels | None:
+    numbers: list[Any] = [numbers_of(run.levels) for run in runs]
+    if any(own is None for own in numbers):
+        return None
+    ranks, values = ranked(np.concatenate(numbers))
+    lookups = np.split(ranks, np.cumsum([len(own) for own in numbers[:-1]]))
+    codes = [np.append(own, -1).take(run.codes) for own, run in zip(lookups, runs, strict=True)]
+    return Labels(np.concatenate(codes), Numerals(values))
 
 
 def joined_blocks(blocks: Sequence[Block]) -> Block:

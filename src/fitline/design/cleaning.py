@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from fitline.data.blocks import Block, Column, Kind, Labels
+from fitline.design.absorbed import FactorLevels
 from fitline.design.dates import calendar_order
 from fitline.design.expressions import evaluate
 from fitline.design.formula.parser import parse_expression
@@ -20,7 +21,7 @@ from fitline.text.errors import UnusableRows
 from fitline.text.wording import MOST_LISTED, folded_label, quoted
 
 MOST_NAMED = 100
-Event: TypeAlias = Literal["missing", "zero weight", "imputed", "outlier"]
+Event: TypeAlias = Literal["missing", "zero weight", "imputed", "outlier", "singleton"]
 
 
 class Marked(NamedTuple):
@@ -89,6 +90,8 @@ class Cleaning:
         The categories whose fill is a level of its own.
     fences
         The bounds beyond which an observed value makes a training row an outlier.
+    singletons
+        The absorbed levels whose training rows are left out, since each would be fitted exactly.
     """
 
     wanted: Mapping[str, Kind]
@@ -100,6 +103,7 @@ class Cleaning:
     fills: Mapping[str, float | str] = field(default_factory=dict)
     gap_levels: frozenset[str] = frozenset()
     fences: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    singletons: Sequence[FactorLevels] = ()
 
     @cached_property
     def weighting(self) -> Node | None:
@@ -185,6 +189,9 @@ class Cleaning:
             values = block.numbers(name)
             marks["outlier", name] = ((values < low) | (values > high)) & ~dropped
         dropped = dropped | _union(marks, "outlier", len(block))
+        if self.singletons:
+            alone = np.any([levels.codes(changed) >= 0 for levels in self.singletons], axis=0)
+            marks["singleton", None], dropped = alone & ~dropped, dropped | alone
         events = {key: Marked.of(block, rows) for key, rows in marks.items() if rows.any()}
         if dropped.any():
             changed = changed.take(~dropped)

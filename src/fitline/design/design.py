@@ -44,6 +44,7 @@ class Design:
     """The model is fitted on well-conditioned working columns and reported on the formula's own.
 
     Both span the same space. `expansion` writes each working column in the reported ones, exactly.
+    Beside absorbed effects, that holds but for a constant, which they take up.
     """
 
     encoder: Encoder
@@ -90,7 +91,7 @@ class Design:
 
     @property
     def spans_constant(self) -> bool:
-        """Whether there is an intercept, or a category that stands in for one."""
+        """Whether there is an intercept, or a category or effects that stand in for one."""
         return self.encoder.slots.has_constant
 
     def new_rows(self, block: Block) -> Rows:
@@ -360,6 +361,8 @@ class Design:
     def _spanning(self, monomial: Monomial, levels: Mapping[Category, int]) -> Combination:
         """The reported columns that sum to a monomial times the indicator of some levels."""
         slot = self.encoder.slots.provider(monomial, frozenset(levels))
+        if slot is None:
+            return {}
         choices = [
             [levels[c]] if c in levels else range(len(self.levels[c.column]))
             for c, _ in slot.part.coding

@@ -10,6 +10,7 @@ from itertools import product
 from typing import TypeAlias
 
 from fitline.data.blocks import Kind
+from fitline.design.absorbed import Crossing, spelled
 from fitline.design.checking import check_numeric
 from fitline.design.factors import (
     Category,
@@ -41,7 +42,7 @@ from fitline.design.formula.terms import Term, check_degree, too_many_columns
 from fitline.design.transforms import transform_of
 from fitline.design.transforms.base import BasisColumn, Function, Variable
 from fitline.text.errors import FitlineError
-from fitline.text.wording import count, listing, quoted
+from fitline.text.wording import count, listing, printable, quoted
 
 INTERCEPT = "Intercept"
 Levels: TypeAlias = Mapping[str, tuple[str, ...]]
@@ -76,7 +77,7 @@ class Request:
     """A formula whose names are the table's own. `kinds` covers the columns that it uses.
 
     `offsets` are expressions that enter with a coefficient of one: the terms are fitted to the
-    response less their sum.
+    response less their sum. `absorbed` factors span the constant, so there is then no `intercept`.
     """
 
     response: Node
@@ -84,10 +85,16 @@ class Request:
     intercept: bool
     kinds: Mapping[str, Kind]
     offsets: tuple[Node, ...] = ()
+    absorbed: tuple[Crossing, ...] = ()
 
     @classmethod
     def of(
-        cls, response: Node, terms: Sequence[Term], intercept: bool, kinds: Mapping[str, Kind]
+        cls,
+        response: Node,
+        terms: Sequence[Term],
+        intercept: bool,
+        kinds: Mapping[str, Kind],
+        absorbed: tuple[Crossing, ...] = (),
     ) -> Request:
         """From terms as they are written, with any `offset()` among them."""
         fitted, offsets = [], []
@@ -102,11 +109,15 @@ class Request:
                     )
                 case _:
                     fitted.append(term)
-        return cls(response, tuple(fitted), intercept, kinds, tuple(offsets))
+        return cls(
+            response, tuple(fitted), intercept and not absorbed, kinds, tuple(offsets), absorbed
+        )
 
     def __post_init__(self) -> None:
         for expression in (self.response, *self.offsets):
             check_numeric(expression, self.kinds)
+        if not self.terms and self.absorbed:
+            raise FitlineError("The formula has no predictor before its |. Add one, or write C().")
         if not self.terms and not self.intercept:
             raise FitlineError("The formula leaves nothing to fit. Add a predictor, or write ~ 1.")
         self.check_width({category.column: ("", "") for category in self.categories})
@@ -228,6 +239,15 @@ class Request:
         return column_names(*self.factors, *self.offsets)
 
     @cached_property
+    def absorbed_columns(self) -> list[str]:
+        return list(dict.fromkeys(name for crossing in self.absorbed for name in crossing))
+
+    @cached_property
+    def input_columns(self) -> list[str]:
+        """Those that a new row needs."""
+        return list(dict.fromkeys([*self.predictor_columns, *self.absorbed_columns]))
+
+    @cached_property
     def parts(self) -> list[Part]:
         """Code each term so that it adds just what earlier terms do not span, as formulaic does."""
         spanned: set[tuple[frozenset[Factor], frozenset[Category]]] = set()
@@ -235,6 +255,8 @@ class Request:
         terms = list(enumerate(self.terms))
         if self.intercept:
             terms.insert(0, (-1, ()))
+        if self.absorbed:
+            spanned.add((frozenset(), frozenset()))
         for index, term in terms:
             factors = [self.factors[node] for node in term]
             categories = [f for f in factors if isinstance(f, Category)]
@@ -260,9 +282,11 @@ class Request:
     def text(self) -> str:
         """The formula in full, with no dot and no shorthand."""
         terms = [":".join(map(spell, term)) for term in self.written_terms]
-        if not self.intercept:
+        if not self.intercept and not self.absorbed:
             terms.insert(0, "0")
         right = " + ".join(terms) or "1"
+        if self.absorbed:
+            right += f" | {' + '.join(map(spelled, self.absorbed))}"
         return f"{spell(self.response)} ~ {right}"
 
     def check_width(self, levels: Levels) -> int:
@@ -274,8 +298,11 @@ class Request:
                 f"{quoted(c.column)} has at least {count(len(levels[c.column]), 'level')}"
                 for c, _ in widest.coding
             ]
-            remedy = "Leave it out, or group its levels." if sizes else "Use fewer terms."
-            detail = f"{listing(sizes)}. {remedy}" if sizes else remedy
+            factor = spelled(tuple(c.column for c, _ in widest.coding))
+            remedy = (
+                f"Absorb it, as in y ~ x | {printable(factor)}, leave it out, or group its levels."
+            )
+            detail = f"{listing(sizes)}. {remedy}" if sizes else "Use fewer terms."
             raise too_many_columns(self.term_label(widest.term), detail)
         return sum(widths)
 

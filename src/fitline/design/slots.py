@@ -42,7 +42,9 @@ class Slots:
 
     def __init__(self, request: Request) -> None:
         pairs = [(part, monomial) for part in request.parts for monomial in part.monomials()]
-        self._providers: dict[tuple[Monomial, frozenset[Category]], int] = {}
+        self._providers: dict[tuple[Monomial, frozenset[Category]], int | None] = {}
+        if request.absorbed:
+            self._providers[CONSTANT, frozenset()] = None
         for index, (part, monomial) in enumerate(pairs):
             for contrast in _contrasts(part):
                 self._providers.setdefault((monomial, contrast), index)
@@ -51,16 +53,20 @@ class Slots:
         self.sparse = [slot for slot in self.all if slot.part.coding]
         self.has_constant = (CONSTANT, frozenset()) in self._providers
 
-    def provider(self, monomial: Monomial, contrast: frozenset[Category]) -> Slot:
-        """The slot whose columns span this monomial times these categories' contrasts."""
-        return self.all[self._providers[monomial, contrast]]
+    def provider(self, monomial: Monomial, contrast: frozenset[Category]) -> Slot | None:
+        """The slot whose columns span this monomial times these categories' contrasts.
+
+        None for the constant, where absorbed effects span it.
+        """
+        index = self._providers[monomial, contrast]
+        return None if index is None else self.all[index]
 
     def solving_order(self) -> list[Slot]:
         """The formula's order, except that a slot follows those that its shift leans on."""
         placed: dict[Slot, None] = {}
 
-        def place(slot: Slot) -> None:
-            if slot in placed:
+        def place(slot: Slot | None) -> None:
+            if slot is None or slot in placed:
                 return
             lower = list(lowered(dict(slot.powers), slot.shiftable))
             if slot.is_dense and self.has_constant:

@@ -67,7 +67,11 @@ def predictions_along(
     rows, combinations = state.design.new_rows(block), state.combinations
     with np.errstate(all="ignore"):
         found = combinations.values(rows) + state.design.offset(block)
-        known = np.isfinite(found) & combinations.estimable(rows)
+        probed: Floats | float = 0.0
+        if state.absorbed is not None:
+            # Absorbed effects take up the level of each setting, which leaves the changes along it.
+            probed = state.estimate.probed(rows)[:: len(values)].repeat(len(values), axis=0)
+        known = np.isfinite(found) & state.estimate.estimable(rows, probed)
     return np.where(known, found, np.nan).reshape(len(settings), len(values))
 
 

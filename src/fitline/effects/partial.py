@@ -56,7 +56,7 @@ class Effects:
         size = max(map(len, moved.values()), default=1)
         columns = dict(self.reference.take(np.zeros(size, dtype=np.intp)).columns)
         columns |= {name: self._column(name, places) for name, places in moved.items()}
-        ask = Ask(interval, self.state.record.level, transformed=True)
+        ask = Ask(interval, self.state.record.level, transformed=True, relative_to=self.reference)
         return predict_block(self.state, Block(columns, range(size)), ask).values
 
     def _column(self, name: str, places: Floats) -> Column:

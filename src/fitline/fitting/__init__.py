@@ -18,7 +18,9 @@ def fit(formula: str, data: Any, **options: Any) -> Model:
     Parameters
     ----------
     formula : str
-        Such as `"mpg ~ weight + C(origin)"`, or `"mpg ~ ."` for all other columns.
+        Such as `"mpg ~ weight + C(origin)"`, or `"mpg ~ ."` for all other columns. Factors after a
+        bar, as in `"wage ~ tenure | worker + year"`, are absorbed: each level gets an effect, but
+        no coefficient.
     data : path, glob, DataFrame, LazyFrame or dict of columns
         CSV, TSV, xlsx or Parquet; pandas, Polars or Dask.
     weights : str or sequence, optional
@@ -95,7 +97,7 @@ def fit(formula: str, data: Any, **options: Any) -> Model:
     >>> model.equation
     'y = 2.2 + 0.6 * x'
     """
-    state = Study.run(formula, data, FitOptions.of(options), fit_study).state
+    state = Study.run(formula, data, FitOptions.of(options), fit_study, absorbs=True).state
     warn_about(state.record.notes)
     return Model(state)
 

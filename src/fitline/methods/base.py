@@ -74,6 +74,8 @@ class Method(ABC):
         follow from the one of all.
     takes_wide : bool
         Whether it can fit more columns than rows.
+    absorbs : bool
+        Whether it can fit rows from which effects were subtracted, as a formula with | asks.
     depends_on_basis : bool
         Whether other columns that span the same space would give other predictions.
     resists : str or None
@@ -84,6 +86,7 @@ class Method(ABC):
     title: ClassVar[str]
     is_projection: ClassVar[bool] = False
     takes_wide: ClassVar[bool] = False
+    absorbs: ClassVar[bool] = False
     depends_on_basis: ClassVar[bool] = False
     resists: ClassVar[Trouble | None] = None
 

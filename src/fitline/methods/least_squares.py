@@ -20,6 +20,7 @@ class LeastSquares(Method):
     name = "ols"
     title = "least squares"
     is_projection = True
+    absorbs = True
 
     cov: str | None = None
     cluster: str | Sequence[str] = ()

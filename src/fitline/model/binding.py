@@ -12,6 +12,7 @@ from typing import Any
 from fitline.data.blocks import Kind, number_label
 from fitline.data.reading.names import match_name
 from fitline.data.sources import Source
+from fitline.design.absorbed import Crossing, crossings_in
 from fitline.design.checking import check_functions, check_numeric
 from fitline.design.cleaning import Cleaning
 from fitline.design.factors import is_category
@@ -76,7 +77,9 @@ def bind(parsed: Formula, source: Source, options: FitOptions) -> Binding:
     _check_response(response)
     responses = column_names(response)
     dropped = {source.column(name) for name in options.drop}
-    taken = {*responses, weights, *clusters, *dropped}
+    absorbed = _absorbed(parsed, source, responses)
+    factors = [name for crossing in absorbed for name in crossing]
+    taken = {*responses, weights, *clusters, *dropped, *factors}
     dot = [name for name in source.kinds if name not in taken]
     intercept, terms = expand(right, dot, partial(is_category, kinds=kinds))
     notes = _nesting_notes(right, kinds)
@@ -98,19 +101,34 @@ def bind(parsed: Formula, source: Source, options: FitOptions) -> Binding:
         raise FitlineError(
             f"{quoted(label(response))} is on both sides of the formula. Take it off the right."
         )
-    used = column_names(response, *(node for term in terms for node in term))
+    used = column_names(response, *(node for term in terms for node in term), *map(Name, factors))
     for name in used:
         if name in dropped:
             raise FitlineError(
                 f"Column {quoted(name)} is both dropped and in the formula. Choose one."
             )
-    request = Request.of(response, terms, intercept, {name: kinds[name] for name in used})
+    request = Request.of(response, terms, intercept, {name: kinds[name] for name in used}, absorbed)
     time = _time_column(request, source, options.time)
     wanted = _wanted(request, source, weighting, time, clusters)
     cleaning = Cleaning(
         wanted, weights, time, names={n: codes for n, codes in names.items() if n in wanted}
     )
     return Binding(request, cleaning, tuple(notes))
+
+
+def _absorbed(parsed: Formula, source: Source, responses: list[str]) -> tuple[Crossing, ...]:
+    def meaning(name: str) -> Node:
+        if name.endswith("]") and match_name(name, source.kinds) is None:
+            raise FitlineError(
+                f"Cannot absorb the slopes {quoted(name)}. Write x:C(g) before the |."
+            )
+        if source.column(name) in responses:
+            raise FitlineError(
+                f"{quoted(name)} is on both sides of the formula. Take it off the right."
+            )
+        return Name(source.column(name))
+
+    return () if parsed.absorbed is None else crossings_in(substituted(parsed.absorbed, meaning))
 
 
 def code_names(
@@ -209,7 +227,7 @@ def _wanted(
         wanted[time] = source.kinds[time]
     weighed = [] if weighting is None else column_names(weighting)
     as_numbers = {*column_names(request.response), *request.numeric_columns, *weighed}
-    for name in [*request.labelled, *clusters]:
+    for name in [*request.labelled, *request.absorbed_columns, *clusters]:
         if name not in as_numbers and name not in request.computed:
             wanted[name] = Kind.LABEL if source.kinds[name] == Kind.LABEL else Kind.CODE
     for name in weighed:

@@ -6,6 +6,7 @@ import math
 
 import numpy as np
 
+from fitline.design.absorbed import spelled
 from fitline.design.design import Coefficient, Design
 from fitline.design.factors import variable_key
 from fitline.design.formula.printing import as_factor, raised, signed_sum
@@ -35,6 +36,7 @@ def equation_pieces(design: Design, coef: Floats, digits: int) -> list[str]:
         if value and not math.isnan(value)
     ]
     terms += [(1, as_factor(offset)) for offset in design.request.offsets]
+    terms += [(1, f"effect[{spelled(crossing)}]") for crossing in design.request.absorbed]
     return [f"{spell(design.request.response)} =", *signed_sum(terms, digits)]
 
 

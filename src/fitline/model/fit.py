@@ -70,6 +70,7 @@ def fit_as_asked(
         extents=extents,
         method=MethodRecord(method.title, details),
         record=_record(study, problem, solution, extents, notes),
+        absorbed=problem.level_effects(solution.estimate),
     )
     if study.held_out is not None:
         state = _with_metrics(state, problem.dataset, study.held_out)

@@ -46,7 +46,7 @@ def category_notes(design: Design, rows: int) -> list[Note]:
             texts.append(
                 f"Column {quoted(category.column)} was fitted as {levels:,} categories for "
                 f"{rows:,} rows: is it an identifier, or numbers or dates in a form that was not "
-                "recognised? Write it in C() if this is meant."
+                "recognised? Write it in C(), or absorb it after a |, if this is meant."
             )
     for name, level in design.request.compared_labels:
         if level not in (levels_found := design.levels[name]):
@@ -61,7 +61,11 @@ def dependency_notes(estimate: Estimate) -> list[Note]:
     for place in ordered[:MOST_LISTED].tolist():
         own, dependency = estimate.aliased[place], estimate.dependencies[:, place]
         others = [index for index in np.flatnonzero(dependency).tolist() if index != own]
-        if not others:
+        if estimate.design.request.absorbed:
+            factors = listing(["^".join(own) for own in estimate.design.request.absorbed])
+            beside = f", with {listing([names[index] for index in others])}," if others else ""
+            cause = f"the effects of {factors}{beside} determine it"
+        elif not others:
             cause = "it is zero in every row"
         elif len(others) > MOST_LISTED:
             cause = f"it is a combination of {listing([names[index] for index in others])}"
@@ -95,7 +99,7 @@ def reading_aids(problem: FormulaProblem, goodness: Goodness, digits: int) -> li
         )
     if goodness.constant_response:
         texts.append(f"{label(request.target)} is constant, so R² is undefined.")
-    elif not request.intercept:
+    elif not goodness.is_centred:
         texts.append(
             "With no intercept, R² is uncentred: it compares the fit with zero, not with the "
             f"mean. About the mean it would be {goodness.explained(centered=True):.4g}."

@@ -105,7 +105,7 @@ def _check_some_are_left(
 
 def unfenced(dataset: Dataset, rows: Mask) -> Dataset:
     """Other rows under the training rows' cleaning; outliers are only removed in training."""
-    return Dataset(dataset.source, replace(dataset.cleaning, fences={}), rows)
+    return Dataset(dataset.source, replace(dataset.cleaning, fences={}, singletons=()), rows)
 
 
 def score(state: State, dataset: Dataset) -> dict[str, float]:

@@ -82,7 +82,7 @@ class Model(Result):
 
     @property
     def df_resid(self) -> int | None:
-        """Rows less estimated coefficients; None unless the fit is least squares."""
+        """Rows less estimated coefficients and absorbed effects; None unless the fit is least squares."""
         return self._state.goodness.df_resid
 
     @property
@@ -99,6 +99,16 @@ class Model(Result):
     def adj_r_squared(self) -> float:
         """R² adjusted for the number of coefficients."""
         return self._state.goodness.adj_r_squared
+
+    @property
+    def within_r_squared(self) -> float:
+        """The share explained of what absorbed effects leave; NaN if the formula has no `|`."""
+        return self._state.goodness.within_r_squared
+
+    @property
+    def absorbed(self) -> dict[str, int]:
+        """The number of levels of each factor after the formula's `|`."""
+        return {} if self._state.absorbed is None else self._state.absorbed.sizes
 
     @property
     def f(self) -> FTest | None:

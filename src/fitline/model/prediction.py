@@ -22,6 +22,7 @@ from fitline.model.yes_no import is_yes_no
 from fitline.numerics.distributions import t_multiplier
 from fitline.numerics.rows import Rows
 from fitline.numerics.types import Floats, Integers, Mask
+from fitline.problem.level_effects import LevelEffects, RowEffects
 from fitline.text.arguments import check_level, choose
 from fitline.text.errors import FitlineError
 from fitline.text.wording import folded_label, printable, quoted
@@ -31,15 +32,26 @@ INTERVALS = ("confidence", "prediction")
 
 @dataclass(frozen=True)
 class Ask:
-    """What is wanted of a prediction; `transformed` leaves it on the scale that was fitted."""
+    """What is wanted of a prediction; `transformed` leaves it on the scale that was fitted.
+
+    Rows that are made up, by moving the one row `relative_to`, have no absorbed levels. They get
+    the average effect, and an answer if the data identify that move.
+    """
 
     interval: str | None = None
     level: float = 0.95
     transformed: bool = False
+    relative_to: Block | None = None
 
     @classmethod
     def of(cls, state: State, interval: str | None, level: float | None, transformed: bool) -> Ask:
         kind = None if interval is None else choose("interval", interval, INTERVALS)
+        if kind is not None and state.absorbed is not None:
+            raise FitlineError(
+                "A model with absorbed effects gives no intervals for predictions, since it does "
+                "not keep how uncertain each effect is. Leave out interval, or fit the factors as "
+                "categories, such as C(firm)."
+            )
         return cls(kind, check_level(state.record.level if level is None else level), transformed)
 
 
@@ -75,7 +87,7 @@ class RowNotes:
 
 def predictions(state: State, source: Source, ask: Ask) -> Iterator[Predicted]:
     """Predict each block of a table, whose columns are matched by name."""
-    names = {name: source.column(name) for name in state.design.request.predictor_columns}
+    names = {name: source.column(name) for name in state.design.request.input_columns}
     if ask.interval == "prediction":
         names |= {name: _weight_column(source, name) for name in weight_inputs(state)}
     wanted = {found: state.cleaning.wanted[name] for name, found in names.items()}
@@ -115,10 +127,12 @@ def _predict_renamed(state: State, ask: Ask, names: dict[str, str], block: Block
 def predict_block(state: State, block: Block, ask: Ask) -> Predicted:
     notes, design = RowNotes(len(block)), state.design
     answered = np.ones(len(block), dtype=bool)
-    columns = {
-        name: _checked(state, name, block.columns[name], notes, answered)
-        for name in design.request.predictor_columns
-    }
+    names = (
+        design.request.input_columns
+        if ask.relative_to is None
+        else design.request.predictor_columns
+    )
+    columns = {name: _checked(state, name, block.columns[name], notes, answered) for name in names}
     # A made-up row may set a computed category apart from the columns that it comes from.
     columns |= {n: block.columns[n] for n in design.request.computed if n in block.columns}
     inputs = Block(columns, block.positions)
@@ -130,8 +144,15 @@ def predict_block(state: State, block: Block, ask: Ask) -> Predicted:
         if design.request.offsets:
             fitted += design.offset(inputs)
         _withhold(~np.isfinite(fitted), "a term is undefined for these values", notes, answered)
+        probed: Floats | float = 0.0
+        if state.absorbed is not None and ask.relative_to is not None:
+            fitted += state.absorbed.average
+            probed = state.estimate.probed(design.new_rows(ask.relative_to))
+        elif state.absorbed is not None:
+            effects = _level_effects(state.absorbed, inputs, notes, answered)
+            fitted, probed = fitted + effects.values, effects.probed
         why = "the training rows cannot identify a prediction for this combination of values"
-        _withhold(~state.combinations.estimable(rows), why, notes, answered)
+        _withhold(~state.estimate.estimable(rows, probed), why, notes, answered)
         fitted[~answered] = np.nan
         values = {"prediction": fitted}
         if ask.interval is not None:
@@ -144,6 +165,20 @@ def predict_block(state: State, block: Block, ask: Ask) -> Predicted:
     if inverse is not None and inverse.steps and not ask.transformed:
         values = _turned_back(inverse, values, notes, answered)
     return Predicted(values, notes.labels())
+
+
+def _level_effects(
+    absorbed: LevelEffects, block: Block, notes: RowNotes, answered: Mask
+) -> RowEffects:
+    codes = [factor.codes(block) for factor in absorbed.factors]
+    for factor, own in zip(absorbed.factors, codes, strict=True):
+        present = np.min([block.labels(name).codes for name in factor.columns], axis=0) >= 0
+        why = f"no effect was fitted for this level of {printable(factor.name)}"
+        notes.add((own < 0) & present, why)
+        answered &= own >= 0
+    effects = absorbed.of_rows(codes)
+    _withhold(~effects.connected, "no training rows connect these levels", notes, answered)
+    return effects
 
 
 def _turned_back(

@@ -44,7 +44,7 @@ def _conventions(state: State, frame: Any, options: ReadOptions) -> dict[str, st
     texts = {str(name) for name, dtype in frame.dtypes.items() if dtype.kind in "OU"}
     wanted = {
         empty.column(name): state.cleaning.wanted[name]
-        for name in state.design.request.predictor_columns
+        for name in state.design.request.input_columns
         if empty.column(name) in texts and state.cleaning.wanted[name] != Kind.LABEL
     }
     if not wanted:

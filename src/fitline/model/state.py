@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -18,6 +18,7 @@ from fitline.numerics.types import Floats
 from fitline.problem.combinations import Combinations
 from fitline.problem.estimate import Estimate
 from fitline.problem.goodness import Goodness
+from fitline.problem.level_effects import LevelEffects
 from fitline.text.errors import Note
 
 
@@ -82,6 +83,7 @@ class State:
     extents: Mapping[str, Extent]
     method: MethodRecord
     record: Record
+    absorbed: LevelEffects | None = None
 
     @property
     def design(self) -> Design:
@@ -96,7 +98,10 @@ class State:
     def hint(self) -> dict[str, str]:
         """How to read new rows: as the training table was read, NA being a label if it was."""
         hint = dict(self.record.conventions)
-        for name, levels in self.design.column_levels.items():
+        known: dict[str, Iterable[str]] = dict(self.design.column_levels)
+        for factor in self.absorbed.factors if self.absorbed else ():
+            known |= factor.texts()
+        for name, levels in known.items():
             labels = LABEL_MARKERS.intersection([*levels, *self.cleaning.names.get(name, ())])
             hint[f"labels:{name}"] = " ".join(sorted(labels))
         return hint
@@ -107,7 +112,8 @@ class State:
         root = None if uncertainty.root is None else uncertainty.root / self.goodness.sigma
         # Classically, the variance of the mean is the reciprocal of the total weight.
         least = 0.0 if uncertainty.cov == "classical" else 1e-14 / self.goodness.total_weight
-        return Combinations(self.estimate, root, uncertainty.unknown_directions, least)
+        centre = None if self.absorbed is None else self.absorbed.centre
+        return Combinations(self.estimate, root, uncertainty.unknown_directions, least, centre)
 
     def coefficient_columns(self, level: float) -> dict[str, Floats]:
         std_err, df = self.uncertainty.std_err, self.uncertainty.coef_df

@@ -49,17 +49,38 @@ class Study:
 
     @classmethod
     def run(
-        cls, formula: str, data: object, options: FitOptions, job: Callable[[Study], Result]
+        cls,
+        formula: str,
+        data: object,
+        options: FitOptions,
+        job: Callable[[Study], Result],
+        *,
+        absorbs: bool = False,
     ) -> Result:
-        """Do a job with the study; it may be started again, as `Source.run` explains."""
+        """Do a job with the study; it may be started again, as `Source.run` explains.
+
+        A formula with | is refused unless the job says that it `absorbs` effects.
+        """
         # A faulty formula is reported before a large file is opened.
         parse(formula)
         source, options = open_table(data, options)
-        return source.run(lambda: job(cls.of(formula, source, options, is_pandas(data))))
+        return source.run(
+            lambda: job(cls.of(formula, source, options, is_pandas(data), absorbs=absorbs))
+        )
 
     @classmethod
-    def of(cls, formula: str, source: Source, options: FitOptions, pandas: bool) -> Study:
+    def of(
+        cls,
+        formula: str,
+        source: Source,
+        options: FitOptions,
+        pandas: bool,
+        *,
+        absorbs: bool = False,
+    ) -> Study:
         parsed = parse(formula)
+        if parsed.absorbed is not None:
+            _check_absorbing(options, absorbs)
         binding = bind(parsed, source, _without_groups(parsed, source, options))
         study = cls(formula.strip(), source, options, binding, pandas)
         if isinstance(options.degree, int):
@@ -88,7 +109,9 @@ class Study:
         return clusters[0] if clusters and not self._is_category(clusters[0]) else None
 
     def _is_category(self, name: str) -> bool:
-        return self.source.column(name) in (c.column for c in self.binding.request.categories)
+        request = self.binding.request
+        categories = (category.column for category in request.categories)
+        return self.source.column(name) in (*categories, *request.absorbed_columns)
 
     def asking(self, request: Request) -> Study:
         return replace(self, binding=replace(self.binding, request=request))
@@ -135,8 +158,13 @@ class Study:
     def problem(self, chosen: Mask | None = None, *, wide: bool = False) -> FormulaProblem:
         """Clean the chosen rows, learn the design from them, and sum them up."""
         kind = WideProblem if wide else FormulaProblem
+        if self.binding.request.absorbed:
+            # A plain fit does not wait for SciPy's sparse matrices to load.
+            from fitline.problem.absorbed import AbsorbedProblem
+
+            kind = AbsorbedProblem
         problem = kind.of(self.binding.request, self.cleaned(chosen))
-        check_letter_case(problem.design.column_levels, self.options)
+        check_letter_case(problem.text_levels, self.options)
         return problem
 
     def notes(self, problem: FormulaProblem) -> list[Note]:
@@ -146,6 +174,20 @@ class Study:
             *self.binding.notes,
             *problem.dataset.notes(problem.row_counts),
         ]
+
+
+def _check_absorbing(options: FitOptions, absorbs: bool) -> None:
+    remedy = "Write the factors as categories, such as C(firm), if they have few levels."
+    if not absorbs:
+        raise FitlineError(f"Only fit and analyze absorb the effects after a |. {remedy}")
+    if not options.method.absorbs:
+        raise FitlineError(
+            f"Effects after a | are absorbed by least squares, not {options.method.title}. {remedy}"
+        )
+    if options.undecided:
+        raise FitlineError(
+            f"Beside absorbed effects, cross-validation cannot choose {options.undecided}. Give it."
+        )
 
 
 def open_table(data: object, options: FitOptions) -> tuple[Source, FitOptions]:
@@ -169,6 +211,8 @@ def _without_groups(parsed: Formula, source: Source, options: FitOptions) -> Fit
     if options.groups is None:
         return options
     written = column_names(*resolved(parsed, source))
+    if parsed.absorbed is not None:
+        written += map(source.column, column_names(parsed.absorbed))
     if source.column(options.groups) in written:
         return options
     return replace(options, drop=(*options.drop, options.groups))

@@ -23,7 +23,7 @@ from fitline.text.display import (
     p_value,
     percent,
 )
-from fitline.text.wording import count
+from fitline.text.wording import count, listing
 
 _MOST_ROWS = 200
 _LONGEST_EQUATION = 60
@@ -55,6 +55,9 @@ def describe_fit(state: State) -> str:
     parts = [f"{method.name[0].upper()}{method.name[1:]} on {rows}"]
     if state.cleaning.weights is not None:
         parts.append(f"weighted by {state.cleaning.weights}")
+    if state.absorbed is not None:
+        sizes = [f"{name} ({count(size, 'level')})" for name, size in state.absorbed.sizes.items()]
+        parts.append(f"absorbing {listing(sizes)}")
     if settings := method.details.get("settings"):
         parts.append(f"with {settings}")
     if state.uncertainty.description:
@@ -98,7 +101,9 @@ def statistics_table(state: State) -> Table:
     fit = _share(goodness.r_squared)
     if not math.isnan(goodness.adj_r_squared):
         fit += f" (adjusted {_share(goodness.adj_r_squared)})"
-    rows = [("R²" if goodness.intercept else "R² (uncentred)", fit)]
+    rows = [("R²" if goodness.is_centred else "R² (uncentred)", fit)]
+    if goodness.within is not None:
+        rows.append(("Within R²", _share(goodness.within_r_squared)))
     if goodness.df_resid is None:
         rows.append(("RMSE", number(goodness.residual / math.sqrt(goodness.total_weight))))
     elif goodness.df_resid:
@@ -167,7 +172,9 @@ def summary_dict(state: State) -> dict[str, Any]:
         "rows": record.rows,
         **record.metrics,
     }
-    if not goodness.intercept:
+    if state.absorbed is not None:
+        result |= {"absorbed": state.absorbed.sizes, "within_r_squared": goodness.within_r_squared}
+    if not goodness.is_centred:
         result["r_squared_centered"] = goodness.explained(centered=True)
         result["r_squared_uncentered"] = goodness.r_squared
     if record.scaled_coef is not None:

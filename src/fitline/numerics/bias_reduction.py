@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fitline.numerics.sandwich import LEVERAGE_SLACK
+from fitline.numerics.sandwich import LEVERAGE_SLACK, unit_directions
 from fitline.numerics.types import Floats
 
 _CHUNK_CELLS = 2**21
@@ -41,7 +41,10 @@ class _Adjustment(NamedTuple):
 
 @dataclass(frozen=True)
 class ClusterDesign:
-    """`inverse` maps the coordinates of the batches to working coefficients."""
+    """`inverse` maps the coordinates of the batches to working coefficients.
+
+    Any coordinates past the number of those belong to absorbed effects.
+    """
 
     batches: Sequence[Batch]
     inverse: Floats
@@ -50,18 +53,20 @@ class ClusterDesign:
     @property
     def isolated(self) -> Floats:
         """Of shape (any, rank): the directions in which one cluster alone decides the fit."""
-        return np.concatenate([adjustment.isolated for adjustment in self._adjustments])
+        found = np.concatenate([adjustment.isolated for adjustment in self._adjustments])
+        return unit_directions(found[:, : len(self.inverse)])[1]
 
     def middle(self, residuals: Sequence[Floats]) -> Floats:
         """Of the sandwich, given each batch's residuals."""
         pairs = zip(self._adjustments, residuals, strict=True)
         scores = np.concatenate([np.einsum("grp,gr->gp", a.rows, own) for a, own in pairs])
+        scores = scores[:, : len(self.inverse)]
         return scores.T @ scores
 
     def work(self, size: int) -> int:
         """About how many products `df` takes for one set of `size` combinations."""
         clusters = sum(len(batch.plain) for batch in self.batches)
-        return clusters * (len(self.inverse) * (1 + self.is_weighted) * size) ** 2
+        return clusters * (self.inverse.shape[1] * (1 + self.is_weighted) * size) ** 2
 
     def df(self, combinations: Floats) -> Floats:
         """For each set of combinations, the df of the Wishart that best matches their covariance.
@@ -70,7 +75,7 @@ class ClusterDesign:
         Satterthwaite's figure.
         """
         clusters = sum(len(batch.plain) for batch in self.batches)
-        width = 2 * len(self.inverse) * combinations.shape[1]
+        width = 2 * self.inverse.shape[1] * combinations.shape[1]
         step = max(1, _CHUNK_CELLS // (width * max(clusters, width)))
         found = np.empty(len(combinations))
         for start in range(0, len(combinations), step):
@@ -109,7 +114,7 @@ class ClusterDesign:
     @cached_property
     def _weighted_gram(self) -> Floats:
         """U'U over all clusters: the working covariance of the coefficients."""
-        rank = len(self.inverse)
+        rank = self.inverse.shape[1]
         rows = np.concatenate([batch.weighted.reshape(-1, rank) for batch in self.batches])
         return rows.T @ rows
 

@@ -55,8 +55,12 @@ def is_rounding_noise(residual: Floats, length: Floats, raw_size: Floats) -> Mas
     `raw_size` sums the unshifted norms of those values. The cap by the column's own shifted
     `length` keeps real variation far from the origin from being taken for rounding.
     """
+    return residual <= rounding_noise(length, raw_size)
+
+
+def rounding_noise(length: Floats, raw_size: Floats) -> Floats:
     written = np.minimum(_WRITTEN_ROUNDING * raw_size, 1e-4 * length)
-    return residual <= np.maximum(EPSILON / 2 * raw_size, written)
+    return np.maximum(EPSILON / 2 * raw_size, written)
 
 
 def is_dependent(

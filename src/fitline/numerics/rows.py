@@ -84,6 +84,8 @@ class Rows:
     weights : 1-D array or None
     low_columns, low_entries
         What rounding took from computed `columns` (by index) and from a sparse matrix's entries.
+    absorbed_leverage : 1-D array or None
+        What effects that were subtracted from the columns add to each row's leverage.
     """
 
     columns: Sequence[Any]
@@ -92,6 +94,7 @@ class Rows:
     weights: Floats | None = None
     low_columns: Mapping[int, Floats] = field(default_factory=dict)
     low_entries: Floats | None = None
+    absorbed_leverage: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.columns[0])

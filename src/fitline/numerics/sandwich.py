@@ -49,6 +49,8 @@ class Scorer:
         for span, columns, residual in self.tiles(rows):
             residuals[span] = residual
             np.einsum("ij,ij->j", columns, columns, out=leverages[span])
+        if rows.absorbed_leverage is not None:
+            leverages += rows.absorbed_leverage
         return residuals, leverages
 
 
@@ -87,11 +89,24 @@ def row_meat(scorer: Scorer, rows: Rows, positions: Any, power: int) -> Meat:
         leverages = np.empty(len(rows))
         for span, columns, residuals in scorer.tiles(rows):
             np.einsum("ij,ij->j", columns, columns, out=leverages[span])
+            if rows.absorbed_leverage is not None:
+                leverages[span] += rows.absorbed_leverage[span]
             columns *= _inflated(residuals, leverages[span], power)
             total += np.dot(columns, columns.T)
     alone = np.flatnonzero(leverages > 1 - LEVERAGE_SLACK)
     found = rows[alone].times(scorer.basis.root) * np.sqrt(weights[alone, None])
-    return Meat(total, np.array([positions[at] for at in alone], dtype=np.int64), found)
+    moves, found = unit_directions(found)
+    return Meat(total, np.array([positions[at] for at in alone[moves]], dtype=np.int64), found)
+
+
+def unit_directions(rows: Floats) -> tuple[Mask, Floats]:
+    """Which rows are more than rounding, and those at length one.
+
+    A direction that decides only absorbed effects has no part in the coefficients' coordinates.
+    """
+    norms = row_norms(rows)
+    real = norms > 1e-7
+    return real, rows[real] / norms[real, None]
 
 
 def depends_on(combinations: Floats, directions: Floats) -> Mask:

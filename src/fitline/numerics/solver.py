@@ -60,13 +60,15 @@ class Layout:
     """Regress the `responses` on the `predictors`, both given as columns of `Rows`.
 
     Of predictors that depend on each other, the later is left out. Without `inference`, only
-    the coefficients need be accurate, and not the residual sum of squares.
+    the coefficients need be accurate, and not the residual sum of squares. Columns that were
+    computed inexactly have `errors`: for each column of the rows, the norm of what may be noise.
     """
 
     predictors: Integers
     responses: Integers
     origin: Origin
     inference: bool = True
+    errors: Floats | None = None
 
     @property
     def columns(self) -> Integers:
@@ -74,9 +76,16 @@ class Layout:
 
     def raw_norms(self, norms: Floats, total_weight: float) -> Floats:
         """The norms of `columns` before the shift, which is what their rounding goes by."""
-        offsets = np.zeros(max(self.columns.max(), len(self.origin.shift)) + 1)
-        offsets[1 : 1 + len(self.origin.shift)] = self.origin.shift * self.origin.scales()
-        return norms + np.abs(offsets[self.columns]) * np.sqrt(total_weight)
+        if self.errors is not None:
+            # The size of a column whose rounding would be as large.
+            return norms + self.errors[self.columns] * 2 / EPSILON
+        return norms + self.offsets(self.columns.max() + 1)[self.columns] * np.sqrt(total_weight)
+
+    def offsets(self, width: int) -> Floats:
+        """The size of the shift of each column of the rows."""
+        offsets = np.zeros(max(width, 1 + len(self.origin.shift)))
+        offsets[1 : 1 + len(self.origin.shift)] = np.abs(self.origin.shift * self.origin.scales())
+        return offsets
 
 
 @dataclass(frozen=True)

@@ -28,12 +28,15 @@ class Combinations:
         Those along which the rows cannot show the variance.
     least_variance : float
         Less than this is only rounding.
+    centre : array of shape (rank,), or None
+        Where effects are absorbed, the variance of `Rows` is that of their difference from this.
     """
 
     estimate: Estimate
     root: Floats | None
     unknown_directions: Floats | None
     least_variance: float
+    centre: Floats | None = None
 
     def values(self, matrix: Rows | Floats) -> Floats:
         if isinstance(matrix, Rows):
@@ -61,4 +64,9 @@ class Combinations:
 
     @cached_property
     def _form(self) -> QuadraticForm | None:
-        return None if self.root is None else QuadraticForm(self.estimate.in_layout(self.root))
+        if self.root is None:
+            return None
+        root = self.estimate.in_layout(self.root)
+        if self.centre is not None:
+            root[0] = -self.centre @ self.root
+        return QuadraticForm(root)

@@ -89,6 +89,8 @@ class Dataset:
                 )
             elif event == "zero weight":
                 notes.append(f"Left out {rows} with weight zero: {where}.")
+            elif event == "singleton":
+                notes.append(f"Left out {rows} alone in an absorbed level (singletons): {where}.")
             elif event == "imputed" and column is not None:
                 fill = self.cleaning.wanted[column].show(self.cleaning.fills[column])
                 notes.append(f"Filled {name} with {fill} in {rows}: {where}.")

@@ -95,11 +95,17 @@ class Estimate:
         fitted += rows.origin.shift[-1]
         return fitted
 
-    def estimable(self, matrix: Rows | Floats) -> Mask:
-        """Whether each row obeys the dependencies of the training rows, and so has an answer."""
+    def estimable(self, matrix: Rows | Floats, absorbed: Floats | float = 0.0) -> Mask:
+        """Whether each row obeys the dependencies of the training rows, and so has an answer.
+
+        `absorbed` is the part of the rows' `probes` that their effects account for.
+        """
         if not len(self.aliased):
             return np.ones(len(matrix), dtype=bool)
-        return np.abs(self.design.times(matrix, self.probes)).max(axis=1) <= 1
+        return np.abs(self.probed(matrix) - absorbed).max(axis=1) <= 1
+
+    def probed(self, matrix: Rows | Floats) -> Floats:
+        return self.design.times(matrix, self.probes)
 
     def residual(self, unit: float | None = None) -> Floats:
         """The combination of the layout's columns that is the residual.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple, NoReturn, TypeVar
@@ -28,12 +28,13 @@ from fitline.design.summary import (
 from fitline.numerics.factors import cholesky_factor, inverse_norm, is_rounding_noise
 from fitline.numerics.moments import Moments
 from fitline.numerics.rows import Rows
-from fitline.numerics.solver import Layout, qr_is_costly, solve, solve_triangle
+from fitline.numerics.solver import Layout, Solved, qr_is_costly, solve, solve_triangle
 from fitline.numerics.types import Floats
 from fitline.problem.base import Problem
 from fitline.problem.dataset import Dataset
 from fitline.problem.estimate import Estimate
 from fitline.problem.goodness import Goodness
+from fitline.problem.level_effects import LevelEffects
 from fitline.text.errors import OVERFLOW, FitlineError
 from fitline.text.wording import count
 
@@ -103,7 +104,39 @@ class FormulaProblem(Problem):
     def response_mean(self) -> float:
         return self.design.response_shift + self._shifted_mean / self.design.response_scale
 
-    def encoding(self, *, precise: bool = False) -> Callable[[Block], Rows]:
+    @property
+    def text_levels(self) -> Mapping[str, Iterable[str]]:
+        """The labels of each column, where they may be words."""
+        return self.design.column_levels
+
+    @property
+    def absorbed_count(self) -> int:
+        """The degrees of freedom that were spent before any coefficient."""
+        return 0
+
+    def nested_count(self, clusters: Sequence[str]) -> int:
+        """Those of `absorbed_count` that belong to factors which are nested in some clusters."""
+        return 0
+
+    @property
+    def knows_leverage(self) -> bool:
+        return True
+
+    def indicators_beside(self, cluster: str) -> tuple[int, Callable[[Block], Floats]] | None:
+        """How many orthonormal columns CR2 needs for what was absorbed, and a block's rows of them.
+
+        None if they cannot be had.
+        """
+        return 0, lambda block: np.empty((len(block), 0))
+
+    def level_effects(self, estimate: Estimate) -> LevelEffects | None:
+        return None
+
+    def estimate_from(self, solved: Solved) -> Estimate:
+        return Estimate.of(self.design, solved, self.total_weight)
+
+    def encoding(self, *, precise: bool = False, leverage: bool = False) -> Callable[[Block], Rows]:
+        """With `leverage`, the rows carry what absorbed effects add to theirs."""
         encoder, weights = self.design.encoder, self.dataset.cleaning.weights
         return partial(encoder.encode, levels=self.design.levels, weights=weights, precise=precise)
 
@@ -144,7 +177,7 @@ class FormulaProblem(Problem):
                 solved = solve(layout, self.moments, self.reduce)
             else:
                 solved = solve_triangle(layout, self.triangle(), self.total_weight)
-        return Estimate.of(self.design, solved, self.total_weight)
+        return self.estimate_from(solved)
 
     def root(self) -> Floats:
         """A small matrix with the cross-products of the predictors and the response."""

@@ -18,6 +18,8 @@ class Goodness:
         None where the fit is not least squares.
     exact, constant_response : bool
         Whether `residual`, and `centered`, are only rounding; they are then zero.
+    within : float or None
+        The weighted norm of the response less its absorbed effects, if there are any.
     """
 
     n_obs: int
@@ -31,6 +33,16 @@ class Goodness:
     exact: bool
     constant_response: bool
     fingerprint: int
+    within: float | None = None
+
+    @property
+    def is_centred(self) -> bool:
+        """Whether R² compares the fit with the mean."""
+        return self.intercept or self.within is not None
+
+    @property
+    def within_r_squared(self) -> float:
+        return max(1 - (self.residual / self.within) ** 2, 0.0) if self.within else math.nan
 
     @property
     def sigma(self) -> float:
@@ -44,7 +56,7 @@ class Goodness:
     def r_squared(self) -> float:
         if self.constant_response:
             return math.nan
-        share = self.explained(centered=self.intercept)
+        share = self.explained(centered=self.is_centred)
         # Least squares cannot do worse than the mean, except by rounding.
         return share if self.df_resid is None else max(share, 0.0)
 
@@ -52,7 +64,7 @@ class Goodness:
     def adj_r_squared(self) -> float:
         if not self.df_resid:
             return math.nan
-        return 1 - (1 - self.r_squared) * (self.n_obs - self.intercept) / self.df_resid
+        return 1 - (1 - self.r_squared) * (self.n_obs - self.is_centred) / self.df_resid
 
     @property
     def log_likelihood(self) -> float:

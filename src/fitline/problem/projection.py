@@ -31,7 +31,7 @@ class Projection:
 
     @cached_property
     def estimate(self) -> Estimate:
-        return Estimate.of(self.problem.design, self.solved, self.problem.total_weight)
+        return self.problem.estimate_from(self.solved)
 
     @cached_property
     def goodness(self) -> Goodness:
@@ -40,7 +40,7 @@ class Projection:
 
     @property
     def df_resid(self) -> int:
-        return self.problem.row_count - len(self.estimate.kept)
+        return self.problem.row_count - len(self.estimate.kept) - self.problem.absorbed_count
 
     @property
     def upper(self) -> Floats:

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fitline.data.blocks import Labels, number_label
+from fitline.data.numerals import Numerals, ranked
 from fitline.numerics.types import Floats, Integers
 
 Array = NDArray[Any]
-_DENSE_RANGE = 1 << 16
 
 
 def floats_of(array: Array) -> Floats:
@@ -36,23 +36,15 @@ def labels_of(array: Array) -> Labels:
     if array.dtype.kind in "fmM":
         label = date_label if array.dtype.kind == "M" else number_label
         array = floats_of(array)
-    codes, distinct = _factorized(array)
+    codes, distinct = ranked(array)
+    if label is not date_label:
+        present = distinct[distinct == distinct] if array.dtype.kind == "f" else distinct
+        if Numerals.fit(present):
+            has_gaps = len(present) < len(distinct)
+            return Labels(
+                np.where(codes < len(present), codes, -1) if has_gaps else codes, Numerals(present)
+            )
     return merged(codes, [None if value != value else label(value) for value in distinct.tolist()])
-
-
-def _factorized(array: Array) -> tuple[Integers, Array]:
-    if len(array) and array.dtype.kind != "b":
-        low, high = array.min().item(), array.max().item()
-        if high - low < _DENSE_RANGE and -(2**53) < low <= high < 2**53:
-            # Whole numbers in a small range are counted, which is far faster than sorting.
-            whole = array.astype(np.intp)
-            if array.dtype.kind != "f" or (whole == array).all():
-                whole -= int(low)
-                used = np.bincount(whole) > 0
-                distinct = (np.flatnonzero(used) + int(low)).astype(array.dtype)
-                return (np.cumsum(used, dtype=np.int32) - 1)[whole], distinct
-    distinct, codes = np.unique(array, return_inverse=True)
-    return codes, distinct
 
 
 def merged(codes: Integers, texts: Sequence[str | None], declared: bool = False) -> Labels:

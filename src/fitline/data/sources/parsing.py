@@ -140,7 +140,7 @@ def _typed_labels(cells: Stored) -> Labels:
 
 
 def _without(markers: frozenset[str], labels: Labels) -> Labels:
-    if markers.isdisjoint(labels.levels):
+    if not any(marker in labels.levels for marker in markers):
         return labels
     return merged(labels.codes, [None if level in markers else level for level in labels.levels])
 

@@ -8,7 +8,7 @@ _CURVE = "For a smooth curve write ns(x, df=4)."
 _EARLIER = "A formula sees one row at a time: add the column to the table first."
 _LEVELS = "Write C(g), or C(g, baseline='level') to choose the baseline."
 _NUMBERS = "Write the numbers out, as in c(10, 20, 30)."
-RANDOM_EFFECTS = "There are no random effects. Write C(g), or cluster the errors by g."
+RANDOM_EFFECTS = "There are no random effects. Write C(g) or | g, or cluster the errors by g."
 _FUNCTIONS = {
     "s te ti lo cr cc rcs pspline nsk spline": _CURVE,
     "lag lead diff shift L d cumsum rank rollmean": _EARLIER,

@@ -52,7 +52,7 @@ class _Token(NamedTuple):
 
 
 def parse(text: str) -> Formula:
-    """Parse `response ~ predictors`."""
+    """Parse `response ~ predictors`, and any `| absorbed factors` after that."""
     if not isinstance(text, str):
         raise FitlineError(
             f'The formula must be text such as "y ~ x", not a {type(text).__name__}. '
@@ -66,12 +66,32 @@ def parse(text: str) -> Formula:
     parser = _Parser(text)
     response = parser.sum()
     parser.expect("~")
-    return Formula(response, parser.rest())
+    parser.active = ("|",)
+    predictors = parser.sum()
+    absorbed = parser.sum() if parser.take("|") else None
+    if absorbed is not None and parser.token.text in ("|", "~"):
+        parser.fail("there are no instruments, and one | comes before all the absorbed factors.")
+    parser.end()
+    return Formula(response, predictors, absorbed)
+
+
+def split_at_bar(text: str) -> tuple[str, str]:
+    """A formula as it was typed: up to its last predictor, and any ` | factors` after that."""
+    parser = _Parser(text)
+    parser.sum()
+    parser.expect("~")
+    parser.active = ("|",)
+    parser.sum()
+    before, after = text[: parser.token.start], text[parser.token.start :]
+    return before.rstrip(), after and f" {after}"
 
 
 def parse_expression(text: str) -> Node:
     """Parse one side of a formula."""
-    return _Parser(text).rest()
+    parser = _Parser(text)
+    node = parser.sum()
+    parser.end()
+    return node
 
 
 class _Parser:
@@ -127,11 +147,9 @@ class _Parser:
         if not self.take(sign):
             self.expected(f"'{sign}'")
 
-    def rest(self) -> Node:
-        node = self.sum()
+    def end(self) -> None:
         if self.token.kind != "end":
             self.expected("+ or another operator")
-        return node
 
     def nested(self, inner: Callable[[], Node], *marks: str) -> Node:
         outer, self.active = self.active, tuple({*self.active, *marks})

@@ -102,6 +102,7 @@ Node: TypeAlias = (
 class Formula:
     response: Node
     predictors: Node
+    absorbed: Node | None = None
 
 
 def children(node: Node) -> tuple[Node, ...]:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from fitline.covariance.freedom import Freedom
+from fitline.model.saving import absorbed
 from fitline.model.state import State
 from fitline.numerics.bias_reduction import Batch, ClusterDesign
 from fitline.text.errors import FitlineError
@@ -62,7 +63,8 @@ def _with_freedom(state: State, saved: Mapping[str, Any]) -> State:
     if (clusters := saved["clusters"]) is not None:
         inverse = np.array(clusters["inverse"], dtype=np.float64)
         stacks = [np.array(stack, dtype=np.float64) for stack in clusters["factors"]]
-        batches = [Batch(s[..., : len(inverse)], s[..., -len(inverse) :]) for s in stacks]
+        rank = inverse.shape[1]
+        batches = [Batch(s[..., :rank], s[..., -rank:]) for s in stacks]
         design = ClusterDesign(batches, inverse, clusters["weighted"])
     freedom = Freedom(np.array(saved["coef"], dtype=np.float64), design)
     return replace(state, uncertainty=replace(state.uncertainty, freedom=freedom))
@@ -78,6 +80,7 @@ def _with_response_range(state: State, saved: list[float]) -> State:
 
 
 _PARTS: dict[str, tuple[Callable[[State], Any], Callable[[State, Any], State]]] = {
+    absorbed.NAME: (absorbed.part_of, absorbed.with_part),
     "degrees_of_freedom": (_freedom, _with_freedom),
     "response_range": (_response_range, _with_response_range),
 }

@@ -14,6 +14,7 @@ from fitline.design.design import Design
 from fitline.design.formula.parser import parse_expression
 from fitline.design.formula.syntax import PI, Name, Node, spell, substituted
 from fitline.design.request import Request
+from fitline.model.saving.absorbed import crossings_of
 from fitline.model.saving.parts import parts_of, refuse_unknown_parts, with_parts
 from fitline.model.state import Extent, MethodRecord, Record, State
 from fitline.numerics.distributions import FTest
@@ -106,7 +107,7 @@ def content_of(state: State) -> dict[str, Any]:
 
 def state_from(saved: Mapping[str, Any]) -> State:
     refuse_unknown_parts(saved["parts"])
-    design = Design.from_saved(_request(saved["formula"]), saved["design"])
+    design = Design.from_saved(_request(saved["formula"], saved["parts"]), saved["design"])
     if design.names != saved["names"]:
         raise ValueError("the names do not match the formula")
     steps, goodness = saved["cleaning"], saved["goodness"]
@@ -134,7 +135,7 @@ def state_from(saved: Mapping[str, Any]) -> State:
     return with_parts(state, saved["parts"])
 
 
-def _request(saved: Mapping[str, Any]) -> Request:
+def _request(saved: Mapping[str, Any], parts: Mapping[str, Any]) -> Request:
     def meaning(name: str) -> Node:
         return PI if name == "pi" and name not in saved["kinds"] else Name(name)
 
@@ -146,6 +147,7 @@ def _request(saved: Mapping[str, Any]) -> Request:
         terms=[tuple(map(read, term)) for term in saved["terms"]],
         intercept=saved["intercept"],
         kinds=_kinds(saved["kinds"]),
+        absorbed=crossings_of(parts),
     )
 
 

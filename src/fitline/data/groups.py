@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fitline.data.blocks import Column, Labels, joined_labels
+from fitline.data.numerals import ranked
 from fitline.numerics.types import Floats, Integers
 
 
@@ -20,19 +21,24 @@ class Groups(NamedTuple):
 
     @classmethod
     def of(cls, columns: Sequence[Column]) -> Groups:
-        of_row, size = _ranks(columns[0])
+        of_row, values = _ranks(columns[0])
+        if len(columns) == 1:
+            return cls((values,), of_row, _length(values))
         for column in columns[1:]:
-            ranks, distinct = _ranks(column)
-            pairs, of_row = np.unique(of_row * distinct + ranks, return_inverse=True)
-            size = len(pairs)
-        member = np.empty(size, dtype=np.intp)
+            ranks, values = _ranks(column)
+            of_row, pairs = ranked(of_row * _length(values) + ranks)
+        member = np.empty(len(pairs), dtype=np.intp)
         member[of_row] = np.arange(len(of_row))
-        return cls(tuple(column[member] for column in columns), of_row, size)
+        return cls(tuple(column[member] for column in columns), of_row, len(pairs))
 
     @classmethod
     def of_both(cls, left: Sequence[Column], right: Sequence[Column]) -> Groups:
         """The groups of two runs of rows, put end to end."""
         return cls.of([_joined(*pair) for pair in zip(left, right, strict=True)])
+
+    def sums(self, values: Floats | None = None) -> Floats:
+        """Of one value for each row or, by default, of ones."""
+        return np.bincount(self.of_row, values, self.size).astype(np.float64, copy=False)
 
     def summing(self, factors: Floats | None = None, span: slice = slice(None)) -> Any:
         """A sparse matrix that sums the rows in `span` by group, each times its factor."""
@@ -43,12 +49,16 @@ class Groups(NamedTuple):
         return csc_array((entries, groups, np.arange(len(groups) + 1)), (self.size, len(groups)))
 
 
-def _ranks(column: Column) -> tuple[Integers, int]:
+def _ranks(column: Column) -> tuple[Integers, Column]:
+    """Each row's rank, and the distinct values."""
     if not isinstance(column, Labels):
-        values, ranks = np.unique(column, return_inverse=True)
-        return ranks, len(values)
-    used = np.bincount(column.codes) > 0
-    return (np.cumsum(used) - 1)[column.codes], int(used.sum())
+        return ranked(column)
+    ranks, used = ranked(column.codes)
+    return ranks, Labels(used, column.levels, column.declared)
+
+
+def _length(column: Column) -> int:
+    return len(column.codes if isinstance(column, Labels) else column)
 
 
 def _joined(left: Any, right: Any) -> Column:
