@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_info
 from benchmarks.harness import duration, run
 
 SUITES = ["accuracy", "estimator", "formula", "reading", "exploring", "selection", "teaching"]
-SUITES += ["plots", "reporting", "large"]
+SUITES += ["panels", "plots", "reporting", "large"]
 PACKAGES = ["numpy", "scipy", "polars", "pandas", "scikit-learn", "scikit-learn-intelex"]
 PACKAGES += ["statsmodels", "polars-ds", "glum", "pyfixest", "dask"]
 DOCS = Path(__file__).parent.parent / "docs"
@@ -31,12 +31,16 @@ def table_rows(job):
             f"{timing.megabytes:.0f} MB",
             f"**{fastest.seconds / timing.seconds:.1f}×**" if fastest else "",
             "; ".join(
-                f"{other.name} {duration(other.seconds)} ({other.seconds / timing.seconds:.2f}×, "
-                f"{other.megabytes:.0f} MB{verdict(other)})"
+                f"{other.name} {duration(other.seconds)} ({other.seconds / timing.seconds:.2f}×"
+                f"{memory(other)}{verdict(other)})"
                 for other in others
             ),
         ]
         yield f"| {' | '.join(cells)} |"
+
+
+def memory(timing):
+    return "" if timing.megabytes is None else f", {timing.megabytes:.0f} MB"
 
 
 def verdict(timing):
