@@ -66,7 +66,9 @@ def run_checks(
     if view is not None:
         checks = _residual_checks(view)
         reason = "it needs least squares, test rows or a penalty that is cross-validated"
-    press = sums if view is not None and space is not None else None
+        if space is not None and not view.shared.has_leverage:
+            reason = view.why_no_leverage
+    press = sums if view is not None and view.shared.has_leverage else None
     if view is not None and view.shared.resistance is not None and view.projection is not None:
         # Resisting outliers does nothing for columns that overlap, as a penalty does.
         space = TermSpace(view.projection)
@@ -102,15 +104,16 @@ def why_no_inflation(state: State, space: TermSpace | None) -> str | None:
         return NOT_LEAST_SQUARES
     if len(state.estimate.aliased):
         return "some coefficients are not estimable, so their variance is infinite"
-    return None if state.goodness.intercept else "variance inflation needs an intercept"
+    return None if state.goodness.is_centred else "variance inflation needs an intercept"
 
 
 def _collinearity(state: State, space: TermSpace | None) -> Check:
     if len(aliased := state.estimate.aliased):
         names = [state.design.names[index] for index in sorted(aliased)]
+        others = "the absorbed effects and other terms" if state.absorbed else "the other terms"
         return Check("passed", "an exact dependency", {"aliased": names}).found(
             "collinearity",
-            f"The data cannot separate {listing(names)} from the other terms.",
+            f"The data cannot separate {listing(names)} from {others}.",
             "Their effect is credited to the terms they depend on, which the notes name.",
             _SEPARATE,
         )
@@ -163,7 +166,8 @@ def _overfitting(fit: Fit, sums: ResidualSums | None, influence: Check) -> Check
         # One influential row inflates this figure by itself, and has its own finding.
         alone = influence.finding is not None and goodness.n_obs >= 10 * (len(state.coef) - 1)
         # So do the ends of a short straight line, which has no terms to spare.
-        large["leave-one-out"] = not alone and len(state.coef) > 2
+        # Absorbed effects rest on few rows each, which does the coefficients no harm.
+        large["leave-one-out"] = not alone and len(state.coef) > 2 and not goodness.absorbs
     if fit.selection is not None and fit.solution.projection is None:
         # The path that chose the penalty. Its module is slow to import for a plain fit.
         held_out["cross-validated"] = float(cast("PenaltyPath", fit.selection).cv_rmse.min())

@@ -92,7 +92,7 @@ class Examination:
         columns = {"fitted": figures.fitted, "residual": figures.residual}
         for name, column in self.fit.solution.row_columns.items():
             columns[name] = column.of(figures.scaled)
-        if self.space is None:
+        if not self.shared.has_leverage:
             return columns
         if state.goodness.exact:
             columns["residual"] = np.zeros(len(figures.residual))
@@ -100,7 +100,7 @@ class Examination:
             "standardized": figures.standardized,
             "studentized": figures.studentized(int(state.goodness.df_resid or 1)),
             "leverage": figures.leverage,
-            "cooks_distance": figures.cooks_distance(len(state.estimate.kept)),
+            "cooks_distance": figures.cooks_distance(state.rank),
         }
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from fitline.checks.findings import NOT_LEAST_SQUARES, SIGNIFICANCE, Check
+from fitline.checks.findings import SIGNIFICANCE, Check
 from fitline.checks.residual_view import ResidualView
 from fitline.checks.residuals import RowFigures
 from fitline.numerics.distributions import two_sided_p
@@ -22,7 +22,7 @@ _FEW_DF, _COOKS_CHANCE = 20, 0.035
 def influence(view: ResidualView) -> Check:
     source, figures = view.fit.study.source, _figures(view)
     if figures is None:
-        return Check.not_run(NOT_LEAST_SQUARES)
+        return Check.not_run(view.why_no_leverage)
     cooks = np.nan_to_num(figures.cooks_distance(view.rank))
     far = outliers(view)
     flagged = np.union1d(_steering(view, figures, cooks), far)

@@ -19,10 +19,10 @@ _REPLICATED = 0.1
 
 
 def lack_of_fit(view: ResidualView) -> Check | None:
-    """None unless the predictors' values are replicated."""
+    """None unless the predictors' values are replicated, and they alone decide the fit."""
     state, rows = view.fit.state, view.random_sample.rows
     settings = _settings(rows, state.design.request.predictor_columns)
-    if settings is None or not state.design.request.terms:
+    if settings is None or not state.design.request.terms or state.absorbed:
         return None
     root = view.random_root_weights
     residuals, totals = view.random_residuals, np.bincount(settings, root**2)

@@ -87,8 +87,11 @@ class ResidualChecks:
         view, plain = self._view, state.cleaning.weights is None and state.design.spans_constant
         if view.scorer is None:
             return Check.not_run(_NO_ROOM)
+        absorbed = state.goodness.absorbs
         tests = {
-            "Breusch-Pagan": breusch_pagan(self._sums, view.across) if plain else None,
+            "Breusch-Pagan": breusch_pagan(self._sums, view.across, absorbed=absorbed)
+            if plain
+            else None,
             "against the fitted values,": spread_by_fit(self._sums),
         }
         if state.cleaning.weights is not None:
@@ -114,7 +117,7 @@ class ResidualChecks:
         advice = "Weight the rows by the inverse of their variance, if it is known."
         if view.yes_no:
             advice = "That comes with a yes/no response, and only the standard errors need to know."
-        if not self._shared.has_sigma:
+        if view.fit.solution.projection is None:
             matters = "No one figure tells how far off a prediction may be."
         elif state.uncertainty.cov == "classical":
             matters = "The standard errors, p-values and intervals are unreliable."
@@ -127,7 +130,7 @@ class ResidualChecks:
     def normality(self) -> Check:
         if self._view.yes_no:
             return Check.not_run("the residuals of a yes/no response are never normal")
-        if not self._shared.has_sigma:
+        if self._view.fit.solution.projection is None:
             return Check.not_run(NOT_LEAST_SQUARES)
         sample = self._sums.sample
         drawn = np.flatnonzero(sample.random)[:MOST_VALUES]

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from fitline.checks.findings import NOT_LEAST_SQUARES, TOO_MANY_LEVELS
 from fitline.checks.residuals import ResidualPass, ResidualSums, Sample
 from fitline.model.fit import Fit
 from fitline.model.yes_no import is_yes_no
@@ -32,11 +33,15 @@ class ResidualView:
 
     @property
     def rank(self) -> int:
-        return len(self.fit.state.estimate.kept)
+        return self.fit.state.rank
 
     @property
     def df(self) -> int:
         return self.size - self.rank
+
+    @property
+    def why_no_leverage(self) -> str:
+        return NOT_LEAST_SQUARES if self.fit.solution.projection is None else TOO_MANY_LEVELS
 
     @cached_property
     def yes_no(self) -> bool:

@@ -121,7 +121,7 @@ class ResidualPass:
 
     encode: Callable[[Block], Rows]
     centred_response: Callable[[Rows], Floats]
-    offset: Callable[[Block], Floats | float]
+    response: Callable[[Block], Floats]
     scorer: Scorer
     unit: float
     has_sigma: bool
@@ -141,6 +141,7 @@ class ResidualPass:
     def of(cls, fit: Fit) -> ResidualPass:
         state, solution, goodness = fit.state, fit.solution, fit.state.goodness
         has_sigma = solution.projection is not None and goodness.why_no_inference is None
+        has_leverage = solution.projection is not None and fit.problem.knows_leverage
         scale = goodness.sigma if has_sigma else solution.residual_scale
         root_weight = math.sqrt(goodness.total_weight)
         unit = scale or (goodness.residual or goodness.uncentered) / root_weight or 1.0
@@ -152,19 +153,19 @@ class ResidualPass:
         numeric = [name for name in state.design.request.predictor_columns if name in state.extents]
         size = goodness.n_obs
         return cls(
-            encode=fit.problem.encoding(),
+            encode=fit.problem.encoding(leverage=True),
             centred_response=fit.problem.centring(),
-            offset=state.design.offset,
+            response=state.design.response,
             scorer=scorer_of(state.estimate, unit, solution.projection),
             unit=unit,
-            has_sigma=has_sigma,
+            has_sigma=has_sigma and has_leverage,
             has_scale=bool(scale),
-            has_leverage=solution.projection is not None,
+            has_leverage=has_leverage,
             fitted_deviation=spread / root_weight if spread > 1e-7 * total else math.inf,
             next_powers=next_powers(fit.problem),
             sampling_rate=1.0 if size <= MOST_VALUES else 0.9 * MOST_VALUES / size,
             ranged=numeric if len(numeric) <= _MOST_RANGED_COLUMNS else [],
-            has_room=size > len(state.estimate.kept),
+            has_room=size > state.rank,
             resistance=None if weight is None else weight.of,
             wanted=state.cleaning.wanted,
             time=state.cleaning.time,
@@ -248,7 +249,7 @@ class ResidualPass:
         undefined = np.broadcast_to(np.nan, len(rows))
         figures = RowFigures(
             block.position_array(),
-            rows.columns[-1] - residual + self.offset(block),
+            self.response(block) - residual,
             residual,
             scaled if self.has_scale else undefined,
             np.minimum(leverage, 1) if self.has_leverage else undefined,

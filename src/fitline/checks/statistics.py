@@ -55,9 +55,15 @@ def gain_from(sums: ResidualSums, across: Floats, chosen: list[int], df_resid: i
     return Gain(FTest.of(share / (1 - share) * (df_resid - df) / df, df, df_resid - df), share)
 
 
-def breusch_pagan(sums: ResidualSums, across: Floats) -> Spread | None:
-    """Squared residuals against the predictors. For unweighted models that span a constant."""
-    explained = float(across[:, -1] @ across[:, -1] - sums.powers[1] ** 2 / sums.spread[0, 0])
+def breusch_pagan(sums: ResidualSums, across: Floats, *, absorbed: bool) -> Spread | None:
+    """Squared residuals against the predictors. For unweighted models that span a constant.
+
+    Where that is `absorbed`, the predictors are centred already.
+    """
+    explained = float(across[:, -1] @ across[:, -1])
+    if absorbed:
+        return _spread(*_moments(sums), explained, len(across))
+    explained -= float(sums.powers[1] ** 2 / sums.spread[0, 0])
     return _spread(*_moments(sums), explained, len(across) - 1)
 
 

@@ -56,6 +56,11 @@ def accuracy_sentence(fit: Fit, misses: Misses) -> str:
     text = f"{opening} prediction is typically off by {_amount(fit, typical.error)}"
     shown = "over 99%" if share > 0.994 else f"{share:.0%}"
     accounts = f"the model accounts for {shown} of the variation in {name}"
+    if goodness.absorbs:
+        within = f"{goodness.within_r_squared:.0%}"
+        accounts += (
+            f", counting the absorbed effects; the predictors explain {within} of what those leave"
+        )
     if typical.is_median:
         if share > 0.005:
             return f"{text} (the median error), and {accounts}."

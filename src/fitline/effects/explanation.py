@@ -56,7 +56,10 @@ def explain(fit: Fit, misses: Misses) -> Explanation:
     stories = {name: story_of(state, name, sample) for name in told if name not in tangled}
     effects = {name: story.text for name, story in stories.items()}
     caveat = "These are associations, which need not be causes." if effects else ""
-    if effects and len(importance) > 1:
+    if effects and state.absorbed is not None:
+        fixed = [*state.absorbed.sizes, *(["the other predictors"] if len(importance) > 1 else [])]
+        caveat = f"Each effect holds {listing(fixed)} fixed. {caveat}"
+    elif effects and len(importance) > 1:
         caveat = f"Each effect holds the other predictors fixed. {caveat}"
     return Explanation(
         accuracy=accuracy_sentence(fit, misses),

@@ -20,6 +20,7 @@ from fitline.text.wording import listing, printable
 def adjusted_means(question: Question, level: float, *, transformed: bool = False) -> Answer:
     state = question.grid.state
     design = state.design
+    state.refuse_absorbed("adjusted means, only their differences (pairs)")
     question.check_compares()
     matrix = question.matrix(partial(rows_with_offset, design))
     found = estimates_with_offset(state, matrix, level, state.estimate.level)

@@ -42,6 +42,7 @@ class Calibration:
 
     @classmethod
     def of(cls, state: State, replicates: Any, level: float) -> Calibration:
+        state.refuse_absorbed("inverse, since each level has its own")
         request = state.design.request
         predictors, responses = request.predictor_columns, column_names(request.response)
         if len(predictors) != 1 or state.design.levels:

@@ -106,6 +106,7 @@ def expression_of(
     state: State, level: float, start: Mapping[str, float | str] | None = None
 ) -> Expression:
     """`level` is the intervals'. The inputs open at `start`, or else at typical values."""
+    state.refuse_absorbed("calculator")
     design, tape = state.design, Tape()
     inputs = list(_inputs(state, start or {}))
     numbers, codes = {}, {}

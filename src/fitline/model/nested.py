@@ -65,6 +65,12 @@ def f_test(first: Model, second: Model) -> FTest:
 def _check_same_rows(small: State, large: State) -> None:
     if small.design.request.response != large.design.request.response:
         raise FitlineError("The models have different responses, so their errors do not compare.")
+    first, second = (set(map(frozenset, s.design.request.absorbed)) for s in (small, large))
+    if first != second:
+        raise FitlineError(
+            "The F test needs the same factors after the | of both models. To test a factor, fit "
+            "it as a category, such as C(year)."
+        )
     rows = small.goodness.n_obs, large.goodness.n_obs
     shared = small.extents.keys() & large.extents.keys()
 
@@ -115,6 +121,8 @@ def _embedding(small: State, large: State) -> Floats | None:
     if defined.sum() <= len(large.coef):
         return None
     inside, around = np.column_stack([inside, np.ones(size)])[defined], around[defined]
+    if large.absorbed is not None:
+        inside, around = inside - inside.mean(axis=0), around - around.mean(axis=0)
     inner, outer = (np.maximum(row_norms(matrix.T), 1e-300) for matrix in (inside, around))
     mix = np.linalg.lstsq(around / outer, inside / inner)[0]
     leftover = inside / inner - around / outer @ mix

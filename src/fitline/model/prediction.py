@@ -46,12 +46,8 @@ class Ask:
     @classmethod
     def of(cls, state: State, interval: str | None, level: float | None, transformed: bool) -> Ask:
         kind = None if interval is None else choose("interval", interval, INTERVALS)
-        if kind is not None and state.absorbed is not None:
-            raise FitlineError(
-                "A model with absorbed effects gives no intervals for predictions, since it does "
-                "not keep how uncertain each effect is. Leave out interval, or fit the factors as "
-                "categories, such as C(firm)."
-            )
+        if kind is not None:
+            state.refuse_absorbed("intervals for predictions, since its effects have no errors")
         return cls(kind, check_level(state.record.level if level is None else level), transformed)
 
 

@@ -19,7 +19,7 @@ from fitline.problem.combinations import Combinations
 from fitline.problem.estimate import Estimate
 from fitline.problem.goodness import Goodness
 from fitline.problem.level_effects import LevelEffects
-from fitline.text.errors import Note
+from fitline.text.errors import FitlineError, Note
 
 
 @dataclass(frozen=True)
@@ -89,6 +89,12 @@ class State:
     def design(self) -> Design:
         return self.estimate.design
 
+    @property
+    def rank(self) -> int:
+        """How many parameters were estimated, absorbed effects included."""
+        df_resid = self.goodness.df_resid
+        return len(self.estimate.kept) if df_resid is None else self.goodness.n_obs - df_resid
+
     @cached_property
     def typical_levels(self) -> dict[str, str]:
         """Each categorical column's commonest level or, if that is not known, its baseline."""
@@ -114,6 +120,14 @@ class State:
         least = 0.0 if uncertainty.cov == "classical" else 1e-14 / self.goodness.total_weight
         centre = None if self.absorbed is None else self.absorbed.centre
         return Combinations(self.estimate, root, uncertainty.unknown_directions, least, centre)
+
+    def refuse_absorbed(self, what: str) -> None:
+        """For whatever needs the level of the response, which absorbed effects take up."""
+        if self.absorbed is not None:
+            raise FitlineError(
+                f"A model with absorbed effects gives no {what}. If the factors have few levels, "
+                "fit them as categories, such as C(firm)."
+            )
 
     def coefficient_columns(self, level: float) -> dict[str, Floats]:
         std_err, df = self.uncertainty.std_err, self.uncertainty.coef_df

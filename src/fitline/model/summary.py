@@ -102,7 +102,7 @@ def statistics_table(state: State) -> Table:
     if not math.isnan(goodness.adj_r_squared):
         fit += f" (adjusted {_share(goodness.adj_r_squared)})"
     rows = [("R²" if goodness.is_centred else "R² (uncentred)", fit)]
-    if goodness.within is not None:
+    if goodness.absorbs:
         rows.append(("Within R²", _share(goodness.within_r_squared)))
     if goodness.df_resid is None:
         rows.append(("RMSE", number(goodness.residual / math.sqrt(goodness.total_weight))))

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from fitline.checks.examination import Examination
+from fitline.checks.findings import TOO_MANY_LEVELS
 from fitline.fitting.lines import Line
 from fitline.plots.accuracy import draw_actual
 from fitline.plots.coefficients import Bars, coefficients_height, draw_coefficients
@@ -162,7 +163,7 @@ def _why_not(examination: Examination, kind: str) -> str | None:
     if kind in DIAGNOSTICS[1:] and (reason := state.goodness.why_no_inference):
         return reason
     if kind == "leverage" and not examination.shared.has_leverage:
-        return "only a least-squares fit has leverages"
+        return TOO_MANY_LEVELS if state.absorbed else "only a least-squares fit has leverages"
     return None
 
 
@@ -196,10 +197,14 @@ def _plot_effects(
     sheet = PlotSheet(ax, look, grid_size(len(inputs)), len(inputs))
     if columns is None and len(predictors) > 1:
         sheet.note("Other predictors are held at typical values; dots are partial residuals.")
-        if subject.has_intervals:
+        if subject.has_intervals and subject.state.absorbed is None:
             sheet.note(f"Bands are {subject.level} confidence intervals.")
         if len(names) < len(predictors):
             sheet.note(f"Shows the {len(names)} strongest of {len(predictors):,} predictors.")
+    if subject.state.absorbed is not None:
+        sheet.note(
+            f"Less absorbed effects. Bands: {subject.level}, for the gap to the average row."
+        )
     for panel, name in zip(sheet.panels, inputs, strict=True):
         draw_effect(sheet, panel, subject, name)
     return sheet.finish()

@@ -119,7 +119,7 @@ class Subject:
 
     def predict(self, new: Any) -> tuple[Block, dict[str, Floats]]:
         """New rows as read, and their predictions on the scale that was fitted."""
-        state, names = self.state, predictors_of(self.state)
+        state, names = self.state, self.state.design.request.input_columns
         if len(names) == 1 and not is_table(new):
             new = {names[0]: new}
         source = open_source(new, hint=state.hint)
@@ -127,7 +127,9 @@ class Subject:
         wanted = {found[name]: state.cleaning.wanted[name] for name in names}
         read = joined_blocks(list(source.map(wanted, lambda block: block)))
         rows = Block({name: read.columns[found[name]] for name in names}, read.positions)
-        ask = Ask(self.single_interval, state.record.level, transformed=True)
+        ask = Ask(
+            None if state.absorbed else self.single_interval, state.record.level, transformed=True
+        )
         return rows, predict_block(state, rows, ask).values
 
 
@@ -142,7 +144,7 @@ class StandardizedResiduals(NamedTuple):
     def of(cls, examination: Examination, sample: Sample) -> StandardizedResiduals:
         """A fit with no leverages has its residuals over its own scale, or else their RMS."""
         state, figures = examination.fit.state, sample.figures
-        rank = len(state.estimate.kept)
+        rank = state.rank
         if examination.shared.has_sigma:
             return cls(figures.standardized, figures.cooks_distance(rank), rank)
         if not np.isnan(figures.scaled).all():
@@ -171,6 +173,8 @@ def slope_count(state: State) -> int:
 
 def fit_columns(state: State) -> tuple[str, str | None] | None:
     """The predictor along the axis and the one that colours, if two can show the whole model."""
+    if state.absorbed is not None:
+        return None
     levels = state.design.levels
     names = sorted(predictors_of(state), key=lambda name: name in levels)
     if len(names) == 2 and names[0] not in levels and can_color(state, names[1]):

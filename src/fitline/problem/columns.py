@@ -39,8 +39,15 @@ def scaled_coefficients(
 
 def column_means_and_deviations(problem: FormulaProblem) -> tuple[Floats, Floats]:
     """Of each reported column, weighted as the fit is; deviations divide by n."""
-    reported = reported_factor(problem.design, problem.centred_factor())
-    return reported[0], row_norms(reported[1:].T)
+    design = problem.design
+    reported = reported_factor(design, problem.centred_factor())
+    means = reported[0]
+    if design.request.absorbed:
+        # The working columns are off by constants, which any one row shows.
+        row = problem.dataset.sample.take(np.arange(1))
+        unshifted = reported_factor(design, design.matrix(row)[:, design.solving_order])
+        means = means + (design.as_reported().matrix(row) - unshifted)[0]
+    return means, row_norms(reported[1:].T)
 
 
 def column_ranges(problem: FormulaProblem) -> tuple[Floats, Floats]:

@@ -38,7 +38,11 @@ class Goodness:
     @property
     def is_centred(self) -> bool:
         """Whether R² compares the fit with the mean."""
-        return self.intercept or self.within is not None
+        return self.intercept or self.absorbs
+
+    @property
+    def absorbs(self) -> bool:
+        return self.within is not None
 
     @property
     def within_r_squared(self) -> float:

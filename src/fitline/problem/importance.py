@@ -25,6 +25,8 @@ def column_shares(
 ) -> dict[str, float]:
     """Each predictor column's share of the response's variation, the largest first.
 
+    Beside absorbed effects, that is the variation which they leave.
+
     The terms of a `shrunk` fit keep the shapes that it gave them. Refitting their coefficients
     would credit a spline or a category with what the penalty took away.
     """
@@ -46,6 +48,8 @@ def column_shares(
         fitted = np.sqrt(values.sum() * goodness.total_weight) / design.response_scale
         # The second is R² too for least squares, and stays positive where a robust fit's is not.
         explained = goodness.explained(centered=design.spans_constant)
+        if goodness.absorbs:
+            explained = goodness.within_r_squared
         values *= max(explained, (fitted / np.hypot(fitted, goodness.residual)) ** 2) / values.sum()
     shares = {name: float(values[places[name]]) for name in design.request.predictor_columns}
     # Rounding must not decide between twins.

@@ -30,6 +30,7 @@ class TermSpace:
         self._projection, self._design = projection, projection.problem.design
         self._aliased = projection.estimate.aliased
         self._fitted = projection.effects()
+        self._slopes = slice(int(projection.goodness.intercept), None)
         if projection.goodness.intercept:
             # The mean is in every model compared, and would only swamp the rest.
             self._fitted[0] = 0
@@ -75,7 +76,7 @@ class TermSpace:
         request, term_of = self._design.request, self._design.term_of
         groups = {i: np.flatnonzero(term_of == i) for i in range(len(request.terms))}
         groups = {i: columns for i, columns in groups.items() if len(columns)}
-        logs = _log_inflations(self._projection.reported_columns[1:], groups)
+        logs = _log_inflations(self._projection.reported_columns[self._slopes], groups)
         sizes = [len(columns) for columns in groups.values()]
         with np.errstate(over="ignore"):
             return {
@@ -92,7 +93,9 @@ class TermSpace:
             names = column_names(*request.terms[term]) if term >= 0 else []
             if len(names) == 1:
                 groups.setdefault(names[0], []).append(index)
-        logs = _log_inflations(self._working[1:], {n: np.array(at) for n, at in groups.items()})
+        logs = _log_inflations(
+            self._working[self._slopes], {n: np.array(at) for n, at in groups.items()}
+        )
         return {
             n: math.exp(log / len(at)) for (n, at), log in zip(groups.items(), logs, strict=True)
         }

@@ -21,6 +21,10 @@ from fitline.model.state import State
 from fitline.text.invocation import Invocation
 from fitline.text.wording import count, listing
 
+NO_CALCULATOR = (
+    "There is no calculator, since a prediction needs the effect of each absorbed level. Save the "
+    "model, and use fitline predict."
+)
 _MOST_NAMED, _LONGEST_NAMES = 3, 70
 
 
@@ -109,12 +113,18 @@ def sample_of(examination: Examination) -> Sample:
 def lone_number(state: State) -> str | None:
     """The predictor, if there is only one and it is numeric."""
     names = state.design.request.predictor_columns
-    return names[0] if len(names) == 1 and not state.design.column_levels else None
+    is_lone = len(names) == 1 and not state.design.column_levels and state.absorbed is None
+    return names[0] if is_lone else None
 
 
-def calculator_of(examination: Examination) -> Expression:
-    """It opens at typical values or, if those have no prediction, at a middling row."""
+def calculator_of(examination: Examination) -> Expression | None:
+    """It opens at typical values or, if those have no prediction, at a middling row.
+
+    A model with absorbed effects has none, as `NO_CALCULATOR` tells the reader.
+    """
     state, sample = examination.fit.state, sample_of(examination)
+    if state.absorbed is not None:
+        return None
     typical = predict_block(state, made_up_rows(state, [{}]), Ask()).values["prediction"][0]
     if not math.isnan(typical):
         return expression_of(state, state.record.level)

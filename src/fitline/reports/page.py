@@ -27,6 +27,7 @@ from fitline.plots.fits import DIAGNOSTICS
 from fitline.reports.answers import Answers, answer_table, caption_of, in_order
 from fitline.reports.columns import closer_looks, data_part, explore_used
 from fitline.reports.content import (
+    NO_CALCULATOR,
     calculator_of,
     effects_in,
     lone_number,
@@ -101,8 +102,9 @@ def model_page(examination: Examination, answers: Answers, command: str, name: s
         anova=_anova(examination),
         equation=summary.equation_text(state) if summary.has_short_equation(state) else "",
         expression=expression,
-        fields=_fields(examination, expression),
-        script_data=_for_script(expression),
+        no_calculator=NO_CALCULATOR,
+        fields=expression and _fields(examination, expression),
+        script_data=expression and _for_script(expression),
         slider=slider,
         predicted=state.design.what_is_predicted,
         notes=[note.text for note in state.record.notes],

@@ -8,7 +8,7 @@ from fitline.checks.examination import Examination
 from fitline.data.output import PathLike
 from fitline.data.writing.excel import new_workbook
 from fitline.reports.answers import Answers
-from fitline.reports.content import calculator_of
+from fitline.reports.content import NO_CALCULATOR, calculator_of
 from fitline.reports.workbook.charts import add_charts
 from fitline.reports.workbook.predict import write_calculator
 from fitline.reports.workbook.questions import write_answers
@@ -35,4 +35,7 @@ def write_workbook(
         if is_line(examination) and not cut_short(state):
             write_worked_line(book.sheet("Worked line"), examination)
         add_charts(book, summary, examination)
-        write_calculator(book, predict, state, calculator_of(examination))
+        if expression := calculator_of(examination):
+            write_calculator(book, predict, state, expression)
+        else:
+            predict.add(NO_CALCULATOR, style="quiet")

@@ -98,7 +98,7 @@ def _columns(examination: Examination, listed: Listed) -> Iterator[_Column]:
         dated = date_style(state, name)
         return _Column(title, (values + EPOCH if dated else values).tolist(), dated or style)
 
-    names = [*request.predictor_columns, *column_names(response), state.cleaning.weights]
+    names = [*request.input_columns, *column_names(response), state.cleaning.weights]
     for name in filter(None, dict.fromkeys(names)):
         column = block.columns[name]
         if isinstance(column, Labels):

@@ -100,13 +100,17 @@ def write_regression(sheet: Worksheet, examination: Examination) -> None:
         sheet.add(f"A dash is undefined: {uncertainty.reason}.", style="quiet")
     elif uncertainty.cov != "classical":
         sheet.add("F is the Wald test with those errors, not the ratio of the MS.", style="quiet")
-    if not goodness.intercept:
+    if goodness.absorbs:
+        sheet.add("The ANOVA is of the variation that the absorbed effects leave.", style="quiet")
+    if not goodness.is_centred:
         sheet.add("With no intercept, R Square and the total are about zero.", style="quiet")
 
 
 def _anova(state: State) -> list[list[Any]]:
     goodness, test = state.goodness, state.uncertainty.overall
     length = goodness.centered if goodness.intercept else goodness.uncentered
+    if goodness.within is not None:
+        length = goodness.within
     total, residual = length * length, goodness.residual * goodness.residual
     df, df_resid = len(state.estimate.kept) - goodness.intercept, goodness.df_resid or 0
     explained = max(total - residual, 0.0) if df else 0.0
