@@ -20,9 +20,13 @@ cells <- readBin(arguments[1], "double", file.size(arguments[1]) / 8)
 data <- setNames(as.data.frame(matrix(cells, ncol = length(names))), names)
 data[1:2] <- lapply(data[1:2], as.integer)
 fixest::setFixest_nthreads(0)
-fit <- function() fixest::feols(as.formula(arguments[2]), data, cluster = arguments[3], notes = FALSE)
+formula <- as.formula(arguments[2])
+fit <- function() fixest::feols(formula, data, cluster = arguments[3], notes = FALSE)
 seconds <- Inf
-for (run in 1:3) seconds <- min(seconds, system.time(model <- fit())[["elapsed"]])
+for (run in 1:3) {
+  seconds <- min(seconds, system.time(model <- fit())[["elapsed"]])
+  if (seconds > 8) break
+}
 cat(format(c(seconds, coef(model), fixest::se(model)), digits = 15))
 """
 

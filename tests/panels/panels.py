@@ -6,7 +6,9 @@ import polars as pl
 
 def noise(size, seed):
     """Uniform on -1 to 1, from a hash of the row number."""
-    mixed = (np.arange(size, dtype=np.uint64) + np.uint64(seed * 10**6)) * np.uint64(0x9E3779B97F4A7C15)
+    mixed = (np.arange(size, dtype=np.uint64) + np.uint64(seed * 10**6)) * np.uint64(
+        0x9E3779B97F4A7C15
+    )
     mixed = (mixed ^ (mixed >> np.uint64(31))) * np.uint64(0xBF58476D1CE4E5B9)
     return (mixed >> np.uint64(44)).astype(float) / 2**19 - 1
 
@@ -29,7 +31,13 @@ def panel(workers=120, years=6, firms=25, moving=0.3, reach=None, kept=1.0, isla
     z = noise(size, 6) + x / 2
     group = whole(size, 7, 3)
     y = 2 * x - z + group / 2 + 3 * skill + pay + year * year / 8 + noise(size, 8) * (1.5 + skill)
-    columns = {"y": y, "x": x, "z": z, "g": np.array(list("abc"))[group], "w": noise(size, 9) + 1.25}
+    columns = {
+        "y": y,
+        "x": x,
+        "z": z,
+        "g": np.array(list("abc"))[group],
+        "w": noise(size, 9) + 1.25,
+    }
     columns |= {"worker": worker + 1, "firm": firm + 1, "year": year + 2001, "town": worker // 2}
     return pl.DataFrame(columns).filter(noise(size, 10) < 2 * kept - 1)
 

@@ -31,7 +31,7 @@ def summarize(encoder: Encoder, block: Block, weights: str | None) -> Summary:
     levels = {name: tuple(sorted(own)) for name, own in counts.items()}
     if levels:
         encoder.request.check_width(levels)
-    declared = {name: column.levels for name, column in labels.items() if column.declared}
+    declared = {name: tuple(column.levels) for name, column in labels.items() if column.declared}
     if computed := {name: labels[name] for name in encoder.request.computed}:
         block = Block({**block.columns, **computed}, block.positions)
     return Summary(levels, declared, moments_of(encoder.encode(block, levels, weights)), counts)

@@ -84,6 +84,9 @@ def check_letter_case(levels: Mapping[str, Iterable[str]], options: FitOptions) 
 
 
 def letter_case_doubt(name: str, labels: Iterable[str]) -> str | None:
+    labels = list(labels)
+    if len(set(map(folded_label, labels))) == len(labels):
+        return None
     twins = defaultdict(list)
     for text in labels:
         twins[folded_label(text)].append(text)

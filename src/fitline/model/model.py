@@ -82,7 +82,7 @@ class Model(Result):
 
     @property
     def df_resid(self) -> int | None:
-        """Rows less estimated coefficients and absorbed effects; None unless the fit is least squares."""
+        """Rows less coefficients and absorbed effects; None unless the fit is least squares."""
         return self._state.goodness.df_resid
 
     @property

@@ -157,7 +157,7 @@ class Study:
 
     def problem(self, chosen: Mask | None = None, *, wide: bool = False) -> FormulaProblem:
         """Clean the chosen rows, learn the design from them, and sum them up."""
-        kind = WideProblem if wide else FormulaProblem
+        kind: type[FormulaProblem] = WideProblem if wide else FormulaProblem
         if self.binding.request.absorbed:
             # A plain fit does not wait for SciPy's sparse matrices to load.
             from fitline.problem.absorbed import AbsorbedProblem

@@ -72,7 +72,7 @@ class NormalEquations:
             return [np.zeros((len(self.weights[0]), 1))]
         if len(self.weights) == 2:
             of_largest, of_other = self._components[0]
-            return [of_largest[:, None] * 1.0, of_other[:, None] * -1.0]
+            return [of_largest[:, None].astype(float), -of_other[:, None].astype(float)]
         rng = np.random.default_rng(0)
         drawn = [rng.normal(size=(len(own), 1)) for own in self.weights]
         sums = [own[:, None] * effects for own, effects in zip(self.weights, drawn, strict=True)]

@@ -128,7 +128,7 @@ class ClusterDesign:
         variance = np.eye(plain.shape[1]) - hat - hat.mT + plain @ self._weighted_gram @ plain.mT
         values, vectors = np.linalg.eigh(variance)
         along, is_zero = vectors.mT @ weighted, values < LEVERAGE_SLACK
-        isolated = along[is_zero]
+        isolated = (vectors.mT @ plain)[is_zero]
         scales = np.where(is_zero, np.inf, values) ** -0.5
         return _Adjustment(
             vectors @ (scales[..., None] * along),

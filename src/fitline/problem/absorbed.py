@@ -15,20 +15,20 @@ from functools import cached_property, partial
 import numpy as np
 
 from fitline.data.blocks import Block, Kind
-from fitline.design.absorbed import FactorLevels
 from fitline.design.request import Request
 from fitline.numerics.absorbing import NormalEquations
 from fitline.numerics.factors import rounding_noise
 from fitline.numerics.moments import moments_of
 from fitline.numerics.rows import Rows
 from fitline.numerics.solver import Layout, Solved
-from fitline.numerics.types import Floats, Mask
+from fitline.numerics.types import Floats
 from fitline.problem.dataset import Dataset
 from fitline.problem.estimate import Estimate
 from fitline.problem.formula import FormulaProblem, Products
 from fitline.problem.goodness import Goodness
 from fitline.problem.level_effects import LevelEffects
-from fitline.problem.level_passes import find_levels, is_nested, level_sums, singleton_levels
+from fitline.problem.level_passes import is_nested, level_sums
+from fitline.problem.singletons import without_singletons
 from fitline.problem.within import Indicators, Within
 from fitline.text.errors import FitlineError
 from fitline.text.wording import count, listing, quoted
@@ -56,7 +56,7 @@ class AbsorbedProblem(FormulaProblem):
 
     @classmethod
     def of(cls, request: Request, dataset: Dataset) -> AbsorbedProblem:
-        dataset, factors = _without_singletons(request, dataset)
+        dataset, factors = without_singletons(dataset, request.absorbed)
         plain = FormulaProblem.of(request, dataset)
         _check_width(plain)
         within = Within(plain.encoding(), sorted(factors, key=len, reverse=True))
@@ -200,16 +200,16 @@ class AbsorbedProblem(FormulaProblem):
         nulls = self.equations.null_effects()
         if nulls is None:
             raise self._too_thin()
-        combinations = np.column_stack([estimate.residual(1.0), *_probes(estimate)])
+        probes = [estimate.probes] if len(estimate.aliased) else []
+        combinations = np.column_stack([estimate.residual(1.0), *probes])
+        factors = sorted(
+            self.within.factors, key=lambda f: self.design.request.absorbed.index(f.columns)
+        )
         tables = [
-            np.vstack([null.T, combinations[1:].T @ own])
-            for null, own in zip(nulls, self.within.effects, strict=True)
+            np.vstack([nulls[at].T, combinations[1:].T @ self.within.effects[at]])
+            for at in map(self.within.factors.index, factors)
         ]
         means = self.plain.moments.matrix()[0] / self.total_weight
-        by_name = {
-            f.columns: (f, table) for f, table in zip(self.within.factors, tables, strict=True)
-        }
-        factors, tables = zip(*map(by_name.get, self.design.request.absorbed), strict=True)  # type: ignore[assignment]
         centre = means[self.design.columns[estimate.kept]]
         return LevelEffects(factors, tables, float(means @ combinations[:, 0]), centre)
 
@@ -221,32 +221,8 @@ class AbsorbedProblem(FormulaProblem):
         """Columns beyond what the rows can identify are found to be dependent."""
 
 
-def _probes(estimate: Estimate) -> list[Floats]:
-    return [estimate.probes] if len(estimate.aliased) else []
-
-
 def _norms(problem: FormulaProblem) -> Floats:
     return np.sqrt(problem.moments.matrix().diagonal())
-
-
-def _without_singletons(request: Request, dataset: Dataset) -> tuple[Dataset, list[FactorLevels]]:
-    """A row that is alone in its level is fitted exactly, and tells nothing of the coefficients."""
-    dataset.sample  # noqa: B018  It refuses a table with no usable row.
-    factors, counts = find_levels(dataset, request.absorbed)
-    if all(own.min() > 1 for own in counts):
-        return dataset, factors
-    gone: list[Mask] = singleton_levels(dataset, factors)
-    if gone[0].all():
-        lonely = factors[int(np.argmax([(own == 1).sum() for own in counts]))]
-        raise FitlineError(
-            f"No rows are left to fit: each has an effect to itself, since {quoted(lonely.name)} "
-            f"has {count(len(lonely), 'level')} for {count(int(counts[0].sum()), 'row')}. Absorb "
-            "fewer or coarser factors."
-        )
-    pairs = list(zip(factors, gone, strict=True))
-    singletons = tuple(factor.take(own) for factor, own in pairs if own.any())
-    cleaning = replace(dataset.cleaning, singletons=singletons)
-    return replace(dataset, cleaning=cleaning), [factor.take(~own) for factor, own in pairs]
 
 
 def _check_width(plain: FormulaProblem) -> None:

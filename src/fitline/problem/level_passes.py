@@ -14,7 +14,7 @@ from fitline.data.blocks import Block
 from fitline.data.groups import Groups
 from fitline.design.absorbed import Crossing, FactorLevels
 from fitline.numerics.merging import by_key, by_place
-from fitline.numerics.types import Floats, Integers, Mask
+from fitline.numerics.types import Floats, Integers
 from fitline.problem.dataset import Dataset
 
 
@@ -59,7 +59,7 @@ def find_levels(
 def level_sums(
     dataset: Dataset,
     factors: Sequence[FactorLevels],
-    columns_of: Callable[[Block], Sequence[Floats]],
+    columns_of: Callable[[Block], Sequence[Any]],
     *,
     weights: str | None = None,
     paired: bool = False,
@@ -89,25 +89,6 @@ def level_sums(
 
     sums, pairs = dataset.reduce(summarize, by_place(by_place(operator.add), by_key()))
     return [own.total() for own in sums], pairs
-
-
-def singleton_levels(dataset: Dataset, factors: Sequence[FactorLevels]) -> list[Mask]:
-    """The levels that have no row left once every row that is alone in a level has gone.
-
-    Taking one out may leave another alone. Each level keeps the sums of its rows' codes, which
-    are the codes of its last row when it is down to one, so that one pass serves every round.
-    """
-    sums, _ = level_sums(dataset, factors, lambda block: [f.codes(block) for f in factors])
-    suspects = [np.flatnonzero(own[0] == 1) for own in sums]
-    while any(map(len, suspects)):
-        for f, own in enumerate(sums):
-            levels = np.unique(suspects[f])
-            rows, suspects[f] = own[:, levels[own[0, levels] == 1]], levels[:0]
-            for g, codes in enumerate(rows[1:].astype(np.intp)):
-                np.subtract.at(sums[g].T, codes, rows.T)
-                if g != f:
-                    suspects[g] = np.append(suspects[g], codes)
-    return [own[0] == 0 for own in sums]
 
 
 def is_nested(dataset: Dataset, factor: FactorLevels, column: str) -> bool:

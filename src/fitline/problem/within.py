@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
@@ -28,8 +29,9 @@ class Within:
 
     def less(self, effects: Sequence[Floats]) -> Within:
         """With further effects, of shape (levels, columns), taken off too."""
-        before = self.effects or [0.0] * len(effects)
-        added = [np.add(new.T, old, order="C") for new, old in zip(effects, before, strict=True)]
+        added = [np.array(new.T, order="C") for new in effects]
+        for total, old in zip(added, self.effects, strict=False):
+            total += old
         return replace(self, effects=added)
 
     def __call__(self, block: Block) -> Rows:
@@ -95,4 +97,4 @@ class Indicators:
 
     def _others(self, codes: Sequence[Integers]) -> Iterator[Floats]:
         for rows in zip(*self.tables, strict=True):
-            yield sum(row.take(own) for row, own in zip(rows, codes, strict=True))
+            yield reduce(np.add, map(np.take, rows, codes))

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
 
+from fitline.data.blocks import Labels
 from fitline.data.reading.margins import Section
 from fitline.data.sources.objects import Stored
 from fitline.numerics.parallel import map_in_order, merge_pairwise
@@ -24,11 +25,13 @@ class Chunk(NamedTuple):
     """Some rows of some columns, and the fraction of the table that is done after them.
 
     `rows` count from 0, and take in totals and whatever else may yet be left out.
+    `labels` has those of the columns that need no reading to be categories.
     """
 
     columns: Mapping[str, Stored]
     rows: range
     done: float = 1.0
+    labels: Mapping[str, Labels] = {}
 
 
 class ReadRequest(NamedTuple):

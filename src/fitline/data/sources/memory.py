@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fitline.data.blocks import Labels
 from fitline.data.reading.margins import END_ROWS, End, Section, section_of
 from fitline.data.reading.names import distinct_names, match_name
 from fitline.data.sources.container import HEAD_ROWS, Chunk, Container, ReadRequest
@@ -32,15 +33,26 @@ class Memory(Container):
         self.names, self.repeated = distinct_names(given.names)
         self._given = dict(zip(self.names, given.columns, strict=True))
         self._stored: dict[str, Stored] = {}
+        self._labels: dict[str, Labels] = {}
         self._index, self._rows = given.pandas_index, range(len(given.columns[0]))
 
     def _chunk(self, names: Sequence[str], rows: range) -> Chunk:
         for name in names:
             if name not in self._stored:
-                self._stored[name] = stored(self._given[name])
+                self._store(name)
         cut = slice(rows.start, rows.stop, rows.step)
         done = rows.stop / (len(self._rows) or 1)
-        return Chunk({name: self._stored[name][cut] for name in names}, rows, done)
+        labels = {name: self._labels[name][cut] for name in names if name in self._labels}
+        return Chunk({name: self._stored[name][cut] for name in names}, rows, done, labels)
+
+    def _store(self, name: str) -> None:
+        column = self._stored[name] = stored(self._given[name])
+        if not isinstance(column, np.ndarray):
+            from fitline.data.sources.text import declared_labels
+
+            # Polars copies all of an Enum's levels for each question to a block of it.
+            if labels := declared_labels(column):
+                self._labels[name] = labels
 
     def head(self, names: Sequence[str]) -> list[Chunk]:
         return [self._chunk(names, self._rows[:HEAD_ROWS])]

@@ -79,9 +79,12 @@ class Parser:
         return ReadRequest(list(self.wanted), numeric, decimal)
 
     def __call__(self, chunk: Chunk) -> Parsed:
-        return Parsed.of(
-            chunk, {name: self.read(name, chunk.columns[name]) for name in self.wanted}
-        )
+        return Parsed.of(chunk, {name: self._reading(name, chunk) for name in self.wanted})
+
+    def _reading(self, name: str, chunk: Chunk) -> Reading:
+        if name in chunk.labels and self.wanted[name] in (Kind.LABEL, Kind.CODE):
+            return Reading(_without(self.spellings[name].markers, chunk.labels[name]))
+        return self.read(name, chunk.columns[name])
 
     def read(self, name: str, cells: Stored) -> Reading:
         kind, spelling = self.wanted[name], self.spellings[name]
@@ -91,7 +94,9 @@ class Parser:
 
             assert not isinstance(cells, np.ndarray)
             # Polars would take a name such as "*" or "^x$" for a pattern.
-            reading = read_text(name, cells.alias(""), kind, spelling, self.hint)
+            reading = read_text(
+                name, cells.alias(""), kind, spelling, self.hint, counting=name in self.uncounted
+            )
         elif is_category:
             reading = Reading(_without(spelling.markers, _typed_labels(cells)))
         else:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from fitline.data.blocks import Labels
+from fitline.data.numerals import Numerals
 from fitline.data.sources.container import Chunk, Container, Progress, Result
 from fitline.data.sources.parsing import Parsed, Parser
 from fitline.numerics.parallel import map_in_order, merge_pairwise
@@ -32,7 +33,7 @@ class _Kept:
         """Keep a chunk, unless the whole would be too large."""
         for column in parsed.block.columns.values():
             self.size += 8 * len(parsed.block)
-            if isinstance(column, Labels):
+            if isinstance(column, Labels) and not isinstance(column.levels, Numerals):
                 self.size += _BYTES_PER_LABEL * len(column.levels) + sum(map(len, column.levels))
         self.chunks.append(parsed)
         return self.size <= KEPT_BYTES * (parsed.done or 1)

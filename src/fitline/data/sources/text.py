@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from functools import lru_cache
 
 import numpy as np
 import polars as pl
 
 from fitline.data.blocks import Kind, Labels, number_label
+from fitline.data.numerals import MANY_LEVELS, NUMERAL, Numerals, ranked
 from fitline.data.reading.cells import Style, tidied
 from fitline.data.reading.census import Census, census_of, census_of_words
 from fitline.data.reading.hint import Hint
@@ -27,7 +27,10 @@ _LONG_INTEGER = re.compile(r"\+?(-?)0*([1-9][0-9]{15,})(?:\.0+)?")
 _PADDED_CODE = re.compile(r"0[0-9]+(?:\.[0-9]+)?|[0-9]+\.[0-9]*[1-9]0+")
 
 
-def read_text(name: str, column: pl.Series, kind: Kind, spelling: Spelling, hint: Hint) -> Reading:
+def read_text(
+    name: str, column: pl.Series, kind: Kind, spelling: Spelling, hint: Hint, *, counting: bool
+) -> Reading:
+    """With `counting`, categories come with their census."""
     text = unmixed(column)[0]
     if text.dtype.is_nested() or text.dtype in (pl.Binary, pl.Object):
         rows = text.is_not_null().arg_true().to_numpy()
@@ -35,9 +38,9 @@ def read_text(name: str, column: pl.Series, kind: Kind, spelling: Spelling, hint
         cells = np.fromiter(text.to_list(), object, len(text))
         return Reading(nothing, [faults.nested(name, rows, cells)] if len(rows) else [])
     if kind is Kind.LABEL or (kind is Kind.CODE and not holds_text(column)):
-        return _labels(column, spelling)
+        return _labels(column, spelling, counting)
     if kind is Kind.CODE:
-        return _codes(name, column, spelling)
+        return _codes(name, column, spelling, counting)
     values, found = _values(column, kind, spelling), []
     if len(values.doubtful):
         found.append(faults.doubtful(name, kind, values.doubtful, text))
@@ -46,21 +49,20 @@ def read_text(name: str, column: pl.Series, kind: Kind, spelling: Spelling, hint
     return Reading(values.numbers, found)
 
 
-def _labels(column: pl.Series, spelling: Spelling) -> Reading:
+def _labels(column: pl.Series, spelling: Spelling, counting: bool) -> Reading:
     codes, levels = factorized(unmixed(column)[0])
-    written, declared = tuple(levels.to_list()), isinstance(column.dtype, pl.Enum)
+    declared = isinstance(column.dtype, pl.Enum)
     # Whoever made a categorical has said what its labels are.
     markers = spelling.markers | (spelling.label_markers if holds_text(column) else frozenset())
-    if declared and _are_tidy(written) and markers.isdisjoint(written):
-        return Reading(Labels(codes, written, declared))
-    texts = [None if label in markers else label for label in map(tidied, written)]
-    return Reading(merged(codes, texts, declared), census=_census(column, codes, levels, spelling))
+    census = _census(column, codes, levels) if counting else None
+    if len(levels) > MANY_LEVELS and _are_plain(levels, markers):
+        return Reading(Labels(codes, tuple(levels.to_list()), declared), census=census)
+    texts = [None if label in markers else label for label in map(tidied, levels.to_list())]
+    return Reading(merged(codes, texts, declared), census=census)
 
 
-def _census(
-    column: pl.Series, codes: Integers, levels: pl.Series, spelling: Spelling
-) -> Census | None:
-    if spelling.is_final or column.dtype != pl.String:
+def _census(column: pl.Series, codes: Integers, levels: pl.Series) -> Census | None:
+    if column.dtype != pl.String:
         return None
     words = census_of_words(levels.to_list(), len(column) - column.null_count())
     return words or census_of(
@@ -68,10 +70,30 @@ def _census(
     )
 
 
-@lru_cache(maxsize=16)
-def _are_tidy(levels: tuple[str, ...]) -> bool:
-    """A categorical has the same levels in every block."""
-    return all(level and tidied(level) == level for level in levels)
+def declared_labels(column: pl.Series) -> Labels | None:
+    """An Enum's own codes and levels; None if those need tidying, or it is no Enum."""
+    if not isinstance(column.dtype, pl.Enum):
+        return None
+    codes, levels = factorized(column)
+    numbers = _many_numerals(levels)
+    if numbers is not None and (numbers[1:] > numbers[:-1]).all():
+        return Labels(codes, Numerals(numbers), declared=True)
+    written = tuple(levels.to_list())
+    is_tidy = _are_plain(levels, frozenset()) or all(
+        level and tidied(level) == level for level in written
+    )
+    return Labels(codes, written, declared=True) if is_tidy else None
+
+
+def _are_plain(levels: pl.Series, markers: frozenset[str]) -> bool:
+    """Whether all are ASCII with no padding, and none means a missing value."""
+    return levels.str.contains("^[!-~]([ -~]*[!-~])?$").all() and not levels.is_in(markers).any()
+
+
+def _many_numerals(levels: pl.Series) -> Integers | None:
+    if len(levels) <= MANY_LEVELS or not levels.str.contains(f"^({NUMERAL})$").all():
+        return None
+    return levels.cast(pl.Int64).to_numpy()
 
 
 def _values(column: pl.Series, kind: Kind, spelling: Spelling) -> Values:
@@ -89,11 +111,15 @@ def _values(column: pl.Series, kind: Kind, spelling: Spelling) -> Values:
     return values
 
 
-def _codes(name: str, column: pl.Series, spelling: Spelling) -> Reading:
+def _codes(name: str, column: pl.Series, spelling: Spelling, counting: bool) -> Reading:
     """Give each distinct number or date one label, however it is spelled."""
     text, stored = unmixed(column)
     codes, levels = factorized(text)
-    census = _census(column, codes, levels, spelling)
+    census = _census(column, codes, levels) if counting else None
+    is_plain = spelling.style is Style.NUMBER and not (spelling.markers or spelling.missing_codes)
+    if is_plain and stored is None and (whole := _many_numerals(levels)) is not None:
+        ranks, distinct = ranked(whole)
+        return Reading(Labels(np.append(ranks, -1)[codes], Numerals(distinct)), census=census)
     written = [tidied(level) for level in levels.to_list()]
     if stored is not None:
         present = np.flatnonzero(codes >= 0)
