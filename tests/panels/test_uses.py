@@ -112,6 +112,31 @@ def test_a_row_that_the_effects_do_not_cover_gets_a_note_and_no_number(factors):
     ]
 
 
+@pytest.mark.parametrize("terms", ["x", "x * town"])
+def test_the_effects_complete_the_equation(terms):
+    table = PANELS["balanced"]
+    model = fitline.fit(f"y ~ {terms} | year + worker", table)
+    effects = {(factor, level): value for factor, level, value in model.absorbed_effects().rows()}
+    by_hand = [
+        (model.coef["x"] + model.coef.get("x:town", 0) * town) * x
+        + effects["worker", str(worker)]
+        + effects["year", str(year)]
+        for x, town, worker, year in table.select("x", "town", "worker", "year").rows()
+    ]
+    plain = fitline.fit(f"y ~ {terms} + C(year) + C(worker)", table)
+    assert by_hand == pytest.approx(plain.predict(table)["prediction"].to_list(), abs=1e-9)
+
+
+def test_a_sound_short_panel_raises_no_warning():
+    rng = np.random.default_rng(0)
+    worker, year = np.divmod(np.arange(900), 3)
+    x, school = rng.normal(size=900), worker % 5
+    y = x + rng.normal(size=300)[worker] * 3 + year + rng.normal(size=900)
+    table = {"y": y, "x": x, "school": school, "worker": worker, "year": year}
+    findings = fitline.analyze("y ~ x + school | worker + year", table).findings
+    assert [(f.check, f.severity) for f in findings] == [("collinearity", "note")]
+
+
 def test_held_out_rows_are_scored_with_their_effects():
     absorbed, plain = (
         fitline.fit(formula, panel(workers=30, years=12), test_size=0.2, cluster="worker")

@@ -110,10 +110,15 @@ def why_no_inflation(state: State, space: TermSpace | None) -> str | None:
 def _collinearity(state: State, space: TermSpace | None) -> Check:
     if len(aliased := state.estimate.aliased):
         names = [state.design.names[index] for index in sorted(aliased)]
-        others = "the absorbed effects and other terms" if state.absorbed else "the other terms"
-        return Check("passed", "an exact dependency", {"aliased": names}).found(
+        check = Check("passed", "an exact dependency", {"aliased": names})
+        if state.absorbed is not None and not state.estimate.mix.any():
+            seen = f"The absorbed effects determine {listing(names)}."
+            matters = "Such a term gets no coefficient, and takes nothing from the others."
+            advice = "To estimate it, absorb only factors within whose levels it varies."
+            return check.found("collinearity", seen, matters, advice, serious=False)
+        return check.found(
             "collinearity",
-            f"The data cannot separate {listing(names)} from {others}.",
+            f"The data cannot separate {listing(names)} from the other terms.",
             "Their effect is credited to the terms they depend on, which the notes name.",
             _SEPARATE,
         )

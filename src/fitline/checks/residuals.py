@@ -147,8 +147,11 @@ class ResidualPass:
         unit = scale or (goodness.residual or goodness.uncentered) / root_weight or 1.0
         centred = state.design.spans_constant
         total = goodness.centered if centred else goodness.uncentered
+        explained = goodness.explained(centered=centred)
+        if goodness.within is not None:
+            total, explained = goodness.within, goodness.within_r_squared
         # A resistant fit may leave more than the total, and any scale will do for u.
-        spread = total * math.sqrt(abs(np.nan_to_num(goodness.explained(centered=centred))))
+        spread = total * math.sqrt(abs(np.nan_to_num(explained)))
         weight = solution.row_columns.get("weight")
         numeric = [name for name in state.design.request.predictor_columns if name in state.extents]
         size = goodness.n_obs

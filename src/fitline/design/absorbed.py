@@ -77,6 +77,10 @@ class FactorLevels:
     def __len__(self) -> int:
         return len(self.keys[0].codes)
 
+    def labels(self) -> list[str]:
+        parts = (map(key.levels.__getitem__, key.codes.tolist()) for key in self.keys)
+        return list(map("^".join, zip(*parts, strict=True)))
+
     def texts(self) -> dict[str, Iterable[str]]:
         """The labels in use in each column, unless they are numerals. Each can be read once."""
         return {

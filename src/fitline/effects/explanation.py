@@ -83,6 +83,8 @@ def _ranking(state: State, importance: dict[str, float], tangled: list[str]) -> 
             "predictors that matter most are" if leaders[1:] else "predictor that matters most is"
         )
         text = f"The {verb} {listing(leaders)}."
+    if len(tangled) > 1 and state.absorbed is not None:
+        return f"{text} The data cannot show the effect of {listing(tangled, last='or')} alone.".strip()
     if len(tangled) > 1:
         return f"{text} The data cannot tell apart the effects of {listing(tangled)}.".strip()
     return f"{text} The data cannot show the effect of {tangled[0]}.".strip() if tangled else text

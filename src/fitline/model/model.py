@@ -22,7 +22,7 @@ from fitline.numerics.cluster import is_dask
 from fitline.numerics.distributions import FTest
 from fitline.text.arguments import check_level
 from fitline.text.display import Section
-from fitline.text.errors import warn_about
+from fitline.text.errors import FitlineError, warn_about
 from fitline.text.result import Result
 
 if TYPE_CHECKING:
@@ -174,6 +174,23 @@ class Model(Result):
         columns = self._state.coefficient_columns(self._level(level))
         terms = self._state.design.names
         return keyed_table({"term": terms, **columns}, pandas=self._state.record.pandas)
+
+    def absorbed_effects(self) -> Any:
+        """The effect of each level of the factors after the formula's `|`.
+
+        With the coefficients they give the predictions, as `equation` shows. The largest factor
+        takes the constant, so only differences between levels that rows connect have a meaning.
+
+        Returns
+        -------
+        DataFrame
+            `factor`, `level` and `estimate`.
+        """
+        if self._state.absorbed is None:
+            raise FitlineError(
+                "The model absorbs no effects. Name factors after a |: y ~ x | firm."
+            )
+        return plain_table(self._state.absorbed.columns(), pandas=self._state.record.pandas)
 
     def covariance(self) -> Any:
         """The covariance matrix of the coefficients, as a NumPy array in the order of `coef`."""

@@ -16,7 +16,7 @@ from scipy import sparse
 from scipy.linalg import cho_solve_banded, lapack
 from scipy.sparse.csgraph import connected_components, reverse_cuthill_mckee
 
-from fitline.numerics.conjugate_gradients import Operator, conjugate_gradients
+from fitline.numerics.conjugate_gradients import Approximation, Operator, conjugate_gradients
 from fitline.numerics.factors import invert_upper
 from fitline.numerics.types import Floats, Integers
 
@@ -47,17 +47,17 @@ class NormalEquations:
         """Exact for two factors, or for few levels. Otherwise it may be too high."""
         return len(self.weights[0]) + (self._size if self._root is None else self._root.shape[1])
 
-    def solve(self, sums: Sequence[Floats], goals: Floats) -> list[Floats] | None:
-        """Effects from each level's weighted sums, or None if they cannot be had accurately.
+    def solve(self, sums: Sequence[Floats], goals: Floats) -> tuple[list[Floats], Floats]:
+        """Effects from each level's weighted sums, and their errors, which may miss the `goals`.
 
-        `goals` bound the weighted norm, over the rows, of each column's error.
+        A column's error is the weighted norm, over the rows, of what its effects get wrong.
         """
         means = sums[0] / self.weights[0][:, None]
         if not self._size:
-            return [means, *map(np.zeros_like, sums[1:])]
+            return [means, *map(np.zeros_like, sums[1:])], 0 * goals
         right = np.concatenate([own[free] for own, free in zip(sums[1:], self._free, strict=True)])
-        found = self._solve_complement(right - self._cross.T @ means, goals)
-        return None if found is None else self._with_largest(means, found)
+        found, errors = self._solve_complement(right - self._cross.T @ means, goals)
+        return self._with_largest(means, found), errors
 
     def basis(self) -> list[Floats] | None:
         """Effects whose columns are orthonormal, and span what the others add to the largest."""
@@ -79,8 +79,9 @@ class NormalEquations:
         for (f, g), pair in self._pairs.items():
             sums[f] += pair @ drawn[g]
             sums[g] += pair.T @ drawn[f]
-        found = self.solve(sums, np.array([1e-12 * np.sqrt(self.weights[0].sum())]))
-        return found and [a - b for a, b in zip(drawn, found, strict=True)]
+        norm = np.sqrt(self.weights[0].sum(keepdims=True))
+        found, error = self.solve(sums, 1e-12 * norm)
+        return None if error > 1e-9 * norm else [a - b for a, b in zip(drawn, found, strict=True)]
 
     def _free_levels(self, f: int) -> Integers:
         """All but one in each connected set; none, if a finer factor implies this one."""
@@ -144,7 +145,7 @@ class NormalEquations:
         root[pivots[:rank] - 1] = invert_upper(np.triu(upper[:rank, :rank]))
         return root * scales[:, None]
 
-    def _solve_complement(self, right: Floats, goals: Floats) -> Floats | None:
+    def _solve_complement(self, right: Floats, goals: Floats) -> Approximation:
         if (root := self._root) is not None:
             return conjugate_gradients(
                 self._dense.__matmul__, lambda r: root @ (root.T @ r), right, goals, _QUICK_STEPS
@@ -158,7 +159,7 @@ class NormalEquations:
         diagonal = np.maximum(diagonal, 1e-15 * np.abs(own.diagonal()) + 1e-300)[:, None]
         if "_by_factor" not in self.__dict__:
             found = conjugate_gradients(times, lambda r: r / diagonal, right, goals, _QUICK_STEPS)
-            if found is not None:
+            if (found.errors <= goals).all():
                 return found
 
         def precondition(residual: Floats) -> Floats:

@@ -158,6 +158,8 @@ def _why_not(examination: Examination, kind: str) -> str | None:
     state = examination.fit.state
     if kind in ("fit", "coefficients", "effects") and not slope_count(state):
         return "it has no predictor"
+    if kind == "fit" and state.absorbed is not None:
+        return 'each absorbed level has a line of its own. Ask for "effects" or "actual"'
     if kind == "fit" and fit_columns(state) is None:
         return 'it has too many predictors for one picture. Ask for "effects" or "actual"'
     if kind in DIAGNOSTICS[1:] and (reason := state.goodness.why_no_inference):

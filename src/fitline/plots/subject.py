@@ -173,8 +173,6 @@ def slope_count(state: State) -> int:
 
 def fit_columns(state: State) -> tuple[str, str | None] | None:
     """The predictor along the axis and the one that colours, if two can show the whole model."""
-    if state.absorbed is not None:
-        return None
     levels = state.design.levels
     names = sorted(predictors_of(state), key=lambda name: name in levels)
     if len(names) == 2 and names[0] not in levels and can_color(state, names[1]):

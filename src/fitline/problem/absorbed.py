@@ -33,10 +33,11 @@ from fitline.problem.within import Indicators, Within
 from fitline.text.errors import FitlineError
 from fitline.text.wording import count, listing, quoted
 
-# As shares of a column's norm: what a solve may leave, and what rounding adds to that.
-_GOAL, _SOLVE_ROUNDING, _ROW_ROUNDING = 1e-12, 1e-13, 4e-15
-# The share of any combination of the columns that may be error, if a second solve is to be saved.
-_TOLERANCE = 1e-10
+# As shares of a column's norm: what a solve aims to leave, what it may, and what rounding adds.
+_GOAL, _TOLERANCE = 1e-12, 1e-10
+_SOLVE_ROUNDING, _ROW_ROUNDING = 1e-13, 4e-15
+_MOST_SOLVES = 4
+# With fewer rows, a second solve costs nothing that anyone would notice.
 _SMALL_ROWS = 5000
 _MOST_CELLS = 1000
 _MOST_LEVERAGE_WORK = 10**9
@@ -64,33 +65,39 @@ class AbsorbedProblem(FormulaProblem):
         sums, pairs = level_sums(
             plain.dataset, within.factors, within.columns, weights=weights, paired=True
         )
-        start = cls(
+        problem = cls(
             **{field.name: getattr(plain, field.name) for field in fields(plain)},
             plain=plain,
             equations=NormalEquations([own[0] for own in sums], pairs),
             within=within,
             errors=np.zeros(plain.design.width),
         )
-        problem = start._less_effects(sums)
-        if problem.row_count <= _SMALL_ROWS or not problem._is_accurate():
-            # What is left of a column is now small, and so is the error of a second solve.
+        for solves in range(1, _MOST_SOLVES + 1):
+            problem, converged = problem._less_effects(sums)
+            is_final = solves > 1 or (problem.row_count > _SMALL_ROWS and problem._is_accurate())
+            if converged and is_final:
+                return problem._without_noise()
+            # What is left of a column is now small, and so is the error of a further solve.
             columns = problem.within.columns
             sums, _ = level_sums(plain.dataset, within.factors, columns, weights=weights)
-            problem = problem._less_effects(sums)
-        return problem._without_noise()
+        raise problem._too_thin()
 
-    def _less_effects(self, sums: list[Floats]) -> AbsorbedProblem:
+    def _less_effects(self, sums: list[Floats]) -> tuple[AbsorbedProblem, bool]:
+        """With whether the solve met its tolerance."""
         norms = _norms(self)[1:]
-        effects = self.equations.solve([own[1:].T for own in sums], _GOAL * norms)
-        if effects is None:
-            raise self._too_thin()
-        weights = self.equations.weights
-        sizes = sum(np.sqrt(w @ own**2) for w, own in zip(weights, effects, strict=True))
-        errors = np.append(0, _GOAL * norms + _SOLVE_ROUNDING * sizes)
+        effects, left = self.equations.solve([own[1:].T for own in sums], _GOAL * norms)
         within = self.within.less(effects)
+        total_sizes = self._sizes([own.T for own in within.effects])
+        floor = _ROW_ROUNDING * (_norms(self.plain)[1:] + total_sizes)
+        errors = np.append(0, left + _SOLVE_ROUNDING * self._sizes(effects) + floor)
         moments = self.dataset.reduce(lambda block: moments_of(within(block)), operator.add)
-        errors += _ROW_ROUNDING * (_norms(self.plain) + np.append(0, sizes))
-        return replace(self, within=within, moments=moments, errors=errors)
+        converged = bool((left <= _TOLERANCE * norms + floor).all())
+        return replace(self, within=within, moments=moments, errors=errors), converged
+
+    def _sizes(self, effects: Sequence[Floats]) -> Floats:
+        """The weighted norm of each column's effects, summed over the factors."""
+        pairs = zip(self.equations.weights, effects, strict=True)
+        return np.add.reduce([np.sqrt(np.einsum("i,ij,ij->j", w, own, own)) for w, own in pairs])
 
     def _too_thin(self) -> FitlineError:
         names = listing([factor.name for factor in self.within.factors])
@@ -179,6 +186,12 @@ class AbsorbedProblem(FormulaProblem):
             return partial(self.indicators.with_leverage, self.within)
         return self.within
 
+    def solve(self) -> Solved:
+        solved, columns = super().solve(), self.layout.predictors
+        kept = columns[solved.factor.kept]
+        shares = self.errors[kept] / solved.factor.upper.diagonal()
+        return replace(solved, error=float(shares.max(initial=solved.error)))
+
     def centring(self) -> Callable[[Rows], Floats]:
         scale = self.design.response_scale
         return lambda rows: rows.columns[-1] / scale
@@ -200,18 +213,9 @@ class AbsorbedProblem(FormulaProblem):
         nulls = self.equations.null_effects()
         if nulls is None:
             raise self._too_thin()
-        probes = [estimate.probes] if len(estimate.aliased) else []
-        combinations = np.column_stack([estimate.residual(1.0), *probes])
-        factors = sorted(
-            self.within.factors, key=lambda f: self.design.request.absorbed.index(f.columns)
-        )
-        tables = [
-            np.vstack([nulls[at].T, combinations[1:].T @ self.within.effects[at]])
-            for at in map(self.within.factors.index, factors)
-        ]
         means = self.plain.moments.matrix()[0] / self.total_weight
-        centre = means[self.design.columns[estimate.kept]]
-        return LevelEffects(factors, tables, float(means @ combinations[:, 0]), centre)
+        row = self.dataset.sample.take(np.arange(1))
+        return LevelEffects.of(estimate, self.within, nulls, means, row)
 
     def goodness(self, rss: float, df_resid: int | None = None, *, exact: bool = False) -> Goodness:
         within = math.sqrt(self.products.squares[-1]) / self.design.response_scale

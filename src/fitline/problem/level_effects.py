@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from fitline.data.blocks import Block
 from fitline.design.absorbed import FactorLevels
 from fitline.numerics.types import Floats, Integers, Mask
+from fitline.problem.estimate import Estimate
+from fitline.problem.within import Within
 
 # The first row of a table is of order one, so this is far above its rounding.
 _CONNECTED = 1e-6
@@ -29,10 +32,10 @@ class LevelEffects:
 
     Attributes
     ----------
-    tables : for each factor, an array of shape (2 or 4, levels)
+    tables : for each factor, an array of shape (3 or 5, levels)
         The first row sums to zero over a combination of levels if the training rows identify
-        that. The second holds the effects. With aliased coefficients, the others hold the
-        effects in `Estimate.probes`.
+        that. The second holds the effects, and the third those that go with the reported
+        coefficients. With aliased coefficients, the others hold the effects in `Estimate.probes`.
     average : float
         Of the training rows' effects.
     centre : array of shape (rank,)
@@ -44,10 +47,53 @@ class LevelEffects:
     average: float
     centre: Floats
 
+    @classmethod
+    def of(
+        cls, estimate: Estimate, within: Within, nulls: Sequence[Floats], means: Floats, row: Block
+    ) -> LevelEffects:
+        """`means` are those of the layout's columns, and `row` is any one training row."""
+        design, residual = estimate.design, estimate.residual(1.0)
+        reported, constant = _as_reported(estimate, row)
+        probes = [estimate.probes] if len(estimate.aliased) else []
+        combinations = np.column_stack([residual, reported, *probes])[1:].T
+        tables = {
+            factor: np.vstack([null.T, combinations @ effects])
+            for factor, null, effects in zip(within.factors, nulls, within.effects, strict=True)
+        }
+        tables[within.factors[0]][2] += constant
+        factors = sorted(tables, key=lambda factor: design.request.absorbed.index(factor.columns))
+        centre = means[design.columns[estimate.kept]]
+        return cls(factors, [tables[f] for f in factors], float(means @ residual), centre)
+
     @property
     def sizes(self) -> dict[str, int]:
         return {factor.name: len(factor) for factor in self.factors}
 
+    def columns(self) -> dict[str, Any]:
+        """As a table, with the effects that complete the fitted equation."""
+        return {
+            "factor": [factor.name for factor in self.factors for _ in range(len(factor))],
+            "level": [level for factor in self.factors for level in factor.labels()],
+            "estimate": np.concatenate([table[2] for table in self.tables]),
+        }
+
     def of_rows(self, codes: Sequence[Integers]) -> RowEffects:
         total = np.add.reduce([t[:, own] for t, own in zip(self.tables, codes, strict=True)])
-        return RowEffects(total[1], np.abs(total[0]) < _CONNECTED, total[2:].T)
+        return RowEffects(total[1], np.abs(total[0]) < _CONNECTED, total[3:].T)
+
+
+def _as_reported(estimate: Estimate, row: Block) -> tuple[Floats, float]:
+    """The response less the reported terms: as a combination of the layout, and a constant."""
+    design, coef = estimate.design, np.nan_to_num(estimate.coefficients())
+    working = np.zeros(len(coef))
+    working[estimate.kept] = estimate.working
+    if len(estimate.aliased):
+        from scipy.sparse.linalg import spsolve
+
+        # A shift can put weight on an aliased column, which the reported effects then carry.
+        working = spsolve(design.transform, coef)
+    combination = estimate.residual(1.0)
+    combination[design.columns] = -working
+    with np.errstate(all="ignore"):
+        gap = design.matrix(row) @ working - design.as_reported().matrix(row) @ coef
+    return combination, estimate.level + float(gap[0])
