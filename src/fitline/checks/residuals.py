@@ -15,6 +15,7 @@ from fitline.data.blocks import Block, Kind, joined_blocks
 from fitline.data.sources.base import Wanted
 from fitline.design.formula.syntax import column_names
 from fitline.model.fit import Fit
+from fitline.numerics.draws import lots_of
 from fitline.numerics.normality import MOST_VALUES
 from fitline.numerics.rows import Rows
 from fitline.numerics.sandwich import LEVERAGE_SLACK, Scorer
@@ -115,7 +116,7 @@ class ResidualSums:
 class ResidualPass:
     """Everything that the pass needs, small enough to send to a worker.
 
-    `has_room` says that there are more rows than coefficients. `time` puts the residuals in
+    `has_room` says that least squares could fit the same columns. `time` puts the residuals in
     order and `date` gives their seasons; either may be a column that the model does not use.
     """
 
@@ -155,6 +156,7 @@ class ResidualPass:
         weight = solution.row_columns.get("weight")
         numeric = [name for name in state.design.request.predictor_columns if name in state.extents]
         size = goodness.n_obs
+        has_room = size > state.rank and not state.design.request.shrunk
         return cls(
             encode=fit.problem.encoding(leverage=True),
             centred_response=fit.problem.centring(),
@@ -165,10 +167,10 @@ class ResidualPass:
             has_scale=bool(scale),
             has_leverage=has_leverage,
             fitted_deviation=spread / root_weight if spread > 1e-7 * total else math.inf,
-            next_powers=next_powers(fit.problem),
+            next_powers=next_powers(fit.problem) if has_room else [],
             sampling_rate=1.0 if size <= MOST_VALUES else 0.9 * MOST_VALUES / size,
             ranged=numeric if len(numeric) <= _MOST_RANGED_COLUMNS else [],
-            has_room=size > state.rank,
+            has_room=has_room,
             resistance=None if weight is None else weight.of,
             wanted=state.cleaning.wanted,
             time=state.cleaning.time,
@@ -223,7 +225,9 @@ class ResidualPass:
             ends=(*r[:1], *r[-1:]),
             series=None if self.time is None else Series.of(block.times(self.time), r),
             isolated=int(np.count_nonzero(figures.leverage > 1 - LEVERAGE_SLACK)),
-            sample=self._thinned(Sample(block, figures, self._drawn(figures.positions))),
+            sample=self._thinned(
+                Sample(block, figures, lots_of(figures.positions) < self.sampling_rate)
+            ),
             figures=[figures] if keep_rows else [],
         )
 
@@ -258,12 +262,6 @@ class ResidualPass:
             np.minimum(leverage, 1) if self.has_leverage else undefined,
         )
         return figures, scaled
-
-    def _drawn(self, positions: Integers) -> np.ndarray:
-        """By a hash of the position, so that the draw does not depend on the blocks."""
-        mixed = (positions.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
-        mixed = (mixed ^ (mixed >> np.uint64(31))) * np.uint64(0xBF58476D1CE4E5B9)
-        return (mixed >> np.uint64(11)) < np.uint64(self.sampling_rate * 2**53)
 
     def _thinned(self, sample: Sample) -> Sample:
         """Keep the random rows and the extremes. The result never shares the caller's arrays."""

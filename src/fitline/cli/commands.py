@@ -25,7 +25,8 @@ Group = Mapping[str, tuple[Any, str, str]]
 _ARGUMENTS = {
     "model": "MODEL is a file written by fit --save.",
     "data": "DATA is a CSV, TSV, xlsx or Parquet file, a glob, or - for standard input.",
-    "formula": 'FORMULA is in quotes, such as "y ~ a + b", or "y ~ ." for all other columns.',
+    "formula": 'FORMULA is in quotes, such as "y ~ a + b", or "y ~ ." for all other columns. '
+    "The response alone, y, finds the model.",
     "formulas": "FORMULAS are each in quotes, and have the same left side.",
 }
 
@@ -48,7 +49,11 @@ def command(*groups: Group) -> Callable[[Callable[..., None]], click.Command]:
         own = inspect.signature(function).parameters
         arguments = [name for name in own if name in _ARGUMENTS]
         parameters: list[click.Parameter] = [
-            click.Argument([name], nargs=-1 if name == "formulas" else 1, required=True)
+            click.Argument(
+                [name],
+                nargs=-1 if name == "formulas" else 1,
+                required=own[name].default is inspect.Parameter.empty,
+            )
             for name in arguments
         ]
         for name, (kind, placeholder, text) in (item for g in groups for item in g.items()):

@@ -77,7 +77,9 @@ class Request:
     """A formula whose names are the table's own. `kinds` covers the columns that it uses.
 
     `offsets` are expressions that enter with a coefficient of one: the terms are fitted to the
-    response less their sum. `absorbed` factors span the constant, so there is then no `intercept`.
+    response less their sum. If `shrunk`, a penalty pulls the levels of each category towards zero:
+    none is a baseline, and an unknown one has no effect. `absorbed` factors span the constant, so
+    there is then no `intercept`.
     """
 
     response: Node
@@ -85,6 +87,7 @@ class Request:
     intercept: bool
     kinds: Mapping[str, Kind]
     offsets: tuple[Node, ...] = ()
+    shrunk: bool = False
     absorbed: tuple[Crossing, ...] = ()
 
     @classmethod
@@ -109,9 +112,8 @@ class Request:
                     )
                 case _:
                     fitted.append(term)
-        return cls(
-            response, tuple(fitted), intercept and not absorbed, kinds, tuple(offsets), absorbed
-        )
+        intercept = intercept and not absorbed
+        return cls(response, tuple(fitted), intercept, kinds, tuple(offsets), absorbed=absorbed)
 
     def __post_init__(self) -> None:
         for expression in (self.response, *self.offsets):
@@ -262,6 +264,9 @@ class Request:
             categories = [f for f in factors if isinstance(f, Category)]
             if 2 ** len(categories) > MOST_COLUMNS:
                 raise too_many_columns(self.term_label(index), "Cross fewer categories.")
+            if self.shrunk:
+                parts.append(Part(index, tuple(factors), tuple((c, True) for c in categories)))
+                continue
             numeric = frozenset(f for f in factors if isinstance(f, Numeric))
             subsets = [
                 frozenset(c for c, used in zip(categories, choice, strict=True) if used)

@@ -18,9 +18,9 @@ def fit(formula: str, data: Any, **options: Any) -> Model:
     Parameters
     ----------
     formula : str
-        Such as `"mpg ~ weight + C(origin)"`, or `"mpg ~ ."` for all other columns. Factors after a
-        bar, as in `"wage ~ tenure | worker + year"`, are absorbed: each level gets an effect, but
-        no coefficient.
+        Such as `"mpg ~ weight + C(origin)"`, or `"mpg ~ ."` for all other columns. The response
+        alone, `"mpg"`, is short for `"mpg ~ ."` with `method="auto"`. Factors after a bar, as in
+        `"wage ~ tenure | worker + year"`, are absorbed: their levels get no coefficients.
     data : path, glob, DataFrame, LazyFrame or dict of columns
         CSV, TSV, xlsx or Parquet; pandas, Polars or Dask.
     weights : str or sequence, optional
@@ -52,7 +52,8 @@ def fit(formula: str, data: Any, **options: Any) -> Model:
     degree : int or "auto", optional
         Add the powers and products of the numeric predictors up to this degree. "auto" takes
         the degree that `fitline.sweep_degrees` recommends.
-    method : {"ols", "ridge", "lasso", "elasticnet", "huber"}, default "ols"
+    method : {"ols", "ridge", "lasso", "elasticnet", "huber", "auto"}, default "ols"
+        "auto" finds the model, taking the formula as its list of candidates.
         Only least squares gives standard errors and p-values.
     alpha : float, optional
         The strength of the penalty, as in scikit-learn. By default it is cross-validated.
@@ -97,7 +98,8 @@ def fit(formula: str, data: Any, **options: Any) -> Model:
     >>> model.equation
     'y = 2.2 + 0.6 * x'
     """
-    state = Study.run(formula, data, FitOptions.of(options), fit_study, absorbs=True).state
+    checked = FitOptions.for_formula(formula, options)
+    state = Study.run(formula, data, checked, fit_study, absorbs=True).state
     warn_about(state.record.notes)
     return Model(state)
 

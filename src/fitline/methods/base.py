@@ -78,6 +78,8 @@ class Method(ABC):
         Whether it can fit rows from which effects were subtracted, as a formula with | asks.
     depends_on_basis : bool
         Whether other columns that span the same space would give other predictions.
+    finds_terms : bool
+        Whether it takes the formula as a list of candidates, and rows with gaps as they are.
     resists : str or None
         The trouble for which the checks suggest it.
     """
@@ -88,6 +90,7 @@ class Method(ABC):
     takes_wide: ClassVar[bool] = False
     absorbs: ClassVar[bool] = False
     depends_on_basis: ClassVar[bool] = False
+    finds_terms: ClassVar[bool] = False
     resists: ClassVar[Trouble | None] = None
 
     @abstractmethod

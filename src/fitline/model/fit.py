@@ -6,10 +6,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from fitline.data.blocks import Kind
 from fitline.design.formula.printing import ALL_DIGITS
 from fitline.design.polynomials import round_quartiles
 from fitline.methods.base import Solution
 from fitline.model.equation import digits_needed
+from fitline.model.error_model import ErrorModel
 from fitline.model.fit_notes import (
     category_notes,
     dependency_notes,
@@ -18,7 +20,7 @@ from fitline.model.fit_notes import (
     yes_no_notes,
 )
 from fitline.model.holdout import score, unfenced
-from fitline.model.state import Extent, MethodRecord, Record, State
+from fitline.model.state import Extent, MethodRecord, Record, State, TimeAxis
 from fitline.model.study import Study
 from fitline.numerics.types import Mask
 from fitline.problem.columns import scaled_coefficients
@@ -50,6 +52,7 @@ def fit_as_asked(
     *,
     notes: Sequence[Note] = (),
     degree_chosen_by: str | None = None,
+    error_model: ErrorModel | None = None,
 ) -> Fit:
     """Fit a study whose options leave nothing to choose. `notes` tell what was chosen before."""
     method = study.options.method
@@ -70,6 +73,7 @@ def fit_as_asked(
         extents=extents,
         method=MethodRecord(method.title, details),
         record=_record(study, problem, solution, extents, notes),
+        error_model=error_model,
         absorbed=problem.level_effects(solution.estimate),
     )
     if study.held_out is not None:
@@ -113,7 +117,18 @@ def _record(
             name: max(problem.design.levels[name], key=counts.__getitem__)
             for name, counts in problem.level_counts.items()
         },
+        time_axis=_time_axis(study, problem),
     )
+
+
+def _time_axis(study: Study, problem: FormulaProblem) -> TimeAxis | None:
+    time, latest = problem.dataset.cleaning.time, problem.row_counts.latest
+    if time is None or latest is None:
+        return None
+    from fitline.design.spacing import spacing_of
+
+    kind = study.source.kinds[time]
+    return TimeAxis(time, kind, spacing_of(latest, dates=kind == Kind.DATE))
 
 
 def _with_degree(

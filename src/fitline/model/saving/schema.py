@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,8 @@ from fitline.design.formula.parser import parse_expression
 from fitline.design.formula.syntax import PI, Name, Node, spell, substituted
 from fitline.design.request import Request
 from fitline.model.saving.absorbed import crossings_of
-from fitline.model.saving.parts import parts_of, refuse_unknown_parts, with_parts
+from fitline.model.saving.parts import AUTOMATIC, parts_of, refuse_unknown_parts, with_parts
+from fitline.model.saving.time_axis import axis_from, saved_axis
 from fitline.model.state import Extent, MethodRecord, Record, State
 from fitline.numerics.distributions import FTest
 from fitline.numerics.types import Floats
@@ -100,6 +102,7 @@ def content_of(state: State) -> dict[str, Any]:
             "scaled_coef": record.scaled_coef,
             "metrics": record.metrics,
             **({"commonest": record.commonest} if record.commonest else {}),
+            **({"time": saved_axis(record.time_axis)} if record.time_axis else {}),
         },
         "parts": parts_of(state),
     }
@@ -107,7 +110,10 @@ def content_of(state: State) -> dict[str, Any]:
 
 def state_from(saved: Mapping[str, Any]) -> State:
     refuse_unknown_parts(saved["parts"])
-    design = Design.from_saved(_request(saved["formula"], saved["parts"]), saved["design"])
+    request = replace(
+        _request(saved["formula"], saved["parts"]), shrunk=AUTOMATIC in saved["parts"]
+    )
+    design = Design.from_saved(request, saved["design"])
     if design.names != saved["names"]:
         raise ValueError("the names do not match the formula")
     steps, goodness = saved["cleaning"], saved["goodness"]
@@ -182,6 +188,7 @@ def _record(saved: Mapping[str, Any]) -> Record:
             for rows, metrics in saved["metrics"].items()
         },
         commonest=saved.get("commonest", {}),
+        time_axis=axis_from(saved["time"]) if "time" in saved else None,
         **_fields(saved, _RECORD),
     )
 
