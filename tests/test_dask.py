@@ -204,3 +204,13 @@ def test_stored_fractions_beside_percentages_are_refused(client):
         data = dd.from_delayed(list(map(dask.delayed, parts)), meta=parts[0][:0])
     with pytest.raises(fitline.FitlineError, match="are in '%', but not in rows 3 and 4"):
         fitline.fit("y ~ x", data)
+
+
+def test_effects_are_absorbed_on_a_cluster(client, table):
+    panel = table.assign(person=np.arange(len(table)) * 7 % 4001 * np.sign(table.index % 97))
+    spread, whole = (
+        fitline.fit("y ~ a + g | person + site", data, weights="w", cluster="site")
+        for data in (partitioned(panel), panel)
+    )
+    assert spread.n_obs == whole.n_obs < len(panel) - 3
+    assert spread.std_err == pytest.approx(whole.std_err, rel=1e-9)

@@ -180,6 +180,7 @@ def test_what_needs_leverage_is_left_out_where_that_is_too_costly():
     [
         (FORMULA, {"method": "ridge"}, "absorbed by least squares"),
         (FORMULA, {"method": "huber"}, "absorbed by least squares"),
+        (FORMULA, {"method": "auto"}, "absorbed by least squares"),
         (FORMULA, {"degree": "auto"}, "cannot choose the degree"),
         ("y ~ 1 | worker", {}, "no predictor"),
         ("y ~ x | worker^year", {}, "each has an effect to itself"),
@@ -215,6 +216,11 @@ def test_a_fit_is_refused(formula, options, words):
 def test_other_uses_are_refused(use):
     with pytest.raises(FitlineError, match=r"as (categories|a category), such as C\("):
         use()
+
+
+def test_a_forecast_is_refused():
+    with pytest.raises(FitlineError, match="absorbs effects"):
+        fitline.fit("y ~ year | worker", TABLE, time="year").forecast(2)
 
 
 def test_the_refusal_of_a_huge_category_points_to_the_bar():

@@ -84,7 +84,8 @@ def _ranking(state: State, importance: dict[str, float], tangled: list[str]) -> 
         )
         text = f"The {verb} {listing(leaders)}."
     if len(tangled) > 1 and state.absorbed is not None:
-        return f"{text} The data cannot show the effect of {listing(tangled, last='or')} alone.".strip()
+        either = listing(tangled, last="or")
+        return f"{text} The data cannot show the effect of {either} alone.".strip()
     if len(tangled) > 1:
         return f"{text} The data cannot tell apart the effects of {listing(tangled)}.".strip()
     return f"{text} The data cannot show the effect of {tangled[0]}.".strip() if tangled else text

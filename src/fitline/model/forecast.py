@@ -125,6 +125,8 @@ class Forecast:
 
 def why_no_forecast(state: State) -> str | None:
     axis, request = state.record.time_axis, state.design.request
+    if state.absorbed is not None:
+        return "it absorbs effects, so each level has its own future. Use predict with the levels"
     if axis is None:
         dates = [name for name in request.numeric_columns if request.kinds[name] == Kind.DATE]
         if len(dates) == 1:

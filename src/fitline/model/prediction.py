@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -22,10 +22,12 @@ from fitline.model.yes_no import is_yes_no
 from fitline.numerics.distributions import t_multiplier
 from fitline.numerics.rows import Rows
 from fitline.numerics.types import Floats, Integers, Mask
-from fitline.problem.level_effects import LevelEffects, RowEffects
 from fitline.text.arguments import check_level, choose
 from fitline.text.errors import FitlineError
 from fitline.text.wording import folded_label, printable, quoted
+
+if TYPE_CHECKING:
+    from fitline.problem.level_effects import LevelEffects, RowEffects
 
 INTERVALS = ("confidence", "prediction")
 

@@ -20,11 +20,11 @@ from fitline.numerics.types import Floats
 from fitline.problem.combinations import Combinations
 from fitline.problem.estimate import Estimate
 from fitline.problem.goodness import Goodness
-from fitline.problem.level_effects import LevelEffects
 from fitline.text.errors import FitlineError, Note
 
 if TYPE_CHECKING:
     from fitline.design.spacing import Spacing
+    from fitline.problem.level_effects import LevelEffects
 
 
 @dataclass(frozen=True)

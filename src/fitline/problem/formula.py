@@ -7,7 +7,7 @@ import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import NamedTuple, NoReturn, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, NoReturn, TypeVar
 
 import numpy as np
 
@@ -34,9 +34,11 @@ from fitline.problem.base import Problem
 from fitline.problem.dataset import Dataset
 from fitline.problem.estimate import Estimate
 from fitline.problem.goodness import Goodness
-from fitline.problem.level_effects import LevelEffects
 from fitline.text.errors import OVERFLOW, FitlineError
 from fitline.text.wording import count
+
+if TYPE_CHECKING:
+    from fitline.problem.level_effects import LevelEffects
 
 Result = TypeVar("Result")
 _WORST_CONDITION = 1e5

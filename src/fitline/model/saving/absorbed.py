@@ -12,7 +12,6 @@ from fitline.data.blocks import Labels
 from fitline.data.numerals import Numerals, ranked
 from fitline.design.absorbed import Crossing, FactorLevels
 from fitline.model.state import State
-from fitline.problem.level_effects import LevelEffects
 
 NAME = "absorbed_effects"
 
@@ -33,6 +32,8 @@ def part_of(state: State) -> dict[str, Any] | None:
 
 
 def with_part(state: State, saved: Mapping[str, Any]) -> State:
+    from fitline.problem.level_effects import LevelEffects
+
     factors = saved["factors"]
     effects = LevelEffects(
         [FactorLevels(tuple(own["columns"]), tuple(map(_labels, own["keys"]))) for own in factors],
