@@ -207,7 +207,7 @@ def test_stored_fractions_beside_percentages_are_refused(client):
 
 
 def test_effects_are_absorbed_on_a_cluster(client, table):
-    panel = table.assign(person=np.arange(len(table)) * 7 % 4001 * np.sign(table.index % 97))
+    panel = table.assign(person=table.index % 6000)
     spread, whole = (
         fitline.fit("y ~ a + g | person + site", data, weights="w", cluster="site")
         for data in (partitioned(panel), panel)

@@ -220,7 +220,7 @@ def test_other_uses_are_refused(use):
 
 def test_a_forecast_is_refused():
     with pytest.raises(FitlineError, match="absorbs effects"):
-        fitline.fit("y ~ year | worker", TABLE, time="year").forecast(2)
+        fitline.fit("y ~ year | worker", TABLE, time="year").forecast(2, interval=None)
 
 
 def test_the_refusal_of_a_huge_category_points_to_the_bar():

@@ -18,9 +18,12 @@ from scipy.sparse.csgraph import connected_components, reverse_cuthill_mckee
 
 from fitline.numerics.conjugate_gradients import Approximation, Operator, conjugate_gradients
 from fitline.numerics.factors import invert_upper
+from fitline.numerics.parallel import map_in_order
+from fitline.numerics.rows import sparse_rows
 from fitline.numerics.types import Floats, Integers
 
 _MOST_DENSE = 1000
+_TILE_CELLS = 2**17
 # A well connected panel is done by then, and a thin one is worth factoring.
 _QUICK_STEPS, _MOST_STEPS = 60, 20_000
 _MOST_PRODUCTS, _MOST_BAND_CELLS, _MOST_BAND_WORK = 3e8, 5e7, 5e10
@@ -127,10 +130,10 @@ class NormalEquations:
         own, movers = self._terms
         if movers.shape[0] * self._size > 30 * movers.nnz:
             return (own - movers.T @ movers).toarray()
-        complement, step = own.toarray(), 2**20 // self._size
-        for start in range(0, movers.shape[0], step):
-            chunk = movers[start : start + step].toarray()
-            complement -= chunk.T @ chunk
+        complement = own.toarray()
+        for run in _runs(movers, _TILE_CELLS // self._size):
+            dense = run.toarray()
+            complement -= dense.T @ dense
         return complement
 
     @cached_property
@@ -151,9 +154,11 @@ class NormalEquations:
                 self._dense.__matmul__, lambda r: root @ (root.T @ r), right, goals, _QUICK_STEPS
             )
         own, movers = self._terms
+        # The runs do not depend on the number of cores, and so neither does the result.
+        runs = _runs(movers, -(-movers.shape[0] // min(1 + movers.nnz // _TILE_CELLS, 4)))
 
         def times(x: Floats) -> Floats:
-            return own @ x - movers.T @ (movers @ x)
+            return own @ x - sum(map_in_order(lambda run: run.T @ (run @ x), runs))
 
         diagonal = own.diagonal() - np.bincount(movers.indices, movers.data**2, self._size)
         diagonal = np.maximum(diagonal, 1e-15 * np.abs(own.diagonal()) + 1e-300)[:, None]
@@ -182,6 +187,11 @@ class NormalEquations:
             if solver := _band_solver((own[span, span] - part.T @ part).tocsr()):
                 found.append((span, solver))
         return found
+
+
+def _runs(matrix: Any, height: int) -> list[Any]:
+    starts = range(0, matrix.shape[0], max(height, 1))
+    return [sparse_rows(matrix, slice(at, min(at + height, matrix.shape[0]))) for at in starts]
 
 
 def _components(pair: Any) -> tuple[Integers, Integers]:
