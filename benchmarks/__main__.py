@@ -3,6 +3,7 @@
 import argparse
 import importlib
 import importlib.metadata
+import math
 import os
 import platform
 import re
@@ -13,7 +14,7 @@ from threadpoolctl import threadpool_info
 from benchmarks.harness import duration, run
 
 SUITES = ["accuracy", "estimator", "formula", "reading", "exploring", "selection", "teaching"]
-SUITES += ["finding", "panels", "plots", "reporting", "large"]
+SUITES += ["finding", "panels", "groups", "quantile", "plots", "reporting", "large"]
 PACKAGES = ["numpy", "scipy", "polars", "pandas", "scikit-learn", "scikit-learn-intelex"]
 PACKAGES += ["statsmodels", "polars-ds", "glum", "pyfixest", "dask"]
 DOCS = Path(__file__).parent.parent / "docs"
@@ -40,7 +41,7 @@ def table_rows(job):
 
 
 def memory(timing):
-    return "" if timing.megabytes is None else f", {timing.megabytes:.0f} MB"
+    return "" if math.isnan(timing.megabytes) else f", {timing.megabytes:.0f} MB"
 
 
 def verdict(timing):

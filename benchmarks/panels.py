@@ -72,7 +72,7 @@ def with_fixest(program, formula, table):
         line = [program, script, cells, formula, table.columns[0], ",".join(table.columns)]
         printed = subprocess.run(line, capture_output=True, text=True, check=True).stdout
     seconds, *answer = map(float, printed.split())
-    return Timing("R fixest", seconds, None, answer)
+    return Timing("R fixest", seconds, np.nan, answer)
 
 
 def panel_job(name, table):

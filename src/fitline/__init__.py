@@ -23,13 +23,16 @@ if TYPE_CHECKING:
     from fitline.estimators.penalized import Lasso as Lasso
     from fitline.estimators.penalized import Ridge as Ridge
     from fitline.estimators.polynomial import PolynomialRegression as PolynomialRegression
+    from fitline.estimators.quantile import QuantileRegressor as QuantileRegressor
     from fitline.estimators.ridge_cv import RidgeCV as RidgeCV
     from fitline.exploration import explore as explore
     from fitline.fitting import fit as fit
     from fitline.fitting.lines import Line as Line
     from fitline.fitting.lines import line as line
+    from fitline.grouped import fit_by as fit_by
+    from fitline.grouped.fits import Fits as Fits
+    from fitline.loading import load as load
     from fitline.model.model import Model as Model
-    from fitline.model.model import load as load
     from fitline.model.nested import f_test as f_test
     from fitline.selection.comparison import compare as compare
     from fitline.selection.cross_validation import cross_validate as cross_validate
@@ -44,6 +47,7 @@ _HOMES = {
     "Analysis": "analysis",
     "AutoRegression": "estimators.auto",
     "ElasticNet": "estimators.penalized",
+    "Fits": "grouped.fits",
     "GradientDescentRegressor": "estimators.gradient_descent",
     "Lasso": "estimators.penalized",
     "LassoCV": "estimators.lasso_cv",
@@ -51,6 +55,7 @@ _HOMES = {
     "LinearRegression": "estimators.least_squares",
     "Model": "model.model",
     "PolynomialRegression": "estimators.polynomial",
+    "QuantileRegressor": "estimators.quantile",
     "Ridge": "estimators.penalized",
     "RidgeCV": "estimators.ridge_cv",
     "analyze": "analysis",
@@ -60,9 +65,10 @@ _HOMES = {
     "explore": "exploration",
     "f_test": "model.nested",
     "fit": "fitting",
+    "fit_by": "grouped",
     "forward_select": "selection.forward",
     "line": "fitting.lines",
-    "load": "model.model",
+    "load": "loading",
     "penalty_path": "selection.penalties",
     "sweep_degrees": "selection.degrees",
 }

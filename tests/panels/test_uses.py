@@ -181,6 +181,7 @@ def test_what_needs_leverage_is_left_out_where_that_is_too_costly():
         (FORMULA, {"method": "ridge"}, "absorbed by least squares"),
         (FORMULA, {"method": "huber"}, "absorbed by least squares"),
         (FORMULA, {"method": "auto"}, "absorbed by least squares"),
+        (FORMULA, {"method": "quantile"}, "absorbed by least squares"),
         (FORMULA, {"degree": "auto"}, "cannot choose the degree"),
         ("y ~ 1 | worker", {}, "no predictor"),
         ("y ~ x | worker^year", {}, "each has an effect to itself"),

@@ -65,8 +65,8 @@ def predict(
       fitline predict curve.json samples.csv --inverse --replicates 3
     """
     from fitline.data.writing import side_by_side, write_table
+    from fitline.loading import load
     from fitline.model.prediction import Ask, predictions
-    from fitline.model.saving import load_state
 
     if inverse and (interval or transformed):
         raise FitlineError("--inverse takes neither --interval nor --transformed. Leave them out.")
@@ -78,9 +78,17 @@ def predict(
         raise click.UsageError("Missing argument 'DATA'. Give the rows to predict, or --ahead.")
     if output is not None:
         check_output(output, *filter(None, [data, model]))
-    state, notes = load_state(model), list[str]()
+    state, notes = load(model)._state, list[str]()
+    if state.by_group is not None and (inverse or ahead is not None):
+        flag, method = ("--inverse", "inverse") if inverse else ("--ahead", "forecast")
+        raise FitlineError(
+            f"{flag} takes one model, and this file holds one for each group. In Python, use "
+            f"fitline.load(path)[group].{method}(...)."
+        )
     if ahead is not None:
-        ask = Ask.of(state, interval or "prediction", options.pop("level", None), transformed)
+        ask = Ask.of(
+            state, interval or state.widest_interval, options.pop("level", None), transformed
+        )
         table = _forecast(state, ahead, data, ask, options, notes)
         notes += write_table(table, output, json=json)
         tell_notes([*notes, *_what_is_predicted(state, transformed)])
@@ -106,7 +114,7 @@ def predict(
 
 
 def _what_is_predicted(state: State, as_fitted: bool) -> list[str]:
-    said = state.design.what_is_predicted
+    said = state.design.what_is_predicted(state.quantile)
     return [said] if said and not as_fitted else []
 
 

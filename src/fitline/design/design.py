@@ -119,9 +119,10 @@ class Design:
         """The `inverse` or, where there is none, one that leaves the response as it was fitted."""
         return self.inverse or Inverse(label(self.request.response), [], curved=False)
 
-    @property
-    def what_is_predicted(self) -> str | None:
-        return what_is_predicted(self.request.response, self.learned, as_mean=self.request.shrunk)
+    def what_is_predicted(self, quantile: float | None) -> str | None:
+        return what_is_predicted(
+            self.request.response, self.learned, quantile, as_mean=self.request.shrunk
+        )
 
     def with_learned(self, **changes: Any) -> Design:
         learned = replace(self.learned, **changes)

@@ -111,7 +111,7 @@ def line(
     """
     highest = FitOptions(degree=degree).degree
     powers = [f"x^{k}" for k in range(2, highest + 1)] if isinstance(highest, int) else []
-    options["degree"] = "auto" if highest == "auto" else None
+    options["degree"] = "auto" if isinstance(highest, str) else None
     formula = " + ".join(["y ~ x" if intercept else "y ~ 0 + x", *powers])
     table = {"x": as_column(x), "y": as_column(y)}
     if weights is not None:

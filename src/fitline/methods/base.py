@@ -38,6 +38,8 @@ class Solution:
         `Uncertainty.undefined` where the method has no standard errors.
     details : mapping
         Plain data for `Model.to_dict()`. Its "settings", if any, complete "Fitted with ...".
+        A fit of a quantile gives "quantile", "pinball_loss", "pseudo_r_squared", "share_below"
+        and "share_on", and is then worded and scored as one.
     projection : Projection, optional
         Offered by a fit that is a projection. It brings leverage, the analysis of variance and
         the checks of the residuals.
@@ -46,6 +48,8 @@ class Solution:
     scaled_slopes : array, optional
         Offered by a method that scales the columns itself: their coefficients, but for the
         intercept's.
+    resistance : callable, optional
+        How much of each scaled residual the fit heeds. The checks look at that part.
     """
 
     estimate: Estimate
@@ -59,6 +63,7 @@ class Solution:
     residual_scale: float | None = None
     scaled_slopes: Floats | None = None
     row_columns: Mapping[str, RowColumn] = field(default_factory=dict)
+    resistance: Callable[[Floats], Floats] | None = None
 
 
 @dataclass(frozen=True)
@@ -106,6 +111,11 @@ class Method(ABC):
         return None
 
     @property
+    def predicted_quantile(self) -> float | None:
+        """The quantile of the response that it predicts; None for the mean."""
+        return None
+
+    @property
     def label_columns(self) -> tuple[str, ...]:
         """The columns of labels that the fit reads beside those of the formula."""
         return ()
@@ -122,4 +132,4 @@ class Method(ABC):
 
 
 def no_standard_errors(reason: str) -> Note:
-    return Note(f"There are no standard errors or p-values: {reason}.", "remark")
+    return Note(f"There are no standard errors or p-values: {reason}.", "caution")

@@ -15,7 +15,7 @@ from fitline.data.tables import keyed_table, plain_table
 from fitline.model.options import read_options
 from fitline.model.prediction import Ask
 from fitline.model.prediction_tables import lazy_predictions, prediction_table
-from fitline.model.saving import load_state, save_state
+from fitline.model.saving import save_state
 from fitline.model.state import State
 from fitline.model.summary import equation_text, summary_dict, summary_sections
 from fitline.numerics.cluster import is_dask
@@ -132,7 +132,10 @@ class Model(Result):
 
     @property
     def train(self) -> dict[str, float] | None:
-        """`r_squared`, `mae`, `mse` and `rmse` on the training rows, given a `test_size`."""
+        """`r_squared`, `mae`, `mse` and `rmse` on the training rows, given a `test_size`.
+
+        The fit of a quantile adds `pinball_loss` and `share_below`, which are the ones to judge by.
+        """
         return dict(self._state.record.metrics.get("train", {})) or None
 
     @property
@@ -236,7 +239,7 @@ class Model(Result):
         data : path, DataFrame, LazyFrame or dict
             A dict of single values or a pandas Series is one row; a list of dicts is several.
         interval : {"confidence", "prediction"}, optional
-            For the mean of such rows, or for one new observation.
+            For the mean of such rows, or for one new observation. A quantile has only the first.
         level : float, optional
         transformed : bool, default False
             With a response such as `log(y)`, predict `log(y)` rather than `y`.
@@ -263,7 +266,7 @@ class Model(Result):
         self,
         ahead: int,
         data: Any = None,
-        interval: str | None = "prediction",
+        interval: str | None = "widest",
         *,
         level: float | None = None,
         transformed: bool = False,
@@ -279,7 +282,8 @@ class Model(Result):
             How many steps of the time column: the option `time`, or else the model's one date.
         data : dict, DataFrame or path, optional
             The other predictors, each with one value for all steps or one for each.
-        interval : {"prediction", "confidence", None}, default "prediction"
+        interval : {"widest", "prediction", "confidence", None}, default "widest"
+            "widest" is the prediction interval or, for a quantile, the confidence interval.
         level, transformed, **reading
             As in `predict`.
 
@@ -296,6 +300,7 @@ class Model(Result):
         """
         from fitline.model.forecast import forecast_table
 
+        interval = self._state.widest_interval if interval == "widest" else interval
         ask = Ask.of(self._state, interval, level, transformed)
         return forecast_table(self._state, ahead, data, ask, read_options(reading))
 
@@ -348,14 +353,3 @@ class Model(Result):
 
     def _column(self, name: str, level: float | None = None) -> dict[str, float]:
         return self._state.by_term(self._state.coefficient_columns(self._level(level))[name])
-
-
-def load(path: PathLike) -> Model:
-    """Open a model written by `Model.save` or `fitline fit --save`.
-
-    Raises
-    ------
-    FitlineError
-        If the file is damaged, or was saved by a newer fitline.
-    """
-    return Model(load_state(path))

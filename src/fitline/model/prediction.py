@@ -50,6 +50,12 @@ class Ask:
     @classmethod
     def of(cls, state: State, interval: str | None, level: float | None, transformed: bool) -> Ask:
         kind = None if interval is None else choose("interval", interval, INTERVALS)
+        if kind == "prediction" and state.quantile is not None:
+            raise FitlineError(
+                f"A model of the {state.centre()} has no prediction interval: it knows nothing of "
+                "the other quantiles. Ask for a confidence interval or, for a range that holds 90% "
+                "of new rows, fit the quantiles 0.05 and 0.95."
+            )
         if kind is not None:
             state.refuse_absorbed("intervals for predictions, since its effects have no errors")
         return cls(kind, check_level(state.record.level if level is None else level), transformed)
@@ -91,6 +97,9 @@ def predictions(state: State, source: Source, ask: Ask) -> Iterator[Predicted]:
     if ask.interval == "prediction":
         names |= {name: _weight_column(source, name) for name in weight_inputs(state)}
     wanted = {found: state.cleaning.wanted[name] for name, found in names.items()}
+    if state.by_group is not None:
+        names |= {name: source.column(name) for name in state.by_group.wanted}
+        wanted |= {names[name]: kind for name, kind in state.by_group.wanted.items()}
     # With no predictors, some column must still be read to count the rows.
     wanted = wanted or dict.fromkeys(list(source.kinds)[:1], Kind.CODE)
     return _noting_totals(source, source.map(wanted, partial(_predict_renamed, state, ask, names)))
@@ -121,6 +130,8 @@ def _noting_totals(source: Source, blocks: Iterator[Predicted]) -> Iterator[Pred
 
 def _predict_renamed(state: State, ask: Ask, names: dict[str, str], block: Block) -> Predicted:
     columns = {name: block.columns[found] for name, found in names.items()}
+    if state.by_group is not None:
+        return state.by_group.predict_block(Block(columns, block.positions), ask)
     return predict_block(state, Block(columns, block.positions), ask)
 
 
@@ -164,12 +175,12 @@ def predict_block(state: State, block: Block, ask: Ask) -> Predicted:
             values |= {"lower": fitted - margin, "upper": fitted + margin}
         if state.error_model is not None:
             return Predicted(_calibrated(state, values, variance, ask, notes), notes.labels())
-    if is_yes_no(design, state.goodness, state.extents):
+    if state.quantile is None and is_yes_no(design, state.goodness, state.extents):
         # A group that is all 0 or all 1 is predicted as that, but for rounding.
         notes.add(np.abs(fitted - 0.5) > 0.5 + 1e-9, "the predicted probability is outside 0 to 1")
     inverse = design.inverse
     if inverse is not None and inverse.steps and not ask.transformed:
-        values = _turned_back(inverse, values, notes, answered)
+        values = turned_back(inverse, values, notes, answered)
     return Predicted(values, notes.labels())
 
 
@@ -223,7 +234,7 @@ def _level_effects(
     return effects
 
 
-def _turned_back(
+def turned_back(
     inverse: Inverse, fitted: dict[str, Floats], notes: RowNotes, answered: Mask
 ) -> dict[str, Floats]:
     name, prediction = printable(inverse.column), inverse(fitted["prediction"])
@@ -259,8 +270,7 @@ def _checked(state: State, name: str, column: Column, notes: RowNotes, answered:
             return column
         missing, infinite = np.isnan(column), np.isinf(column)
         outside = ((column < extent.low) | (column > extent.high)) & ~infinite
-        span = f"{kind.show(extent.low)} to {kind.show(extent.high)}"
-        notes.add(outside, f"{shown} is outside the training range ({span})")
+        notes.add(outside, outside_range(name, kind, extent.low, extent.high))
         notes.add(infinite, f"{shown} is infinite")
         if name not in state.design.learned.limits:
             answered &= ~infinite
@@ -276,6 +286,11 @@ def _checked(state: State, name: str, column: Column, notes: RowNotes, answered:
     notes.add(missing, f"{shown} is missing")
     answered &= ~missing
     return column
+
+
+def outside_range(name: str, kind: Kind, low: float, high: float) -> str:
+    span = f"{kind.show(low)} to {kind.show(high)}"
+    return f"{printable(name)} is outside the training range ({span})"
 
 
 def _check_levels(
@@ -334,7 +349,7 @@ def _margin(state: State, rows: Rows, variance: Floats, ask: Ask, answered: Mask
     df: Floats | int = state.uncertainty.df
     if ask.interval == "confidence" and state.uncertainty.freedom is not None:
         df = _df_of_rows(state, rows, ~np.isnan(variance) & answered)
-    return np.sqrt(variance) * (state.goodness.sigma * t_multiplier(ask.level, df))
+    return np.sqrt(variance) * (state.error_unit * t_multiplier(ask.level, df))
 
 
 def _df_of_rows(state: State, rows: Rows, wanted: Mask) -> Floats:

@@ -5,25 +5,28 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
 from fitline.covariance.uncertainty import Uncertainty
-from fitline.data.blocks import Kind
+from fitline.data.blocks import Block, Kind
 from fitline.data.reading.cells import LABEL_MARKERS
 from fitline.design.cleaning import Cleaning
 from fitline.design.design import Design
 from fitline.model.error_model import ErrorModel
 from fitline.numerics.distributions import t_multiplier, two_sided_p
 from fitline.numerics.types import Floats
+from fitline.numerics.variance import row_norms
 from fitline.problem.combinations import Combinations
 from fitline.problem.estimate import Estimate
 from fitline.problem.goodness import Goodness
 from fitline.text.errors import FitlineError, Note
+from fitline.text.wording import percentile
 
 if TYPE_CHECKING:
     from fitline.design.spacing import Spacing
+    from fitline.model.prediction import Ask, Predicted
     from fitline.problem.level_effects import LevelEffects
 
 
@@ -90,6 +93,19 @@ class Record:
     time_axis: TimeAxis | None = None
 
 
+class ByGroup(Protocol):
+    """Models that predict in a state's place, each the rows of its own group."""
+
+    @property
+    def wanted(self) -> Mapping[str, Kind]:
+        """The columns that tell a row's group."""
+
+    @property
+    def hint(self) -> Mapping[str, str]: ...
+
+    def predict_block(self, block: Block, ask: Ask) -> Predicted: ...
+
+
 @dataclass(frozen=True)
 class State:
     cleaning: Cleaning
@@ -100,12 +116,47 @@ class State:
     extents: Mapping[str, Extent]
     method: MethodRecord
     record: Record
+    by_group: ByGroup | None = None
     error_model: ErrorModel | None = None
     absorbed: LevelEffects | None = None
 
     @property
     def design(self) -> Design:
         return self.estimate.design
+
+    @property
+    def quantile(self) -> float | None:
+        """The one that was fitted, if the model predicts a quantile and not the mean."""
+        return self.method.details.get("quantile")
+
+    @property
+    def widest_interval(self) -> str:
+        """A quantile tells nothing of where one new row may fall."""
+        return "prediction" if self.quantile is None else "confidence"
+
+    def centre(self, mean: str = "average", *, turned_back: bool = False) -> str:
+        """What is predicted, in words: `mean`, or a percentile."""
+        if self.quantile is None:
+            return mean
+        inverse = self.design.inverse if turned_back else None
+        return percentile(self.quantile if inverse is None else inverse.quantile(self.quantile))
+
+    def predicted(self, name: str) -> str:
+        """Write the response's name as "rent", or as "the median of rent"."""
+        if self.quantile is None:
+            return name
+        inverse = self.design.inverse
+        is_column = inverse is not None and name == inverse.column
+        return f"the {self.centre(turned_back=is_column)} of {name}"
+
+    @cached_property
+    def error_unit(self) -> float:
+        """Variances are in units of its square, lest they overflow. It is sigma if there is one."""
+        root = self.uncertainty.root
+        if self.goodness.sigma > 0 or root is None:
+            return self.goodness.sigma
+        errors = row_norms(root) * self.estimate.sizes[self.estimate.kept]
+        return float(np.median(errors[errors > 0])) * self.goodness.total_weight**0.5
 
     @property
     def rank(self) -> int:
@@ -128,12 +179,12 @@ class State:
         for name, levels in known.items():
             labels = LABEL_MARKERS.intersection([*levels, *self.cleaning.names.get(name, ())])
             hint[f"labels:{name}"] = " ".join(sorted(labels))
-        return hint
+        return hint if self.by_group is None else {**hint, **self.by_group.hint}
 
     @cached_property
     def combinations(self) -> Combinations:
         uncertainty = self.uncertainty
-        root = None if uncertainty.root is None else uncertainty.root / self.goodness.sigma
+        root = None if uncertainty.root is None else uncertainty.root / self.error_unit
         # Classically, the variance of the mean is the reciprocal of the total weight.
         least = 0.0 if uncertainty.cov == "classical" else 1e-14 / self.goodness.total_weight
         centre = None if self.absorbed is None else self.absorbed.centre
@@ -149,19 +200,23 @@ class State:
 
     def coefficient_columns(self, level: float) -> dict[str, Floats]:
         std_err, df = self.uncertainty.std_err, self.uncertainty.coef_df
-        margin = t_multiplier(level, df) * std_err
-        t = self.coef / std_err
-        columns = {
-            "coef": self.coef.copy(),
-            "std_err": std_err.copy(),
-            "t": t,
-            "p_value": two_sided_p(t, df),
-            "lower": self.coef - margin,
-            "upper": self.coef + margin,
-        }
+        columns = tested_columns(self.coef, std_err, df, t_multiplier(level, df))
         if self.uncertainty.freedom is not None:
             columns["df"] = np.where(np.isnan(std_err), np.nan, df)
         return columns
 
     def by_term(self, values: Floats) -> dict[str, float]:
         return dict(zip(self.design.names, np.asarray(values).tolist(), strict=True))
+
+
+def tested_columns(coef: Floats, std_err: Floats, df: Any, multiplier: Any) -> dict[str, Floats]:
+    """The columns of a table of coefficients; an interval is `multiplier` errors to each side."""
+    margin, t = multiplier * std_err, coef / std_err
+    return {
+        "coef": coef.copy(),
+        "std_err": std_err.copy(),
+        "t": t,
+        "p_value": two_sided_p(t, df),
+        "lower": coef - margin,
+        "upper": coef + margin,
+    }

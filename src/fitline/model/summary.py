@@ -54,6 +54,8 @@ def describe_fit(state: State) -> str:
     noun = "training row" if state.record.metrics else "row"
     rows = count(used, noun) if used == offered else f"{used:,} of {count(offered, noun)}"
     parts = [f"{method.name[0].upper()}{method.name[1:]} on {rows}"]
+    if state.quantile is not None:
+        parts.append(f"for the {state.centre()}")
     if state.cleaning.weights is not None:
         parts.append(f"weighted by {state.cleaning.weights}")
     if state.absorbed is not None:
@@ -111,7 +113,9 @@ def statistics_table(state: State) -> Table:
     rows = [("R²" if goodness.is_centred else "R² (uncentred)", fit)]
     if goodness.absorbs:
         rows.append(("Within R²", _share(goodness.within_r_squared)))
-    if goodness.df_resid is None:
+    if state.quantile is not None:
+        rows = _quantile_statistics(state.method.details)
+    elif goodness.df_resid is None:
         rows.append(("RMSE", number(goodness.residual / math.sqrt(goodness.total_weight))))
     elif goodness.df_resid:
         freedom = count(goodness.df_resid, "degree")
@@ -125,6 +129,15 @@ def statistics_table(state: State) -> Table:
     return Table((), rows, text_columns=(0, 1))
 
 
+def _quantile_statistics(details: Mapping[str, Any]) -> list[tuple[str, str]]:
+    share = details["pseudo_r_squared"]
+    return [
+        ("Pseudo-R²", UNDEFINED if share is None else _share(share)),
+        ("Pinball loss", number(details["pinball_loss"])),
+        ("Below the fit", f"{details['share_below']:.1%}, and {details['share_on']:.1%} on it"),
+    ]
+
+
 def _left_out_table(state: State, found: Mapping[str, Any]) -> Table:
     plain = found["least_squares_rmse"]
     rows = [
@@ -136,12 +149,24 @@ def _left_out_table(state: State, found: Mapping[str, Any]) -> Table:
 
 
 def metrics_table(state: State) -> Table:
+    response = scored_response(state)
+    if state.quantile is not None:
+        rows = [
+            [
+                name.title(),
+                f"{m['n_obs']:,}",
+                number(m["pinball_loss"], 6),
+                f"{m['share_below']:.1%}",
+            ]
+            for name, m in state.record.metrics.items()
+        ]
+        return Table([response, "Rows", "Pinball loss", "Below the fit"], rows)
     rows = [
         [name.title(), f"{m['n_obs']:,}", _share(m["r_squared"], 5)]
         + [number(m[key], 6) for key in ("mae", "mse", "rmse")]
         for name, m in state.record.metrics.items()
     ]
-    return Table([scored_response(state), "Rows", "R²", "MAE", "MSE", "RMSE"], rows)
+    return Table([response, "Rows", "R²", "MAE", "MSE", "RMSE"], rows)
 
 
 def scored_response(state: State) -> str:
