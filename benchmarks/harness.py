@@ -25,8 +25,7 @@ class Job:
 
     Those whose names start with "fitline" are ours. An answer is right if it is within `rtol` of
     `truth`, relative to the largest entry; with no truth given, the last contender supplies it.
-    `floors` are timed for comparison but solve nothing. `timed` are contenders that have timed
-    themselves.
+    `floors` are timed for comparison but solve nothing.
     """
 
     name: str
@@ -34,7 +33,6 @@ class Job:
     truth: object = None
     rtol: float = 1e-4
     floors: dict[str, Callable] = field(default_factory=dict)
-    timed: list = field(default_factory=list)
 
 
 @dataclass
@@ -122,7 +120,7 @@ def run(job):
     """Time a job; returns our timings, the peers' and the floors'."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        timings = [measure(name, call) for name, call in job.contenders.items()] + job.timed
+        timings = [measure(name, call) for name, call in job.contenders.items()]
         floors = [measure(name, call) for name, call in job.floors.items()]
     truth = timings[-1].answer if job.truth is None else job.truth
     for timing in timings:

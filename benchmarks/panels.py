@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 import fitline
-from benchmarks.harness import Job, Timing
+from benchmarks.harness import Job, SelfTimed
 
 PREDICTORS = [f"x{index}" for index in range(5)]
 FIXEST_SCRIPT = """
@@ -72,7 +72,7 @@ def with_fixest(program, formula, table):
         line = [program, script, cells, formula, table.columns[0], ",".join(table.columns)]
         printed = subprocess.run(line, capture_output=True, text=True, check=True).stdout
     seconds, *answer = map(float, printed.split())
-    return Timing("R fixest", seconds, np.nan, answer)
+    return seconds, answer
 
 
 def panel_job(name, table):
@@ -94,17 +94,14 @@ def panel_job(name, table):
             return np.full(2 * len(PREDICTORS), np.nan)
         return [*model.coef(), *model.se()]
 
-    program = fixest_script()
-    return Job(
-        name,
-        {
-            "fitline": lambda: with_fitline(table),
-            "fitline, Categorical ids": lambda: with_fitline(categorical),
-            "pyfixest": with_pyfixest,
-        },
-        truth=with_fitline(table),
-        timed=[] if program is None else [with_fixest(program, formula, table)],
-    )
+    contenders = {
+        "fitline": lambda: with_fitline(table),
+        "fitline, Categorical ids": lambda: with_fitline(categorical),
+        "pyfixest": with_pyfixest,
+    }
+    if program := fixest_script():
+        contenders["R fixest"] = SelfTimed(lambda: with_fixest(program, formula, table))
+    return Job(name, contenders, truth=with_fitline(table))
 
 
 def years():

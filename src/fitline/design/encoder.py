@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from typing import Any
@@ -168,7 +169,7 @@ def cell_shape(slot: Slot, levels: Levels) -> list[int]:
     return [len(levels[category.column]) for category, _ in slot.part.coding]
 
 
-def codes_among(labels: Labels, levels: tuple[str, ...]) -> Integers:
+def codes_among(labels: Labels, levels: Sequence[str]) -> Integers:
     """Each row's place in `levels`, or -1."""
     if labels.levels == levels:
         return labels.codes
