@@ -88,6 +88,13 @@ def test_the_container_and_the_kind_of_id_do_not_matter(large, tmp_path, monkeyp
         assert np.asarray(found) == pytest.approx(expected, abs=1e-8, nan_ok=True)
 
 
+def test_many_categorical_ids_are_saved_with_the_fits_of_groups(tmp_path):
+    frame = panel(workers=1100).to_pandas().astype({"worker": "category"})
+    fits = fitline.fit_by("y ~ x", frame, by="worker")
+    fits.save(tmp_path / "fits.json")
+    assert fitline.load(tmp_path / "fits.json").predict(frame).equals(fits.predict(frame))
+
+
 def test_a_saved_model_prints_and_predicts_the_same(tmp_path):
     table = panel(workers=18, firms=3).with_columns(school=pl.col("worker") % 5)
     model = fitline.fit("y ~ x + school | worker + firm^year", table, cluster="worker")

@@ -43,7 +43,7 @@ def content_of_models(models: GroupModels) -> dict[str, Any]:
                 "read_as": by.wanted[name],
                 "codes": by.names.get(name),
                 "spellings": by.spellings.get(name),
-                "levels": labels.levels,
+                "levels": tuple(labels.levels),
                 "level_of_group": labels.codes,
             }
             for name, labels in models.keys.labels.items()

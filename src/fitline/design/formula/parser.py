@@ -77,6 +77,8 @@ def parse(text: str) -> Formula:
 
 def split_at_bar(text: str) -> tuple[str, str]:
     """A formula as it was typed: up to its last predictor, and any ` | factors` after that."""
+    if "|" not in text or "~" not in text:
+        return text, ""
     parser = _Parser(text)
     parser.sum()
     parser.expect("~")
