@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fitline.data.blocks import Kind
 from fitline.design.formula.syntax import label
 from fitline.effects.phrases import growth, log_base, percentage
 from fitline.model.fit import Fit
+from fitline.model.reported import reported_name
 from fitline.model.state import State
 from fitline.numerics.types import Floats
 from fitline.text.display import plain_number
@@ -39,28 +41,33 @@ class _Typical(NamedTuple):
 
 
 def explained_share(state: State) -> float:
-    """R² about the mean: of the test rows, if there are any. For a quantile, the pseudo-R²."""
+    """R² about the mean: of held-out rows, if there are any. For a quantile, the pseudo-R²."""
     if state.quantile is not None:
         share = state.method.details["pseudo_r_squared"]
         return math.nan if share is None else float(share)
     share = state.record.metrics.get("test", {}).get("r_squared", math.nan)
+    if math.isnan(share) and (left_out := state.method.details.get("left_out")):
+        return math.nan if left_out["r_squared"] is None else left_out["r_squared"]
     return state.goodness.explained(centered=True) if math.isnan(share) else share
 
 
 def accuracy_sentence(fit: Fit, misses: Misses) -> str:
     state = fit.state
     goodness, name = state.goodness, label(state.design.request.target)
+    if state.error_model is not None:
+        name = reported_name(state)
     if goodness.constant_response:
         return f"{name} never varies, so there is nothing to explain."
     if goodness.exact:
         return f"The model passes through every row, so it shows nothing of its error on {name}."
     if state.quantile is not None:
         return _quantile_sentence(state, name)
+    if state.error_model is not None:
+        return _beside_least_squares(state, name)
     typical, share = _median_error(fit, misses) or _rms_error(fit, misses), explained_share(state)
     opening = f"{typical.where}, a" if typical.where else "A"
     text = f"{opening} prediction is typically off by {_amount(fit, typical.error)}"
-    shown = "over 99%" if share > 0.994 else f"{share:.0%}"
-    accounts = f"the model accounts for {shown} of the variation in {name}"
+    accounts = _accounts(share, name)
     if goodness.absorbs:
         within = f"{goodness.within_r_squared:.0%}"
         accounts += (
@@ -96,12 +103,46 @@ def _quantile_sentence(state: State, name: str) -> str:
         return f"{text}."
     if not share > 0.005:
         return f"{text}. It fits no better than one {centre} for all rows."
-    shown = "over 99%" if share > 0.994 else f"{share:.0%}"
-    return f"{text}. In the rows fitted, its loss is {shown} less than with one {centre} for all."
+    less = f"{_share(share)} less than with one {centre} for all"
+    return f"{text}. In the rows fitted, its loss is {less}."
 
 
 def _about(share: float) -> str:
     return percentage(share, 2 if share < 0.985 else 4)
+
+
+def _share(share: float) -> str:
+    return "over 99%" if share > 0.994 else f"{share:.0%}"
+
+
+def _accounts(share: float, name: str) -> str:
+    return f"the model accounts for {_share(share)} of the variation in {name}"
+
+
+def _beside_least_squares(state: State, name: str) -> str:
+    """For a model that found its own terms, and measured its errors as it did so."""
+    left_out, share = state.method.details["left_out"], explained_share(state)
+    tested, plain = _tested_rows(state), left_out["least_squares_rmse"]
+    error = state.record.metrics["test"]["rmse"] if tested else left_out["rmse"]
+    days = " days" if state.cleaning.wanted.get(name) == Kind.DATE else ""
+    text = f"{tested or 'On rows left out of the fit'}, a prediction is typically off by "
+    text += f"about {_roughly(error)}{days}"
+    if not share > 0.005:
+        return f"{text}: no better than guessing the average {name}."
+    text += f", and {_accounts(share, name)}."
+    if not plain:
+        return text
+    own, other = _roughly(left_out["rmse"]), _roughly(plain)
+    if tested:
+        both = f"it is off by {own} and plain least squares by {other}"
+        return f"{text} On training rows left out in turn, {both}."
+    if own == other:
+        return f"{text} Plain least squares does about as well."
+    return f"{text} Plain least squares is off by about {other}{days}."
+
+
+def _roughly(error: float) -> str:
+    return plain_number(float(f"{error:.2g}"), 2)
 
 
 def _tested_rows(state: State) -> str:

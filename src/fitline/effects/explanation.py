@@ -5,9 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from fitline.effects.accuracy import Misses, accuracy_sentence
+from fitline.effects.chosen import chosen_pairs, chosen_story, pair_sentence, twins_caveat
 from fitline.effects.contrasts import inseparable
 from fitline.effects.sentences import story_of
-from fitline.effects.steps import Claim
+from fitline.effects.steps import Story
 from fitline.model.fit import Fit
 from fitline.model.state import State
 from fitline.problem.importance import column_shares
@@ -32,6 +33,8 @@ class Explanation:
     ranking : str
         Which predictors matter most, or why that cannot be said; empty for a lone predictor.
     caveat : str
+    pairs : dict of (str, str) to str
+        For an automatic model, a sentence for each two inputs that act together, strongest first.
     """
 
     accuracy: str
@@ -39,10 +42,12 @@ class Explanation:
     importance: dict[str, float]
     ranking: str
     caveat: str
-    _claims: dict[str, list[Claim]] = field(default_factory=dict, repr=False, compare=False)
+    pairs: dict[tuple[str, str], str] = field(default_factory=dict)
+    _stories: dict[str, Story] = field(default_factory=dict, repr=False, compare=False)
 
     def sentences(self) -> list[str]:
-        return [s for s in (self.accuracy, self.ranking, *self.effects.values(), self.caveat) if s]
+        effects = *self.effects.values(), *self.pairs.values()
+        return [s for s in (self.accuracy, self.ranking, *effects, self.caveat) if s]
 
     def __str__(self) -> str:
         return "\n".join(map(printable, self.sentences()))
@@ -53,25 +58,34 @@ def explain(fit: Fit, misses: Misses) -> Explanation:
     importance = column_shares(fit.problem, state.estimate, state.goodness, shrunk=shrunk)
     told = list(importance)[:MOST_EFFECTS]
     tangled, sample = inseparable(state, told), fit.problem.dataset.sample
-    stories = {name: story_of(state, name, sample) for name in told if name not in tangled}
+    is_chosen = state.error_model is not None
+    tell = chosen_story if is_chosen else story_of
+    stories = {name: tell(state, name, sample) for name in told if name not in tangled}
     effects = {name: story.text for name, story in stories.items()}
     caveat = "These are associations, which need not be causes." if effects else ""
     if effects and state.absorbed is not None:
         fixed = [*state.absorbed.sizes, *(["the other predictors"] if len(importance) > 1 else [])]
         caveat = f"Each effect holds {listing(fixed)} fixed. {caveat}"
     elif effects and len(importance) > 1:
-        caveat = f"Each effect holds the other predictors fixed. {caveat}"
+        held = "at typical values" if is_chosen else "fixed"
+        caveat = f"Each effect holds the other predictors {held}. {caveat}"
+    if is_chosen:
+        caveat = f"{caveat} {twins_caveat(state, told, sample)}".strip()
+    pairs = chosen_pairs(state) if is_chosen else []
     return Explanation(
         accuracy=accuracy_sentence(fit, misses),
         effects=effects,
         importance=importance,
         ranking=_ranking(state, importance, tangled),
         caveat=caveat,
-        _claims={name: story.claims for name, story in stories.items()},
+        pairs={pair: pair_sentence(state, *pair, sample) for pair in pairs},
+        _stories=stories,
     )
 
 
 def _ranking(state: State, importance: dict[str, float], tangled: list[str]) -> str:
+    if not importance and state.method.details.get("choices"):
+        return "No column predicts better than chance, so every row gets the same prediction."
     if not importance:
         return f"With no predictor, every row gets the same prediction: the {state.centre()}."
     text, test = "", state.uncertainty.overall

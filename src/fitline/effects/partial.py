@@ -11,9 +11,10 @@ import numpy as np
 from fitline.data.blocks import Block, Column, Labels
 from fitline.design.encoder import codes_among
 from fitline.effects.contrasts import made_up_rows
+from fitline.effects.inputs import apart_from_gaps
 from fitline.model.prediction import Ask, predict_block
 from fitline.model.state import State
-from fitline.numerics.types import Floats
+from fitline.numerics.types import Floats, Integers
 
 Places: TypeAlias = Mapping[str, Floats]
 """For some predictors, a number for each row: its value, or the index of its level."""
@@ -51,19 +52,26 @@ class Effects:
         codes = codes_among(labels, levels)
         return np.where(codes < 0, np.nan, codes)
 
-    def predict(self, moved: Places, interval: str | None = None) -> dict[str, Floats]:
-        """`prediction`, and `lower` and `upper` for an interval, on the scale that was fitted."""
+    def level_counts(self, rows: Block, name: str) -> Integers:
+        codes = self.places(rows, name)
+        known = codes[~np.isnan(codes)].astype(np.intp)
+        return np.bincount(known, minlength=len(self.state.design.levels[name]))
+
+    def predict(
+        self, moved: Places, interval: str | None = None, *, transformed: bool = True
+    ) -> dict[str, Floats]:
+        """`prediction`, and `lower` and `upper` for an interval. `transformed` is as in `Ask`."""
         size = max(map(len, moved.values()), default=1)
         columns = dict(self.reference.take(np.zeros(size, dtype=np.intp)).columns)
         columns |= {name: self._column(name, places) for name, places in moved.items()}
-        ask = Ask(interval, self.state.record.level, transformed=True, relative_to=self.reference)
+        ask = Ask(interval, self.state.record.level, transformed, relative_to=self.reference)
         return predict_block(self.state, Block(columns, range(size)), ask).values
 
     def _column(self, name: str, places: Floats) -> Column:
         levels = self.state.design.levels.get(name)
         if levels is None:
-            return places
-        codes = places.astype(np.intp)
+            return apart_from_gaps(self.state, name, places)
+        codes = np.nan_to_num(places, nan=-1).astype(np.intp)
         if name in self.state.extents:
             return np.array(levels, dtype=np.float64)[codes]
         return Labels(codes, levels)

@@ -14,11 +14,13 @@ from fitline.checks.held_out import held_out_sample, scored_sample
 from fitline.checks.residuals import Sample
 from fitline.data.blocks import Block, Kind, joined_blocks
 from fitline.data.sources import open_sequences, open_source
-from fitline.design.formula.syntax import label
 from fitline.design.response import Inverse
-from fitline.effects.partial import Effects
+from fitline.effects.accuracy import explained_share
+from fitline.effects.inputs import tame_extent
+from fitline.effects.partial import Effects, Places
 from fitline.fitting.lines import Line, as_column, is_table
 from fitline.model.prediction import Ask, predict_block
+from fitline.model.reported import reported_name, reported_rows
 from fitline.model.state import State
 from fitline.numerics.types import Floats, Integers
 from fitline.plots.panel import COLORS, Panel
@@ -26,6 +28,8 @@ from fitline.plots.sheet import PlotSheet
 from fitline.plots.ticks import Scale
 from fitline.problem.dataset import Dataset
 from fitline.text.display import percent
+
+_FEW_VALUES = 12
 
 
 @dataclass(frozen=True)
@@ -64,11 +68,16 @@ class Subject:
     @cached_property
     def inverse(self) -> Inverse:
         """From the scale that was fitted to the response's own, where there is a way back."""
-        return self.state.design.inverse or Inverse(self.response, [], curved=False)
+        return self.state.design.way_back
 
     @property
     def response(self) -> str:
-        return label(self.state.design.request.response)
+        return reported_name(self.state)
+
+    @property
+    def is_calibrated(self) -> bool:
+        """Whether the model has its own way from a fit to a mean and its intervals."""
+        return self.state.error_model is not None
 
     @property
     def fit_label(self) -> str:
@@ -102,15 +111,50 @@ class Subject:
         return "date" if self.state.cleaning.wanted.get(name) == Kind.DATE else "number"
 
     def extent(self, name: str) -> tuple[float, float]:
-        """A numeric predictor's range in training."""
-        return self.state.extents[name].low, self.state.extents[name].high
+        """A numeric predictor's range in training, but for values that the model holds back."""
+        extent = tame_extent(self.state, name)
+        return extent.low, extent.high
+
+    def few_values(self, name: str, grid: Floats) -> Floats:
+        """A column's own values in place of a grid, if they are few: between them is no row."""
+        values = np.unique(self.train.rows.numbers(name))
+        values = values[(grid[0] <= values) & (values <= grid[-1])]
+        is_few = 2 < len(values) <= min(_FEW_VALUES, len(self.train.rows) / 4)
+        return np.union1d(values, grid[[0, -1]]) if is_few else grid
+
+    def commonest(self, name: str, most: int) -> Integers:
+        """The places of a category's commonest levels, in their own order."""
+        counts = self.effects.level_counts(self.train.rows, name)
+        return np.sort(np.argsort(-counts, kind="stable")[:most])
+
+    def fitted_and_residual(self, sample: Sample) -> tuple[Floats, Floats]:
+        return reported_rows(self.state, sample.figures.fitted, sample.figures.residual)
+
+    def about(self, curve: Floats, sample: Sample) -> Floats:
+        """Each row's residual added to a curve, on the response's own scale."""
+        errors, figures = self.state.error_model, sample.figures
+        if errors is None:
+            return self.inverse(curve + figures.residual)
+        residual = figures.fitted + figures.residual - errors.held(figures.fitted)
+        return self.inverse(errors.held(curve) + residual)
+
+    def predicted(self, moved: Places, interval: str | None) -> dict[str, Floats]:
+        """`Effects.predict`, on the response's own scale."""
+        values = self.effects.predict(moved, interval, transformed=not self.is_calibrated)
+        return self.turned_back(values)
+
+    def turned_back(self, values: dict[str, Floats]) -> dict[str, Floats]:
+        """From the reported scale to the response's own."""
+        if self.is_calibrated:
+            return values
+        return {name: self.inverse(column) for name, column in values.items()}
 
     def r_squared(self, part: str) -> float:
         """Of the "train" or the "test" rows. A quantile is not judged by it."""
         if self.state.quantile is not None:
             return np.nan
         if self.test is None:
-            return self.state.goodness.explained(centered=True)
+            return explained_share(self.state)
         return self.state.record.metrics[part]["r_squared"]
 
     def note_sample(self, sheet: PlotSheet, *, test: bool = False) -> None:
@@ -126,7 +170,7 @@ class Subject:
             sheet.note(f"Shows {' and '.join(shares)}: a random sample and the extremes.", "sample")
 
     def predict(self, new: Any) -> tuple[Block, dict[str, Floats]]:
-        """New rows as read, and their predictions on the scale that was fitted."""
+        """New rows as read, and their predictions on the reported scale."""
         state, names = self.state, self.state.design.request.input_columns
         if len(names) == 1 and not is_table(new):
             new = {names[0]: new}
@@ -135,9 +179,8 @@ class Subject:
         wanted = {found[name]: state.cleaning.wanted[name] for name in names}
         read = joined_blocks(list(source.map(wanted, lambda block: block)))
         rows = Block({name: read.columns[found[name]] for name in names}, read.positions)
-        ask = Ask(
-            None if state.absorbed else self.single_interval, state.record.level, transformed=True
-        )
+        interval = None if state.absorbed else self.single_interval
+        ask = Ask(interval, state.record.level, transformed=not self.is_calibrated)
         return rows, predict_block(state, rows, ask).values
 
 
