@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from fitline.data.blocks import Block, Column, Kind, Labels
+from fitline.design.absorbed import FactorLevels
 from fitline.design.dates import calendar_order
 from fitline.design.expressions import evaluate
 from fitline.design.formula.parser import parse_expression
@@ -21,7 +22,7 @@ from fitline.text.errors import UnusableRows
 from fitline.text.wording import MOST_LISTED, folded_label, quoted
 
 MOST_NAMED = 100
-Event: TypeAlias = Literal["missing", "zero weight", "imputed", "outlier"]
+Event: TypeAlias = Literal["missing", "zero weight", "imputed", "outlier", "singleton"]
 
 
 class Marked(NamedTuple):
@@ -93,6 +94,8 @@ class Cleaning:
         The categories whose fill is a level of its own.
     fences
         The bounds beyond which an observed value makes a training row an outlier.
+    singletons
+        The absorbed levels whose training rows are left out, since each would be fitted exactly.
     """
 
     wanted: Mapping[str, Kind]
@@ -104,6 +107,7 @@ class Cleaning:
     fills: Mapping[str, float | str] = field(default_factory=dict)
     gap_levels: frozenset[str] = frozenset()
     fences: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    singletons: Sequence[FactorLevels] = ()
 
     @cached_property
     def weighting(self) -> Node | None:
@@ -199,7 +203,11 @@ class Cleaning:
         for name, (low, high) in self.fences.items():
             values = block.numbers(name)
             marks["outlier", name] = ((values < low) | (values > high)) & ~dropped
-        return changed, marks, dropped | _union(marks, "outlier", len(block))
+        dropped = dropped | _union(marks, "outlier", len(block))
+        if self.singletons:
+            alone = np.any([levels.codes(changed) >= 0 for levels in self.singletons], axis=0)
+            marks["singleton", None], dropped = alone & ~dropped, dropped | alone
+        return changed, marks, dropped
 
     def _check_weights(self, block: Block, dropped: Mask) -> None:
         name = str(self.weights)

@@ -68,6 +68,11 @@ def accuracy_sentence(fit: Fit, misses: Misses) -> str:
     opening = f"{typical.where}, a" if typical.where else "A"
     text = f"{opening} prediction is typically off by {_amount(fit, typical.error)}"
     accounts = _accounts(share, name)
+    if goodness.absorbs:
+        within = f"{goodness.within_r_squared:.0%}"
+        accounts += (
+            f", counting the absorbed effects; the predictors explain {within} of what those leave"
+        )
     if typical.is_median:
         if share > 0.005:
             return f"{text} (the median error), and {accounts}."

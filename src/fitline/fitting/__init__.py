@@ -19,7 +19,8 @@ def fit(formula: str, data: Any, **options: Any) -> Model:
     ----------
     formula : str
         Such as `"mpg ~ weight + C(origin)"`, or `"mpg ~ ."` for all other columns. The response
-        alone, `"mpg"`, is short for `"mpg ~ ."` with `method="auto"`.
+        alone, `"mpg"`, is short for `"mpg ~ ."` with `method="auto"`. Factors after a bar, as in
+        `"wage ~ tenure | worker + year"`, are absorbed: their levels get no coefficients.
     data : path, glob, DataFrame, LazyFrame or dict of columns
         CSV, TSV, xlsx or Parquet; pandas, Polars or Dask.
     weights : str or sequence, optional
@@ -100,7 +101,8 @@ def fit(formula: str, data: Any, **options: Any) -> Model:
     >>> model.equation
     'y = 2.2 + 0.6 * x'
     """
-    state = Study.run(formula, data, FitOptions.for_formula(formula, options), fit_study).state
+    checked = FitOptions.for_formula(formula, options)
+    state = Study.run(formula, data, checked, fit_study, absorbs=True).state
     warn_about(state.record.notes)
     return Model(state)
 

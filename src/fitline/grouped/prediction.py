@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fitline.covariance.groups import Groups
 from fitline.data.blocks import Block, Labels
+from fitline.data.groups import Groups
 from fitline.design.encoder import codes_among
 from fitline.grouped.keys import compacted_block, key_labels
 from fitline.model.prediction import (

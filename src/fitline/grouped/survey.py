@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from fitline.covariance.groups import Groups
 from fitline.data.blocks import Block, Column
+from fitline.data.groups import Groups
 from fitline.data.sources import Source
 from fitline.design.cleaning import MOST_NAMED, Cleaning, Event, RowCounts
 from fitline.design.design import Design

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -26,6 +26,9 @@ from fitline.text.arguments import check_level, choose
 from fitline.text.errors import FitlineError
 from fitline.text.wording import folded_label, printable, quoted
 
+if TYPE_CHECKING:
+    from fitline.problem.level_effects import LevelEffects, RowEffects
+
 INTERVALS = ("confidence", "prediction")
 
 
@@ -34,12 +37,15 @@ class Ask:
     """What is wanted of a prediction; `transformed` leaves it on the scale that was fitted.
 
     `ahead_in` is a forecast's time column, which is meant to be outside its training range.
+    Rows that are made up, by moving the one row `relative_to`, have no absorbed levels. They get
+    the average effect, and an answer if the data identify that move.
     """
 
     interval: str | None = None
     level: float = 0.95
     transformed: bool = False
     ahead_in: str | None = None
+    relative_to: Block | None = None
 
     @classmethod
     def of(cls, state: State, interval: str | None, level: float | None, transformed: bool) -> Ask:
@@ -50,6 +56,8 @@ class Ask:
                 "the other quantiles. Ask for a confidence interval or, for a range that holds 90% "
                 "of new rows, fit the quantiles 0.05 and 0.95."
             )
+        if kind is not None:
+            state.refuse_absorbed("intervals for predictions, since its effects have no errors")
         return cls(kind, check_level(state.record.level if level is None else level), transformed)
 
 
@@ -85,7 +93,7 @@ class RowNotes:
 
 def predictions(state: State, source: Source, ask: Ask) -> Iterator[Predicted]:
     """Predict each block of a table, whose columns are matched by name."""
-    names = {name: source.column(name) for name in state.design.request.predictor_columns}
+    names = {name: source.column(name) for name in state.design.request.input_columns}
     if ask.interval == "prediction":
         names |= {name: _weight_column(source, name) for name in weight_inputs(state)}
     wanted = {found: state.cleaning.wanted[name] for name, found in names.items()}
@@ -130,11 +138,13 @@ def _predict_renamed(state: State, ask: Ask, names: dict[str, str], block: Block
 def predict_block(state: State, block: Block, ask: Ask) -> Predicted:
     notes, design = RowNotes(len(block)), state.design
     answered = np.ones(len(block), dtype=bool)
+    request = design.request
+    names = request.input_columns if ask.relative_to is None else request.predictor_columns
     columns = {
         name: block.columns[name]
         if name == ask.ahead_in
         else _checked(state, name, block.columns[name], notes, answered)
-        for name in design.request.predictor_columns
+        for name in names
     }
     # A made-up row may set a computed category apart from the columns that it comes from.
     columns |= {n: block.columns[n] for n in design.request.computed if n in block.columns}
@@ -147,8 +157,15 @@ def predict_block(state: State, block: Block, ask: Ask) -> Predicted:
         if design.request.offsets:
             fitted += design.offset(inputs)
         _withhold(~np.isfinite(fitted), "a term is undefined for these values", notes, answered)
+        probed: Floats | float = 0.0
+        if state.absorbed is not None and ask.relative_to is not None:
+            fitted += state.absorbed.average
+            probed = state.estimate.probed(design.new_rows(ask.relative_to))
+        elif state.absorbed is not None:
+            effects = _level_effects(state.absorbed, inputs, notes, answered)
+            fitted, probed = fitted + effects.values, effects.probed
         why = "the training rows cannot identify a prediction for this combination of values"
-        _withhold(~state.combinations.estimable(rows), why, notes, answered)
+        _withhold(~state.estimate.estimable(rows, probed), why, notes, answered)
         fitted[~answered] = np.nan
         values, variance = {"prediction": fitted}, np.zeros(0)
         if ask.interval is not None:
@@ -201,6 +218,20 @@ def _novelty(state: State, inputs: Block) -> Floats | float:
     if errors.drift is not None:
         variance += errors.drift.variance(inputs.numbers(errors.drift.column))
     return variance
+
+
+def _level_effects(
+    absorbed: LevelEffects, block: Block, notes: RowNotes, answered: Mask
+) -> RowEffects:
+    codes = [factor.codes(block) for factor in absorbed.factors]
+    for factor, own in zip(absorbed.factors, codes, strict=True):
+        present = np.min([block.labels(name).codes for name in factor.columns], axis=0) >= 0
+        why = f"no effect was fitted for this level of {printable(factor.name)}"
+        notes.add((own < 0) & present, why)
+        answered &= own >= 0
+    effects = absorbed.of_rows(codes)
+    _withhold(~effects.connected, "no training rows connect these levels", notes, answered)
+    return effects
 
 
 def turned_back(

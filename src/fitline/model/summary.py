@@ -24,7 +24,7 @@ from fitline.text.display import (
     p_value,
     percent,
 )
-from fitline.text.wording import count
+from fitline.text.wording import count, listing
 
 _MOST_ROWS = 200
 _LONGEST_EQUATION = 60
@@ -61,6 +61,9 @@ def describe_fit(state: State) -> str:
         parts.append(f"for the {state.centre()}")
     if state.cleaning.weights is not None:
         parts.append(f"weighted by {state.cleaning.weights}")
+    if state.absorbed is not None:
+        sizes = [f"{name} ({count(size, 'level')})" for name, size in state.absorbed.sizes.items()]
+        parts.append(f"absorbing {listing(sizes)}")
     if settings := method.details.get("settings"):
         parts.append(f"with {settings}")
     if state.uncertainty.description:
@@ -126,7 +129,9 @@ def statistics_table(state: State) -> Table:
     fit = _share(goodness.r_squared)
     if not math.isnan(goodness.adj_r_squared):
         fit += f" (adjusted {_share(goodness.adj_r_squared)})"
-    rows = [("R²" if goodness.intercept else "R² (uncentred)", fit)]
+    rows = [("R²" if goodness.is_centred else "R² (uncentred)", fit)]
+    if goodness.absorbs:
+        rows.append(("Within R²", _share(goodness.within_r_squared)))
     if state.quantile is not None:
         rows = _quantile_statistics(state.method.details)
     elif goodness.df_resid is None:
@@ -234,7 +239,9 @@ def summary_dict(state: State) -> dict[str, Any]:
         "rows": record.rows,
         **record.metrics,
     }
-    if not goodness.intercept:
+    if state.absorbed is not None:
+        result |= {"absorbed": state.absorbed.sizes, "within_r_squared": goodness.within_r_squared}
+    if not goodness.is_centred:
         result["r_squared_centered"] = goodness.explained(centered=True)
         result["r_squared_uncentered"] = goodness.r_squared
     if record.scaled_coef is not None:

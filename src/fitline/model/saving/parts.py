@@ -10,6 +10,7 @@ import numpy as np
 
 from fitline.covariance.freedom import Freedom
 from fitline.model.error_model import Drift, ErrorModel
+from fitline.model.saving import absorbed
 from fitline.model.state import State
 from fitline.numerics.bias_reduction import Batch, ClusterDesign
 from fitline.text.errors import FitlineError
@@ -77,7 +78,8 @@ def _with_freedom(state: State, saved: Mapping[str, Any]) -> State:
     if (clusters := saved["clusters"]) is not None:
         inverse = np.array(clusters["inverse"], dtype=np.float64)
         stacks = [np.array(stack, dtype=np.float64) for stack in clusters["factors"]]
-        batches = [Batch(s[..., : len(inverse)], s[..., -len(inverse) :]) for s in stacks]
+        rank = inverse.shape[1]
+        batches = [Batch(s[..., :rank], s[..., -rank:]) for s in stacks]
         design = ClusterDesign(batches, inverse, clusters["weighted"])
     freedom = Freedom(np.array(saved["coef"], dtype=np.float64), design)
     return replace(state, uncertainty=replace(state.uncertainty, freedom=freedom))
@@ -119,6 +121,7 @@ def _with_automatic(state: State, saved: Mapping[str, Any]) -> State:
 
 
 _PARTS: dict[str, tuple[Callable[[State], Any], Callable[[State, Any], State]]] = {
+    absorbed.NAME: (absorbed.part_of, absorbed.with_part),
     "degrees_of_freedom": (_freedom, _with_freedom),
     AUTOMATIC: (_automatic, _with_automatic),
     "response_range": (_response_range, _with_response_range),

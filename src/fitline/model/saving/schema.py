@@ -15,6 +15,7 @@ from fitline.design.design import Design
 from fitline.design.formula.parser import parse_expression
 from fitline.design.formula.syntax import PI, Name, Node, spell, substituted
 from fitline.design.request import Request
+from fitline.model.saving.absorbed import crossings_of
 from fitline.model.saving.parts import AUTOMATIC, parts_of, refuse_unknown_parts, with_parts
 from fitline.model.saving.time_axis import axis_from, saved_axis
 from fitline.model.state import Extent, MethodRecord, Record, State
@@ -109,7 +110,9 @@ def content_of(state: State) -> dict[str, Any]:
 
 def state_from(saved: Mapping[str, Any]) -> State:
     refuse_unknown_parts(saved["parts"])
-    request = replace(_request(saved["formula"]), shrunk=AUTOMATIC in saved["parts"])
+    request = replace(
+        _request(saved["formula"], saved["parts"]), shrunk=AUTOMATIC in saved["parts"]
+    )
     design = Design.from_saved(request, saved["design"])
     if design.names != saved["names"]:
         raise ValueError("the names do not match the formula")
@@ -138,7 +141,7 @@ def state_from(saved: Mapping[str, Any]) -> State:
     return with_parts(state, saved["parts"])
 
 
-def _request(saved: Mapping[str, Any]) -> Request:
+def _request(saved: Mapping[str, Any], parts: Mapping[str, Any]) -> Request:
     def meaning(name: str) -> Node:
         return PI if name == "pi" and name not in saved["kinds"] else Name(name)
 
@@ -150,6 +153,7 @@ def _request(saved: Mapping[str, Any]) -> Request:
         terms=[tuple(map(read, term)) for term in saved["terms"]],
         intercept=saved["intercept"],
         kinds=_kinds(saved["kinds"]),
+        absorbed=crossings_of(parts),
     )
 
 
