@@ -54,3 +54,14 @@ def test_a_mostly_zero_response_gives_zero_and_says_why():
     with pytest.warns(fitline.FitlineWarning, match="exactly on the fit"):
         line = fitline.line(x, (random.uniform(size=500) > 0.75) * np.exp(x), method="huber")
     assert (line.intercept, line.slope) == (0, 0)
+
+
+@pytest.mark.parametrize("kept_cells", [0, 10**6])
+def test_many_rows_with_skewed_errors_that_grow_down_the_table(monkeypatch, kept_cells):
+    monkeypatch.setattr(reweighting, "_KEPT_CELLS", kept_cells)
+    random = np.random.default_rng(0)
+    x = random.normal(size=20_000)
+    y = 1 + 2 * x + random.lognormal(size=20_000) * np.linspace(0.01, 3, 20_000)
+    scale = lambda _, residuals: np.median(np.abs(residuals)) / 0.6745  # noqa: E731
+    peer = sm.RLM(y, sm.add_constant(x)).fit(conv="coefs", tol=1e-13, maxiter=500, scale_est=scale)
+    close(fitline.fit("y ~ x", {"x": x, "y": y}, method="huber").coef, peer.params, 1e-8)

@@ -27,6 +27,8 @@ Weighing: TypeAlias = Callable[[Rows, Floats], Floats]
 _NORMAL_MAD = 0.6745
 _TOLERANCE = 1e-10
 _MOST_STEPS = 2000
+_BRACKETED_ROWS = 100
+_REMEMBERED, _NEAR, _MANY_ROWS = 3, 0.05, 5000
 # Up to this many cells, the rows are kept between steps and not read again.
 _KEPT_CELLS = 2**24
 
@@ -68,27 +70,31 @@ class Reweighting:
             / root_count
         )
         # Where most responses are equal, the coefficients and the scale shrink to zero together.
-        sample = problem.encoding()(problem.dataset.sample).times(self._residual(0 * coef))
+        first_rows = problem.encoding()(problem.dataset.sample)
+        sample = first_rows.times(self._residual(0 * coef))
         apart = np.abs(sample[np.isfinite(sample) & (sample != 0)])
         typical = float(np.median(apart)) * root_weight / root_count if len(apart) else 0.0
-        previous, median = np.inf, None
+        median = _median(_sizing(self._residual(coef))(first_rows))
+        previous, history = np.inf, list[tuple[Floats, Floats]]()
         for steps in range(1, _MOST_STEPS + 1):
             size = float(norms @ np.abs(coef))
             rounding = max(EPSILON * (64 * max(size, typical) + offset), 1e-150)
-            if self._kept_rows is None:
-                solved, median = self._step_in_one_pass(coef, rounding, median, previous)
-            else:
-                solved, median = self._step_in_memory(self._kept_rows, coef, rounding)
+            solved, used, median = self._step(coef, rounding, median, previous)
             scale = max(median / _NORMAL_MAD, rounding)
             if len(solved.aliased):
                 break
-            moved = float(np.linalg.norm(upper @ (solved.coef.high[:, 0] - coef))) / root_count
-            coef = solved.coef.high[:, 0]
+            change = np.append(upper @ (solved.coef.high[:, 0] - coef) / root_count, scale - used)
+            coef, moved = solved.coef.high[:, 0], float(np.linalg.norm(change))
             stalled = previous <= moved <= 10 * max(solved.error, EPSILON) * size
             if moved <= _TOLERANCE * scale or stalled:
                 noise = (scale <= rounding) & (norms * np.abs(coef) <= 16 * rounding)
                 return self._outcome(np.where(noise, 0, coef), scale, scale <= rounding, steps)
-            previous = moved
+            # Only with many rows, and near the end, do the steps follow a pattern.
+            is_smooth = problem.row_count >= _MANY_ROWS and moved < min(previous, _NEAR * scale)
+            history = history[-_REMEMBERED:] if is_smooth else []
+            history.append((np.append(coef, median), change))
+            ahead, previous = _extrapolated(history), moved
+            coef, median = ahead[:-1], float(ahead[-1])
         return None
 
     @cached_property
@@ -103,45 +109,40 @@ class Reweighting:
         combination[self._layout.predictors], combination[self._layout.responses] = -coef, 1
         return combination
 
-    def _step_in_memory(
-        self, kept: list[Rows], coef: Floats, least_scale: float
-    ) -> tuple[Solved, float]:
-        """The fit under the weights that these coefficients give, and their median residual."""
-        sizes_of = _sizing(self._residual(coef))
-        sizes = [sizes_of(rows) for rows in kept]
-        median = _median(np.concatenate(sizes))
-        weigh = _weighing(self._rule, max(median / _NORMAL_MAD, least_scale))
-        first, *rest = map(moments_of, map(Rows.weighted, kept, map(weigh, kept, sizes)))
-        return self._solved(sizes_of, weigh, sum(rest, first)), median
+    def _step(
+        self, coef: Floats, least_scale: float, median: float, moved: float
+    ) -> tuple[Solved, float, float]:
+        """The reweighted fit, the scale of its weights, and these coefficients' median residual.
 
-    def _step_in_one_pass(
-        self, coef: Floats, least_scale: float, median: float | None, moved: float
-    ) -> tuple[Solved, float]:
-        """As in memory, but weighing by the last step's `median` while finding this one's.
-
+        Rows that are not kept are weighed by the last step's `median`, so that one pass will do.
         The steps end at the same place. `moved` is how far the fit has moved since.
         """
-        sizes_of = _sizing(self._residual(coef))
-        if median is None:
-            median, moved = self._median_in_passes(sizes_of), 0.0
-        weigh = _weighing(self._rule, max(median / _NORMAL_MAD, least_scale))
-        reach = 2 * moved + least_scale
-        bracket = Bracket(median - reach, median + reach)
+        sizes_of, kept = _sizing(self._residual(coef)), self._kept_rows
+        if kept is not None:
+            sizes = [sizes_of(rows) for rows in kept]
+            median = _median(np.concatenate(sizes))
+        scale = max(median / _NORMAL_MAD, least_scale)
+        weigh = _weighing(self._rule, scale)
+        if kept is not None:
+            first, *rest = map(moments_of, map(Rows.weighted, kept, map(weigh, kept, sizes)))
+            moments = sum(rest, first)
+        else:
+            # The bracket must hold some rows, however little the fit has moved.
+            reach = 2 * moved + scale * _BRACKETED_ROWS / self._problem.row_count
+            moments, median = self._pass(sizes_of, weigh, Bracket(median - reach, median + reach))
+        problem = Reweighted(
+            self._problem, self._layout, lambda rows: weigh(rows, sizes_of(rows)), moments
+        )
+        return problem.solve(), scale, median
 
+    def _pass(self, sizes_of: Sizing, weigh: Weighing, bracket: Bracket) -> tuple[Moments, float]:
         def summarize(rows: Rows) -> tuple[Moments, Tallied]:
             sizes = sizes_of(rows)
             return moments_of(rows.weighted(weigh(rows, sizes))), bracket.tally(sizes)
 
         moments, near = self._problem.reduce(summarize, by_place(operator.add, bracket.merge))
-        found = bracket.median(near, moments.count) if moved else median
-        if found is None:
-            found = self._median_in_passes(sizes_of)
-        return self._solved(sizes_of, weigh, moments), found
-
-    def _solved(self, sizes_of: Sizing, weigh: Weighing, moments: Moments) -> Solved:
-        return Reweighted(
-            self._problem, self._layout, lambda rows: weigh(rows, sizes_of(rows)), moments
-        ).solve()
+        median = bracket.median(near, moments.count)
+        return moments, self._median_in_passes(sizes_of) if median is None else median
 
     def _median_in_passes(self, sizes_of: Sizing) -> float:
         found = quantiles(
@@ -168,6 +169,13 @@ class Reweighting:
             steps,
             int(downweighted),
         )
+
+
+def _extrapolated(history: list[tuple[Floats, Floats]]) -> Floats:
+    """Anderson's mixture of some steps' ends: that for which their changes would cancel."""
+    ends, changes = map(np.array, zip(*history, strict=True))
+    shares = np.linalg.lstsq(np.diff(changes, axis=0).T, changes[-1], rcond=1e-8)[0]
+    return ends[-1] - shares @ np.diff(ends, axis=0)
 
 
 def _sizing(residual: Floats) -> Sizing:
