@@ -65,9 +65,8 @@ class Plan:
     def reading(self, names: Collection[str]) -> Dataset:
         """The rows as cleaned so far, with just the columns that a step needs."""
         cleaning = self.dataset.cleaning
-        wanted = {
-            n: kind for n, kind in cleaning.wanted.items() if n in names or n in cleaning.fences
-        }
+        needed = {*names, *cleaning.fences}
+        wanted = {name: kind for name, kind in cleaning.wanted.items() if name in needed}
         return Dataset(self.dataset.source, replace(cleaning, wanted=wanted))
 
     def adopt(self, learned: Dataset) -> None:
@@ -94,7 +93,7 @@ def make_plan(
     plan.gaps, plan.whole = plan.dataset.reduce(
         _gaps_and_whole, by_place(by_key(Marked.then), operator.and_)
     )
-    if dropped := [printable(name) for name in source.kinds if name not in names]:
+    if dropped := [printable(name) for name in source.kinds if name not in written.dtypes]:
         plan.notes.append(Note(f"Dropped {count(len(dropped), 'column')}: {listing(dropped)}."))
 
     named = {target, *codes, *dummied, *fenced}
@@ -109,7 +108,8 @@ def make_plan(
 
     _learn_fills(plan, options, predictors, categories)
     _check_spellings(plan, options, categories, dummied)
-    measured = [n for n in predictors if n not in categories and n not in written.truths]
+    unmeasured = {*categories, *written.truths}
+    measured = [name for name in predictors if name not in unmeasured]
     _learn_fences(plan, options, fenced or measured)
     if options.scale:
         scaled = [name for name in measured if wanted[name] == Kind.NUMBER]

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
 import polars as pl
 
 from fitline.data.blocks import Kind
@@ -15,6 +16,8 @@ from fitline.model.learned_cleaning import named_like_identifier
 
 # As a number, such a cell would lose its leading zeros or its last digits.
 _FRAGILE = r"^\s*(?:0[0-9]+|[-+]?[0-9]{16,})\s*$"
+_FIRST_ROWS = 100
+_TRUTHS = ("true", "false")
 
 
 @dataclass
@@ -47,25 +50,20 @@ def study_writing(source: Source, names: Sequence[str]) -> Written:
     """Look at every row: the one zero-padded code may be in the last."""
     written, numbers = Written(), [n for n in names if source.kinds[n] == Kind.NUMBER]
     codes = set(filter(named_like_identifier, numbers))
-    unseen = set(numbers)
+    firsts: dict[str, str] = {}
     for frame in source.originals():
-        written.dtypes = written.dtypes or {name: frame[name].dtype for name in names}
+        columns = frame.to_dict()
+        written.dtypes = written.dtypes or {name: columns[name].dtype for name in names}
+        texts = {name: columns[name] for name in numbers if columns[name].dtype == pl.String}
+        codes.update(_first_where(texts, lambda cells: cells.str.contains(_FRAGILE)))
+        for rows in (_FIRST_ROWS, frame.height):
+            unseen = {name: texts[name].head(rows) for name in texts if name not in firsts}
+            firsts |= _first_where(unseen, lambda cells: ~is_marker(cells))
         for name in numbers:
-            column = frame[name].alias("")
-            if column.dtype == pl.String:
-                if column.str.contains(_FRAGILE).any():
-                    codes.add(name)
-                if name in unseen and (first := _first_cell(column)):
-                    unseen.remove(name)
-                    if first.lower() in ("true", "false"):
-                        written.truths.add(name)
-                    elif ":" in first:
-                        written.verbatim.add(name)
-            elif (
-                column.dtype.is_integer()
-                and (column.cast(pl.Float64).abs() >= EXACT_IN_FLOAT).any()
-            ):
+            if columns[name].dtype.is_integer() and _is_huge(columns[name].alias("")):
                 written.verbatim.add(name)
+    written.truths |= {n for n, cell in firsts.items() if cell.strip(PADDING).lower() in _TRUTHS}
+    written.verbatim |= {name for name, cell in firsts.items() if ":" in cell}
     for name, dtype in written.dtypes.items():
         if dtype == pl.Boolean:
             written.truths.add(name)
@@ -90,12 +88,24 @@ def _settle_codes(source: Source, codes: set[str], written: Written) -> None:
     written.integers = integers & codes
 
 
+def _is_huge(integers: pl.Series) -> bool:
+    return (integers.cast(pl.Float64).abs() >= EXACT_IN_FLOAT).any()
+
+
 def _tidied(text: pl.Series) -> pl.Series:
     return text.str.strip_chars(PADDING).set(is_marker(text), None)
 
 
-def _first_cell(text: pl.Series) -> str | None:
-    for cells in (text.head(100), text):
-        if len(found := _tidied(cells).drop_nulls()):
-            return found[0]
-    return None
+def _first_where(
+    columns: dict[str, pl.Series], holds: Callable[[pl.Series], pl.Series]
+) -> dict[str, str]:
+    """The first cell for which something holds, of each column that has one.
+
+    A question to Polars costs as much as a thousand cells, so it is put to all columns at once.
+    """
+    if not columns:
+        return {}
+    cells, names = pl.concat(columns.values(), rechunk=True).alias(""), list(columns)
+    found = holds(cells).arg_true().to_numpy()
+    owners, first = np.unique(found // max(len(cells) // len(names), 1), return_index=True)
+    return dict(zip(map(names.__getitem__, owners), cells.gather(found[first]), strict=True))

@@ -129,7 +129,8 @@ class Stream(Container):
         return (as_written(chunk.columns) for chunk in self.chunks(ReadRequest(self.names)))
 
     def check(self, names: Collection[str]) -> None:
-        required = [name for name in self.parts[0].table.names if name in names]
+        asked = set(names)
+        required = [name for name in self.parts[0].table.names if name in asked]
         for part in self.parts:
             if part.table.file:
                 part.table.file.check_unchanged()

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import BinaryIO
 
+import numpy as np
 import polars as pl
 
 from fitline.data.writing.flattening import flattened, is_odd
@@ -40,7 +41,7 @@ def _as_written(column: pl.Series) -> pl.Series:
     if isinstance(dtype, pl.Datetime):
         zone = "%:z" if dtype.time_zone else ""
         return column.dt.to_string(f"%Y-%m-%d %H:%M:%S%.f{zone}")
-    if dtype.is_float() and (column == column.floor()).any():
+    if dtype.is_float() and (np.trunc(values := column.to_numpy()) == values).any():
         return column.cast(pl.String).str.strip_suffix(".0")
     return column
 
