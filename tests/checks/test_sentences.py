@@ -146,3 +146,10 @@ def test_a_bend_is_placed():
     y = np.abs(x - 20) + 2 * x
     text = explain("y ~ x + abs(x - 20)", {"x": x, "y": y}).effects["x"]
     assert "from 8 to a bend near 20, y is 12 higher; from 20 to 30, 30 higher" in text
+
+
+def test_a_threshold_beyond_the_quartiles_is_not_left_out():
+    z, x = np.repeat(np.arange(20.0), 10), np.tile(np.arange(10.0), 20)
+    data = {"x": x, "z": z, "y": x * (2 + 5 * (z > 17))}
+    text = explain("y ~ x * I(z > 17)", data).effects["x"]
+    assert text.endswith("y is 2 higher where z is 0; 7 higher at 19.")

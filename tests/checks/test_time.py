@@ -101,3 +101,59 @@ def test_a_faulty_date_that_the_model_does_not_use_is_no_obstacle(tmp_path):
     analysis = fitline.analyze("y ~ x", tmp_path / "data.csv")
     assert analysis.checks["autocorrelation"].status == "passed"
     assert len(analysis.rows()) == 3000
+
+
+def shared_errors(layout):
+    """A table with autocorrelated errors. `run` holds neighbours, and `scatter` does not."""
+    rng, (firm, t) = np.random.default_rng(0), np.divmod(np.arange(1500), 60)
+    x, noise = rng.normal(size=(2, 1500))
+    if layout == "series":
+        t, shared = np.arange(1500), wandering(rng, 1500)
+    else:
+        shared = {
+            "firm effects": rng.normal(size=25)[firm],
+            "firms wander": wandering(rng, 1500, 0.9),
+            "shocks": wandering(rng, 60)[t],
+        }[layout]
+    scatter = rng.integers(0, 40, 1500)
+    return pd.DataFrame({"run": firm, "scatter": scatter, "t": t, "x": x, "y": x + noise + shared})
+
+
+@pytest.mark.parametrize(
+    ("layout", "shuffled", "cluster", "warns"),
+    [
+        ("series", False, "run", False),
+        ("series", False, "scatter", True),
+        ("series", True, "run", False),
+        ("series", True, "scatter", True),
+        ("firms wander", True, "run", False),
+        ("firms wander", True, "t", True),
+        ("shocks", True, "run", True),
+        ("shocks", True, ["run", "t"], False),
+    ],
+)
+def test_clusters_allow_only_for_what_they_hold(layout, shuffled, cluster, warns):
+    data = shared_errors(layout)
+    data = data.sample(frac=1, random_state=0) if shuffled else data
+    check = fitline.analyze("y ~ x", data, time="t", cluster=cluster).checks["autocorrelation"]
+    assert (check.status, check.warns) == ("found", warns)
+
+
+def test_a_second_cluster_is_added_to_the_first():
+    analysis = fitline.analyze("y ~ x", shared_errors("firm effects"), cluster="scatter")
+    finding = analysis.checks["autocorrelation"].finding
+    assert (finding.check, finding.severity) == ("grouping", "warning")
+    assert finding.remedy.call.endswith("cluster=['scatter', 'run'])")
+
+
+def test_an_automatic_model_is_advised_in_its_own_options():
+    def check(layout, **options):
+        data = shared_errors(layout).drop(columns=[] if options.get("time") else "t")
+        data = data.drop(columns="run") if layout == "series" else data
+        return fitline.analyze("y ~ x", data, method="auto", **options).checks["autocorrelation"]
+
+    assert 'split="time"' in str(check("series").finding)
+    assert "p-values" not in str(check("series").finding)
+    assert "held-out" not in str(check("series", time="t").finding)
+    assert 'groups="run"' in check("firm effects").finding.remedy.advice
+    assert check("firm effects", groups="run").finding is None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -94,11 +95,17 @@ def _robust_errors(seen: Inspection, finding: Finding) -> Iterator[Change]:
 
 
 def _dependent_errors(seen: Inspection, finding: Finding) -> Iterator[Change]:
-    cov, evidence = seen.fit.state.uncertainty.cov, finding.evidence
-    if finding.severity != "warning" or cov in ("HAC", "cluster"):
+    evidence, clusters = finding.evidence, seen.fit.study.options.clusters
+    if finding.severity != "warning" or seen.fit.state.uncertainty.cov == "HAC":
         return
-    if evidence.get("groups", 0) >= ENOUGH_CLUSTERS:
-        name = evidence["sorted_by"]
+    options: dict[str, Any]
+    name = evidence["sorted_by"] if evidence.get("groups", 0) >= ENOUGH_CLUSTERS else None
+    if clusters:
+        # The user's own clusters stay.
+        if name := name or evidence.get("time"):
+            options = {"cluster": [*clusters, name]}
+            yield Change(f"Cluster the errors by {name} too.", options=options, errors_only=True)
+    elif name:
         options = {"cluster": name, "cov": None}
         yield Change(f"Use errors that are clustered by {name}.", options=options, errors_only=True)
     elif finding.check == "autocorrelation":

@@ -10,11 +10,17 @@ import numpy as np
 from fitline.checks.findings import SIGNIFICANCE, Check
 from fitline.checks.ordering import ENOUGH_CLUSTERS, Sorting, sortings
 from fitline.checks.residual_view import ResidualView
+from fitline.checks.residuals import linked_rows
 from fitline.checks.series import MOST_TIMES, Series
+from fitline.data.reading.options import option
 from fitline.design.formula.syntax import column_names
 
 _CORRELATION = 0.15
 _FEWEST_DF = 8
+# Clusters hold the neighbours if they link this share of them; clusters of two rows link half.
+_LINKED_SHARE = 1 / 3
+# A panel's units share shocks if its means at each time have this many times their due variance.
+_SHARED_SHOCKS = 2
 
 
 def autocorrelation(view: ResidualView, curvature: Check) -> Check:
@@ -95,7 +101,9 @@ def _correlated(view: ResidualView, check: Check, neighbours: str, opening: str)
         matters = "The rows hold less information than their number suggests."
         advice = "Look for a trend or a cause that the model leaves out."
         has_errors = view.fit.state.uncertainty.root is not None
-        if has_errors:
+        if view.fit.state.is_automatic:
+            matters, advice = _for_automatic(view, check, opening, advice)
+        elif has_errors:
             matters = f"{opening} standard errors and p-values are unreliable."
         return check.found("autocorrelation", seen, matters, advice, serious=has_errors)
     if _errors_allow(view, check.evidence.get("time")):
@@ -106,11 +114,38 @@ def _correlated(view: ResidualView, check: Check, neighbours: str, opening: str)
     return check.found("autocorrelation", seen, matters, advice)
 
 
+def _for_automatic(view: ResidualView, check: Check, opening: str, advice: str) -> tuple[str, str]:
+    """Why it matters to a model with no tests, and what to do."""
+    matters, options = f"{opening} intervals on effects are too narrow", view.fit.study.options
+    if options.in_time or options.groups or options.split == "consecutive":
+        return f"{matters}.", advice
+    time = check.evidence.get("time")
+    periods = option("split", "time") if time is None else option("time", time)
+    return (
+        f"{matters}, and later rows may be predicted worse than the held-out error says.",
+        f"{advice} To leave out whole periods, give {periods}.",
+    )
+
+
 def _errors_allow(view: ResidualView, time: str | None) -> bool:
     state, series = view.fit.state, view.sums.series
     if state.uncertainty.cov == "HAC":
         return time in (None, state.cleaning.time) or (series is not None and series.rises)
-    return state.uncertainty.cov == "cluster"
+    return state.uncertainty.cov == "cluster" and _clusters_allow(view, time)
+
+
+def _clusters_allow(view: ResidualView, time: str | None) -> bool:
+    """Clustered errors allow only for what the rows of one cluster have in common."""
+    series, clusters = view.sums.series, view.shared.clusters
+    if time is None or series is None or series.rises:
+        return view.sums.linked > _LINKED_SHARE * view.size
+    if not series.repeats:
+        rows = view.random_sample.rows
+        in_time = rows.take(np.argsort(rows.times(time)))
+        return linked_rows(in_time, clusters) > _LINKED_SHARE * len(rows)
+    if time in clusters:
+        return len(clusters) > 1
+    return bool(np.mean(series.values**2) < _SHARED_SHOCKS)
 
 
 def _sorted_by(view: ResidualView, curvature: Check) -> Sorting | None:
@@ -135,19 +170,27 @@ def _sorted_by(view: ResidualView, curvature: Check) -> Sorting | None:
 def _sorted(view: ResidualView, check: Check, cause: Sorting) -> Check:
     name, study = cause.column, view.fit.study
     summary = f"{check.summary}, but the rows are sorted by {name}, so it says nothing of time"
-    dropped = map(study.source.column, study.options.drop)
+    allowed_for = list(map(study.source.column, study.options.drop))
     state = view.fit.state
-    if name in state.cleaning.wanted or name in dropped:
+    if state.is_automatic and study.grouping:
+        # Its search and its held-out error allow for the groups.
+        allowed_for.append(study.source.column(study.grouping))
+    if name in state.cleaning.wanted or name in allowed_for:
         # The model has the column, so the fault of leaving it out has no size.
         return replace(Check.not_run(summary, check.evidence), size=0.0)
     evidence = {**check.evidence, "sorted_by": name, "groups": cause.groups}
     seen = f"The rows are sorted by {name}, and their residuals follow it."
     matters = "The model leaves it out, so the rows are less independent than it assumes."
+    advice = f"Add {name} to the model, or cluster the errors by it."
+    if state.is_automatic:
+        advice = f"To judge the model on new values of {name}, give {option('groups', name)}."
+    elif view.fit.solution.projection is None:
+        advice = f"Add {name} to the model."
     serious = cause.groups >= ENOUGH_CLUSTERS and view.fit.solution.projection is not None
     return replace(check, summary=summary, evidence=evidence).found(
         "grouping",
         seen,
         matters,
-        f"Add {name} to the model, or cluster the errors by it.",
+        advice,
         serious=serious and not _errors_allow(view, None),
     )

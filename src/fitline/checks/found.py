@@ -48,7 +48,8 @@ def _signal(share: float | None, rows: int) -> Check:
     check = Check("passed", f"held-out R² {share:.2f}", {"r_squared": share})
     if share > min(_CHANCE_ROWS / rows, 0.5):
         return check
-    seen = f"The columns predict no better than the average does ({check.summary})."
+    better = "hardly" if share > 0 else "no"
+    seen = f"The columns predict {better} better than the average does ({check.summary})."
     matters = "Any effect that is shown may be noise."
     return check.found("signal", seen, matters, "Look for other columns, or gather more rows.")
 
@@ -84,8 +85,13 @@ class CalibratedResiduals:
     def _standardized(self) -> Floats:
         errors, figures = self._view.fit.state.error_model, self._view.sums.sample.figures
         assert errors is not None
-        held = errors.held(figures.fitted)
+        held, way_back = errors.held(figures.fitted), self._view.fit.state.design.way_back
         missed = (figures.residual + figures.fitted - held) * self._view.root_weights
+        if errors.floor is not None:
+            # A fit below the floor predicts the floor, and misses no row that lies on it.
+            actual = way_back(figures.fitted + figures.residual)
+            on_floor = actual <= errors.floor + 1e-9 * np.ptp(actual)
+            missed[on_floor & (errors.mean(held, way_back) <= errors.floor)] = 0
         return np.asarray(missed / errors.scale(held) / np.sqrt(errors.weight))
 
     def _curvature(self) -> Check:
@@ -111,6 +117,8 @@ class CalibratedResiduals:
         return check.found("curvature", seen, matters, advice)
 
     def _outliers(self) -> Check:
+        if self._view.yes_no:
+            return Check.not_run("the rarer answers of a yes/no response are no outliers")
         source, figures = self._view.fit.study.source, self._view.sums.sample.figures
         squares = self._standardized**2
         usual = float(np.median(squares[self._random])) / 0.455

@@ -37,7 +37,7 @@ _WORSE = {"leakage", "leverage", "signal"}
 # Mending the mean may uncover faults that it hid. No other remedy may bring a new warning.
 _OF_THE_MEAN = {"season", "curvature", "lack_of_fit"}
 _MOST_ADDED_ERROR, _FEWEST_ROWS_KEPT = 1.1, 0.9
-# The automatic model only notes these, having no tests for them to spoil. That is no cure.
+# The automatic model may only note these, which is no cure.
 _UNCURED = {"autocorrelation"}
 _AS_GOOD = 1.02
 

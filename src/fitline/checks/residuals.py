@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fitline.checks.series import Series
-from fitline.data.blocks import Block, Kind, joined_blocks
+from fitline.data.blocks import Block, Kind, Labels, joined_blocks
 from fitline.data.sources.base import Wanted
 from fitline.design.formula.syntax import column_names
 from fitline.model.fit import Fit
@@ -95,6 +95,7 @@ class ResidualSums:
     powers : the sums of r, r², r³ and r⁴.
     press : the sum of squared leave-one-out residuals, over the rows that have one.
     steps, ends : the sum of squared differences of successive r, and the first and last r.
+    linked : how many rows share a cluster with the row before them in their block.
     series : r by time, if there is a time column.
     isolated : how many rows have leverage 1.
     """
@@ -106,6 +107,7 @@ class ResidualSums:
     press: float
     steps: float
     ends: tuple[float, ...]
+    linked: int
     series: Series | None
     isolated: int
     sample: Sample
@@ -135,6 +137,7 @@ class ResidualPass:
     has_room: bool
     resistance: Callable[[Floats], Floats] | None
     wanted: Wanted
+    clusters: list[str]
     time: str | None
     date: str | None = None
 
@@ -173,6 +176,7 @@ class ResidualPass:
             has_room=has_room,
             resistance=solution.resistance if weight is None else weight.of,
             wanted=state.cleaning.wanted,
+            clusters=list(map(fit.study.source.column, fit.study.options.clusters)),
             time=state.cleaning.time,
         )
 
@@ -223,6 +227,7 @@ class ResidualPass:
             press=float(np.nansum(left_out**2)),
             steps=float(np.square(np.diff(r)).sum()),
             ends=(*r[:1], *r[-1:]),
+            linked=linked_rows(block, self.clusters),
             series=None if self.time is None else Series.of(block.times(self.time), r),
             isolated=int(np.count_nonzero(figures.leverage > 1 - LEVERAGE_SLACK)),
             sample=self._thinned(
@@ -235,17 +240,18 @@ class ResidualPass:
         step = right.ends[0] - left.ends[-1] if left.ends and right.ends else 0.0
         ends = left.ends + right.ends
         return ResidualSums(
-            left.added + right.added,
-            left.added_across + right.added_across,
-            left.spread + right.spread,
-            left.powers + right.powers,
-            left.press + right.press,
-            left.steps + right.steps + step**2,
-            ends[:1] + ends[-1:],
-            left.series and right.series and left.series + right.series,
-            left.isolated + right.isolated,
-            self._thinned(left.sample + right.sample),
-            left.figures + right.figures,
+            added=left.added + right.added,
+            added_across=left.added_across + right.added_across,
+            spread=left.spread + right.spread,
+            powers=left.powers + right.powers,
+            press=left.press + right.press,
+            steps=left.steps + right.steps + step**2,
+            ends=ends[:1] + ends[-1:],
+            linked=left.linked + right.linked,
+            series=left.series and right.series and left.series + right.series,
+            isolated=left.isolated + right.isolated,
+            sample=self._thinned(left.sample + right.sample),
+            figures=left.figures + right.figures,
         )
 
     def _figures(self, block: Block, rows: Rows) -> tuple[RowFigures, Floats]:
@@ -274,3 +280,10 @@ class ResidualPass:
             for values in (figures.fitted, *map(sample.rows.numbers, self.ranged)):
                 keep[[values.argmin(), values.argmax()]] = True
         return sample.take(np.flatnonzero(keep))
+
+
+def linked_rows(block: Block, clusters: Sequence[str]) -> int:
+    """How many rows share one of their clusters with the row before."""
+    columns = (block.columns[name] for name in clusters)
+    keys = (column.codes if isinstance(column, Labels) else column for column in columns)
+    return int(np.any([key[1:] == key[:-1] for key in keys], axis=0).sum())

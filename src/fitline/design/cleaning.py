@@ -207,6 +207,9 @@ class Cleaning:
         if self.singletons:
             alone = np.any([levels.codes(changed) >= 0 for levels in self.singletons], axis=0)
             marks["singleton", None], dropped = alone & ~dropped, dropped | alone
+        for name in self.fills:
+            if ("imputed", name) in marks:
+                marks["imputed", name] &= ~dropped
         return changed, marks, dropped
 
     def _check_weights(self, block: Block, dropped: Mask) -> None:

@@ -118,13 +118,17 @@ def _story(state: State, name: str, sample: Block) -> Story:
     request, partners = state.design.request, partners_of(state, name)
     alone = [term[0] for term in request.terms if not term[1:] and name in request.inputs_of(*term)]
     has_gaps, stories = gap_fill(state, name) is not None, []
-    if len(alone) > has_gaps:
+    is_main = len(alone) > has_gaps
+    if is_main or partners:
         is_curve = any(function_of(factor) == "curve" for factor in alone)
-        stories.append(_own_story(state, name, sample, is_curve=is_curve))
-        if partners:
-            stories.append(Story(f"The effect also depends on {listing(partners)}.", []))
-    elif partners:
-        stories.append(Story(f"{name} matters only together with {listing(partners)}.", []))
+        story = _own_story(state, name, sample, is_curve=is_curve)
+        # Its pairs may give a column a clear effect even at its partners' typical values.
+        if not is_main and _could_be_chance(story):
+            stories.append(Story(f"{name} matters only together with {listing(partners)}.", []))
+        elif partners:
+            stories += [story, Story(f"The effect also depends on {listing(partners)}.", [])]
+        else:
+            stories.append(story)
     if has_gaps:
         usual = state.extents[name].typical[1]
         other = f"a typical one ({shown(state, name, usual)})" if stories else "a value"
@@ -152,9 +156,13 @@ def _own_story(state: State, name: str, sample: Block, *, is_curve: bool) -> Sto
 def _curve_story(state: State, name: str, sample: Block) -> Story | None:
     """A few rows can bend the tails, so those are told only if nothing else is clear."""
     story = curve_story(state, name, sample, Context.alone(), _TAIL)
-    if story and all(claim.contrast.lower < 0 < claim.contrast.upper for claim in story.claims):
+    if story and _could_be_chance(story):
         return curve_story(state, name, sample, Context.alone())
     return story
+
+
+def _could_be_chance(story: Story) -> bool:
+    return all(claim.contrast.could_be_chance for claim in story.claims)
 
 
 def _told(state: State, name: str, step: ColumnStep, ending: str = "") -> Story:

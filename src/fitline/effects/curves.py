@@ -153,7 +153,7 @@ def _beyond_chance(
     while turns:
         stops = [0, *turns, len(x) - 1]
         pairs = [({**at, name: x[a]}, {**at, name: x[b]}) for a, b in pairwise(stops)]
-        unsure = [leg for leg, c in enumerate(contrasts(state, pairs)) if c.lower < 0 < c.upper]
+        unsure = [leg for leg, c in enumerate(contrasts(state, pairs)) if c.could_be_chance]
         if not unsure:
             break
         leg = min(unsure, key=lambda leg: abs(y[stops[leg + 1]] - y[stops[leg]]))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -42,9 +43,23 @@ class Context(NamedTuple):
 
 def context_of(state: State, name: str, probes: list[float | str]) -> Context:
     """`probes` are values of the column `name`."""
+    values = {other: _values_of(state, other) for other in partners_of(state, name)}
+    context = _context_among(state, name, probes, values)
+    # A threshold, as in I(z > 15):x, may alter the effect only beyond the quartiles.
+    ends = {
+        other: (state.extents[other].low, state.extents[other].high)
+        for other in values
+        if other not in context.partners and other not in state.design.levels
+    }
+    return _context_among(state, name, probes, values | ends) if ends else context
+
+
+def _context_among(
+    state: State, name: str, probes: list[float | str], values: Mapping[str, Sequence[float | str]]
+) -> Context:
+    """`values` are those at which each partner is tried."""
     settings: dict[str, list[Setting]] = {
-        other: [{other: value} for value in _values_of(state, other)]
-        for other in partners_of(state, name)
+        other: [{other: value} for value in own] for other, own in values.items()
     }
     every = [at for own in settings.values() for at in own]
     predictions = predictions_along(state, name, probes, [{}, *every])

@@ -22,6 +22,10 @@ class Contrast(NamedTuple):
     lower: float
     upper: float
 
+    @property
+    def could_be_chance(self) -> bool:
+        return self.lower < 0 < self.upper
+
 
 def log_base(node: Node) -> float | None:
     """The natural log of the base, if a node is the log of a plain column."""
@@ -74,7 +78,7 @@ def outcomes(
                 parts.append(f"{name} does not change")
             else:
                 change, ends = _difference(state, contrast)
-                if contrast.lower < 0 < contrast.upper:
+                if contrast.could_be_chance:
                     change += " (could be chance)" if brief else ", which could be chance"
                 parts.append(subject + change)
                 subject = ""
@@ -106,7 +110,7 @@ def _difference(state: State, contrast: Contrast) -> tuple[str, str]:
     text = f"{size(change)} {more if change > 0 else less}"
     if math.isnan(lower):
         return text, ""
-    if lower < 0 < upper:
+    if contrast.could_be_chance:
         return text, f"{size(lower)} {less} to {size(upper)} {more}"
     near, far = sorted((lower, upper), key=abs)
     return text, f"{size(near)} to {size(far)}"

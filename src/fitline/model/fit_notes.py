@@ -111,7 +111,9 @@ def reading_aids(
             texts.append(f"If the times in {name} have a zone, their days and hours are UTC's.")
     notes = [Note(printable(text), "remark") for text in texts if text]
     wanted = problem.dataset.cleaning.wanted
-    if dates := [n for n in request.kinds if wanted[n] == Kind.DATE and request.has_slope_in(n)]:
+    dates = [n for n in request.kinds if wanted[n] == Kind.DATE and request.has_slope_in(n)]
+    # An automatic model's summary shows no coefficients.
+    if dates and not request.shrunk:
         text = (
             f"Dates ({listing(dates)}) count days since 1970-01-01, so a coefficient is per day: "
             "multiply it by 365.25 for a year."

@@ -130,6 +130,11 @@ class State:
         return self.method.details.get("quantile")
 
     @property
+    def is_automatic(self) -> bool:
+        """Whether the model chose its own terms and scale, and calibrated its own intervals."""
+        return self.error_model is not None
+
+    @property
     def widest_interval(self) -> str:
         """A quantile tells nothing of where one new row may fall."""
         return "prediction" if self.quantile is None else "confidence"

@@ -202,7 +202,8 @@ def _check_absorbing(options: FitOptions, absorbs: bool) -> None:
 def open_table(data: object, options: FitOptions) -> tuple[Source, FitOptions]:
     """Weights that are given as a sequence become a column, which the options then name."""
     if not isinstance(options.weights, str | None):
-        data, options = _with_weights(data, options.weights), replace(options, weights=_WEIGHTS)
+        data, name = _with_weights(data, options.weights)
+        options = replace(options, weights=name)
     return open_source(data, options.reading), options
 
 
@@ -218,13 +219,16 @@ def _with_all_columns(response: str, source: Source) -> str:
     return response
 
 
-def _with_weights(data: Any, weights: object) -> dict[Any, Any]:
-    """A frame's columns, with a sequence of weights as one more."""
+def _with_weights(data: Any, weights: object) -> tuple[dict[Any, Any], str]:
+    """A frame's columns with a sequence of weights as one more, and the name that it got."""
     if hasattr(data, "get_columns"):
         data = data.to_dict()
     if not (isinstance(data, Mapping) or is_pandas(data)):
         refuse("weights", "the name of a column, unless the table is in memory", type(weights))
-    return {**data, _WEIGHTS: weights}
+    name = _WEIGHTS
+    while name in data:
+        name = f"({name})"
+    return {**data, name: weights}, name
 
 
 def _without_groups(parsed: Formula, source: Source, options: FitOptions) -> FitOptions:

@@ -64,7 +64,7 @@ def _choices(search: Search, candidates: Candidates) -> list[dict[str, str]]:
     varying = {term.inputs[0] for term in candidates.mains}
     for node in candidates.request.factors:
         if node in used and node not in strengths:
-            why = "its effect changes with another column, and averages out"
+            why = "its effect changes with another column"
             chosen.append({"column": label(node), "form": "only in a pair", "why": why})
         elif node not in used:
             why = "given the others, it adds no more than chance"

@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from fitline.design.formula.syntax import Node
-from fitline.numerics.types import Floats, Integers
+from fitline.numerics.types import Floats
 from fitline.selection.auto.candidates import Candidate, Candidates
 from fitline.selection.auto.search import Search
 
 _MOST_INPUTS, _MOST_LEVELS = 12, 31
 _MOST_PAIRS, _MOST_CELLS, _MOST_NEW_COLUMNS = 10, 170, 200
 _LEAST_SCORE = 1.5
+_FEWEST_ROWS = 5
 
 
 def promising_pairs(
@@ -25,9 +26,9 @@ def promising_pairs(
     inputs = _strongest(search, candidates)
     if len(inputs) < 2:
         return [], 0
-    blocks = [candidates.ramp_columns(node) for node in inputs]
-    sizes = np.array([len(block) for block in blocks])
-    scores = _scores(np.vstack(blocks), sizes, errors * search.whitening.weights)
+    blocks = [_screened(candidates, node) for node in inputs]
+    scores = _scores(blocks, errors * search.whitening.weights)
+    sizes = [len(candidates.ramp_columns(node)) for node in inputs]
     cells = np.outer(sizes, sizes)
     first, second = np.nonzero(np.triu(cells <= min(_MOST_CELLS, len(errors) / 2), k=1))
     present = {frozenset(term.inputs) for term in tried}
@@ -55,16 +56,28 @@ def _strongest(search: Search, candidates: Candidates) -> list[Node]:
     for node in sorted(candidates.ramps, key=lambda node: -np.var(effects[node])):
         if len(inputs) == _MOST_INPUTS:
             break
-        if node not in unreal and len(candidates.ramp_columns(node)) <= _MOST_LEVELS:
+        if node in unreal or len(candidates.ramp_columns(node)) > _MOST_LEVELS:
+            continue
+        if len(_screened(candidates, node)):
             inputs.append(node)
     return inputs
 
 
-def _scores(columns: Floats, sizes: Integers, errors: Floats) -> Floats:
-    """For each two runs of columns, how far their products' squared scores exceed chance.
+def _screened(candidates: Candidates, node: Node) -> Floats:
+    """The columns that may speak for a pair. In a rare level, one stray row would look like one."""
+    columns = candidates.ramp_columns(node)
+    if columns.dtype != bool:
+        return columns
+    common = columns[columns.sum(axis=1) >= _FEWEST_ROWS]
+    return common if len(common) > 1 else common[:0]
+
+
+def _scores(blocks: list[Floats], errors: Floats) -> Floats:
+    """For each two blocks of columns, how far their products' squared scores exceed chance.
 
     It is in standard deviations, and allows in part for errors of unequal variance.
     """
+    columns, sizes = np.vstack(blocks), np.array([len(block) for block in blocks])
     centred = (columns - columns.mean(axis=1, keepdims=True)).astype(np.float32)
     scaled = (errors / (np.abs(errors).max() or 1)).astype(np.float32)
     squares = centred * centred
