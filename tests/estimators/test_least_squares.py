@@ -146,6 +146,21 @@ def test_large_sparse_matrix_in_mixed_units():
     close(fit.coef_ * units, coef, atol=1e-7)
 
 
+@pytest.mark.parametrize(
+    ("unit", "offset", "iterated"), [(1, 0, True), (1e-12, 0, False), (1, 1e5, False)]
+)
+def test_one_hot_columns_are_iterated_unless_another_is_out_of_scale(unit, offset, iterated):
+    rng = np.random.default_rng(0)
+    indicators = np.eye(12)[rng.integers(0, 12, (15_000, 25))].reshape(15_000, -1)
+    X, weights = np.column_stack([rng.normal(size=15_000), indicators]), rng.uniform(1, 2, 15_000)
+    y = X @ rng.normal(size=301) + rng.normal(size=15_000)
+    expected = linear_model.LinearRegression().fit(X, y, weights).coef_
+    X[:, 0] = X[:, 0] * unit + offset
+    fit = LinearRegression().fit(sparse.csr_array(X), y, weights)
+    close(fit.coef_ * np.r_[unit, np.ones(300)], expected, atol=1e-8)
+    assert (fit.route_ == "iterative") == iterated
+
+
 def test_series_in_another_order_is_refused():
     X, y, weights = problem(20, 2)
     X, y, weights = pd.DataFrame(X), pd.Series(y), pd.Series(weights)

@@ -23,6 +23,7 @@ from fitline.problem.arrays.least_squares import (
     fit_more,
     fit_tall,
     fit_wide,
+    try_iterating,
 )
 from fitline.problem.arrays.memory import ArrayProblem
 from fitline.problem.arrays.validation import is_large_sparse
@@ -102,6 +103,8 @@ class LinearRegression(LinearEstimator, linear_model.LinearRegression):  # type:
                 fit = fit_large_sparse(data, intercept=intercept)
             elif width > size:
                 fit = fit_wide(data, intercept=intercept, positive=self.positive)
+            elif quick := try_iterating(data, intercept=intercept):
+                fit = quick
             else:
                 problem = ArrayProblem.of(*data[:3], intercept=intercept, threads=self._threads)
                 fit = self._fit_tall(problem, data)

@@ -7,18 +7,12 @@ from typing import Any
 import numpy as np
 from scipy import linalg
 
-from fitline.numerics.factors import EPSILON, inverse_norm
-from fitline.numerics.parallel import map_in_order
-from fitline.numerics.rows import sparse_rows
+from fitline.numerics.factors import inverse_norm
 from fitline.numerics.solver import Solved
 from fitline.numerics.types import Floats
 from fitline.numerics.variance import row_norms
-from fitline.text.errors import FitlineError
 
 _RANK_RESOLUTION = 1e-13
-_SPARSE_BLOCKS = 4
-_THREADED_ENTRIES = 1_000_000
-_UNSCALED_STEPS = 1000
 
 
 def shortest(solution: Solved, scales: Floats) -> Floats:
@@ -82,51 +76,3 @@ def _without(direction: Floats, values: Floats) -> Floats:
     mirror = direction / np.linalg.norm(direction)
     mirror[0] += 1
     return values[1:] - np.outer(mirror[1:] / mirror[0], mirror @ values)
-
-
-def solve_iteratively(matrix: Any, response: Floats, root: Floats, means: Floats) -> Floats:
-    """Solve for a large sparse matrix, less `means` and with each row times `root`.
-
-    A first run on the columns as they are heads for the shortest solution; a second, on columns
-    of equal length, makes sure that it fits whatever their units.
-    """
-    from scipy.sparse.linalg import LinearOperator, lsqr
-
-    step = -(-matrix.shape[0] // (_SPARSE_BLOCKS if matrix.nnz > _THREADED_ENTRIES else 1))
-    spans = [slice(at, min(at + step, len(root))) for at in range(0, len(root), step)]
-    blocks = [(span, sparse_rows(matrix, span)) for span in spans]
-
-    def times(coef: Floats) -> Floats:
-        products = np.concatenate(list(map_in_order(lambda block: block[1] @ coef, blocks)))
-        return root * (products - means @ coef)
-
-    def transposed_times(residual: Floats) -> Floats:
-        weighted = root * residual
-        products = map_in_order(lambda block: block[1].T @ weighted[block[0]], blocks)
-        return sum(products, -means * weighted.sum())
-
-    squares = type(matrix)((matrix.data**2, matrix.indices, matrix.indptr), matrix.shape)
-    norms = np.sqrt(root**2 @ squares)
-    coef, residual = np.zeros(matrix.shape[1]), response
-    for scales, steps in [
-        (np.ones(len(norms)), _UNSCALED_STEPS),
-        (1 / np.where(norms, norms, 1), _UNSCALED_STEPS + 4 * min(matrix.shape)),
-    ]:
-        scaled = LinearOperator(
-            matrix.shape,
-            matvec=lambda b, s=scales: times(s * b),
-            rmatvec=lambda r, s=scales: s * transposed_times(r),
-            dtype=np.float64,
-        )
-        # Where the first run already fits exactly, the second has only rounding to chase.
-        slack = 100 * EPSILON * np.linalg.norm(response) / (np.linalg.norm(residual) or 1)
-        change, outcome = lsqr(scaled, residual, atol=1e-12, btol=slack, conlim=0, iter_lim=steps)[
-            :2
-        ]
-        coef, residual = coef + scales * change, residual - scaled.matvec(change)
-    if outcome >= 6:
-        raise FitlineError(
-            "The sparse matrix is too ill-conditioned for an iterative solution at this size. "
-            "Use Ridge, or fewer columns."
-        )
-    return coef

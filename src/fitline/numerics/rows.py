@@ -15,7 +15,7 @@ _TILE_CELLS = 3 * 2**17
 _MOST_TILE_ROWS = 2**17
 _FEWEST_TILE_ROWS = 2048
 # Below this width, transposing a row-major matrix costs less than BLAS loses on short rows.
-_ROW_MAJOR_WIDTH = 7
+_ROW_MAJOR_WIDTH = 8
 # Squares, and the squares of their rounding errors, stay in float64's range inside these.
 _SAFE_MAGNITUDES = (2.0**-200, 2.0**200)
 

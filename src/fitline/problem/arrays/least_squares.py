@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from fitline.numerics.factors import merge_triangles
-from fitline.numerics.minimum_norm import shortest, solve_iteratively, solve_wide
+from fitline.numerics.iterative import SparseSystem, steps_worth_trying
+from fitline.numerics.minimum_norm import shortest, solve_wide
 from fitline.numerics.rows import Origin
 from fitline.numerics.solver import Layout, Solved, solve_triangle
 from fitline.numerics.types import Floats
 from fitline.problem.arrays.given import TrainingArrays
 from fitline.problem.arrays.memory import ArrayProblem, column_scales, in_own_units
-from fitline.problem.arrays.validation import check_finite
+from fitline.problem.arrays.validation import MOST_DENSIFIED_CELLS, check_finite
 from fitline.problem.base import Problem
 from fitline.text.errors import FitlineError
+
+_FEWEST_STEPS = 10
 
 
 @dataclass(frozen=True)
@@ -77,15 +81,42 @@ def fit_wide(data: TrainingArrays, *, intercept: bool, positive: bool) -> ArrayF
     return ArrayFit(slopes, y_means - x_means @ slopes, "wide", len(X), factor)
 
 
+@np.errstate(all="ignore")
 def fit_large_sparse(data: TrainingArrays, *, intercept: bool) -> ArrayFit:
-    check_finite(data.X, "X")
+    system = SparseSystem(data.X, data.weights, intercept=intercept)
+    if fit := _iterated(system, data, intercept, 1000 + 4 * min(data.X.shape)):
+        return fit
+    raise FitlineError(
+        "The sparse matrix is too ill-conditioned for an iterative solution at this size. "
+        "Use Ridge, or fewer columns."
+    )
+
+
+@np.errstate(all="ignore")
+def try_iterating(data: TrainingArrays, *, intercept: bool) -> ArrayFit | None:
+    """For a sparse matrix whose cross-products would be slow, if a few steps solve it."""
+    if isinstance(data.X, np.ndarray) or math.prod(data.X.shape) <= MOST_DENSIFIED_CELLS:
+        return None
+    steps = steps_worth_trying(data.X) // data.Y.shape[1]
+    if steps < _FEWEST_STEPS:
+        return None
+    system = SparseSystem(data.X, data.weights, intercept=intercept)
+    return _iterated(system, data, intercept, steps) if system.is_even else None
+
+
+def _iterated(
+    system: SparseSystem, data: TrainingArrays, intercept: bool, steps: int
+) -> ArrayFit | None:
+    if not np.isfinite(system.means).all():
+        check_finite(data.X, "X")
     check_finite(data.Y, "y")
-    weights = np.ones(len(data.Y)) if data.weights is None else data.weights
-    shares, root = weights / weights.sum() * intercept, np.sqrt(weights)
-    x_means, y_means = shares @ data.X, shares @ data.Y
-    targets = (data.Y - y_means).T * root
-    slopes = np.column_stack([solve_iteratively(data.X, y, root, x_means) for y in targets])
-    return ArrayFit(slopes, y_means - x_means @ slopes, "iterative", len(data.Y))
+    y_means = np.average(data.Y, axis=0, weights=data.weights) * intercept
+    slopes = np.empty((data.X.shape[1], data.Y.shape[1]))
+    for index, response in enumerate((data.Y - y_means).T):
+        if (found := system.solve(response, steps)) is None:
+            return None
+        slopes[:, index] = found
+    return ArrayFit(slopes, y_means - system.means @ slopes, "iterative", len(data.Y))
 
 
 def _origin_to_continue(layout: Layout, data: TrainingArrays, intercept: bool) -> Origin:
