@@ -18,17 +18,16 @@ from benchmarks.estimator import ESTIMATORS
 
 def digits(found, certified):
     if not np.isfinite(found).all():
-        return "0.0"
+        return 0.0
     pairs = [(Fraction(f), Fraction(c)) for f, c in zip(found, certified, strict=True)]
-    return f"{max(0, -math.log10(max(*(abs(f / c - 1) for f, c in pairs), 1e-15))):.1f}"
+    return max(0, -math.log10(max(*(abs(f / c - 1) for f, c in pairs), 1e-15)))
 
 
-def lines():
+def measured():
+    """For each set, the digits of each contender; None where there is nothing to certify."""
     folder = Path(os.environ["FITLINE_REFERENCE_DATA"]) / "nist"
     makers = ESTIMATORS | {"scikit-learn tol=1e-16": lambda **o: LinearRegression(tol=1e-16, **o)}
-    names = ["Set", "Limit", "`fit`", "Its std. errors", "`LinearRegression`", *list(makers)[1:]]
-    yield f"| {' | '.join([*names, 'statsmodels'])} |"
-    yield "|---" + "|--:" * len(names) + "|"
+    names, found = ["`LinearRegression`", *list(makers)[1:], "statsmodels"], {}
     for name, certified in json.loads((folder / "certified.json").read_text()).items():
         table = pl.read_csv(folder / f"{name}.csv", infer_schema=False).cast(pl.Float64)
         degree, intercept = certified["degree"], certified["intercept"]
@@ -41,11 +40,19 @@ def lines():
             answers = [[fit.intercept_] * intercept + list(fit.coef_) for fit in fits]
             answers.append(sm.OLS(y, sm.add_constant(X) if intercept else X).fit().params)
         errors = list(model.std_err.values())
-        cells = [
-            name,
-            f"{certified['attainable_digits']:.1f}",
-            digits(list(model.coef.values()), certified["coef"]),
-            digits(errors, certified["std_err"]) if model.sigma else "exact fit",
-            *(digits(answer, certified["coef"]) for answer in answers),
-        ]
-        yield f"| {' | '.join(cells)} |"
+        found[name] = {
+            "Limit": certified["attainable_digits"],
+            "`fit`": digits(list(model.coef.values()), certified["coef"]),
+            "Its std. errors": digits(errors, certified["std_err"]) if model.sigma else None,
+        } | {n: digits(own, certified["coef"]) for n, own in zip(names, answers, strict=True)}
+    return found
+
+
+def lines(found=None):
+    found = found or measured()
+    names = list(next(iter(found.values())))
+    yield f"| Set | {' | '.join(names)} |"
+    yield "|---" + "|--:" * len(names) + "|"
+    for name, row in found.items():
+        cells = ("exact fit" if value is None else f"{value:.1f}" for value in row.values())
+        yield f"| {name} | {' | '.join(cells)} |"

@@ -5,6 +5,7 @@ import polars_ds.linear_models
 import sklearn.linear_model
 import statsmodels.api as sm
 from scipy import sparse
+from sklearn.preprocessing import OneHotEncoder
 
 import fitline
 from benchmarks.harness import Job
@@ -103,12 +104,19 @@ def wide_and_sparse():
         np.linalg.lstsq(X - X.mean(axis=0), y - y.mean(), rcond=1e-9)[0],
     )
     rng = np.random.default_rng(5)
-    for size, width, density in [(500_000, 300, 0.02), (200_000, 20_000, 0.001)]:
+    shapes = [(500_000, 300, 0.02), (300_000, 3000, 0.003), (200_000, 20_000, 0.001)]
+    for size, width, density in shapes:
         X = sparse.random_array((size, width), density=density, random_state=rng, format="csr")
-        y = X @ rng.normal(size=width) + rng.standard_normal(size)
-        contenders = estimators(X, y)
-        contenders.pop("intelex", None)  # It hands sparse input to scikit-learn.
-        yield Job(f"{size:,} × {width:,}, sparse", contenders | tuned(X, y))
+        yield sparse_job(f"{size:,} × {width:,}, sparse", X, rng)
+    X = OneHotEncoder().fit_transform(rng.integers(0, 14, (400_000, 20)))
+    yield sparse_job("400,000 × 280, one-hot", X, rng)
+
+
+def sparse_job(name, X, rng):
+    y = X @ rng.normal(size=X.shape[1]) + rng.standard_normal(X.shape[0])
+    contenders = estimators(X, y)
+    contenders.pop("intelex", None)  # It hands sparse input to scikit-learn.
+    return Job(name, contenders | tuned(X, y))
 
 
 def predicting():

@@ -11,6 +11,8 @@ import tempfile
 import time
 import warnings
 from pathlib import Path
+from statistics import geometric_mean
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,7 +21,7 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.model_selection import KFold
 
 import fitline
-from benchmarks.harness import SETTLE_SECONDS, duration, measure
+from benchmarks.harness import SETTLE_SECONDS, Job, duration
 
 # A spline for each number with ten values or more. A level that training lacked gets the commonest.
 MGCV = """
@@ -37,6 +39,14 @@ formula <- reformulate(ifelse(smooth, sprintf("s(%s, bs='cr')", inputs), inputs)
 seconds <- system.time(model <- bam(formula, data = train))[["elapsed"]]
 cat(seconds, predict(model, test), sep = "\\n")
 """
+
+
+class Score(NamedTuple):
+    """`error` is the held-out RMSE over least squares'."""
+
+    error: float
+    seconds: float
+    coverage: list[float]
 
 
 def real_tables():
@@ -104,16 +114,11 @@ def rmse(found):
 
 
 def coverage_by_third(found):
+    if "lower" not in found:
+        return []
     ordered = found.sort_values("prediction", kind="stable")
     covered = ((ordered.lower <= ordered.y) & (ordered.y <= ordered.upper)).to_numpy()
     return [third.mean() for third in np.array_split(covered, 3)]
-
-
-def row(name, errors, seconds, coverage):
-    cells = [
-        f"{error:.3f} in {duration(spent)}" for error, spent in zip(errors, seconds, strict=True)
-    ]
-    return f"| {' | '.join([name, *cells, ', '.join(f'{share:.1%}' for share in coverage)])} |"
 
 
 def large_table(size):
@@ -124,41 +129,70 @@ def large_table(size):
     return pd.DataFrame(X).add_prefix("x").assign(y=y + rng.standard_normal(size))
 
 
-def large_lines():
-    yield "| Rows × 20 | fitline: RMSE, time, memory | HistGradientBoosting |"
-    yield "|--:|--:|--:|"
-    for size in (1_000_000, 3_000_000):
-        table = large_table(size + 50_000)
-        train, test = table[:size], table[size:]
-        X, new = train.drop(columns="y"), test.drop(columns="y")
-        ours = measure("", lambda train=train: fitline.fit("y", train))
-        theirs = measure("", lambda X=X, y=train.y: HistGradientBoostingRegressor().fit(X, y))
-        predictions = ours.answer.predict(new).prediction, theirs.answer.predict(new)
-        cells = [
-            f"{np.sqrt(np.mean((predicted - test.y) ** 2)):.3f}, {duration(timing.seconds)}, "
-            f"{timing.megabytes:.0f} MB"
-            for predicted, timing in zip(predictions, (ours, theirs), strict=True)
-        ]
-        yield f"| {size:,} | {' | '.join(cells)} |"
+def large_job(size):
+    """The two are different models, so no answer is compared."""
+    table = large_table(size)
+    X = table.drop(columns="y")
+
+    def ours():
+        fitline.fit("y", table)
+
+    def theirs():
+        HistGradientBoostingRegressor().fit(X, table.y)
+
+    contenders = {"fitline": ours, "HistGradientBoosting": theirs}
+    return Job(f"The automatic model, {size:,} × 20", contenders)
+
+
+def large_tables():
+    yield large_job(1_000_000)
+    yield large_job(3_000_000)
+
+
+def measured():
+    """For each table, each contender's `Score`."""
+    contenders, scores = {"fitline": automatic, "HistGradientBoosting": boosting}, {}
+    if shutil.which("Rscript"):
+        contenders["mgcv"] = mgcv
+    with warnings.catch_warnings(action="ignore"):
+        for name, table in real_tables():
+            plain = rmse(held_out(least_squares, table)[0])
+            results = {key: held_out(contender, table) for key, contender in contenders.items()}
+            scores[f"{name}, {len(table):,} × {table.shape[1] - 1}"] = {
+                key: Score(rmse(found) / plain, seconds, coverage_by_third(found))
+                for key, (found, seconds) in results.items()
+            }
+    return scores
+
+
+def means(scores, contender):
+    errors, seconds, coverages = zip(*(own[contender] for own in scores.values()), strict=True)
+    return Score(geometric_mean(errors), geometric_mean(seconds), np.mean(coverages, axis=0))
+
+
+def percents(shares):
+    return ", ".join(f"{share:.1%}" for share in shares)
+
+
+def summary(scores):
+    yield "| | Held-out RMSE | At worst | Time of a fit | 95% intervals cover, by third |"
+    yield "|---|--:|--:|--:|--:|"
+    for name in next(iter(scores.values())):
+        mean, worst = means(scores, name), max(own[name].error for own in scores.values())
+        cells = f"{mean.error:.3f}", f"{worst:.3f}", duration(mean.seconds), percents(mean.coverage)
+        yield f"| {name} | {' | '.join(cells)} |"
 
 
 def lines():
-    warnings.simplefilter("ignore")
-    contenders = {"fitline": automatic, "HistGradientBoosting": boosting}
-    if shutil.which("Rscript"):
-        contenders["mgcv"] = mgcv
-    yield f"| Table | {' | '.join(contenders)} | fitline's 95% intervals cover, by third |"
-    yield f"|---{'|--:' * len(contenders)}|--:|"
-    errors, seconds, coverages = [], [], []
-    for name, table in real_tables():
-        plain = rmse(held_out(least_squares, table)[0])
-        results = [held_out(contender, table) for contender in contenders.values()]
-        errors.append([rmse(found) / plain for found, _ in results])
-        seconds.append([spent for _, spent in results])
-        coverages.append(coverage_by_third(results[0][0]))
-        size = f"{len(table):,} × {table.shape[1] - 1}"
-        yield row(f"{name}, {size}", errors[-1], seconds[-1], coverages[-1])
-    means = (np.exp(np.log(figures).mean(axis=0)) for figures in (errors, seconds))
-    yield row("**Mean**", *means, np.mean(coverages, axis=0))
+    scores = measured()
+    names = list(next(iter(scores.values())))
+    yield f"| Table | {' | '.join(names)} | fitline's 95% intervals cover, by third |"
+    yield f"|---{'|--:' * len(names)}|--:|"
+    for table, own in scores.items():
+        cells = [f"{score.error:.3f} in {duration(score.seconds)}" for score in own.values()]
+        yield f"| {table} | {' | '.join(cells)} | {percents(own['fitline'].coverage)} |"
     yield ""
-    yield from large_lines()
+    yield from summary(scores)
+
+
+JOBS = [large_tables]

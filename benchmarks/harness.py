@@ -133,5 +133,11 @@ def run(job):
     return ours, [timing for timing in timings if not timing.name.startswith("fitline")], floors
 
 
+def fastest_of(peers):
+    """Among those with a right answer, if any has one."""
+    rivals = [peer for peer in peers if peer.right is not False] or peers
+    return min(rivals, key=lambda peer: peer.seconds, default=None)
+
+
 def duration(seconds):
     return f"{seconds:.3g} s" if seconds >= 1 else f"{seconds * 1e3:.3g} ms"

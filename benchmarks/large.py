@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import polars as pl
 
 import fitline
@@ -111,6 +112,24 @@ def many_levels():
     )
 
 
+def categorical():
+    import glum
+
+    X, y = arrays(1_200_000, 4, "F", seed=18)
+    codes = np.random.default_rng(18).integers(0, 800, len(y))
+    table = frame(X, y + np.cos(codes)).to_pandas()
+    table["g"] = pd.Categorical.from_codes(codes, [f"level{k}" for k in range(800)])
+    predictors = table.drop(columns="y")
+    peer = glum.GeneralizedLinearRegressor(family="normal", alpha=0, drop_first=True)
+    yield Job(
+        "1,200,000 rows, 4 numbers and 800 levels, for which glum finds no errors",
+        {
+            "fitline": lambda: fitline.fit("y ~ .", table).coef["x0"],
+            "glum": lambda: peer.fit(predictors, table["y"]).coef_[0],
+        },
+    )
+
+
 def cluster():
     import dask.array as da
     from distributed import Client, LocalCluster, wait
@@ -132,4 +151,4 @@ def cluster():
         )
 
 
-JOBS = [csv, parquet, ten_times, many_levels, cluster]
+JOBS = [csv, parquet, ten_times, many_levels, categorical, cluster]

@@ -7,6 +7,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 import fitline
+from benchmarks.estimator import ESTIMATORS
 from benchmarks.harness import Job
 from benchmarks.tables import arrays, frame
 
@@ -32,20 +33,20 @@ def side_by_side(name, X, y, answer, rtol, **options):
     return Job(f"{name}, {X.shape[0]:,} × {X.shape[1]:,}", contenders, rtol=rtol)
 
 
-def folds():
-    X, y = arrays(500_000, 50, seed=11)
-    table, models = frame(X, y), {"scikit-learn": linear_model.LinearRegression}
-    try:
-        from sklearnex.linear_model import LinearRegression
-
-        models = {"intelex": LinearRegression}
-    except ImportError:  # It exists for x86-64 only.
-        pass
+def folds_job(size, width):
+    X, y = arrays(size, width, seed=11)
+    table = frame(X, y)
     contenders = {"fitline": lambda: fitline.cross_validate("y ~ .", table).fold_rmse} | {
         name: lambda make=make: -cross_val_score(make(), X, y, cv=FOLDS, scoring=RMSE)
-        for name, make in models.items()
+        for name, make in ESTIMATORS.items()
+        if name != "fitline"
     }
-    yield Job("10-fold cross-validation, 500,000 × 50", contenders)
+    return Job(f"10-fold cross-validation, {size:,} × {width}", contenders)
+
+
+def folds():
+    yield folds_job(500_000, 50)
+    yield folds_job(400_000, 43)
 
 
 def penalties():
