@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from fitline.loading import load as load
     from fitline.model.model import Model as Model
     from fitline.model.nested import f_test as f_test
+    from fitline.papers import table as table
     from fitline.selection.comparison import compare as compare
     from fitline.selection.cross_validation import cross_validate as cross_validate
     from fitline.selection.degrees import sweep_degrees as sweep_degrees
@@ -71,6 +72,7 @@ _HOMES = {
     "load": "loading",
     "penalty_path": "selection.penalties",
     "sweep_degrees": "selection.degrees",
+    "table": "papers",
 }
 __all__ = ["FitlineError", "FitlineWarning"]
 __all__ += list(_HOMES)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from fitline.checks.all_checks import why_no_inflation
 from fitline.checks.examination import Examination
@@ -24,6 +24,7 @@ from fitline.reports.text import explanation_sections, finding_sections
 from fitline.text.arguments import check_level
 from fitline.text.display import Section
 from fitline.text.errors import FitlineError, warn_about
+from fitline.text.habits import KnowsHabits
 from fitline.text.invocation import Invocation
 from fitline.text.result import Result
 
@@ -38,7 +39,7 @@ _LARGE_CELLS = 10_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Analysis(Result):
+class Analysis(Result, KnowsHabits):
     """A model with the evidence on whether to trust it. Made by `fitline.analyze`.
 
     Printing it gives the summary, the explanation and the findings. `to_dict()` is the model's,
@@ -46,6 +47,9 @@ class Analysis(Result):
     """
 
     _examination: Examination
+
+    _AS_MODEL, _AS_ANALYSIS = "analysis.model", "analysis"
+    _OWN_ADVICE: ClassVar = {"summary": "print(analysis)"}
 
     @property
     def model(self) -> Model:

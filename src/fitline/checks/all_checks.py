@@ -194,7 +194,7 @@ def _overfitting(fit: Fit, sums: ResidualSums | None, influence: Check) -> Check
         large["leave-one-out"] = not alone and len(state.coef) > 2 and not goodness.absorbs
     if fit.selection is not None and fit.solution.projection is None:
         # The path that chose the penalty. Its module is slow to import for a plain fit.
-        held_out["cross-validated"] = float(cast("PenaltyPath", fit.selection).cv_rmse.min())
+        held_out["cross-validated"] = cast("PenaltyPath", fit.selection).chosen_rmse
         large["cross-validated"] = True
     if metrics and training and metrics["test"]["n_obs"]:
         held_out["test"] = metrics["test"]["rmse"]

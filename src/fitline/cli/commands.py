@@ -24,6 +24,7 @@ Group = Mapping[str, tuple[Any, str, str]]
 
 _ARGUMENTS = {
     "model": "MODEL is a file written by fit --save.",
+    "models": "MODELS are files written by fit --save. NAME=FILE gives a column its name.",
     "data": "DATA is a CSV, TSV, xlsx or Parquet file, a glob, or - for standard input.",
     "formula": 'FORMULA is in quotes, such as "y ~ a + b", or "y ~ ." for all other columns. '
     "The response alone, y, finds the model.",
@@ -54,7 +55,7 @@ def command(*groups: Group) -> Callable[[Callable[..., None]], click.Command]:
         parameters: list[click.Parameter] = [
             click.Argument(
                 [name],
-                nargs=-1 if name == "formulas" else 1,
+                nargs=-1 if name in ("formulas", "models") else 1,
                 required=own[name].default is inspect.Parameter.empty,
             )
             for name in arguments
@@ -153,7 +154,17 @@ def as_keywords(options: Mapping[str, Any]) -> dict[str, Any]:
     for name in given.keys() & {"degree", "folds"}:
         with suppress(ValueError):
             given[name] = int(given[name])
+    if "alpha" in given:
+        given["alpha"] = number_if_one(given["alpha"])
     return given
+
+
+def number_if_one(text: Any) -> Any:
+    """For an option that takes a number or a word."""
+    try:
+        return float(text)
+    except (TypeError, ValueError):
+        return text
 
 
 def _chosen_values(texts: Sequence[str]) -> dict[str, list[str]]:

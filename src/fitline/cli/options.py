@@ -66,7 +66,12 @@ METHOD: Group = {
         "ols (the default), auto, ridge, lasso, elasticnet, huber or quantile.",
     ),
     "quantile": (float, "SHARE", "The quantile to fit, as 0.9; the median by default."),
-    "alpha": (float, "SIZE", "The penalty, as in scikit-learn; cross-validated by default."),
+    "alpha": (
+        str,
+        "SIZE",
+        "The penalty, as in scikit-learn; cross-validated by default. "
+        "1se takes the strongest within one standard error of the best.",
+    ),
     **PENALTY,
 }
 SPLITS: Group = {

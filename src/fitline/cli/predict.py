@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from fitline.cli.commands import command, opened
+from fitline.cli.commands import command, number_if_one, opened
 from fitline.cli.options import JSON, LEVEL, READING
 from fitline.cli.terminal import tell_notes
 from fitline.data.output import check_output
@@ -30,6 +30,8 @@ _TYPED_FORMATS = (".xlsx", ".parquet", ".json")
         "interval": (str, "KIND", "confidence, for the mean; prediction, for one new row."),
         "output": (Path, "FILE", "A .csv, .tsv, .parquet or .xlsx file."),
         "transformed": (bool, "", "For a response like log(y), predict log(y)."),
+        "mean": (bool, "", "For a response like log(y), predict the mean of y, not its median."),
+        "weights": (str, "WEIGHT", "The new rows' weights, for an interval: a number or a column."),
         "ahead": (int, "N", "Forecast the next N times; DATA then has any other predictors."),
         "inverse": (bool, "", "Calibration: estimate the one predictor from a measured response."),
         "replicates": (int, "N", "With --inverse, how many readings each value is the mean of."),
@@ -46,6 +48,8 @@ def predict(
     interval: str | None = None,
     output: Path | None = None,
     transformed: bool = False,
+    mean: bool = False,
+    weights: str | None = None,
     inverse: bool = False,
     replicates: int | None = None,
     json: bool = False,
@@ -70,6 +74,13 @@ def predict(
 
     if inverse and (interval or transformed):
         raise FitlineError("--inverse takes neither --interval nor --transformed. Leave them out.")
+    if inverse and mean:
+        raise FitlineError("--inverse and --mean ask for different things. Choose one.")
+    if weights is not None and (inverse or ahead is not None):
+        raise FitlineError(
+            "With --inverse or --ahead, give the weights in DATA, in the columns that the model's "
+            "own came from. Leave out --weights."
+        )
     if replicates is not None and not inverse:
         raise FitlineError("--replicates applies only with --inverse. Add that, or leave it out.")
     if inverse and ahead is not None:
@@ -87,15 +98,17 @@ def predict(
         )
     if ahead is not None:
         ask = Ask.of(
-            state, interval or state.widest_interval, options.pop("level", None), transformed
+            state, interval or state.widest_interval, options.pop("level", None), transformed, mean
         )
         table = _forecast(state, ahead, data, ask, options, notes)
         notes += write_table(table, output, json=json)
-        tell_notes([*notes, *_what_is_predicted(state, transformed)])
+        tell_notes([*notes, *_what_is_predicted(state, transformed, mean)])
         return
     assert data is not None
     with opened(data, options, state.hint) as (source, keywords):
-        ask = Ask.of(state, interval, keywords.get("level"), transformed)
+        ask = Ask.of(
+            state, interval, keywords.get("level"), transformed, mean, number_if_one(weights)
+        )
         if inverse:
             from fitline.model.calibration import Calibration
 
@@ -109,12 +122,14 @@ def predict(
         typed = json or suffix in _TYPED_FORMATS or source.conventions().get("decimal") == ","
         inputs = _with_types(source) if typed else source.originals()
         notes += write_table(side_by_side(inputs, results, notes), output, json=json)
-    notes += _what_is_predicted(state, transformed or inverse)
+    notes += _what_is_predicted(state, transformed or inverse, mean)
     tell_notes([*(note.text for note in source.notes()), *notes])
 
 
-def _what_is_predicted(state: State, as_fitted: bool) -> list[str]:
-    said = state.design.what_is_predicted(state.quantile)
+def _what_is_predicted(state: State, as_fitted: bool, mean: bool) -> list[str]:
+    said = state.design.what_is_predicted(state.quantile, mean=mean)
+    if state.smear is not None and state.by_group is None and not mean:
+        said = f"{said} For the mean, add --mean."
     return [said] if said and not as_fitted else []
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import importlib.util
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from fitline.data.blocks import Labels
@@ -19,6 +19,12 @@ def keyed_table(columns: Mapping[str, Any], *, pandas: bool) -> Any:
     """A table whose first column names its rows; in pandas that column is the index."""
     table = plain_table(columns, pandas=pandas)
     return table.set_index(next(iter(columns))) if is_pandas(table) else table
+
+
+def square_table(names: Sequence[str], matrix: Any, *, pandas: bool) -> Any:
+    """A symmetric matrix. It has no column of names, so that NumPy can still take it for one."""
+    table = plain_table(dict(zip(names, matrix, strict=True)), pandas=pandas)
+    return table.set_axis(table.columns.rename("term")) if is_pandas(table) else table
 
 
 def plain_table(columns: Mapping[str, Any], *, pandas: bool) -> Any:

@@ -119,9 +119,9 @@ class Design:
         """The `inverse` or, where there is none, one that leaves the response as it was fitted."""
         return self.inverse or Inverse(label(self.request.response), [], curved=False)
 
-    def what_is_predicted(self, quantile: float | None) -> str | None:
+    def what_is_predicted(self, quantile: float | None, *, mean: bool = False) -> str | None:
         return what_is_predicted(
-            self.request.response, self.learned, quantile, as_mean=self.request.shrunk
+            self.request.response, self.learned, quantile, as_mean=mean or self.request.shrunk
         )
 
     def with_learned(self, **changes: Any) -> Design:

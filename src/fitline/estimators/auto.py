@@ -21,13 +21,14 @@ from fitline.problem.arrays.validation import (
     refusing,
 )
 from fitline.text.errors import FitlineError, Note, warn_about
+from fitline.text.habits import KnowsHabits
 from fitline.text.wording import count
 
 # Every row of X is a sample, and every number is meant.
 _AS_GIVEN: dict[str, Any] = {"totals": "keep", "missing": "none"}
 
 
-class AutoRegression(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+class AutoRegression(KnowsHabits, RegressorMixin, BaseEstimator):  # type: ignore[misc]
     """A linear model that finds its own transform, curves and pairs, as `method="auto"` does.
 
     X may be a pandas or Polars frame with text, categories, dates and gaps, or a plain array,
@@ -53,6 +54,9 @@ class AutoRegression(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     >>> AutoRegression().fit(X, [3 + 2 * x for x in range(20)]).predict([[4.5]]).round(3)
     array([12.])
     """
+
+    _AS_MODEL = "estimator.model_"
+    _AS_ANALYSIS = 'fitline.analyze(formula, data, method="auto")'
 
     def __init__(self, *, time: str | None = None, groups: str | None = None) -> None:
         self.time = time

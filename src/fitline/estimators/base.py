@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -27,9 +27,10 @@ from fitline.problem.arrays.validation import (
     refusing,
 )
 from fitline.text.errors import FitlineError
+from fitline.text.habits import KnowsHabits
 
 
-class LinearEstimator(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+class LinearEstimator(KnowsHabits, RegressorMixin, BaseEstimator):  # type: ignore[misc]
     """What the linear estimators share: their input, and predicting from `coef_`.
 
     It comes before scikit-learn's class among an estimator's bases, so that these methods win.
@@ -37,6 +38,16 @@ class LinearEstimator(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     coef_: Any
     intercept_: Any
+
+    _AS_MODEL = "fitline.fit(formula, data)"
+    _OWN_ADVICE: ClassVar = {
+        **dict.fromkeys(["coef_", "intercept_"]),
+        **dict.fromkeys(["coef", "coefs", "coefficients", "params"], "estimator.coef_"),
+        **dict.fromkeys(["r_squared", "rsquared", "r2"], "estimator.score(X, y)"),
+        **dict.fromkeys(["fitted", "fittedvalues", "fitted_values"], "estimator.predict(X)"),
+        **dict.fromkeys(["resid", "residuals"], "y - estimator.predict(X)"),
+        "intercept": "estimator.intercept_",
+    }
 
     def predict(self, X: Any) -> Any:
         """Predict with the fitted coefficients.

@@ -58,8 +58,9 @@ def fit(formula: str, data: Any, **options: Any) -> Model:
     quantile : float, default 0.5
         The quantile of the response that `method="quantile"` predicts. There, as in R's `rq`,
         a weight multiplies its row's loss.
-    alpha : float, optional
-        The strength of the penalty, as in scikit-learn. By default it is cross-validated.
+    alpha : float or "1se", optional
+        The strength of the penalty, as in scikit-learn. By default it is cross-validated. "1se"
+        takes the strongest within one standard error of the best, as glmnet's `lambda.1se`.
     l1_ratio : float, default 0.5
         The lasso's share of an elastic net's penalty.
     scale : {"minmax", "standard", "none"}, optional

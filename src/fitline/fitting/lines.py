@@ -22,6 +22,8 @@ from fitline.model.study import Study
 from fitline.text.errors import FitlineError, FitlineWarning, warn_about
 from fitline.text.wording import count
 
+_ASKED = ("level", "transformed", "mean", "weights")
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Line(Model):
@@ -54,7 +56,7 @@ class Line(Model):
             A number for a number and an array for a sequence; a reason to doubt them is then a
             `FitlineWarning`. With an interval or a table, the table of `Model.predict`.
         """
-        reading = read_options(options, beside=("interval", "level", "transformed"))
+        reading = read_options(options, beside=("interval", *_ASKED))
         if is_table(data):
             return super().predict(data, interval, **options)
         single = np.ndim(data) == 0
@@ -62,7 +64,7 @@ class Line(Model):
         if interval is not None:
             return super().predict(table, interval, **{"totals": "keep", **options})
         source = open_sequences(table, reading, self._state.hint)
-        ask = Ask.of(self._state, None, options.get("level"), options.get("transformed", False))
+        ask = Ask.of(self._state, **{name: options[name] for name in _ASKED if name in options})
         blocks = list(predictions(self._state, source, ask))
         values = np.concatenate([block.values["prediction"] for block in blocks])
         if doubted := sum(int(np.count_nonzero(block.notes.codes)) for block in blocks):

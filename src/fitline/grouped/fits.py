@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -23,6 +23,7 @@ from fitline.model.state import State
 from fitline.text.arguments import check_level
 from fitline.text.display import Section
 from fitline.text.errors import FitlineError, Note
+from fitline.text.habits import KnowsHabits
 from fitline.text.result import Result
 from fitline.text.wording import listing, nearest, quoted
 
@@ -37,7 +38,7 @@ class NoSuchFit(FitlineError, KeyError):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fits(Result, Mapping[Any, Model]):
+class Fits(Result, KnowsHabits, Mapping[Any, Model]):
     """A model for each group, made by `fitline.fit_by` or `fitline.load`.
 
     It is a mapping from each group that has a fit to its `Model`: `fits["Leeds"]`, or with several
@@ -46,6 +47,15 @@ class Fits(Result, Mapping[Any, Model]):
 
     _models: GroupModels
     _source: Source | None = None
+
+    _AS_MODEL, _AS_ANALYSIS = "fits[group]", "fitline.analyze(formula, rows_of_group)"
+    _OWN_ADVICE: ClassVar = {
+        **dict.fromkeys(["coef", "params", "coef_"], 'fits.table()["coef"]'),
+        **dict.fromkeys(["std_err", "bse"], 'fits.table()["std_err"]'),
+        **dict.fromkeys(["p_value", "pvalues"], 'fits.table()["p_value"]'),
+        **dict.fromkeys(["r_squared", "rsquared"], 'fits.summary()["r_squared"]'),
+        "get_prediction": 'fits.predict(new, interval="prediction")',
+    }
 
     # Comparing as a mapping would build every model.
     __eq__, __hash__ = object.__eq__, object.__hash__
@@ -103,21 +113,12 @@ class Fits(Result, Mapping[Any, Model]):
         groups = np.arange(len(models.keys))
         return keyed(models, groups, summary_columns(models), pandas=models.first.record.pandas)
 
-    def predict(
-        self,
-        data: Any,
-        interval: str | None = None,
-        *,
-        level: float | None = None,
-        transformed: bool = False,
-        **reading: Any,
-    ) -> Any:
+    def predict(self, data: Any, interval: str | None = None, **options: Any) -> Any:
         """Predict each row by the model of its group, as `Model.predict` does.
 
         The rows need the columns `by` too. One whose group has no fit gets a note and no number.
         """
-        model = Model(self._state)
-        return model.predict(data, interval, level=level, transformed=transformed, **reading)
+        return Model(self._state).predict(data, interval, **options)
 
     def plot(
         self,

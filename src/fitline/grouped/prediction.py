@@ -42,8 +42,8 @@ def predict_by_group(models: GroupModels, block: Block, ask: Ask) -> Predicted:
     _note_strangers(models, block, of_row < 0, notes)
     pending = of_row >= 0
     # A new row's weight is the business of its group's own model.
-    needs_weights = ask.interval == "prediction" and models.first.cleaning.weights is not None
-    if models.batch is not None and not needs_weights:
+    is_weighted = ask.weights is not None or models.first.cleaning.weights is not None
+    if models.batch is not None and not (ask.needs_weights and is_weighted):
         rows = np.flatnonzero(models.is_batched[of_row])
         plain, predicted = _together(models.batch, block.take(rows), of_row[rows], ask)
         enter(rows[plain], predicted)

@@ -24,6 +24,7 @@ _SCALES = {
     "standard": "standardised columns",
     "none": "the columns in their own units",
 }
+_ONE_SE = "1se"
 _REASON = "a penalty biases the coefficients on purpose"
 
 
@@ -35,14 +36,18 @@ class Penalty(Method):
     depends_on_basis = True
     resists = "overfitting"
 
-    alpha: float | None = None
+    alpha: float | str | None = None
     scale: str = "standard"
     _chosen_by: str | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "scale", choose("scale", self.scale, tuple(_SCALES)))
-        if self.alpha is not None and not (is_number(self.alpha) and 0 < self.alpha < math.inf):
-            refuse("alpha", "a number above 0 (no penalty at all is least squares)", self.alpha)
+        alpha: Any = self.alpha
+        if isinstance(alpha, str) and alpha.casefold() == _ONE_SE:
+            object.__setattr__(self, "alpha", _ONE_SE)
+        elif alpha is not None and not (is_number(alpha) and 0 < alpha < math.inf):
+            expected = f'"{_ONE_SE}" or a number above 0 (no penalty at all is least squares)'
+            refuse("alpha", expected, alpha)
 
     @property
     @abstractmethod
@@ -51,11 +56,18 @@ class Penalty(Method):
 
     @property
     def undecided(self) -> str | None:
+        if self.prefers_simpler:
+            return f"alpha ({_ONE_SE})"
         return "alpha" if self.alpha is None else None
 
     @property
+    def prefers_simpler(self) -> bool:
+        """Whether to take the strongest alpha within a standard error of the best, as glmnet."""
+        return self.alpha == _ONE_SE
+
+    @property
     def shown_options(self) -> dict[str, float]:
-        return {} if self.alpha is None else {"alpha": self.alpha}
+        return {} if self.undecided else {"alpha": float(self._alphas[0])}
 
     @property
     def scale_in_words(self) -> str:
@@ -67,6 +79,8 @@ class Penalty(Method):
         return {}
 
     def chosen(self, alpha: float, by: str) -> Self:
+        if self.prefers_simpler:
+            by += ", as the strongest within one standard error of the best"
         return replace(self, alpha=alpha, _chosen_by=by)
 
     def alpha_range(self, penalized: Penalized) -> tuple[float, float]:

@@ -69,7 +69,7 @@ def resolved(parsed: Formula, source: Source) -> tuple[Node, Node]:
 
 def bind(parsed: Formula, source: Source, options: FitOptions) -> Binding:
     response, right = resolved(parsed, source)
-    weighting = _weighting(source, options.weights) if options.weights else None
+    weighting = weighting_of(source, options.weights) if options.weights else None
     weights = None if weighting is None else label(weighting)
     clusters = [source.column(name) for name in options.clusters]
     names = code_names(source, options.labels)
@@ -153,7 +153,7 @@ def _code(code: object, kind: Kind) -> str:
         return text
 
 
-def _weighting(source: Source, text: str) -> Node:
+def weighting_of(source: Source, text: str) -> Node:
     """A column of that name, or else arithmetic on columns."""
     if match_name(text, source.kinds) is not None:
         return Name(source.column(text))

@@ -14,8 +14,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fitline.design.response import Inverse
+from fitline.model.smearing import Smear
 
 NORMAL_SCORES = np.linspace(-4, 4, 33)
+TWO_POINTS = Smear([-1.0, 1.0], [0.5, 0.5])
 
 
 class Drift(NamedTuple):
@@ -83,8 +85,7 @@ class ErrorModel:
         fitted = self.held(fitted)
         if not self.smear:
             return self._above_floor(inverse(fitted))
-        spread = self.scale(fitted) * self.smear
-        return self._above_floor((inverse(fitted - spread) + inverse(fitted + spread)) / 2)
+        return self._above_floor(TWO_POINTS.mean(fitted, self.scale(fitted) * self.smear, inverse))
 
     def ends(self, fitted: Any, variance: Any, level: float) -> tuple[Any, Any]:
         """Of a prediction interval."""

@@ -20,6 +20,7 @@ from fitline.model.fit_notes import (
     yes_no_notes,
 )
 from fitline.model.holdout import score, unfenced
+from fitline.model.smearing import Smear
 from fitline.model.state import Extent, MethodRecord, Record, State, TimeAxis
 from fitline.model.study import Study
 from fitline.numerics.types import Mask
@@ -76,6 +77,8 @@ def fit_as_asked(
         error_model=error_model,
         absorbed=problem.level_effects(solution.estimate),
     )
+    if state.needs_smear and problem.has_rows:
+        state = replace(state, smear=Smear.of(problem, solution.estimate, solution.goodness))
     if study.held_out is not None:
         state = _with_metrics(state, problem.dataset, study.held_out)
     return Fit(study, problem, solution, state)

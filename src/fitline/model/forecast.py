@@ -94,7 +94,7 @@ class Forecast:
         return Block({name: read.columns[column] for name, column in names.items()}, read.positions)
 
     def _needed(self, ask: Ask) -> list[str]:
-        weights = weight_inputs(self.state) if ask.interval == "prediction" else []
+        weights = weight_inputs(self.state) if ask.needs_weights else []
         names = [*self.state.design.request.predictor_columns, *weights]
         return [name for name in names if name != self.time]
 

@@ -11,18 +11,20 @@ import numpy as np
 
 from fitline.data.output import PathLike
 from fitline.data.sources import open_source
-from fitline.data.tables import keyed_table, plain_table
+from fitline.data.tables import keyed_table, plain_table, square_table
 from fitline.model.options import read_options
 from fitline.model.prediction import Ask
 from fitline.model.prediction_tables import lazy_predictions, prediction_table
 from fitline.model.saving import save_state
 from fitline.model.state import State
 from fitline.model.summary import equation_text, summary_dict, summary_sections
+from fitline.model.weights import check_pairing
 from fitline.numerics.cluster import is_dask
 from fitline.numerics.distributions import FTest
 from fitline.text.arguments import check_level
 from fitline.text.display import Section
 from fitline.text.errors import FitlineError, warn_about
+from fitline.text.habits import KnowsHabits
 from fitline.text.result import Result
 
 if TYPE_CHECKING:
@@ -30,7 +32,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Model(Result):
+class Model(Result, KnowsHabits):
     """A fitted linear model: immutable, small, and holding none of the training rows.
 
     Made by `fitline.fit` or `fitline.load`. Printing it gives the summary. A figure that is
@@ -196,13 +198,20 @@ class Model(Result):
         return plain_table(self._state.absorbed.columns(), pandas=self._state.record.pandas)
 
     def covariance(self) -> Any:
-        """The covariance matrix of the coefficients, as a NumPy array in the order of `coef`."""
+        """The covariance matrix of the coefficients, with a row and a column for each term.
+
+        Returns
+        -------
+        DataFrame
+            Square, so that `to_numpy()` gives the matrix. pandas, indexed by term, if the model was
+            fitted on pandas; otherwise Polars, with its rows in the order of its columns.
+        """
         state = self._state
-        if state.uncertainty.root is None:
-            return np.full((len(state.coef),) * 2, np.nan)
-        root = state.estimate.reported(state.uncertainty.root)
-        root[np.isnan(state.uncertainty.std_err)] = np.nan
-        return root @ root.T
+        root = np.full((len(state.coef), 1), np.nan)
+        if state.uncertainty.root is not None:
+            root = state.estimate.reported(state.uncertainty.root)
+            root[np.isnan(state.uncertainty.std_err)] = np.nan
+        return square_table(state.design.names, root @ root.T, pandas=state.record.pandas)
 
     def hypothesis(self, hypothesis: str | Sequence[str], level: float | None = None) -> Hypothesis:
         """Test linear restrictions on the coefficients, by the model's own standard errors.
@@ -230,6 +239,8 @@ class Model(Result):
         *,
         level: float | None = None,
         transformed: bool = False,
+        mean: bool = False,
+        weights: Any = None,
         **reading: Any,
     ) -> Any:
         """Predict new rows, whose columns are matched by name.
@@ -243,6 +254,11 @@ class Model(Result):
         level : float, optional
         transformed : bool, default False
             With a response such as `log(y)`, predict `log(y)` rather than `y`.
+        mean : bool, default False
+            With such a response, predict the mean of `y`, by Duan's smearing, and not its median.
+        weights : float, sequence or str, optional
+            The new rows' inverse variances, for a prediction interval or such a mean: one for all,
+            one for each, or a column. By default they are found as the model's own were.
         **reading
             The file options of `fitline.fit`.
 
@@ -253,7 +269,8 @@ class Model(Result):
             which is empty unless there is a reason to doubt the row or it has no prediction.
             pandas input gives pandas, with its index; Dask gives Dask; other input gives Polars.
         """
-        ask = Ask.of(self._state, interval, level, transformed)
+        ask = Ask.of(self._state, interval, level, transformed, mean, weights)
+        check_pairing(data, weights)
         options = read_options(reading)
         if is_dask(data):
             return lazy_predictions(self._state, data, ask, options)
@@ -270,6 +287,7 @@ class Model(Result):
         *,
         level: float | None = None,
         transformed: bool = False,
+        mean: bool = False,
         **reading: Any,
     ) -> Any:
         """Predict the next times, at the data's own spacing.
@@ -284,7 +302,7 @@ class Model(Result):
             The other predictors, each with one value for all steps or one for each.
         interval : {"widest", "prediction", "confidence", None}, default "widest"
             "widest" is the prediction interval or, for a quantile, the confidence interval.
-        level, transformed, **reading
+        level, transformed, mean, **reading
             As in `predict`.
 
         Returns
@@ -301,7 +319,7 @@ class Model(Result):
         from fitline.model.forecast import forecast_table
 
         interval = self._state.widest_interval if interval == "widest" else interval
-        ask = Ask.of(self._state, interval, level, transformed)
+        ask = Ask.of(self._state, interval, level, transformed, mean)
         return forecast_table(self._state, ahead, data, ask, read_options(reading))
 
     def inverse(

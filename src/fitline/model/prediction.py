@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -15,50 +14,19 @@ from fitline.data.sources import Source
 from fitline.design.design import Design
 from fitline.design.encoder import codes_among
 from fitline.design.response import Inverse
+from fitline.model.ask import Ask as Ask
 from fitline.model.inference import degrees_of_freedom
 from fitline.model.state import State
-from fitline.model.weights import new_weights, weight_inputs
+from fitline.model.weights import GIVEN, GivenWeights, given_weights, new_weights, weight_inputs
 from fitline.model.yes_no import is_yes_no
 from fitline.numerics.distributions import t_multiplier
 from fitline.numerics.rows import Rows
 from fitline.numerics.types import Floats, Integers, Mask
-from fitline.text.arguments import check_level, choose
 from fitline.text.errors import FitlineError
 from fitline.text.wording import folded_label, printable, quoted
 
 if TYPE_CHECKING:
     from fitline.problem.level_effects import LevelEffects, RowEffects
-
-INTERVALS = ("confidence", "prediction")
-
-
-@dataclass(frozen=True)
-class Ask:
-    """What is wanted of a prediction; `transformed` leaves it on the scale that was fitted.
-
-    `ahead_in` is a forecast's time column, which is meant to be outside its training range.
-    Rows that are made up, by moving the one row `relative_to`, have no absorbed levels. They get
-    the average effect, and an answer if the data identify that move.
-    """
-
-    interval: str | None = None
-    level: float = 0.95
-    transformed: bool = False
-    ahead_in: str | None = None
-    relative_to: Block | None = None
-
-    @classmethod
-    def of(cls, state: State, interval: str | None, level: float | None, transformed: bool) -> Ask:
-        kind = None if interval is None else choose("interval", interval, INTERVALS)
-        if kind == "prediction" and state.quantile is not None:
-            raise FitlineError(
-                f"A model of the {state.centre()} has no prediction interval: it knows nothing of "
-                "the other quantiles. Ask for a confidence interval or, for a range that holds 90% "
-                "of new rows, fit the quantiles 0.05 and 0.95."
-            )
-        if kind is not None:
-            state.refuse_absorbed("intervals for predictions, since its effects have no errors")
-        return cls(kind, check_level(state.record.level if level is None else level), transformed)
 
 
 class Predicted(NamedTuple):
@@ -94,23 +62,28 @@ class RowNotes:
 def predictions(state: State, source: Source, ask: Ask) -> Iterator[Predicted]:
     """Predict each block of a table, whose columns are matched by name."""
     names = {name: source.column(name) for name in state.design.request.input_columns}
-    if ask.interval == "prediction":
+    if ask.needs_weights and ask.weights is None:
         names |= {name: _weight_column(source, name) for name in weight_inputs(state)}
     wanted = {found: state.cleaning.wanted[name] for name, found in names.items()}
     if state.by_group is not None:
         names |= {name: source.column(name) for name in state.by_group.wanted}
         wanted |= {names[name]: kind for name, kind in state.by_group.wanted.items()}
+    given = None if ask.weights is None else given_weights(ask.weights, source)
+    if given is not None:
+        wanted = given.wanted | wanted
     # With no predictors, some column must still be read to count the rows.
     wanted = wanted or dict.fromkeys(list(source.kinds)[:1], Kind.CODE)
-    return _noting_totals(source, source.map(wanted, partial(_predict_renamed, state, ask, names)))
+    predict = partial(_predict_renamed, state, ask, names, given)
+    return _noting_totals(source, source.map(wanted, predict))
 
 
 def _weight_column(source: Source, name: str) -> str:
     found = match_name(name, source.kinds)
     if found is None:
         raise FitlineError(
-            f"The model is weighted, so a prediction interval needs each new row's weight. "
-            f"Add the column {quoted(name)}, or ask for a confidence interval."
+            "The model is weighted, so a prediction interval needs each new row's weight, as does "
+            f"a mean that is turned back. Add the column {quoted(name)}, or give weights "
+            "(--weights)."
         )
     return found
 
@@ -128,8 +101,12 @@ def _noting_totals(source: Source, blocks: Iterator[Predicted]) -> Iterator[Pred
         yield block
 
 
-def _predict_renamed(state: State, ask: Ask, names: dict[str, str], block: Block) -> Predicted:
+def _predict_renamed(
+    state: State, ask: Ask, names: dict[str, str], given: GivenWeights | None, block: Block
+) -> Predicted:
     columns = {name: block.columns[found] for name, found in names.items()}
+    if given is not None:
+        columns[GIVEN] = given.of(block)
     if state.by_group is not None:
         return state.by_group.predict_block(Block(columns, block.positions), ask)
     return predict_block(state, Block(columns, block.positions), ask)
@@ -168,8 +145,13 @@ def predict_block(state: State, block: Block, ask: Ask) -> Predicted:
         _withhold(~state.estimate.estimable(rows, probed), why, notes, answered)
         fitted[~answered] = np.nan
         values, variance = {"prediction": fitted}, np.zeros(0)
+        noise = _noise(state, block, fitted, ask, notes, answered)
         if ask.interval is not None:
-            variance = _variance(state, rows, block, fitted, ask, notes, answered)
+            variance = _variance(state, rows, notes, answered)
+            if ask.interval == "prediction":
+                variance += noise
+            elif ask.smeared:
+                variance += _smearing_variance(state, fitted, noise)
             variance += _novelty(state, inputs)
             margin = _margin(state, rows, variance, ask, answered)
             values |= {"lower": fitted - margin, "upper": fitted + margin}
@@ -179,7 +161,9 @@ def predict_block(state: State, block: Block, ask: Ask) -> Predicted:
         # A group that is all 0 or all 1 is predicted as that, but for rounding.
         notes.add(np.abs(fitted - 0.5) > 0.5 + 1e-9, "the predicted probability is outside 0 to 1")
     inverse = design.inverse
-    if inverse is not None and inverse.steps and not ask.transformed:
+    if ask.smeared:
+        values = _smeared(state, values, noise, ask, notes, answered)
+    elif inverse is not None and inverse.steps and not ask.transformed:
         values = turned_back(inverse, values, notes, answered)
     return Predicted(values, notes.labels())
 
@@ -248,6 +232,46 @@ def turned_back(
     if "lower" not in fitted:
         return {"prediction": prediction}
     lower, upper = inverse.interval(prediction, fitted["lower"], fitted["upper"])
+    return _with_interval(prediction, lower, upper, notes)
+
+
+@np.errstate(all="ignore")
+def _smeared(
+    state: State,
+    fitted: dict[str, Floats],
+    noise: Floats | float,
+    ask: Ask,
+    notes: RowNotes,
+    answered: Mask,
+) -> dict[str, Floats]:
+    """As `turned_back`, but to the mean. Where one new row may fall does not depend on that."""
+    assert state.smear is not None
+    inverse = state.design.way_back
+    mean_at = partial(state.smear.mean, scale=np.sqrt(noise), inverse=inverse)
+    mean = mean_at(fitted["prediction"])
+    why = f"some errors would put {printable(inverse.column)} at infinity, so it has no mean"
+    notes.add(np.isinf(mean) & answered, why)
+    mean[np.isinf(mean)] = np.nan
+    if ask.interval is None:
+        return {"prediction": mean}
+    ends = fitted["lower"], fitted["upper"]
+    if ask.interval == "prediction":
+        lower, upper = inverse.interval(mean, *ends)
+    else:
+        lower, upper = np.sort([mean_at(end) for end in ends], axis=0) + mean * 0
+    return _with_interval(mean, lower, upper, notes)
+
+
+def _smearing_variance(state: State, fitted: Floats, noise: Floats | float) -> Floats:
+    """In units of sigma²."""
+    assert state.smear is not None
+    added = state.smear.added_variance(fitted, np.sqrt(noise), state.design.way_back)
+    return added / state.goodness.n_obs / state.error_unit**2
+
+
+def _with_interval(
+    prediction: Floats, lower: Floats, upper: Floats, notes: RowNotes
+) -> dict[str, Floats]:
     notes.add(np.isinf(lower), "the interval has no lower limit")
     notes.add(np.isinf(upper), "the interval has no upper limit")
     return {"prediction": prediction, "lower": lower, "upper": upper}
@@ -319,30 +343,31 @@ def _check_levels(
         answered[unseen] = False
 
 
-def _variance(
-    state: State,
-    rows: Rows,
-    block: Block,
-    fitted: Floats,
-    ask: Ask,
-    notes: RowNotes,
-    answered: Mask,
-) -> Floats:
-    """In units of sigma²; NaN, with a note, where there is no interval."""
-    uncertainty, weights = state.uncertainty, state.cleaning.weights
+def _variance(state: State, rows: Rows, notes: RowNotes, answered: Mask) -> Floats:
+    """Of the fit, in units of sigma²; NaN, with a note, where there is no interval."""
+    uncertainty = state.uncertainty
     if uncertainty.root is None:
         notes.add(answered, f"no interval: {uncertainty.reason}")
         return np.full(len(rows), np.nan)
     variance = state.combinations.variances(rows)
     notes.add(np.isnan(variance) & answered, "no interval: the robust variance is undefined here")
-    if ask.interval == "prediction" and weights is None:
-        variance += 1
-    elif ask.interval == "prediction" and weights is not None:
-        weight = new_weights(state, block.columns, fitted)
-        usable = (weight > 0) & (weight < np.inf)
-        notes.add(~usable & answered, f"no interval: {printable(weights)} is not a positive weight")
-        variance += np.where(usable, 1 / weight, np.nan)
     return variance
+
+
+def _noise(
+    state: State, block: Block, fitted: Floats, ask: Ask, notes: RowNotes, answered: Mask
+) -> Floats | float:
+    """The variance of each new row's own error, in units of sigma², where that is needed."""
+    if ask.weights is not None:
+        weight, problem = block.numbers(GIVEN), "the weight is not a positive number"
+    elif ask.needs_weights and state.cleaning.weights is not None:
+        weight = new_weights(state, block.columns, fitted)
+        problem = f"{printable(state.cleaning.weights)} is not a positive weight"
+    else:
+        return 1.0
+    usable = (weight > 0) & (weight < np.inf)
+    notes.add(~usable & answered, f"no {'mean' if ask.smeared else 'interval'}: {problem}")
+    return np.where(usable, 1 / weight, np.nan)
 
 
 def _margin(state: State, rows: Rows, variance: Floats, ask: Ask, answered: Mask) -> Floats:

@@ -15,6 +15,7 @@ from fitline.data.reading.cells import LABEL_MARKERS
 from fitline.design.cleaning import Cleaning
 from fitline.design.design import Design
 from fitline.model.error_model import ErrorModel
+from fitline.model.smearing import Smear
 from fitline.numerics.distributions import t_multiplier, two_sided_p
 from fitline.numerics.types import Floats
 from fitline.numerics.variance import row_norms
@@ -119,6 +120,7 @@ class State:
     by_group: ByGroup | None = None
     error_model: ErrorModel | None = None
     absorbed: LevelEffects | None = None
+    smear: Smear | None = None
 
     @property
     def design(self) -> Design:
@@ -133,6 +135,12 @@ class State:
     def widest_interval(self) -> str:
         """A quantile tells nothing of where one new row may fall."""
         return "prediction" if self.quantile is None else "confidence"
+
+    @property
+    def needs_smear(self) -> bool:
+        """Whether a fitted mean is turned back to a median, so that the mean takes `smear`."""
+        has_own_mean = self.error_model is not None
+        return self.design.way_back.curved and self.quantile is None and not has_own_mean
 
     def centre(self, mean: str = "average", *, turned_back: bool = False) -> str:
         """What is predicted, in words: `mean`, or a percentile."""

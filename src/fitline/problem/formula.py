@@ -7,7 +7,7 @@ import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple, NoReturn, TypeVar
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, NoReturn, TypeVar
 
 import numpy as np
 
@@ -65,6 +65,8 @@ class FormulaProblem(Problem):
     `fingerprint` depends on the responses and weights of the rows used, but not on their order.
     A fold, which is fitted but never reported, has neither that, `log_weights` nor ranges.
     """
+
+    has_rows: ClassVar[bool] = True
 
     dataset: Dataset
     design: Design

@@ -164,6 +164,8 @@ def _level_counts(design: Design, block: Block, of_row: Integers, size: int) -> 
 class SummedProblem(FormulaProblem):
     """One group, known by its sums alone, which were found to be accurate to `error`."""
 
+    has_rows = False
+
     error: float = 0.0
 
     @classmethod

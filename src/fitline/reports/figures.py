@@ -150,7 +150,9 @@ def choice_pictures(examination: Examination) -> list[Picture]:
             plots.plot_penalty_error(selection, size=WIDE, title=False),
             "penalty",
             "Error against the penalty",
-            "The penalty with the least error on held-out rows was chosen.",
+            "The penalty with the least error on held-out rows was chosen."
+            if selection.chosen_alpha == selection.alpha
+            else "The strongest penalty within one standard error of the least error was chosen.",
         ),
         Picture.of(
             plots.plot_penalty_path(selection, size=WIDE, title=False),

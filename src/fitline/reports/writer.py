@@ -38,7 +38,7 @@ def write_report(examination: Examination, path: PathLike, questions: Inquiry) -
         if Path(path).suffix.lower() in PAGES:
             from fitline.reports.page import model_page
 
-            _write_page(model_page(examination, answers, command, Path(path).name), path)
+            write_text_file(model_page(examination, answers, command, Path(path).name), path)
         else:
             from fitline.reports.workbook import write_workbook
 
@@ -49,10 +49,10 @@ def write_exploration(found: Exploration, invocation: Invocation, path: PathLike
     from fitline.reports.page import data_page
 
     check_report(path, invocation.path, PAGES)
-    _write_page(data_page(found, invocation, Path(path).name), path)
+    write_text_file(data_page(found, invocation, Path(path).name), path)
 
 
-def _write_page(text: str, path: PathLike) -> None:
+def write_text_file(text: str, path: PathLike) -> None:
     with atomic_path(path) as scratch:
         # A file's name may hold bytes that are not UTF-8.
         scratch.write_text(text, encoding="utf-8", errors="replace", newline="\n")

@@ -42,7 +42,7 @@ def _with_best_degree(study: Study) -> Fit:
 def _with_best_alpha(study: Study, penalty: Penalty) -> Fit:
     rounds = Rounds(study)
     path = path_of(rounds, penalty)
-    options = replace(study.options, method=penalty.chosen(path.alpha, by=path.folds))
+    options = replace(study.options, method=penalty.chosen(path.chosen_alpha, by=path.folds))
     # Wide rows are in memory already. Otherwise the folds' pass lacks what a report needs.
     problem = rounds.whole if isinstance(rounds.whole, WideProblem) else None
     fit = fit_as_asked(replace(study, options=options), problem, notes=path._notes)

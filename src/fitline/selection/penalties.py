@@ -54,7 +54,7 @@ class PenaltyPath(TabularResult):
     alpha : float
         The one with the least held-out error, which `fitline.fit` uses.
     alpha_1se : float
-        The strongest within one standard error of it.
+        The strongest within one standard error of it, which `alpha="1se"` asks for.
     """
 
     formula: str
@@ -76,9 +76,14 @@ class PenaltyPath(TabularResult):
     _penalty: Penalty
 
     @property
+    def chosen_alpha(self) -> float:
+        """The one that a fit takes: `alpha`, or `alpha_1se` if it was asked for."""
+        return self.alpha_1se if self._penalty.prefers_simpler else self.alpha
+
+    @property
     def chosen_rmse(self) -> float:
-        """The held-out error at `alpha`."""
-        return float(self.cv_rmse[self.alphas.tolist().index(self.alpha)])
+        """The held-out error at `chosen_alpha`."""
+        return float(self.cv_rmse[self.alphas.tolist().index(self.chosen_alpha)])
 
     def body(self) -> list[Section]:
         best, simple = (self.alphas.tolist().index(a) for a in (self.alpha, self.alpha_1se))

@@ -134,19 +134,19 @@ def styled_lines(sections: Sequence[Section], width: int = _WIDTH) -> Iterator[t
 def as_html(section: Section) -> str:
     match section:
         case Heading(text):
-            return f"<h4>{_escaped(text)}</h4>"
+            return f"<h4>{html_text(text)}</h4>"
         case Paragraph(text):
-            return f"<p>{_escaped(text)}</p>"
+            return f"<p>{html_text(text)}</p>"
         case Bullets(items):
-            entries = ("<br>".join(map(_escaped, item.split("\n"))) for item in items)
+            entries = ("<br>".join(map(html_text, item.split("\n"))) for item in items)
             return f"<ul>{''.join(f'<li>{entry}</li>' for entry in entries)}</ul>"
         case Code(lines):
-            return "<pre>" + "\n".join(map(_escaped, lines)) + "</pre>"
+            return "<pre>" + "\n".join(map(html_text, lines)) + "</pre>"
 
     def row(cells: Sequence[str], tag: str) -> str:
         sides = ("left" if i in section.text_columns else "right" for i in range(len(cells)))
         marked = (
-            f'<{tag} style="text-align:{side}">{_escaped(cell)}</{tag}>'
+            f'<{tag} style="text-align:{side}">{html_text(cell)}</{tag}>'
             for side, cell in zip(sides, cells, strict=True)
         )
         return f"<tr>{''.join(marked)}</tr>"
@@ -156,7 +156,7 @@ def as_html(section: Section) -> str:
     return f"<table>{head}<tbody>{body}</tbody></table>"
 
 
-def _escaped(text: str) -> str:
+def html_text(text: str) -> str:
     # A dollar sign in an element of its own is not taken for mathematics by a notebook.
     return html.escape(printable(text)).replace("$", "<span>$</span>")
 

@@ -18,6 +18,7 @@ from fitline.design.request import Request
 from fitline.model.saving.absorbed import crossings_of
 from fitline.model.saving.parts import AUTOMATIC, parts_of, refuse_unknown_parts, with_parts
 from fitline.model.saving.time_axis import axis_from, saved_axis
+from fitline.model.smearing import Smear
 from fitline.model.state import Extent, MethodRecord, Record, State
 from fitline.numerics.distributions import FTest
 from fitline.numerics.types import Floats
@@ -41,6 +42,7 @@ _GOODNESS = {
 _UNCERTAINTY = {"cov": "cov", "description": "description", "df": "df", "why_undefined": "reason"}
 _F_TEST = {"statistic": "statistic", "df_num": "df_num", "df_den": "df_den", "p_value": "p_value"}
 _METHOD = {"title": "name", "details": "details"}
+_SMEAR = {"errors": "errors", "shares": "shares"}
 _NOTE = {"text": "text", "kind": "kind"}
 _RECORD = {
     "formula": "formula",
@@ -103,6 +105,7 @@ def content_of(state: State) -> dict[str, Any]:
             "metrics": record.metrics,
             **({"commonest": record.commonest} if record.commonest else {}),
             **({"time": saved_axis(record.time_axis)} if record.time_axis else {}),
+            **({"smear": _keys(state.smear, _SMEAR)} if state.smear else {}),
         },
         "parts": parts_of(state),
     }
@@ -116,7 +119,7 @@ def state_from(saved: Mapping[str, Any]) -> State:
     design = Design.from_saved(request, saved["design"])
     if design.names != saved["names"]:
         raise ValueError("the names do not match the formula")
-    steps, goodness = saved["cleaning"], saved["goodness"]
+    steps, goodness, smear = saved["cleaning"], saved["goodness"], saved["record"].get("smear")
     state = State(
         cleaning=Cleaning(
             wanted=_kinds(steps["kinds"]),
@@ -137,6 +140,7 @@ def state_from(saved: Mapping[str, Any]) -> State:
         },
         method=MethodRecord(**_fields(saved["method"], _METHOD)),
         record=_record(saved["record"]),
+        smear=smear and Smear(**_fields(smear, _SMEAR)),
     )
     return with_parts(state, saved["parts"])
 

@@ -9,7 +9,7 @@ import numpy as np
 from fitline.data.blocks import Kind
 from fitline.design.factors import Category, factor_of
 from fitline.design.formula.syntax import Name
-from fitline.model.error_model import NORMAL_SCORES, Drift, ErrorModel
+from fitline.model.error_model import NORMAL_SCORES, TWO_POINTS, Drift, ErrorModel
 from fitline.numerics.types import Floats
 from fitline.selection.auto.candidates import Candidates
 from fitline.selection.auto.responses import ResponseScale, log_rms
@@ -132,7 +132,7 @@ def _smear(model: ErrorModel, scale: ResponseScale, fitted: Floats, standardized
     spreads = model.scale(middle) * (smears := np.linspace(0, 4, 801))
     target = np.mean(inverse(middle + model.scale(middle) * standardized))
     with np.errstate(invalid="ignore"):
-        misses = np.abs((inverse(middle - spreads) + inverse(middle + spreads)) / 2 - target)
+        misses = np.abs(TWO_POINTS.mean(middle, spreads, inverse) - target)
     return float(smears[np.nan_to_num(misses, nan=np.inf).argmin()])
 
 
