@@ -79,7 +79,8 @@ def table(
 
 
 def _states(models: Any) -> dict[str, State]:
-    if _is_path(models) or not isinstance(models, Iterable):
+    # A data frame would pass for a list of paths: the names of its columns.
+    if _is_path(models) or hasattr(models, "columns") or not isinstance(models, Iterable):
         models = [models]
     given = models.items() if isinstance(models, Mapping) else ((None, own) for own in models)
     states: dict[str, State] = {}

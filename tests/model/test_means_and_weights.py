@@ -82,9 +82,11 @@ def test_where_there_is_no_mean(data):
 
 
 def test_only_a_curved_response_costs_a_pass(data):
-    for formula, passes in {"y ~ x": 1, "log(y) ~ x": 2}.items():
-        fitline.fit(formula, source := CutSource(data, 100))
-        assert source.passes == passes
+    source = CutSource(pd.concat([data] * 30), 1000)
+    fitline.fit("scale(y) ~ x", source)
+    straight = source.passes
+    fitline.fit("scale(log(y)) ~ x", source)
+    assert source.passes == 2 * straight + 1
 
 
 def interval(peer, new, weights):
@@ -103,6 +105,9 @@ def test_weights(data):
     found = fitline.fit_by("y ~ x", data, by="g").predict(new, "prediction", weights=new["v"])
     peer = smf.ols("y ~ x", data[1::3]).fit()
     close(found[["lower", "upper"]][1::3], interval(peer, new[1::3], new["v"][1::3]))
+    coded = data.assign(k=[1, 2, 3] * 100)
+    found = fitline.fit("y ~ C(k)", coded).predict(coded, "prediction", weights="k")
+    close(found[["lower", "upper"]], interval(smf.ols("y ~ C(k)", coded).fit(), coded, coded["k"]))
     found = model.predict(new[:2], "prediction", weights=[1, 0])
     assert list(found["note"]) == ["", "no interval: the weight is not a positive number"]
 

@@ -88,7 +88,8 @@ def test_absorbed_effects(cars):
     full, effects = (smf.ols(f"mpg ~ {x}C(year) + origin", cars).fit() for x in ("weight + ", ""))
     assert found["Within R²"] == ["", f"{1 - full.ssr / effects.ssr:.3f}"]
     assert found["Year fixed effects"] == found["origin fixed effects"] == ["No", "Yes"]
-    assert found["Standard errors"] == ["Classical", "Clustered by Year and cylinders"]
+    assert found["Standard errors"] == ["Classical", "Clustered"]
+    assert found["Clustered by"] == ["", "Year, cylinders"]
     assert any(note.startswith("(2): With only 5 clusters") for note in table.notes)
 
 
@@ -147,7 +148,7 @@ def test_groups_are_columns(cars):
     ("options", "message"),
     [
         ({"models": []}, "no models"),
-        ({"models": [3]}, "Each model must be"),
+        ({"models": pd.DataFrame({"x": [1]})}, "Each model must be"),
         ({"models": ["absent.json"]}, "Cannot read the model"),
         ({"terms": ["wieght"]}, "Did you mean 'weight'"),
         ({"terms": []}, "terms must be"),

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fitline.data.blocks import Block, Kind
+from fitline.data.blocks import Block, Kind, Labels
 from fitline.data.sources import Source
 from fitline.design.expressions import evaluate
 from fitline.design.formula.syntax import Name, column_names
@@ -63,8 +63,9 @@ def given_weights(weights: str | Floats, source: Source) -> GivenWeights:
         kinds = {name: source.kinds[name] for name in column_names(node)}
 
         def evaluated(block: Block) -> Floats:
+            columns = {name: _as_numbers(block, name) for name in kinds}
             with np.errstate(all="ignore"):
-                return evaluate(node, block, {})
+                return evaluate(node, Block(columns, block.positions), {})
 
         return GivenWeights(
             {node.name: Kind.NUMBER} if isinstance(node, Name) else kinds, evaluated
@@ -77,6 +78,14 @@ def given_weights(weights: str | Floats, source: Source) -> GivenWeights:
             "Give one for each row, or one number for all."
         )
     return GivenWeights({}, lambda block: weights[block.position_array()])
+
+
+def _as_numbers(block: Block, name: str) -> Floats:
+    """A column that is also a category of the model has been read as codes."""
+    column = block.columns[name]
+    if not isinstance(column, Labels):
+        return column
+    return np.where(column.codes < 0, np.nan, block.times(name) if column.levels else np.nan)
 
 
 def weight_inputs(state: State) -> list[str]:

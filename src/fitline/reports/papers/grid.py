@@ -17,7 +17,12 @@ from fitline.reports.papers.terms import Labeller, TermRow, baselines_of, chosen
 from fitline.text.display import plain_number
 from fitline.text.wording import count, listing
 
-_KINDS_OF_ERRORS = {"classical": "Classical", "nid": "Sandwich (nid)"}
+_KINDS_OF_ERRORS = {
+    "classical": "Classical",
+    "cluster": "Clustered",
+    "CR2": "Clustered (CR2)",
+    "nid": "Sandwich (nid)",
+}
 # A saved model names its clusters only in its description of the errors.
 _CLUSTERS = re.compile(r"(?:clustered by|(?<=\)) and) (.+?) \([\d,]+ clusters?\)")
 _SHARES = ["R²", "R² (uncentred)", "Adjusted R²", "Within R²", "Pseudo-R²", "Held-out R²"]
@@ -86,7 +91,8 @@ class SideBySide:
         yield self._line("Weights", lambda state: self._told(state.cleaning.weighting))
         yield self._line("Offset", lambda s: " + ".join(map(self._told, s.design.request.offsets)))
         if any(map(has_errors, states)):
-            yield self._line("Standard errors", self._kind_of_errors)
+            yield self._line("Standard errors", _kind_of_errors)
+            yield self._line("Clustered by", self._clusters)
 
     def _statistics(self) -> Iterator[Line]:
         yield self._line("Observations", lambda s: Numeral(s.goodness.n_obs, 0, grouped=True))
@@ -94,15 +100,9 @@ class SideBySide:
         for name in sorted({name for own in shares for name in own}, key=_SHARES.index):
             yield [name, *(share_cell(s[name], self.digits) if name in s else "" for s in shares)]
 
-    def _kind_of_errors(self, state: State) -> str:
-        """In brief: a footnote has the whole description."""
-        cov, description = state.uncertainty.cov, state.uncertainty.description
-        if not has_errors(state):
-            return "None"
-        if clusters := _CLUSTERS.findall(description):
-            kind = f"Clustered by {listing(list(map(self.labeller.subject, clusters)))}"
-            return f"{kind} (CR2)" if description.startswith("CR2") else kind
-        return _KINDS_OF_ERRORS.get(cov) or description.partition(" standard errors")[0] or cov
+    def _clusters(self, state: State) -> str:
+        names = _CLUSTERS.findall(state.uncertainty.description)
+        return ", ".join(map(self.labeller.subject, names))
 
     def _legend(self) -> str:
         if not any(map(has_errors, self.states.values())):
@@ -161,6 +161,15 @@ class SideBySide:
 
 def has_errors(state: State) -> bool:
     return not np.isnan(state.uncertainty.std_err).all()
+
+
+def _kind_of_errors(state: State) -> str:
+    """In brief: a footnote has the whole description."""
+    if not has_errors(state):
+        return "None"
+    kind = state.uncertainty.description.partition("standard errors")[0].strip()
+    kind = kind or state.uncertainty.cov
+    return _KINDS_OF_ERRORS.get(kind, kind)
 
 
 def _shares(state: State) -> dict[str, float | None]:

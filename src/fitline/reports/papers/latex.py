@@ -47,7 +47,7 @@ _IN_T1 |= dict(zip("þÞðÐđĐŋŊ", ["th", "TH", "dh", "DH", "dj", "DJ", "ng"
 _ACCENTS = dict(
     zip(
         "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0323\u0326\u0327\u0328",
-        "`'^~=u.\"rHvdcck",
+        [*"`'^~=u.\"rHvd", "textcommabelow", "c", "k"],
         strict=True,
     )
 )
