@@ -65,7 +65,7 @@ HEADLINES = {
     "levels": Headline("800 levels, 1,200,000 rows", large.categorical, "", "glum"),
     "file": Headline("`fitline fit`, a 520 MB CSV", large.csv, "", "pandas + statsmodels"),
     "folds": Headline(
-        "10-fold cross-validation, 500,000 × 50", selection.folds, "", "scikit-learn"
+        "10-fold cross-validation, 400,000 × 43", selection.folds, "× 43", "scikit-learn"
     ),
     "lasso": Headline("`LassoCV`, 500,000 × 50", selection.penalties, "LassoCV", "scikit-learn"),
     "auto": Headline(

@@ -65,6 +65,7 @@ def readme_figures(nist, tables, outcomes):
             leads.append(f"{ratio(found.usual_lead)} times {found.usual}")
         return f"{time_span(found.seconds)}: {', and '.join(leads)}"
 
+    memory = outcomes["file"].megabytes
     digits = min(row["`fit`"] for row in nist.values())
     failed = sum(row["scikit-learn"] < 1 for row in nist.values())
     ours, boosting = (finding.means(tables, name) for name in ("fitline", "HistGradientBoosting"))
@@ -72,11 +73,10 @@ def readme_figures(nist, tables, outcomes):
         f"- **Accuracy.** At least {int(digits)} correct digits on all {len(nist)} of NIST's "
         f"certified sets.\n  scikit-learn's defaults get under one digit on {failed} of them.",
         f"- **The automatic model.** On {len(tables)} real tables its held-out error is "
-        f"{ours.error:.2f} of least squares', in {duration(ours.seconds)}.\n  Gradient boosting's is "
-        f"{boosting.error:.2f}, in {duration(boosting.seconds)}.",
+        f"{ours.error:.2f} of least squares', in {duration(ours.seconds)}.\n"
+        f"  Gradient boosting's is {boosting.error:.2f}, in {duration(boosting.seconds)}.",
         f"- **The estimator.** 1,000,000 × 20 takes {speed('estimator')}.",
-        f"- **A file.** `fitline fit` on a 520 MB CSV takes {outcomes['file'].megabytes:.0f} MB and "
-        f"{speed('file')}.",
+        f"- **A file.** `fitline fit` on a 520 MB CSV takes {memory:.0f} MB and {speed('file')}.",
         f"- **A panel.** 1,800,000 rows with 210,000 effects take {speed('panel')}.",
     ]
 
