@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -60,14 +61,14 @@ def cluster_design(
     step = _CHUNK_CELLS // rank
 
     def summarize(block: Block) -> _ClusterRows:
-        labels, rows, found = block.labels(column), encode(block), None
+        return reduce(operator.add, chunks(block))
+
+    def chunks(block: Block) -> Iterator[_ClusterRows]:
+        labels, rows = block.labels(column), encode(block)
         for start in range(0, max(1, len(block)), step):
             span = np.arange(start, min(start + step, len(block)))
             columns = _columns(scorer, rows[start : start + step], indicators(block.take(span)))
-            new = _ClusterRows.compressed(Groups.of([labels[span]]), columns)
-            found = new if found is None else found + new
-        assert found is not None
-        return found
+            yield _ClusterRows.compressed(Groups.of([labels[span]]), columns)
 
     found = projection.problem.dataset.reduce(summarize, operator.add)
     stacks = [stack for _, stack in _by_size(Groups.of([found.key]), found.rows)]

@@ -55,10 +55,20 @@ class Clustered:
             # Pairs of rows that share both clusters would otherwise count twice.
             middle = ways[0].middle(scorer) + ways[1].middle(scorer) - middle
         usual = self._usual(projection, dict(zip(names, map(len, ways), strict=True)), middle)
-        clusters = min(map(len, ways))
-        if not adapts or clusters < 2:
+        if not adapts or min(map(len, ways)) < 2:
             return usual
-        noun = f"cluster of {listing(names, last='or')}"
+        return self._adapted(projection, scorer, names, ways, usual)
+
+    def _adapted(
+        self,
+        projection: Projection,
+        scorer: Scorer,
+        names: list[str],
+        ways: list[ClusterSums],
+        usual: Sandwich,
+    ) -> Sandwich:
+        """Where a coefficient rests on few clusters: CR2, or else fewer degrees of freedom."""
+        noun, clusters = f"cluster of {listing(names, last='or')}", min(map(len, ways))
         isolated = np.concatenate([way.isolated(projection, scorer) for way in ways])
         usual = usual.with_isolated(isolated, noun)
         effective = np.min([way.effective_counts(projection, isolated) for way in ways], axis=0)
@@ -67,9 +77,11 @@ class Clustered:
         if not few.any():
             return usual
         absorbed = projection.problem.indicators_beside(names[0]) if len(ways) == 1 else None
-        if absorbed and _can_reduce_bias(projection, absorbed[0], clusters, effective):
-            design = cluster_design(projection, scorer, names[0], *absorbed)
-            return _bias_reduced(projection, *design, names[0], usual, few)
+        if absorbed is not None:
+            levels, indicators = absorbed
+            if _can_reduce_bias(projection, levels, clusters, effective):
+                design, residuals = cluster_design(projection, scorer, names[0], levels, indicators)
+                return _bias_reduced(projection, design, residuals, names[0], usual, few)
         if self.cov == "CR2":
             size = len(effective) + projection.problem.absorbed_count
             raise FitlineError(

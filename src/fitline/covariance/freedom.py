@@ -40,6 +40,9 @@ class Freedom:
         """For rows of a matrix over the working columns."""
         if self.clusters is not None:
             return self.clusters.df(matrix[:, None, estimate.kept])
+        return self._fewest_involved(estimate, matrix)
+
+    def _fewest_involved(self, estimate: Estimate, matrix: Floats) -> Floats:
         from scipy.sparse.linalg import splu
 
         design = estimate.design
@@ -59,6 +62,6 @@ class Freedom:
             or clusters.work(size) > MOST_WORK
             or size * len(estimate.kept) > _MOST_JOINT_CELLS
         ):
-            return 1.0, float(Freedom(self.coef_df).of_each(estimate, matrix).min())
+            return 1.0, float(self._fewest_involved(estimate, matrix).min())
         wishart = float(clusters.df(matrix[None, :, estimate.kept])[0])
         return (wishart - size + 1) / wishart, wishart - size + 1

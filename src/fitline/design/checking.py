@@ -10,6 +10,7 @@ from fitline.design.formula.lacking import instead_of_function
 from fitline.design.formula.syntax import (
     CATEGORY_FUNCTIONS,
     OFFSET,
+    TREATMENT_CONTRASTS,
     Call,
     Chain,
     Literal,
@@ -31,13 +32,12 @@ from fitline.text.errors import FitlineError
 from fitline.text.wording import listing, nearest, quoted
 
 _FUNCTIONS = (*CATEGORY_FUNCTIONS, OFFSET)
-_CONTRASTS = ("Treatment", "contr.treatment")
 
 
 def check_functions(node: Node) -> None:
     """Refuse a function that there is not. This needs no table, so it comes before the names."""
-    known = [*TRANSFORMS, *_FUNCTIONS]
-    if isinstance(node, Call) and function_of(node) not in (*known, *_CONTRASTS):
+    known = (*TRANSFORMS, *_FUNCTIONS, *TREATMENT_CONTRASTS)
+    if isinstance(node, Call) and function_of(node) not in known:
         raise _unknown_function(node.function)
     # C() has its own words for what follows its column.
     for child in children(node)[: 1 if function_of(node) in CATEGORY_FUNCTIONS else None]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from fitline.data.blocks import Block
 from fitline.design.design import Design
-from fitline.design.encoder import codes_among
+from fitline.design.encoder import cell_of, codes_among
 from fitline.design.tracing import SymbolicEvaluation
 from fitline.numerics.dual import Dual, derivative_of
 from fitline.numerics.types import Floats
@@ -33,12 +33,9 @@ def derivative_rows(design: Design, block: Block, column: str) -> Any:
             if not isinstance(values, Dual):
                 continue
             entries.append(derivative_of(values) * scales.get(slot, 1))
-        cells, stride = np.full(size, start), 1
-        for category, _ in slot.part.coding:
-            known = levels[category.column]
-            cells += codes_among(design.labels(block, category.column), known) * stride
-            stride *= len(known)
-        places.append(cells)
+        names = [category.column for category, _ in slot.part.coding]
+        codes = (codes_among(design.labels(block, name), levels[name]) for name in names)
+        places.append(np.full(size, start) + cell_of(slot, levels, codes))
     with np.errstate(all="ignore"):
         for offset in design.request.offsets:
             entries.append(derivative_of(evaluation.variable(offset)))

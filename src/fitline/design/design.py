@@ -2,41 +2,32 @@
 
 from __future__ import annotations
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from functools import cached_property
-from itertools import compress, product
-from typing import Any, NamedTuple, TypeAlias
+from itertools import product
+from typing import Any
 
 import numpy as np
 
 from fitline.data.blocks import Block, Labels
-from fitline.design.encoder import Encoder, Evaluation
-from fitline.design.factors import Category, Monomial, Numeric, ordered_powers
+from fitline.design.coding import Part
+from fitline.design.encoder import Encoder, Evaluation, cell_of
+from fitline.design.expansion import ONE, Cell, Coefficient, Combination, ReportedColumns
+from fitline.design.factors import Category, Numeric, ordered_powers
 from fitline.design.formula.syntax import Node, label
 from fitline.design.learned import Learned
 from fitline.design.polynomials import as_float
-from fitline.design.request import INTERCEPT, Levels, Part, Request
+from fitline.design.request import INTERCEPT, Levels, Request
 from fitline.design.response import Inverse, inverse_of, what_is_predicted
-from fitline.design.slots import CONSTANT, Slot, Slots, lowered
+from fitline.design.slots import Slot, Slots
 from fitline.numerics.rows import Origin, Rows
 from fitline.numerics.types import Floats, Integers
 from fitline.text.errors import FitlineError
 from fitline.text.wording import listing, quoted
 
-Cell: TypeAlias = tuple[int, ...]
-Combination: TypeAlias = dict[int, Fraction]
-"""Multiples of the reported columns, by their index."""
-ONE = Fraction(1)
-
-
-class Coefficient(NamedTuple):
-    name: str
-    slot: Slot
-    cell: Cell
+__all__ = ["ONE", "Coefficient", "Design"]
 
 
 @dataclass(frozen=True)
@@ -216,13 +207,10 @@ class Design:
     def columns(self) -> Integers:
         """Each coefficient's working column in the encoder's layout."""
         starts = self.encoder.starts(self.levels)
-        places = []
-        for _, slot, cell in self.coefficients:
-            place, stride = starts.get(slot, 0), 1
-            for (category, _), level in zip(slot.part.coding, cell, strict=True):
-                place += level * stride
-                stride *= len(self.levels[category.column])
-            places.append(place)
+        places = [
+            starts.get(slot, 0) + cell_of(slot, self.levels, cell)
+            for _, slot, cell in self.coefficients
+        ]
         return np.array(places, dtype=np.intp)
 
     @cached_property
@@ -235,50 +223,21 @@ class Design:
         ranks = {slot: rank for rank, slot in enumerate(order)}
         return np.argsort([ranks[c.slot] for c in self.coefficients], kind="stable")
 
-    @cached_property
+    @property
     def constant(self) -> Combination:
         """The column of ones in the reported columns; empty if they do not span it."""
-        return self._spanning(CONSTANT, {}) if self.encoder.slots.has_constant else {}
+        return self._reported.constant
 
-    @cached_property
+    @property
     def expansion(self) -> list[Combination]:
-        encoder = self.encoder
-        polynomials = {slot: list(self._polynomial(slot)) for slot in encoder.slots.all}
-        shifts = zip(encoder.origin.shift.tolist(), encoder.origin.scales().tolist(), strict=True)
-        origins = dict(zip(encoder.slots.dense, shifts, strict=False))
-        expansion = []
-        for index, (_, slot, cell) in enumerate(self.coefficients):
-            *lower, (_, leading) = polynomials[slot]
-            combination: Combination = defaultdict(Fraction, {index: leading})
-            for monomial, multiple in lower:
-                for levels, sign in self._contrasts_of(slot.part, cell):
-                    for place in self._spanning(monomial, levels):
-                        combination[place] += sign * multiple
-            shift, scale = origins.get(slot, (0, 1))
-            if shift:
-                for place in self.constant:
-                    combination[place] -= Fraction(shift)
-            if scale != 1:
-                combination = {place: v * Fraction(scale) for place, v in combination.items()}
-            expansion.append({place: value for place, value in combination.items() if value})
-        return expansion
+        return self._reported.expansion
 
     def sum_coded(self, indices: Integers) -> Floats:
-        """Some reported columns, each less its average over the levels of its categories.
+        return self._reported.sum_coded(indices)
 
-        They span what contrasts that sum to zero do, and are given in all the reported columns.
-        """
-        matrix = np.zeros((len(self.names), len(indices)))
-        for column, index in enumerate(indices.tolist()):
-            _, slot, cell = self.coefficients[index]
-            contrasted = [category for category, full in slot.part.coding if not full]
-            for choice in product((False, True), repeat=len(contrasted)):
-                averaged = list(compress(contrasted, choice))
-                share = math.prod(-1 / len(self.levels[c.column]) for c in averaged)
-                for levels, sign in self._contrasts_of(slot.part, cell):
-                    rest = {c: level for c, level in levels.items() if c not in averaged}
-                    matrix[list(self._spanning(slot.monomial, rest)), column] += sign * share
-        return matrix
+    @cached_property
+    def _reported(self) -> ReportedColumns:
+        return ReportedColumns(self.encoder, self.levels, self.baselines, self.coefficients)
 
     def expanded(self, working: Floats, *, magnitudes: bool = False) -> Floats:
         """From working coefficients to reported ones, for each column of a matrix.
@@ -338,43 +297,3 @@ class Design:
         for backwards in product(*reversed(choices)):
             pieces, offsets, cells = zip(*reversed(backwards), strict=True)
             yield Coefficient(":".join(pieces), slots[sum(offsets)], sum(cells, ()))
-
-    def _polynomial(self, slot: Slot) -> Iterator[tuple[Monomial, Fraction]]:
-        """A slot's numeric part as a sum of raw monomials, the leading one last."""
-        if slot.is_plain or not slot.powers:
-            yield slot.monomial, ONE
-            return
-        learned = self.encoder.learned
-        rows = {v: learned.basis(v, slot).coefficients[power] for v, power in slot.powers}
-        for monomial in lowered(dict(slot.powers), slot.shiftable):
-            powers = dict(monomial)
-            multiples = (row[powers.get(v, 0)] for v, row in rows.items())
-            yield monomial, math.prod(multiples, start=ONE)
-
-    def _contrasts_of(self, part: Part, cell: Cell) -> Iterator[tuple[dict[Category, int], int]]:
-        """Write a cell without baselines: a baseline's indicator is one less all the others."""
-        choices: list[list[tuple[dict[Category, int], int]]] = []
-        for (category, _), level in zip(part.coding, cell, strict=True):
-            if level != self.baselines[category]:
-                choices.append([({category: level}, 1)])
-            else:
-                others = (x for x in range(len(self.levels[category.column])) if x != level)
-                choices.append([({}, 1), *(({category: other}, -1) for other in others)])
-        for choice in product(*choices):
-            levels = {category: level for chosen, _ in choice for category, level in chosen.items()}
-            yield levels, math.prod(sign for _, sign in choice)
-
-    def _spanning(self, monomial: Monomial, levels: Mapping[Category, int]) -> Combination:
-        """The reported columns that sum to a monomial times the indicator of some levels."""
-        slot = self.encoder.slots.provider(monomial, frozenset(levels))
-        if slot is None:
-            return {}
-        choices = [
-            [levels[c]] if c in levels else range(len(self.levels[c.column]))
-            for c, _ in slot.part.coding
-        ]
-        return {self._places[slot, cell]: ONE for cell in product(*choices)}
-
-    @cached_property
-    def _places(self) -> dict[tuple[Slot, Cell], int]:
-        return {(c.slot, c.cell): index for index, c in enumerate(self.coefficients)}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from typing import Any
@@ -149,16 +149,12 @@ class Encoder:
         places = np.empty((len(block), len(values)), dtype=np.int32)
         start = 0
         for index, slot in enumerate(self.slots.sparse):
-            cells: Any = start
-            stride = 1
-            for category, _ in slot.part.coding:
-                # An unknown level is put in the first cell, for no prediction or as zero.
-                cells = cells + np.maximum(codes[category.column], 0) * stride
-                stride *= len(levels[category.column])
-                if self.request.shrunk:
-                    values[index] = values[index] * (codes[category.column] >= 0)
-            places[:, index] = cells
-            start += stride
+            own = [codes[category.column] for category, _ in slot.part.coding]
+            # An unknown level is put in the first cell, for no prediction or as zero.
+            places[:, index] = start + cell_of(slot, levels, (np.maximum(code, 0) for code in own))
+            if self.request.shrunk:
+                values[index] = values[index] * (np.min(own, axis=0) >= 0)
+            start += math.prod(cell_shape(slot, levels))
         entries = values[0] if len(values) == 1 else np.column_stack(values).ravel()
         pointers = np.arange(0, places.size + 1, len(values), dtype=np.int32)
         return csr_array((entries, places.ravel(), pointers), shape=(len(block), start))
@@ -167,6 +163,14 @@ class Encoder:
 def cell_shape(slot: Slot, levels: Levels) -> list[int]:
     """The level counts of a slot's categories; the first varies fastest in the layout."""
     return [len(levels[category.column]) for category, _ in slot.part.coding]
+
+
+def cell_of(slot: Slot, levels: Levels, codes: Iterable[Any]) -> Any:
+    """The place among a slot's cells, from a code, or an array of them, for each category."""
+    cell, stride = 0, 1
+    for code, size in zip(codes, cell_shape(slot, levels), strict=True):
+        cell, stride = cell + code * stride, stride * size
+    return cell
 
 
 def codes_among(labels: Labels, levels: Sequence[str]) -> Integers:

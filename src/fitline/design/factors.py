@@ -11,6 +11,7 @@ from fitline.data.blocks import Kind, number_label
 from fitline.design.checking import check_numeric
 from fitline.design.formula.syntax import (
     CATEGORY_FUNCTIONS,
+    TREATMENT_CONTRASTS,
     Call,
     Chain,
     Literal,
@@ -28,7 +29,6 @@ from fitline.text.errors import FitlineError
 from fitline.text.wording import quoted
 
 _BASELINE_KEYWORDS = ("baseline", "base", "ref", "reference")
-_TREATMENT_CALLS = ("Treatment", "contr.treatment")
 
 Monomial: TypeAlias = frozenset[tuple[Variable, int]]
 """A product of variables, each with its power."""
@@ -112,7 +112,7 @@ def _category(node: Node, kinds: Mapping[str, Kind]) -> Category:
 def _subject_and_baseline(call: Call) -> tuple[Node, str | None]:
     arguments, keywords = call.arguments[1:], call.keywords
     match arguments, keywords:
-        case (Call(contrast, inner, named),), () if contrast in _TREATMENT_CALLS:
+        case (Call(contrast, inner, named),), () if contrast in TREATMENT_CONTRASTS:
             arguments, keywords = inner, named
     subject = call.arguments[0] if call.arguments else Name("x")
     if call.arguments and all(key in _BASELINE_KEYWORDS for key, _ in keywords):

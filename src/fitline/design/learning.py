@@ -16,11 +16,10 @@ from fitline.design.learned import Learned
 from fitline.design.polynomials import Recurrence
 from fitline.design.request import Request
 from fitline.design.response import needs_range
-from fitline.design.samples import finite, merge_spreads, origin_of, spread_of
+from fitline.design.samples import finite, origin_of
 from fitline.design.slots import Slots
 from fitline.design.transforms import has_many_columns, transform_for
-from fitline.design.transforms.base import Constants, Pass, Variable
-from fitline.numerics.merging import widest
+from fitline.design.transforms.base import RANGE, SPREAD, Constants, Pass, Variable
 
 Result = TypeVar("Result")
 # Up to this degree, a basis from any sample is conditioned well enough.
@@ -68,7 +67,7 @@ def with_response_range(request: Request, rows: TrainingRows, learned: Learned) 
     if not needs_range(request.response):
         return learned
     (name,) = column_names(request.response)
-    ends = rows.reduce(lambda b: b.range_of(name) if len(b) else (np.inf, -np.inf), widest)
+    ends = rows.reduce(lambda block: RANGE.summarize(block.numbers(name)), RANGE.merge)
     return replace(learned, response_range=ends)
 
 
@@ -149,7 +148,7 @@ def _degrees(slots: Slots) -> dict[tuple[Variable, bool], int]:
 def _with_working_bases(slots: Slots, rows: TrainingRows, learned: Learned) -> Learned:
     degrees = _degrees(slots)
     steep = {
-        variable_key(variable): (variable, Pass(spread_of, merge_spreads))
+        variable_key(variable): (variable, SPREAD)
         for (variable, shiftable), degree in degrees.items()
         if shiftable and degree > _EASY_DEGREE
     }

@@ -2,24 +2,21 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
 from typing import TypeAlias
 
 from fitline.data.blocks import Kind
 from fitline.design.absorbed import Crossing, spelled
 from fitline.design.checking import check_numeric
+from fitline.design.coding import Part, coded_parts
 from fitline.design.factors import (
     Category,
     Factor,
-    Monomial,
     Numeric,
     factor_of,
     ordered_powers,
-    product_of,
     variable_key,
 )
 from fitline.design.formula.syntax import (
@@ -47,29 +44,6 @@ from fitline.text.wording import count, listing, printable, quoted
 INTERCEPT = "Intercept"
 Levels: TypeAlias = Mapping[str, tuple[str, ...]]
 """The levels of each categorical column and of each computed category, by `Category.column`."""
-Coding: TypeAlias = tuple[tuple[Category, bool], ...]
-"""A term's categories, each with whether it keeps its baseline level."""
-
-
-@dataclass(frozen=True)
-class Part:
-    """A term under one coding. A term has several only where its main effects are absent."""
-
-    term: int
-    factors: tuple[Factor, ...]
-    coding: Coding
-
-    def width(self, levels: Levels) -> int:
-        numeric = math.prod(len(f.columns) for f in self.factors if isinstance(f, Numeric))
-        return numeric * math.prod(
-            max(0, len(levels[c.column]) - (not full)) for c, full in self.coding
-        )
-
-    def monomials(self) -> Iterator[Monomial]:
-        """The products of its numeric factors' columns, the first factor varying fastest."""
-        numeric = [f.columns for f in reversed(self.factors) if isinstance(f, Numeric)]
-        for columns in product(*numeric):
-            yield columns[0][1] if len(columns) == 1 else product_of(m for _, m in columns)
 
 
 @dataclass(frozen=True)
@@ -251,35 +225,15 @@ class Request:
 
     @cached_property
     def parts(self) -> list[Part]:
-        """Code each term so that it adds just what earlier terms do not span, as formulaic does."""
-        spanned: set[tuple[frozenset[Factor], frozenset[Category]]] = set()
-        parts = []
-        terms = list(enumerate(self.terms))
-        if self.intercept:
-            terms.insert(0, (-1, ()))
-        if self.absorbed:
-            spanned.add((frozenset(), frozenset()))
-        for index, term in terms:
-            factors = [self.factors[node] for node in term]
-            categories = [f for f in factors if isinstance(f, Category)]
-            if 2 ** len(categories) > MOST_COLUMNS:
+        terms = {at: [self.factors[node] for node in term] for at, term in enumerate(self.terms)}
+        for index, factors in terms.items():
+            if 2 ** sum(isinstance(factor, Category) for factor in factors) > MOST_COLUMNS:
                 raise too_many_columns(self.term_label(index), "Cross fewer categories.")
-            if self.shrunk:
-                parts.append(Part(index, tuple(factors), tuple((c, True) for c in categories)))
-                continue
-            numeric = frozenset(f for f in factors if isinstance(f, Numeric))
-            subsets = [
-                frozenset(c for c, used in zip(categories, choice, strict=True) if used)
-                for choice in product((True, False), repeat=len(categories))
-            ]
-            fresh = [subset for subset in subsets if (numeric, subset) not in spanned]
-            spanned.update((numeric, subset) for subset in fresh)
-            for coding in _fewest_codings(fresh):
-                present = tuple(f for f in factors if isinstance(f, Numeric) or f in coding)
-                parts.append(
-                    Part(index, present, tuple((c, coding[c]) for c in categories if c in coding))
-                )
-        return parts
+        if self.intercept:
+            terms = {-1: [], **terms}
+        if self.shrunk:
+            return [Part.in_full(index, factors) for index, factors in terms.items()]
+        return coded_parts(terms, constant_is_spanned=bool(self.absorbed))
 
     def term_label(self, index: int) -> str:
         return INTERCEPT if index < 0 else ":".join(map(label, self.terms[index]))
@@ -319,25 +273,3 @@ def _in_own_units(node: Node) -> list[str]:
     if isinstance(node, Name):
         return [node.name]
     return [name for child in children(node) for name in _in_own_units(child)]
-
-
-def _fewest_codings(subsets: Sequence[frozenset[Category]]) -> list[dict[Category, bool]]:
-    """Merge by the rule that `a` and `a:b` without b's baseline span `a:b` with it."""
-    codings: list[dict[Category, bool]] = []
-    for subset in sorted(subsets, key=len):
-        coding = dict.fromkeys(subset, False)
-        while True:
-            smaller = next((c for c in codings if _lacks_one_contrast(c, coding)), None)
-            if smaller is None:
-                break
-            codings.remove(smaller)
-            coding = {c: smaller.get(c, True) for c in coding}
-        codings.append(coding)
-    return codings
-
-
-def _lacks_one_contrast(smaller: dict[Category, bool], larger: dict[Category, bool]) -> bool:
-    if len(larger) != len(smaller) + 1:
-        return False
-    extra = larger.items() - smaller.items()
-    return len(extra) == 1 and not extra.pop()[1]

@@ -11,8 +11,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import product
 
+from fitline.design.coding import Part
 from fitline.design.factors import Category, Monomial, ordered_powers
-from fitline.design.request import Part, Request
+from fitline.design.request import Request
 from fitline.design.transforms.base import Variable
 
 CONSTANT: Monomial = frozenset()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -10,7 +11,7 @@ import numpy as np
 
 from fitline.data.blocks import Block, Kind, Labels
 from fitline.design.cleaning import Cleaning, label_counts
-from fitline.design.encoder import Encoder, cell_shape, codes_among
+from fitline.design.encoder import Encoder, cell_of, cell_shape, codes_among
 from fitline.design.request import Levels
 from fitline.numerics.moments import Moments, moments_of
 
@@ -63,12 +64,9 @@ def moments_among(encoder: Encoder, summary: Summary, levels: Levels) -> Moments
     }
     places, start = [], 0
     for slot in encoder.slots.sparse:
-        cells, stride = np.array([start]), 1
-        for (category, _), size in zip(slot.part.coding, cell_shape(slot, levels), strict=True):
-            cells = (moved[category.column][:, None] * stride + cells).ravel()
-            stride *= size
-        places.append(cells)
-        start += stride
+        codes = np.ix_(*(moved[category.column] for category, _ in slot.part.coding))
+        places.append(start + cell_of(slot, levels, codes).ravel(order="F"))
+        start += math.prod(cell_shape(slot, levels))
     return summary.moments.spread_out(np.concatenate(places), start)
 
 

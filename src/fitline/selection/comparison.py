@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -24,9 +23,9 @@ from fitline.numerics.parallel import single_threaded_blas
 from fitline.numerics.types import Floats, Integers
 from fitline.selection.choosing import fit_choosing
 from fitline.selection.cross_validation import held_out_scores
-from fitline.selection.results import TabularResult
+from fitline.selection.results import TabularResult, criterion_text
 from fitline.text.arguments import refuse
-from fitline.text.display import UNDEFINED, Paragraph, Section, Table, number
+from fitline.text.display import Paragraph, Section, Table, number
 from fitline.text.errors import FitlineError, Note, warn_about
 from fitline.text.wording import count, listing, quoted
 
@@ -72,7 +71,7 @@ class Comparison(TabularResult):
     def body(self) -> list[Section]:
         rows = [
             [formula, f"{size:,}", number(rmse, 6), number(se, 3), number(share)]
-            + [UNDEFINED if math.isnan(value) else f"{value:.1f}" for value in criteria]
+            + [criterion_text(value) for value in criteria]
             for formula, size, rmse, se, share, *criteria in zip(
                 *self._columns().values(), strict=True
             )
@@ -150,18 +149,18 @@ def _compared(formulas: list[str], source: Source, options: FitOptions, pandas: 
     best, shown = int(rmse.argmin()), [formula.strip() for formula in formulas]
     close = np.flatnonzero(rmse <= scores[best].limit(rmse[best], errors[best]))
     return Comparison(
-        shown,
-        folds,
-        models[0].n_obs,
-        sizes,
-        rmse,
-        errors,
-        np.array([model.adj_r_squared for model in models]),
-        np.array([model.aic for model in models]),
-        np.array([model.bic for model in models]),
-        shown[best],
-        shown[min(close, key=lambda index: (sizes[index], rmse[index]))],
-        models,
+        formulas=shown,
+        folds=folds,
+        n_obs=models[0].n_obs,
+        n_coef=sizes,
+        cv_rmse=rmse,
+        cv_rmse_se=errors,
+        adj_r_squared=np.array([model.adj_r_squared for model in models]),
+        aic=np.array([model.aic for model in models]),
+        bic=np.array([model.bic for model in models]),
+        best=shown[best],
+        recommended=shown[min(close, key=lambda index: (sizes[index], rmse[index]))],
+        _models=models,
         _notes=tuple(dict.fromkeys(notes)),
         _pandas=pandas,
     )

@@ -165,9 +165,9 @@ def sweep_study(study: Study, max_degree: int | None = None) -> DegreeSweep:
     predictors, usable = len(curved_predictors(study.binding.request)), study.usable()
     folds, asked = make_folds(study, usable), max_degree or _HIGHEST
     rows = int(np.count_nonzero(usable))
-    most = (
-        rows - 1 if max_degree else min(rows - 1, max(_MOST_TERMS, polynomial_size(predictors, 1)))
-    )
+    most = rows - 1
+    if max_degree is None:
+        most = min(most, max(_MOST_TERMS, polynomial_size(predictors, 1)))
     top = max((d for d in range(1, asked + 1) if polynomial_size(predictors, d) <= most), default=1)
     with single_threaded_blas:
         rounds = Rounds(study.of_degree(top), folds)
@@ -193,17 +193,17 @@ def sweep_study(study: Study, max_degree: int | None = None) -> DegreeSweep:
             why = f"the next has {count(polynomial_size(predictors, top + 1), 'term')}"
         notes.append(Note(f"The sweep ends at degree {top}: {why}.", "remark"))
     return DegreeSweep(
-        study.formula,
-        folds.description,
-        whole.row_count,
-        np.arange(1, top + 1),
-        np.array([len(fit.kept) for fit in fits[:top]]),
-        train_rmse[:top],
-        scores.rmse,
-        scores.rmse_se,
-        best + 1,
-        simplest + 1,
-        fits[:top],
+        formula=study.formula,
+        folds=folds.description,
+        n_obs=whole.row_count,
+        degrees=np.arange(1, top + 1),
+        n_coef=np.array([len(fit.kept) for fit in fits[:top]]),
+        train_rmse=train_rmse[:top],
+        cv_rmse=scores.rmse,
+        cv_rmse_se=scores.rmse_se,
+        best=best + 1,
+        degree=simplest + 1,
+        _fits=fits[:top],
         _notes=tuple(notes),
         _pandas=study.pandas,
     )

@@ -35,7 +35,7 @@ class Folds:
 
     @property
     def tested(self) -> range:
-        return range(self.in_time, self.parts)
+        return range(1 if self.in_time else 0, self.parts)
 
     def training_rows(self, part: int) -> Mask:
         return (self.part >= 0) & (self.part < part if self.in_time else self.part != part)
@@ -65,15 +65,14 @@ def make_folds(study: Study, usable: Mask) -> Folds:
         sizes = size // parts + (np.arange(parts) < size % parts)
         own, how = np.repeat(np.arange(parts, dtype=_small(parts)), sizes), "in consecutive runs"
         if options.split != "consecutive" and options.folds != "loo":
-            own[shuffled(size, options.seed)], how = (
-                own.copy(),
-                f"shuffled with seed {options.seed}",
-            )
+            own[shuffled(size, options.seed)] = own.copy()
+            how = f"shuffled with seed {options.seed}"
     part = np.full(len(usable), -1, dtype=_small(parts))
     part[usable] = own
     if options.folds == "loo":
         return Folds(part, parts, LEAVE_ONE_OUT)
-    return Folds(part, parts, f"{parts - in_time}-fold cross-validation, {how}", in_time)
+    tested = parts - 1 if in_time else parts
+    return Folds(part, parts, f"{tested}-fold cross-validation, {how}", in_time)
 
 
 def check_enough_rows(study: Study, size: int) -> None:
@@ -103,8 +102,9 @@ def _balanced(codes: Integers, parts: int) -> Integers:
     sizes, loads = np.bincount(codes), [(0, part) for part in range(parts)]
     homes = np.empty(len(sizes), dtype=_small(parts))
     for group in np.argsort(sizes, kind="stable")[::-1].tolist():
-        load, homes[group] = loads[0]
-        heapq.heapreplace(loads, (load + int(sizes[group]), loads[0][1]))
+        load, part = loads[0]
+        homes[group] = part
+        heapq.heapreplace(loads, (load + int(sizes[group]), part))
     return homes[codes]
 
 

@@ -20,9 +20,9 @@ from fitline.numerics.types import Floats, Integers
 from fitline.problem.formula import FormulaProblem
 from fitline.problem.stepwise import forward_steps
 from fitline.selection.choosing import optimism
-from fitline.selection.results import TabularResult
+from fitline.selection.results import TabularResult, criterion_text
 from fitline.text.arguments import check_whole, choose
-from fitline.text.display import UNDEFINED, Heading, Paragraph, Section, Table, number
+from fitline.text.display import Heading, Paragraph, Section, Table, number
 from fitline.text.errors import FitlineError, Note, warn_about
 from fitline.text.wording import count, listing
 
@@ -56,8 +56,7 @@ class ForwardSelection(TabularResult):
 
     def body(self) -> list[Section]:
         rows = [
-            [str(step), term, f"{size:,}", number(rmse, 6)]
-            + [f"{value:.1f}" if math.isfinite(value) else UNDEFINED for value in criteria]
+            [str(step), term, f"{size:,}", number(rmse, 6), *map(criterion_text, criteria)]
             for step, term, size, rmse, *criteria in zip(*self._columns().values(), strict=True)
         ]
         total = count(len(self.selected) + len(self.rejected), "term")
@@ -145,15 +144,15 @@ def _selected(study: Study, criterion: str, limit: int) -> ForwardSelection:
     labels = list(map(request.term_label, range(len(request.terms))))
     selected = [labels[step.term] for step in steps]
     return ForwardSelection(
-        study.formula,
-        criterion,
-        selected,
-        [name for name in labels if name not in selected],
-        sizes.astype(int),
-        residuals / math.sqrt(state.goodness.total_weight),
-        np.array([stage.information_criterion(penalties["aic"]) for stage in stages]),
-        np.array([stage.information_criterion(penalties["bic"]) for stage in stages]),
-        Model(state),
+        formula=study.formula,
+        criterion=criterion,
+        selected=selected,
+        rejected=[name for name in labels if name not in selected],
+        n_coef=sizes.astype(int),
+        train_rmse=residuals / math.sqrt(state.goodness.total_weight),
+        aic=np.array([stage.information_criterion(penalties["aic"]) for stage in stages]),
+        bic=np.array([stage.information_criterion(penalties["bic"]) for stage in stages]),
+        model=Model(state),
         _notes=state.record.notes,
         _pandas=study.pandas,
     )

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Any
 
 from fitline.data.tables import keyed_table
 from fitline.text import result
+from fitline.text.display import UNDEFINED
 from fitline.text.errors import Note
 
 
@@ -24,3 +26,8 @@ class TabularResult(result.Result):
 
     @abstractmethod
     def _columns(self) -> dict[str, Any]: ...
+
+
+def criterion_text(value: float) -> str:
+    """AIC or BIC, as a table shows it."""
+    return f"{value:.1f}" if math.isfinite(value) else UNDEFINED

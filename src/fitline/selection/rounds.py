@@ -89,5 +89,5 @@ def naming_fold(folds: Folds, part: int) -> Iterator[None]:
     try:
         yield
     except FitlineError as refusal:
-        number = part + 1 - folds.in_time
+        number = part + 1 - folds.tested.start
         raise FitlineError(f"In the training rows of fold {number}: {refusal}") from None

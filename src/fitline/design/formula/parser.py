@@ -64,10 +64,7 @@ def parse(text: str) -> Formula:
             'predictors on its right, as in "y ~ x", or "y ~ ." for all other columns.'
         )
     parser = _Parser(text)
-    response = parser.sum()
-    parser.expect("~")
-    parser.active = ("|",)
-    predictors = parser.sum()
+    response, predictors = parser.sides()
     absorbed = parser.sum() if parser.take("|") else None
     if absorbed is not None and parser.token.text in ("|", "~"):
         parser.fail("there are no instruments, and one | comes before all the absorbed factors.")
@@ -80,10 +77,7 @@ def split_at_bar(text: str) -> tuple[str, str]:
     if "|" not in text or "~" not in text:
         return text, ""
     parser = _Parser(text)
-    parser.sum()
-    parser.expect("~")
-    parser.active = ("|",)
-    parser.sum()
+    parser.sides()
     before, after = text[: parser.token.start], text[parser.token.start :]
     return before.rstrip(), after and f" {after}"
 
@@ -169,6 +163,13 @@ class _Parser:
             operators.append(sign)
             operands.append(operand())
         return Chain(tuple(operands), tuple(operators)) if operators else operands[0]
+
+    def sides(self) -> tuple[Node, Node]:
+        """The response, and the predictors as far as any |."""
+        response = self.sum()
+        self.expect("~")
+        self.active = ("|",)
+        return response, self.sum()
 
     def condition(self) -> Node:
         """Comparisons and what joins them, in one frame: deep formulas must fit Python's stack."""

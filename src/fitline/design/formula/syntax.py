@@ -12,6 +12,7 @@ MOST_NESTING = 50
 MOST_DEGREE = 30
 MOST_COLUMNS = 10_000
 CATEGORY_FUNCTIONS = ("C", "factor")
+TREATMENT_CONTRASTS = ("Treatment", "contr.treatment")
 OFFSET = "offset"
 
 _PLAIN_NAME = re.compile(r"[^\W\d][\w.]*")

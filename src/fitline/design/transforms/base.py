@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from fitline.design.formula.syntax import Call, Node, function_of
+from fitline.design.samples import merge_spreads, spread_of
 from fitline.numerics.merging import widest
 from fitline.numerics.types import Floats
 from fitline.text.errors import FitlineError
@@ -30,6 +31,7 @@ Learning: TypeAlias = Generator[Pass, Any, Constants]
 RANGE = Pass(
     lambda values: (float(values.min(initial=np.inf)), float(values.max(initial=-np.inf))), widest
 )
+SPREAD = Pass(spread_of, merge_spreads)
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,14 @@ import numpy as np
 
 from fitline.design.formula.printing import as_factor
 from fitline.design.formula.syntax import Call, Literal, Node, spell
-from fitline.design.samples import merge_spreads, spread_of
-from fitline.design.transforms.base import Basis, BasisColumn, Constants, Learning, Pass, Variable
+from fitline.design.transforms.base import (
+    SPREAD,
+    Basis,
+    BasisColumn,
+    Constants,
+    Learning,
+    Variable,
+)
 from fitline.design.transforms.options import CallOptions
 from fitline.numerics.types import Floats
 
@@ -37,7 +43,7 @@ class _OfPlace(Basis):
         return {f"{key}[{k}]": BasisColumn(key, k, call) for k in range(1, self._size(call) + 1)}
 
     def learn(self, call: Call, sample: Floats) -> Learning:
-        distinct = yield Pass(spread_of, merge_spreads)
+        distinct = yield SPREAD
         return {**warp_of(distinct), "size": self._size(call)}
 
     def _size(self, call: Call) -> int:

@@ -11,8 +11,15 @@ from fitline.design.formula.printing import ALL_DIGITS, as_factor, raised, signe
 from fitline.design.formula.syntax import Call, Literal, Power, label, spell
 from fitline.design.formula.terms import check_degree
 from fitline.design.polynomials import Recurrence, as_float
-from fitline.design.samples import merge_spreads, spread_of
-from fitline.design.transforms.base import Basis, BasisColumn, Constants, Learning, Pass, Variable
+from fitline.design.transforms.base import (
+    SPREAD,
+    Basis,
+    BasisColumn,
+    Constants,
+    Learning,
+    Pass,
+    Variable,
+)
 from fitline.numerics.factors import merge_triangles, triangle_of
 from fitline.numerics.rows import Origin, Rows
 from fitline.numerics.types import Floats
@@ -36,7 +43,7 @@ class Poly(Basis):
     def learn(self, call: Call, sample: Floats) -> Learning:
         """Find a basis that is nearly orthogonal, then correct it by its QR on all the rows."""
         degree, _ = _options(call)
-        spread = yield Pass(spread_of, merge_spreads)
+        spread = yield SPREAD
         if len(spread) <= degree:
             raise FitlineError(
                 f"poly({spell(call.arguments[0])}, {degree}) needs more than {degree} different "

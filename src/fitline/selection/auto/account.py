@@ -45,34 +45,45 @@ def account_of(
 def _choices(search: Search, candidates: Candidates) -> list[dict[str, str]]:
     """A row for each term, the strongest input first, and then one for each that was left out."""
     losses = search.fit.losses_and_evidence()[0] / (search.fit.rows - 1)
-    places = {(term.form, term.inputs): index for index, term in enumerate(search.terms)}
+    curved = {term.inputs for term in search.terms if term.form == "curve"}
     strengths: dict[Node, float] = {}
     for term, loss in zip(search.terms, losses.tolist(), strict=True):
         if term.form != "pair":
             strengths[term.inputs[0]] = strengths.get(term.inputs[0], 0) + loss
-    rows = []
-    for index, term in enumerate(search.terms):
-        if term.form == "line" and ("curve", term.inputs) in places:
+
+    def rank(index: int) -> tuple[bool, float]:
+        term = search.terms[index]
+        is_pair = term.form == "pair"
+        return is_pair, -(losses[index] if is_pair else strengths[term.inputs[0]])
+
+    chosen = []
+    for index in sorted(range(len(search.terms)), key=rank):
+        term = search.terms[index]
+        if term.form == "line" and term.inputs in curved:
             continue
-        rank = -losses[index] if term.form == "pair" else -strengths[term.inputs[0]]
         form, instead = _form_in_words(term, candidates)
         why = f"{instead}, the error would be {_rise(losses[index])} larger"
-        name = " with ".join(map(label, term.inputs))
-        rows.append(((term.form == "pair", rank), {"column": name, "form": form, "why": why}))
-    chosen = [row for _, row in sorted(rows, key=lambda row: row[0])]
+        chosen.append({"column": " with ".join(map(label, term.inputs)), "form": form, "why": why})
+    return chosen + _without_own_term(search, candidates)
+
+
+def _without_own_term(search: Search, candidates: Candidates) -> list[dict[str, str]]:
+    alone = {term.inputs[0] for term in search.terms if term.form != "pair"}
     used = {node for term in search.terms for node in term.inputs}
     varying = {term.inputs[0] for term in candidates.mains}
+    rows = []
     for node in candidates.request.factors:
-        if node in used and node not in strengths:
-            why = "its effect changes with another column"
-            chosen.append({"column": label(node), "form": "only in a pair", "why": why})
-        elif node not in used:
-            why = "given the others, it adds no more than chance"
-            if isinstance(node, Name) and any(node.name in column_names(own) for own in used):
-                why = "apart from its seasons, it shows no trend"
-            why = why if node in varying else "it never varies"
-            chosen.append({"column": label(node), "form": "left out", "why": why})
-    return chosen
+        if node in alone:
+            continue
+        form, why = "left out", "given the others, it adds no more than chance"
+        if node in used:
+            form, why = "only in a pair", "its effect changes with another column"
+        elif node not in varying:
+            why = "it never varies"
+        elif isinstance(node, Name) and node.name in column_names(*used):
+            why = "apart from its seasons, it shows no trend"
+        rows.append({"column": label(node), "form": form, "why": why})
+    return rows
 
 
 def _form_in_words(term: Candidate, candidates: Candidates) -> tuple[str, str]:
@@ -95,7 +106,9 @@ def _rise(loss: float) -> str:
     rise = math.sqrt(1 + loss) - 1
     if rise >= 9:
         return "many times"
-    return f"{rise:.0%}" if rise >= 0.0095 else f"{rise:.1%}" if rise >= 0.0005 else "a little"
+    if rise < 0.0005:
+        return "a little"
+    return f"{rise:.0%}" if rise >= 0.0095 else f"{rise:.1%}"
 
 
 def _plain_rmse(search: Search, candidates: Candidates, actual: Floats) -> float | None:

@@ -129,7 +129,8 @@ def _smear(model: ErrorModel, scale: ResponseScale, fitted: Floats, standardized
     if not scale.inverse.curved:
         return 0.0
     middle, inverse = np.median(fitted), scale.inverse
-    spreads = model.scale(middle) * (smears := np.linspace(0, 4, 801))
+    smears = np.linspace(0, 4, 801)
+    spreads = model.scale(middle) * smears
     target = np.mean(inverse(middle + model.scale(middle) * standardized))
     with np.errstate(invalid="ignore"):
         misses = np.abs(TWO_POINTS.mean(middle, spreads, inverse) - target)

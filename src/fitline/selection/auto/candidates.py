@@ -155,7 +155,8 @@ class Candidates:
         self._add("line", node, node, values[None])
         is_time = not self.limits.keys() >= set(column_names(node))
         warp = warp_of(_curved_part(values, distinct, whole=is_time))
-        self.ramps[node] = RAMP.call(node, degree := min(_RAMP_DEGREE, len(distinct) - 1))
+        degree = min(_RAMP_DEGREE, len(distinct) - 1)
+        self.ramps[node] = RAMP.call(node, degree)
         self.constants[spell(self.ramps[node])] = {**warp, "size": degree}
         if (size := min(curve_size, len(distinct) - 2) + 1) > 1:
             curve = CURVE.call(node, size)

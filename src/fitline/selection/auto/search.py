@@ -107,14 +107,13 @@ class Search:
             sizes=np.append(self.fit.sizes, sizes),
             penalties=np.append(self.fit.penalties, penalties),
         )
-        grown = Search(
-            self.whitening,
-            [*self.terms, *terms],
-            np.append(self.units, units),
-            columns,
-            whitened,
-            self.response,
-            fit,
+        grown = replace(
+            self,
+            terms=[*self.terms, *terms],
+            units=np.append(self.units, units),
+            columns=columns,
+            whitened=whitened,
+            fit=fit,
         )
         return grown.of_response(self.response)
 
@@ -126,9 +125,8 @@ class Search:
         rows = np.repeat(kept, self.fit.sizes)
         columns = self.columns[rows]
         whitened = columns if self.whitened is self.columns else self.whitened[rows]
-        return Search(
-            self.whitening, terms, self.units[kept], columns, whitened, self.response, fit
-        )
+        units = self.units[kept]
+        return replace(self, terms=terms, units=units, columns=columns, whitened=whitened, fit=fit)
 
     @property
     def fitted(self) -> Floats:
