@@ -130,3 +130,11 @@ def test_a_remedy_in_a_report_writes_a_report(tmp_path, monkeypatch):
             assert CliRunner().invoke(app, shlex.split(code)[1:]).exit_code == 0
         assert 'id="check-curvature"' in text
         assert 'id="check-curvature"' not in page.read_text("utf-8")
+
+
+def test_a_predictor_that_spans_powers_of_ten_is_logged():
+    rng = np.random.default_rng(0)
+    x = 10 ** rng.uniform(0, 5, 80)
+    data = {"x": x, "y": np.log(x) - 3 + rng.normal(0, 0.3, 80)}
+    analysis = fitline.analyze("y ~ x", data, cov="HC3")
+    assert analysis.checks["curvature"].finding.remedy.advice == "Use log(x) in place of x."

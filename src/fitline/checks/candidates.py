@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
@@ -19,6 +20,7 @@ from fitline.methods.base import Trouble
 from fitline.problem.additions import helpful_terms
 
 _MOST_LEVELS = 12
+_LEAST_RATIO = 100
 
 
 def candidates(seen: Inspection, finding: Finding) -> Iterator[Change]:
@@ -61,6 +63,23 @@ def _log_response(seen: Inspection, _: Finding) -> Iterator[Change]:
     if isinstance(response, Name) and _is_positive(seen, response.name):
         logged = f"log({spell(response)})"
         yield Change(f"Use {logged} as the response.", response=logged)
+
+
+def _log_predictor(seen: Inspection, _: Finding) -> Iterator[Change]:
+    """Of the plain column that spans the most powers of ten, which no polynomial follows."""
+    state = seen.fit.state
+    terms = state.design.request.terms
+    uses = Counter(name for term in terms for name in column_names(*term))
+    ratios = {
+        name: extent.high / extent.low
+        for name, extent in state.extents.items()
+        if (Name(name),) in terms and uses[name] == 1 and _is_positive(seen, name)
+    }
+    name = max(ratios, key=ratios.__getitem__, default=None)
+    if name is not None and ratios[name] >= _LEAST_RATIO:
+        column = spell(Name(name))
+        logged = f"log({column})"
+        yield Change(f"Use {logged} in place of {column}.", added=(logged,), removed=(column,))
 
 
 def _weights(seen: Inspection, _: Finding) -> Iterator[Change]:
@@ -191,8 +210,8 @@ _PROPOSERS: dict[str, tuple[Callable[[Inspection, Finding], Iterator[Change]], .
     "leakage": (_without_leak,),
     "sample_size": (_penalties,),
     "season": (_seasons,),
-    "curvature": (_more_terms, _log_response, _as_category),
-    "lack_of_fit": (_more_terms, _log_response, _as_category),
+    "curvature": (_more_terms, _log_response, _log_predictor, _as_category),
+    "lack_of_fit": (_more_terms, _log_response, _log_predictor, _as_category),
     "influence": (_resisting_outliers, _log_response, _weights),
     "unequal_variance": (_robust_errors, _log_response, _weights),
     "autocorrelation": (_dependent_errors,),
