@@ -19,9 +19,8 @@ BLOCK = re.compile(r"^```(python|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if BLOCK.search(p.read_text("utf-8"))], ids=lambda p: p.name
 )
-def test_examples_run(page, auto_mpg, tmp_path, monkeypatch):
-    (tmp_path / "examples").mkdir()
-    shutil.copy(auto_mpg, tmp_path / "examples")
+def test_examples_run(page, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     namespace = {}
     for language, text in BLOCK.findall(page.read_text("utf-8")):

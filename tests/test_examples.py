@@ -39,3 +39,9 @@ def test_the_recommended_degree_is_nearest_the_sine(run):
 def test_migrating_agrees_with_the_peers(run, capsys):
     run("migrating.py")
     assert "weight is outside the training range" in capsys.readouterr().out
+
+
+def test_the_simulated_tables_are_those_of_their_recipe(run):
+    run("simulate.py")
+    for name in ("shop.csv", "seedlings.csv", "counties.csv"):
+        assert Path(name).read_text("utf-8") == (EXAMPLES / name).read_text("utf-8")
