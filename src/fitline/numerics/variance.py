@@ -17,11 +17,21 @@ class QuadraticForm:
     """`|row @ root|²` for each row. The root has one row per column of the layout."""
 
     def __init__(self, root: Floats) -> None:
-        self.root = root
+        self.root, self._first_columns = root, np.empty((0, 0))
 
     @cached_property
     def _square(self) -> Floats:
         return self.root @ self.root.T
+
+    @cached_property
+    def _diagonal(self) -> Floats:
+        return np.einsum("ij,ij->i", self.root, self.root)
+
+    def _with_first(self, count: int) -> Floats:
+        """The first columns of the square. With its diagonal, they are all that one slot needs."""
+        if self._first_columns.shape[1] != count:
+            self._first_columns = self.root @ self.root[:count].T
+        return self._first_columns
 
     def of_rows(self, rows: Rows) -> Floats:
         values = np.empty(len(rows))
@@ -36,14 +46,18 @@ class QuadraticForm:
 
     def _gathered(self, tile: Tile) -> Floats:
         """The cost follows a row's few entries, however many levels there are."""
-        head, split, square = tile.head, len(tile.head), self._square
-        image = head.T @ square[:split, :split] + 2 * (tile.tail @ square[split:, :split])
+        head, split = tile.head, len(tile.head)
+        across = self._with_first(split)
+        image = head.T @ across[:split] + 2 * (tile.tail @ across[split:])
         values = np.einsum("ij,ji->i", image, head)
         # A design's rows all have one entry per sparse slot.
         places = tile.tail.indices.reshape(len(values), -1).T + split
         entries = tile.tail.data.reshape(len(values), -1).T
-        for place, entry in zip(places, entries, strict=True):
-            values += entry * (square[place, places] * entries).sum(axis=0)
+        for slot, (place, entry) in enumerate(zip(places, entries, strict=True)):
+            values += entry**2 * self._diagonal[place]
+            if slot:
+                earlier = self._square[place, places[:slot]] * entries[:slot]
+                values += 2 * entry * earlier.sum(axis=0)
         return np.maximum(values, 0)
 
 

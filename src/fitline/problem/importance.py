@@ -62,12 +62,12 @@ def _of_spans(
     """Without `working` coefficients, which may be huge and cancel, the response stands in."""
     design = problem.design
     slopes = np.flatnonzero(design.term_of >= 0)
-    moments = problem.moments.matrix()
-    columns = np.append(design.columns[slopes], design.encoder.response_column)
-    gram = moments[np.ix_(columns, columns)] / problem.total_weight
+    columns = np.r_[0, design.columns[slopes], design.encoder.response_column]
+    gram = problem.moments.matrix()[np.ix_(columns, columns)]
+    gram /= problem.total_weight
+    means, gram = gram[0, 1:], gram[1:, 1:]
     lengths = np.sqrt(gram.diagonal()[:-1])
     if design.spans_constant:
-        means = moments[0, columns] / problem.total_weight
         gram -= np.outer(means, means)
     across = gram[-1, :-1] if working is None else gram[:-1, :-1] @ working[slopes]
     return _played(gram[:-1, :-1], across, lengths, _owned(owners, design.term_of[slopes], players))
@@ -103,10 +103,12 @@ def _owned(owners: list[list[int]], terms: Integers, players: int) -> Mask:
 
 
 def _played(gram: Floats, across: Floats, lengths: Floats, owned: Mask) -> Floats:
-    """`across` holds the regressors' cross-products with what they explain."""
+    """`across` holds the regressors' cross-products with what they explain. `gram` is used up."""
     values, playing = np.zeros(owned.shape[1]), owned.any(axis=0)
     lengths = np.where(lengths > 0, lengths, 1)
     if playing.any():
-        scaled = gram / lengths / lengths[:, None]
-        values[playing] = shapley_values(scaled, across / lengths, owned[:, playing])
+        across = across / lengths
+        gram /= lengths
+        gram /= lengths[:, None]
+        values[playing] = shapley_values(gram, across, owned[:, playing])
     return values

@@ -76,7 +76,7 @@ def _every_subset(gram: Floats, owners: Mask, enumerated: int) -> tuple[Floats, 
     stack = gram[np.ix_(places, places)][None]
     for player in range(enumerated):
         size = int((last == player).sum())
-        owners, rows = owners[size:], _factor_rows(stack, size)[:, :, size:]
+        owners, rows = owners[size:], _factor_rows(stack, size)
         rest = stack[:, size:, size:]
         # Without the player, the products that it shares with later ones can never enter.
         free = np.append(~owners[:, player], True)
@@ -85,7 +85,10 @@ def _every_subset(gram: Floats, owners: Mask, enumerated: int) -> tuple[Floats, 
 
 
 def _factor_rows(stack: Floats, size: int) -> Floats:
-    """The first rows of each matrix's Cholesky factor. A dependent regressor's row is zero."""
+    """The first rows of each matrix's Cholesky factor, past their triangle.
+
+    A dependent regressor's row is zero.
+    """
     if size > _LARGEST_BATCHED:
         return np.array([_factor_rows_of(gram, size) for gram in stack])
     rows = stack[:, :size].copy()
@@ -93,7 +96,7 @@ def _factor_rows(stack: Floats, size: int) -> Floats:
         rows[:, at] -= np.einsum("sk,skj->sj", rows[:, :at, at], rows[:, :at])
         pivots = rows[:, at, at, None]
         rows[:, at] /= np.sqrt(np.where(pivots > _RESOLUTION, pivots, np.inf))
-    return rows
+    return rows[:, :, size:]
 
 
 def _factor_rows_of(gram: Floats, size: int) -> Floats:
@@ -104,7 +107,7 @@ def _factor_rows_of(gram: Floats, size: int) -> Floats:
         square.flat[:: size + 1] += ridge
         upper, failed = lapack.dpotrf(square.T, overwrite_a=True)
         if not failed or not ridge < 1:
-            return np.hstack([upper, solve_upper(upper, gram[:size, size:], transposed=True)])
+            return solve_upper(upper, gram[:size, size:], transposed=True)
         ridge *= 100
 
 
