@@ -12,7 +12,7 @@ import warnings
 import click
 
 from fitline import __version__
-from fitline.cli import clean, explore, fit, predict, report, selection, teaching
+from fitline.cli import clean, explore, export, fit, predict, report, selection, teaching
 from fitline.cli.signals import unwinding_when_stopped
 from fitline.cli.terminal import discard_unwritten, tell
 from fitline.text.errors import FitlineError, FitlineWarning
@@ -30,6 +30,7 @@ class _InOrder(click.Group):
     commands=[
         fit.fit,
         predict.predict,
+        export.export,
         report.report,
         explore.explore,
         clean.clean,

@@ -45,12 +45,17 @@ class Piecewise:
     def _of_traced(self, x: Any) -> list[Any]:
         """A traced value cannot choose its piece, so every piece is multiplied by 1 or 0."""
         reached = [1, *(x >= join for join in self.joins), 0]
+        last = len(self.table) - 1
         columns = [x * 0] * self.table.shape[1]
         for piece, polynomials in enumerate(self.table):
             u = (x - self.starts[piece]) / self.widths[piece]
+            if 0 < piece < last:
+                # Far outside its own piece, a polynomial must not overflow.
+                u = np.minimum(np.maximum(u, 0), 1)
             inside = reached[piece] - reached[piece + 1]
             for column in np.flatnonzero(polynomials.any(axis=1)):
-                columns[column] = columns[column] + _horner(polynomials[column], u) * inside
+                polynomial = np.trim_zeros(polynomials[column], "b")
+                columns[column] = columns[column] + inside * _horner(polynomial, u)
         return columns
 
 

@@ -13,28 +13,39 @@ from fitline.data.blocks import Block, Labels
 from fitline.design.design import Design
 from fitline.design.encoder import Evaluation, cell_shape
 from fitline.design.expressions import evaluate
-from fitline.design.formula.syntax import Node
+from fitline.design.formula.syntax import Literal, Name, Node, Relation, walk
 from fitline.design.grouping import number_of_level
 from fitline.design.tape import Tape, Traced
 from fitline.numerics.types import Floats, Integers
+
+
+class LevelKey(NamedTuple):
+    """A step that tells a row's level: a column's "level" step, or a computed category's number."""
+
+    step: int
+    levels: tuple[str, ...] | tuple[float, ...]
 
 
 class Term(NamedTuple):
     """The step `value` multiplies one row of each table: the one that step `row` is.
 
     `row_labels` name the rows that it chooses among. They follow those of the term before.
+    `keys` make the same choice by level, the first varying fastest. Where a level is not among
+    theirs, the term is `otherwise`.
     """
 
     label: str
     value: int
     row: int
     row_labels: tuple[str, ...]
+    keys: tuple[LevelKey, ...] = ()
+    otherwise: float = math.nan
 
 
 class TracedRow:
     """`numbers` are the numeric columns on the tape, and `codes` the places of the levels.
 
-    `unseen` has a step for each computed category: zero, or NaN at a level that training lacked.
+    `unseen` has a step for each computed category: zero, or NaN at a level that has no answer.
     """
 
     def __init__(
@@ -42,26 +53,29 @@ class TracedRow:
     ) -> None:
         self._design, self._tape = design, tape
         labels: dict[str, Any] = {
-            n: Labels(cast(Any, c), design.levels[n]) for n, c in codes.items()
+            n: Labels(cast(Any, c), named_levels(design, n)) for n, c in codes.items()
         }
         self._evaluation = SymbolicEvaluation(
             Block({**labels, **numbers}, range(1)), design.learned
         )
         self.unseen: dict[str, Traced] = {}
-        computed = {}
+        self._codes, self._known = dict(codes), dict[str, Traced]()
+        self._keys = {n: LevelKey(c.place, design.levels[n]) for n, c in codes.items()}
         for name, node in design.request.computed.items():
-            computed[name], self.unseen[name] = self._computed_code(node, design.levels[name])
-        self.terms = list(self._terms({**codes, **computed}))
+            self._compute_level(name, node)
+        self.terms = list(self._terms())
         self.tables: dict[str, Floats] = {}
 
     def fitted(self, name: str, coef: Floats) -> Traced:
         """The fitted value, from working coefficients in the layout."""
-        total = self._times("sum", name, coef[:, None]) + self._design.response_shift
+        total = self.product(name, coef) + self._design.response_shift
         for offset in self._design.request.offsets:
             total = total + self._evaluation.variable(offset)
-        for unseen in self.unseen.values():
-            total = total + unseen
         return total
+
+    def product(self, name: str, column: Floats) -> Traced:
+        """The row times a column in the layout."""
+        return self._times("sum", name, column[:, None])
 
     def norm(self, name: str, table: Floats) -> Traced:
         """The norm of the row times a matrix in the layout."""
@@ -72,17 +86,27 @@ class TracedRow:
         self.tables[name] = np.delete(table, self._design.encoder.response_column, axis=0)
         return self._tape.record(operation, name)
 
-    def _computed_code(self, node: Node, levels: tuple[str, ...]) -> tuple[Traced, Traced]:
-        """The place of the level, and its step for `unseen`."""
-        value, constants = self._evaluation.variable(node), self._design.learned.constants
-        code = matches = self._tape.traced(0)
-        for place, level in enumerate(levels):
-            match = value == number_of_level(node, level, constants)
+    def _compute_level(self, name: str, node: Node) -> None:
+        design, tape = self._design, self._tape
+        value, constants = tape.traced(self._evaluation.variable(node)), design.learned.constants
+        numbers = tuple(number_of_level(node, level, constants) for level in design.levels[name])
+        code = matches = tape.traced(0)
+        for place, number in enumerate(numbers):
+            match = value == number
             code, matches = code + match * place, matches + match
-        return code, self._tape.apply("unless", 0, 2 - matches)
+        if design.request.shrunk:
+            self.unseen[name] = value * 0
+            self._known[name] = matches + self.unseen[name]
+        else:
+            self.unseen[name] = tape.apply("unless", 0, 2 - matches)
+        self._codes[name], self._keys[name] = (
+            code + self.unseen[name],
+            LevelKey(value.place, numbers),
+        )
 
-    def _terms(self, codes: Mapping[str, Traced]) -> Iterator[Term]:
+    def _terms(self) -> Iterator[Term]:
         encoder, levels, tape = self._design.encoder, self._design.levels, self._tape
+        otherwise = 0.0 if encoder.request.shrunk else math.nan
         yield Term("Constant", tape.traced(1).place, tape.traced(0).place, ("Constant",))
         origins = zip(encoder.origin.shift, encoder.origin.scales(), strict=True)
         first = 1
@@ -94,11 +118,12 @@ class TracedRow:
             names = [category.column for category, _ in slot.part.coding]
             row, size = tape.traced(first), 1
             for name in names:
-                row = row + codes[name] * size
+                row, value = row + self._codes[name] * size, value * self._known.get(name, 1)
                 size *= len(levels[name])
             label = encoder.request.term_label(slot.part.term)
             cells = _cell_labels(label, [levels[name] for name in names])
-            yield Term(label, value.place, row.place, cells)
+            keys = tuple(self._keys[name] for name in names)
+            yield Term(label, value.place, row.place, cells, keys, otherwise)
             first += size
 
 
@@ -107,6 +132,20 @@ class SymbolicEvaluation(Evaluation):
 
     def _compute(self, node: Node) -> Any:
         return evaluate(node, self._block, self._learned.constants)
+
+
+def named_levels(design: Design, name: str) -> tuple[str, ...]:
+    """A column's levels, and then any other label that the formula compares it with."""
+    nodes = (*design.request.factors, *design.request.offsets)
+    compared = [
+        side.value
+        for node in nodes
+        for part in walk(node)
+        if isinstance(part, Relation) and Name(name) in (part.left, part.right)
+        for side in (part.left, part.right)
+        if isinstance(side, Literal) and isinstance(side.value, str)
+    ]
+    return tuple(dict.fromkeys([*design.levels[name], *compared]))
 
 
 def _cell_labels(label: str, levels: list[tuple[str, ...]]) -> tuple[str, ...]:

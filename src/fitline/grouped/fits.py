@@ -158,6 +158,14 @@ class Fits(Result, Mapping[Any, Model]):
         """Write all the fits as one JSON file, for `fitline.load` or `fitline predict`."""
         save_content(content_of_models(self._models), path)
 
+    def export(self, path: PathLike, table: str = "data") -> None:
+        """Refused: an export holds one model. Use `fits[group].export(path)`."""
+        raise FitlineError(
+            "An export holds one model, and these are one for each group. In Python, export each "
+            "by fits[group].export(path). Or fit one model in which every term has its own "
+            "coefficient in each group, such as y ~ x * C(group)."
+        )
+
     def body(self) -> list[Section]:
         return fits_sections(self._models)
 

@@ -1,4 +1,4 @@
-"""A fitted model as one expression, which the page's calculator and Excel's formulas print.
+"""A fitted model as one expression, which the calculators and the exports print.
 
 It is in the working basis, so it is as accurate as `Model.predict` at any origin and degree.
 """
@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fitline.data.blocks import Kind
+from fitline.data.blocks import Kind, number_label
 from fitline.design.tape import LEAVES, Step, Tape, perform
 from fitline.design.tracing import Term, TracedRow
 from fitline.model.state import State
@@ -95,17 +95,19 @@ class Expression:
         return values, sums
 
     def _weighted_sum(self, table: str, values: list[float]) -> Floats:
-        rows = self.tables[table][[int(values[term.row]) for term in self.terms]]
+        places = np.array([values[term.row] for term in self.terms])
+        rows = self.tables[table][np.nan_to_num(places).astype(np.intp)]
+        # A level that training lacked has NaN for its row.
         with np.errstate(all="ignore"):
-            return np.array([values[term.value] for term in self.terms]) @ rows
+            return ([values[term.value] for term in self.terms] + places * 0) @ rows
 
 
 def expression_of(
-    state: State, level: float, start: Mapping[str, float | str] | None = None
+    state: State, level: float | None, start: Mapping[str, float | str] | None = None
 ) -> Expression:
-    """`level` is the intervals'. The inputs open at `start`, or else at typical values."""
+    """`level` is the intervals', if any. The inputs open at `start`, or else at typical values."""
     design, tape = state.design, Tape()
-    inputs = list(_inputs(state, start or {}))
+    inputs = [given for given in _inputs(state, start or {}) if level or not given.optional]
     numbers, codes = {}, {}
     for place, given in enumerate(inputs):
         if given.name in state.extents:
@@ -131,10 +133,12 @@ def expression_of(
     ]
 
     # Both the standard error and a new row's variance are in units of sigma.
-    error, intervals, remark = combination.std_err(), [], ""
-    if state.uncertainty.root is None:
+    intervals, remark = [], ""
+    if level is None:
+        remark = "No interval was asked for."
+    elif state.uncertainty.root is None:
         remark = f"There are no intervals: {state.uncertainty.reason}."
-    elif error is None:
+    elif (error := combination.std_err()) is None:
         remark = "The model is too large to carry its intervals here: use fitline predict."
     else:
         if state.uncertainty.cov != "classical":
@@ -207,6 +211,8 @@ def _category_input(state: State, name: str, start: float | str | None) -> Input
     if start is None:
         start = state.typical_levels[name]
     numbers = tuple(map(float, levels)) if name in state.extents else ()
+    if isinstance(fill, float):
+        fill = number_label(fill)
     return Input(name, "category", start, levels, numbers, fill=fill if fill in levels else None)
 
 

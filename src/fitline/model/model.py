@@ -315,6 +315,33 @@ class Model(Result):
         """Write the model as JSON, for `fitline.load` or `fitline predict`."""
         save_state(self._state, path)
 
+    def export(self, path: PathLike, table: str = "data") -> None:
+        """Write the predictions as code that runs without fitline.
+
+        The code gives NULL or None where `predict` gives no number.
+
+        Parameters
+        ----------
+        path : path
+            A `.sql` file gets one `SELECT` for SQLite, DuckDB and PostgreSQL, which adds the column
+            `prediction` to a table. A `.py` file gets `predict(row: dict) -> float | None`, which
+            needs only the standard library.
+        table : str, default "data"
+            The table that the SQL reads, such as `"cars"` or `"sales.cars"`.
+        """
+        from fitline.export import write_export
+        from fitline.model.expression import expression_of
+        from fitline.model.intake import intakes_of
+
+        state = self._state
+        expression = expression_of(state, level=None)
+        centre = state.design.what_is_predicted(state.quantile)
+        about = [
+            self.formula,
+            centre or f"Predictions are of {state.predicted(expression.response)}.",
+        ]
+        warn_about(write_export(expression, intakes_of(state), about, path, table))
+
     def body(self) -> list[Section]:
         return summary_sections(self._state)
 

@@ -31,7 +31,13 @@ class TracedCombination:
     def doubt(self) -> Traced | int:
         """Above one where the data do not identify the value."""
         estimate = self.combinations.estimate
-        return self.row.norm("dependency", estimate.probes) if len(estimate.aliased) else 0
+        if not len(estimate.aliased):
+            return 0
+        first, second = (
+            abs(self.row.product(f"dependency {number}", probe))
+            for number, probe in enumerate(estimate.probes.T, start=1)
+        )
+        return first.tape.apply("maximum", first, second)
 
     def std_err(self) -> Traced | None:
         """In units of sigma; None if there is no covariance, or it is too large to carry."""

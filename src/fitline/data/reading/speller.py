@@ -50,7 +50,7 @@ class Speller:
         self._separator, self._options, self._hint = separator, options, hint
         self._missing = [*options.missing, *json.loads(hint.conventions.get("missing", "[]"))]
         self.takes_all_as_true = NOTHING_ELSE in self._missing
-        markers, codes = _markers_and_codes(m for m in self._missing if m != NOTHING_ELSE)
+        markers, codes = markers_and_codes(self._missing)
         self.plain = Spelling(markers=markers, missing_codes=codes)
         """How to read a column that is stored as numbers."""
         self.in_use: dict[str, Kind] = {}
@@ -214,10 +214,12 @@ class Speller:
         return {topic: choice for topic, choice in found.items() if choice}
 
 
-def _markers_and_codes(missing: Iterable[str | float]) -> tuple[frozenset[str], frozenset[float]]:
+def markers_and_codes(missing: Iterable[str | float]) -> tuple[frozenset[str], frozenset[float]]:
     """A code such as -999 is missing among labels too, and however it is spelled among numbers."""
     markers, codes = set(), set[float]()
     for given in missing:
+        if given == NOTHING_ELSE:
+            continue
         text = given.strip(PADDING) if isinstance(given, str) else number_label(float(given))
         markers.add(text)
         with suppress(ValueError):

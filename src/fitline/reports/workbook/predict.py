@@ -217,7 +217,7 @@ def _write_terms(
     for term in expression.terms:
         for row, row_label in enumerate(term.row_labels, start=sheet.rows + 1 - first):
             text, value = _step(term.value), values[term.value] if values[term.row] == row else 0
-            if len(term.row_labels) > 1:
+            if term.keys:
                 text = f"IF({_step(term.row)}={row},{text},0)"
             sheet.add(
                 row_label, CellFormula(text, value), *(x or None for x in table[row].tolist())

@@ -1,0 +1,131 @@
+"""Reading the table's columns, whichever of the usual types they have. No cell causes an error."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from fitline.data.blocks import Kind, number_label
+from fitline.data.reading.cells import PADDING
+from fitline.export.code import Code, Coder
+from fitline.export.sql.arithmetic import HUGE, LEAST, Bounded
+from fitline.export.sql.dates import days_of_text
+from fitline.export.sql.text import identifier, literal, string, strings
+
+if TYPE_CHECKING:
+    from fitline.model.intake import Intake
+
+# The casts make SQLite compare a number that is stored as text as a number, and other text as
+# greater than any. The blanks are written as they are, since no escape is common to all three.
+FIXED = f"""(
+  -- The range of numbers, and the spaces, tabs and line breaks that are trimmed from text.
+  SELECT CAST(-{HUGE} AS FLOAT8) AS low, CAST({HUGE} AS FLOAT8) AS high,
+    {string(PADDING.replace(chr(0), ""))} AS blanks
+) AS fixed"""
+_BOOLEANS = {"True": ["true", "1"], "False": ["false", "0"]}
+
+
+def read_float(code: Coder, intake: Intake) -> Bounded:
+    """A number, or a date in days."""
+    text, fill = _text(intake), "NULL" if intake.fill is None else literal(intake.fill)
+    gap = f"WHEN LOWER({text})\n        IN ({strings(intake.gaps)}) THEN {fill}"
+    if intake.kind == Kind.NUMBER:
+        arms = _number_arms(intake, gap, fill)
+        read = code("CASE {0} END", "\n      ".join(arms))
+        return Bounded(code.reading(read, intake.name), -HUGE, HUGE, LEAST)
+    days = days_of_text(code, code("{0}", text, hint=f"{intake.name} text"))
+    if intake.fill is not None:
+        days = code("CASE {0} ELSE {1} END", gap, days)
+    return Bounded(code.reading(days, intake.name), -1e7, 1e7, 1e-40)
+
+
+def _number_arms(intake: Intake, gap: str, fill: str) -> Iterator[str]:
+    cell, text = _cell(intake), _text(intake)
+    value = f"CAST({cell} AS FLOAT8)"
+    has_gap_arm = intake.fill is not None or intake.is_held
+    if intake.is_flag:
+        # PostgreSQL casts a boolean to a float only by way of text.
+        value = cell = f"CAST({text} AS FLOAT8)"
+        yield from (f"WHEN LOWER({text}) = '{word}' THEN {n}.0" for word, n in _BOOLEANS.values())
+        if has_gap_arm:
+            yield gap
+        yield f"WHEN RTRIM({text}, '0123456789') = {text} THEN NULL"
+    if intake.gap_numbers:
+        yield f"WHEN {value} IN ({', '.join(map(literal, sorted(intake.gap_numbers)))}) THEN {fill}"
+    yield f"WHEN {cell} BETWEEN fixed.low AND fixed.high THEN {value}"
+    if has_gap_arm and not intake.is_flag:
+        yield gap
+    if intake.is_held:
+        yield f"WHEN ABS({value}) > fixed.high THEN SIGN({value}) * fixed.high"
+
+
+def read_key(code: Coder, intake: Intake, *, tells_gaps: bool) -> Code:
+    """Text to look up among the `spellings` of the keys. With `tells_gaps`, every gap is ''."""
+    key = text = code("{0}", _text(intake), hint=f"{intake.name} text")
+    if intake.kind == Kind.CODE and not intake.keeps_zeros:
+        # 4.0 and 04 are both 4.
+        form = "CASE WHEN REPLACE({0}, '.', '') = {0} THEN {0} ELSE RTRIM(RTRIM({0}, '0'), '.') END"
+        form = f"COALESCE(NULLIF(LTRIM({form}, '+0'), ''), SUBSTR({{0}}, 1, 1))"
+        key = code(form, text)
+    if intake.ignores_case:
+        for letter in _cased_letters(intake):
+            key = code("REPLACE({0}, {1}, {2})", key, string(letter), string(letter.casefold()))
+    if intake.ignores_case or _is_boolean(intake):
+        key = code("LOWER({0})", key)
+    if tells_gaps or intake.ignores_case:
+        gaps = {"", *intake.gaps}
+        for label in map(number_label, intake.gap_numbers):
+            gaps |= {label, f"{label}.0"}
+        form = "{0}" if intake.kind == Kind.LABEL else "LOWER({0})"
+        form = f"CASE WHEN {form}\n        IN ({{1}}) THEN ''\n      ELSE {{2}} END"
+        key = code(form, text, strings(gaps), key)
+    return code.reading(key, intake.name)
+
+
+def spellings(intake: Intake, key: str) -> list[str]:
+    """What `read_key` may make of the cells that have a key. SQL cannot spell a NUL."""
+    found = [key, unicodedata.normalize("NFD", key)]
+    if _is_boolean(intake):
+        found = _BOOLEANS.get(key.capitalize(), [key])
+    elif intake.kind == Kind.CODE:
+        found = _numerals(key, intake.keeps_zeros)
+    return [text for text in dict.fromkeys(found) if "\0" not in text]
+
+
+def _numerals(key: str, keeps_zeros: bool) -> list[str]:
+    try:
+        value = float(key)
+    except ValueError:
+        return [key]
+    if keeps_zeros:
+        return [key, f"{key}.0"] if key == number_label(value) and value.is_integer() else [key]
+    found = [key]
+    if key == number_label(value) and not (value.is_integer() and abs(value) >= 2**53):
+        # As the databases print a float. SQLite has 15 digits, and always a decimal point.
+        short = f"{value:.15g}"
+        found += [repr(value), short, short if "." in short else short.replace("e", ".0e")]
+    trimmed = (text.rstrip("0").rstrip(".") if "." in text else text for text in found)
+    return [text.lstrip("+0") or "0" for text in trimmed]
+
+
+def _is_boolean(intake: Intake) -> bool:
+    keys = {str(key).lower() for own in intake.keys.values() for key in own}
+    if intake.kind == Kind.LABEL or not keys & {"true", "false"}:
+        return False
+    return keys.isdisjoint({"0", "1"})
+
+
+def _cased_letters(intake: Intake) -> list[str]:
+    """Those of the labels that LOWER may leave alone, since SQLite's knows only ASCII."""
+    letters = {letter for level in intake.keys for letter in level + level.upper() + level.lower()}
+    return sorted(own for own in letters if not own.isascii() and own.casefold() != own)
+
+
+def _cell(intake: Intake) -> str:
+    # Without the table's name, SQLite would take a column that is absent for a string.
+    return f"data.{identifier(intake.name)}"
+
+
+def _text(intake: Intake) -> str:
+    return f"TRIM(COALESCE(CAST({_cell(intake)} AS TEXT), ''), fixed.blanks)"
