@@ -7,9 +7,17 @@ from contextlib import closing
 
 import numpy as np
 import polars as pl
+from numpy.testing import assert_allclose
 
 _TYPES = {pl.Float64: "FLOAT8", pl.Int64: "BIGINT", pl.Int32: "INTEGER", pl.String: "TEXT"}
 _TYPES |= {pl.Boolean: "BOOLEAN", pl.Date: "DATE", pl.Datetime: "TIMESTAMP", pl.Decimal: "NUMERIC"}
+
+
+def agree(run, model, frame, **options):
+    expected = model.predict(frame)["prediction"].to_numpy()
+    assert np.isfinite(expected).any()
+    unit = np.nanmedian(np.abs(expected))
+    assert_allclose(run(model, frame, **options), expected, rtol=1e-9, atol=1e-12 * unit)
 
 
 def quoted(name):

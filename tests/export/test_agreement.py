@@ -6,10 +6,10 @@ from functools import cache
 import numpy as np
 import polars as pl
 import pytest
-from numpy.testing import assert_allclose
 
 import fitline
 from tests import test_grid as grid
+from tests.export.runners import agree
 from tests.reports import models
 
 NUMBERS = [None, np.nan, np.inf, -np.inf, 0, 1, -1, 3, 1000, -1000, 1e-7, 740, -740]
@@ -22,19 +22,12 @@ EDGES[pl.Int64] = [None, 0, 5, -4, 40]
 
 
 def with_edges(model, frame):
-    """Some rows as they are, then the last with each awkward value in each of the model's columns."""
+    """The rows, then the last with each awkward value in each of the model's columns."""
     used = [name for name in frame.columns if name in model.formula.partition("~")[2]]
     frame = frame.select(used or frame.columns[:1])
     last = frame.row(-1, named=True)
     rows = [last | {n: value} for n in used for value in EDGES[frame.schema[n].base_type()]]
     return pl.concat([frame, pl.DataFrame(rows, schema=frame.schema)])
-
-
-def agree(run, model, frame, **options):
-    expected = model.predict(frame)["prediction"].to_numpy()
-    assert np.isfinite(expected).any()
-    unit = np.nanmedian(np.abs(expected))
-    assert_allclose(run(model, frame, **options), expected, rtol=1e-9, atol=1e-12 * unit)
 
 
 @cache

@@ -63,7 +63,10 @@ def explain(fit: Fit, misses: Misses) -> Explanation:
     stories = {name: tell(state, name, sample) for name in told if name not in tangled}
     effects = {name: story.text for name, story in stories.items()}
     caveat = "These are associations, which need not be causes." if effects else ""
-    if effects and len(importance) > 1:
+    if effects and state.absorbed is not None:
+        fixed = [*state.absorbed.sizes, *(["the other predictors"] if len(importance) > 1 else [])]
+        caveat = f"Each effect holds {listing(fixed)} fixed. {caveat}"
+    elif effects and len(importance) > 1:
         held = "at typical values" if is_chosen else "fixed"
         caveat = f"Each effect holds the other predictors {held}. {caveat}"
     if is_chosen:
@@ -94,6 +97,9 @@ def _ranking(state: State, importance: dict[str, float], tangled: list[str]) -> 
             "predictors that matter most are" if leaders[1:] else "predictor that matters most is"
         )
         text = f"The {verb} {listing(leaders)}."
+    if len(tangled) > 1 and state.absorbed is not None:
+        either = listing(tangled, last="or")
+        return f"{text} The data cannot show the effect of {either} alone.".strip()
     if len(tangled) > 1:
         return f"{text} The data cannot tell apart the effects of {listing(tangled)}.".strip()
     return f"{text} The data cannot show the effect of {tangled[0]}.".strip() if tangled else text

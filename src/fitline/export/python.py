@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import inspect
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -165,7 +164,7 @@ def _borrowed(body: str) -> tuple[list[str], list[str]]:
         names = (part.id for part in ast.walk(node) if isinstance(part, ast.Name))
         return (defining[name] for name in names if name in defining)
 
-    needed = in_order(ast.parse(body), needed_by)
+    needed: list[ast.AST] = in_order(ast.parse(body), needed_by)
     texts = [f"{ast.get_source_segment(source, own)}\n" for own in statements if own in needed]
     imports = [text for text in texts if text.startswith(("import ", "from "))]
     return [text.strip() for text in imports], texts[len(imports) :]

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from fitline.covariance.groups import Groups
 from fitline.data.blocks import Kind
+from fitline.data.groups import Groups
 from fitline.data.sources import Source
 from fitline.data.sources.held import AsRead
 from fitline.design.cleaning import Cleaning

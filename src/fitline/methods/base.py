@@ -79,6 +79,8 @@ class Method(ABC):
         follow from the one of all.
     takes_wide : bool
         Whether it can fit more columns than rows.
+    absorbs : bool
+        Whether it can fit rows from which effects were subtracted, as a formula with | asks.
     depends_on_basis : bool
         Whether other columns that span the same space would give other predictions.
     finds_terms : bool
@@ -91,6 +93,7 @@ class Method(ABC):
     title: ClassVar[str]
     is_projection: ClassVar[bool] = False
     takes_wide: ClassVar[bool] = False
+    absorbs: ClassVar[bool] = False
     depends_on_basis: ClassVar[bool] = False
     finds_terms: ClassVar[bool] = False
     resists: ClassVar[Trouble | None] = None

@@ -52,6 +52,7 @@ class Calibration:
                 "The inverse needs a curve of your own choosing, not an automatic model. "
                 "Write the formula, as in signal ~ conc."
             )
+        state.refuse_absorbed("inverse, since each level has its own")
         request = state.design.request
         predictors, responses = request.predictor_columns, column_names(request.response)
         if len(predictors) != 1 or state.design.levels:

@@ -105,7 +105,12 @@ class Expression:
 def expression_of(
     state: State, level: float | None, start: Mapping[str, float | str] | None = None
 ) -> Expression:
-    """`level` is the intervals', if any. The inputs open at `start`, or else at typical values."""
+    """`level` is the intervals'. The inputs open at `start`, or else at typical values.
+
+    With no `level` it is for an export: it has no intervals, and may have absorbed effects.
+    """
+    if level is not None:
+        state.refuse_absorbed("calculator")
     design, tape = state.design, Tape()
     inputs = [given for given in _inputs(state, start or {}) if level or not given.optional]
     numbers, codes = {}, {}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol
@@ -21,12 +21,13 @@ from fitline.numerics.variance import row_norms
 from fitline.problem.combinations import Combinations
 from fitline.problem.estimate import Estimate
 from fitline.problem.goodness import Goodness
-from fitline.text.errors import Note
+from fitline.text.errors import FitlineError, Note
 from fitline.text.wording import percentile
 
 if TYPE_CHECKING:
     from fitline.design.spacing import Spacing
     from fitline.model.prediction import Ask, Predicted
+    from fitline.problem.level_effects import LevelEffects
 
 
 @dataclass(frozen=True)
@@ -117,6 +118,7 @@ class State:
     record: Record
     by_group: ByGroup | None = None
     error_model: ErrorModel | None = None
+    absorbed: LevelEffects | None = None
 
     @property
     def design(self) -> Design:
@@ -156,6 +158,12 @@ class State:
         errors = row_norms(root) * self.estimate.sizes[self.estimate.kept]
         return float(np.median(errors[errors > 0])) * self.goodness.total_weight**0.5
 
+    @property
+    def rank(self) -> int:
+        """How many parameters were estimated, absorbed effects included."""
+        df_resid = self.goodness.df_resid
+        return len(self.estimate.kept) if df_resid is None else self.goodness.n_obs - df_resid
+
     @cached_property
     def typical_levels(self) -> dict[str, str]:
         """Each categorical column's commonest level or, if that is not known, its baseline."""
@@ -165,7 +173,10 @@ class State:
     def hint(self) -> dict[str, str]:
         """How to read new rows: as the training table was read, NA being a label if it was."""
         hint = dict(self.record.conventions)
-        for name, levels in self.design.column_levels.items():
+        known: dict[str, Iterable[str]] = dict(self.design.column_levels)
+        for factor in self.absorbed.factors if self.absorbed else ():
+            known |= factor.texts()
+        for name, levels in known.items():
             labels = LABEL_MARKERS.intersection([*levels, *self.cleaning.names.get(name, ())])
             hint[f"labels:{name}"] = " ".join(sorted(labels))
         return hint if self.by_group is None else {**hint, **self.by_group.hint}
@@ -176,7 +187,16 @@ class State:
         root = None if uncertainty.root is None else uncertainty.root / self.error_unit
         # Classically, the variance of the mean is the reciprocal of the total weight.
         least = 0.0 if uncertainty.cov == "classical" else 1e-14 / self.goodness.total_weight
-        return Combinations(self.estimate, root, uncertainty.unknown_directions, least)
+        centre = None if self.absorbed is None else self.absorbed.centre
+        return Combinations(self.estimate, root, uncertainty.unknown_directions, least, centre)
+
+    def refuse_absorbed(self, what: str) -> None:
+        """For whatever needs the level of the response, which absorbed effects take up."""
+        if self.absorbed is not None:
+            raise FitlineError(
+                f"A model with absorbed effects gives no {what}. If the factors have few levels, "
+                "fit them as categories, such as C(firm)."
+            )
 
     def coefficient_columns(self, level: float) -> dict[str, Floats]:
         std_err, df = self.uncertainty.std_err, self.uncertainty.coef_df

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from fitline.checks.examination import Examination
+from fitline.checks.findings import TOO_MANY_LEVELS
 from fitline.fitting.lines import Line
 from fitline.model.forecast import why_no_forecast
 from fitline.plots.accuracy import draw_actual
@@ -173,6 +174,8 @@ def _why_not(examination: Examination, kind: str) -> str | None:
         return "it has no predictor"
     if kind == "pairs" and not examination.explanation.pairs:
         return "it is not an automatic model that found a pair"
+    if kind == "fit" and state.absorbed is not None:
+        return 'each absorbed level has a line of its own. Ask for "effects" or "actual"'
     if kind == "fit" and fit_columns(state) is None:
         return 'it has too many predictors for one picture. Ask for "effects" or "actual"'
     if kind in DIAGNOSTICS[1:] and (reason := state.goodness.why_no_inference):
@@ -182,7 +185,7 @@ def _why_not(examination: Examination, kind: str) -> str | None:
     if kind == "forecast":
         return why_no_forecast(state)
     if kind == "leverage" and not examination.shared.has_leverage:
-        return "only a least-squares fit has leverages"
+        return TOO_MANY_LEVELS if state.absorbed else "only a least-squares fit has leverages"
     return None
 
 
@@ -235,10 +238,14 @@ def _plot_effects(
     sheet = PlotSheet(ax, look, grid_size(len(inputs)), len(inputs))
     if columns is None and len(predictors) > 1:
         sheet.note("Other predictors are held at typical values; dots are partial residuals.")
-        if subject.has_intervals:
+        if subject.has_intervals and subject.state.absorbed is None:
             sheet.note(f"Bands are {subject.level} confidence intervals.")
         if len(names) < len(predictors):
             sheet.note(f"Shows the {len(names)} strongest of {len(predictors):,} predictors.")
+    if subject.state.absorbed is not None:
+        sheet.note(
+            f"Less absorbed effects. Bands: {subject.level}, for the gap to the average row."
+        )
     for panel, name in zip(sheet.panels, inputs, strict=True):
         draw_effect(sheet, panel, subject, name)
     return sheet.finish()

@@ -171,7 +171,7 @@ class Subject:
 
     def predict(self, new: Any) -> tuple[Block, dict[str, Floats]]:
         """New rows as read, and their predictions on the reported scale."""
-        state, names = self.state, predictors_of(self.state)
+        state, names = self.state, self.state.design.request.input_columns
         if len(names) == 1 and not is_table(new):
             new = {names[0]: new}
         source = open_source(new, hint=state.hint)
@@ -179,7 +179,8 @@ class Subject:
         wanted = {found[name]: state.cleaning.wanted[name] for name in names}
         read = joined_blocks(list(source.map(wanted, lambda block: block)))
         rows = Block({name: read.columns[found[name]] for name in names}, read.positions)
-        ask = Ask(self.single_interval, state.record.level, transformed=not self.is_calibrated)
+        interval = None if state.absorbed else self.single_interval
+        ask = Ask(interval, state.record.level, transformed=not self.is_calibrated)
         return rows, predict_block(state, rows, ask).values
 
 
@@ -194,7 +195,7 @@ class StandardizedResiduals(NamedTuple):
     def of(cls, examination: Examination, sample: Sample) -> StandardizedResiduals:
         """A fit with no leverages has its residuals over its own scale, or else their RMS."""
         state, figures = examination.fit.state, sample.figures
-        rank = len(state.estimate.kept)
+        rank = state.rank
         if examination.shared.has_sigma:
             return cls(figures.standardized, figures.cooks_distance(rank), rank)
         if not np.isnan(figures.scaled).all():

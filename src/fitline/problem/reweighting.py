@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
 from fitline.numerics.factors import EPSILON
-from fitline.numerics.moments import moments_of
-from fitline.numerics.quantiles import quantiles
+from fitline.numerics.merging import by_place
+from fitline.numerics.moments import Moments, moments_of
+from fitline.numerics.quantiles import Bracket, Tallied, quantiles
 from fitline.numerics.rows import Rows
 from fitline.numerics.solver import Solved
 from fitline.numerics.types import Floats
@@ -20,9 +22,13 @@ from fitline.problem.estimate import Estimate
 from fitline.problem.goodness import Goodness
 from fitline.problem.projection import Projection
 
+Sizing: TypeAlias = Callable[[Rows], Floats]
+Weighing: TypeAlias = Callable[[Rows, Floats], Floats]
 _NORMAL_MAD = 0.6745
 _TOLERANCE = 1e-10
 _MOST_STEPS = 2000
+_BRACKETED_ROWS = 100
+_REMEMBERED, _NEAR, _MANY_ROWS = 3, 0.05, 5000
 # Up to this many cells, the rows are kept between steps and not read again.
 _KEPT_CELLS = 2**24
 
@@ -64,23 +70,31 @@ class Reweighting:
             / root_count
         )
         # Where most responses are equal, the coefficients and the scale shrink to zero together.
-        sample = problem.encoding()(problem.dataset.sample).times(self._residual(0 * coef))
+        first_rows = problem.encoding()(problem.dataset.sample)
+        sample = first_rows.times(self._residual(0 * coef))
         apart = np.abs(sample[np.isfinite(sample) & (sample != 0)])
         typical = float(np.median(apart)) * root_weight / root_count if len(apart) else 0.0
-        previous = np.inf
+        median = _median(_sizing(self._residual(coef))(first_rows))
+        previous, history = np.inf, list[tuple[Floats, Floats]]()
         for steps in range(1, _MOST_STEPS + 1):
             size = float(norms @ np.abs(coef))
             rounding = max(EPSILON * (64 * max(size, typical) + offset), 1e-150)
-            solved, scale = self._step(coef, rounding)
+            solved, used, median = self._step(coef, rounding, median, previous)
+            scale = max(median / _NORMAL_MAD, rounding)
             if len(solved.aliased):
                 break
-            moved = float(np.linalg.norm(upper @ (solved.coef.high[:, 0] - coef))) / root_count
-            coef = solved.coef.high[:, 0]
+            change = np.append(upper @ (solved.coef.high[:, 0] - coef) / root_count, scale - used)
+            coef, moved = solved.coef.high[:, 0], float(np.linalg.norm(change))
             stalled = previous <= moved <= 10 * max(solved.error, EPSILON) * size
             if moved <= _TOLERANCE * scale or stalled:
                 noise = (scale <= rounding) & (norms * np.abs(coef) <= 16 * rounding)
                 return self._outcome(np.where(noise, 0, coef), scale, scale <= rounding, steps)
-            previous = moved
+            # Only with many rows, and near the end, do the steps follow a pattern.
+            is_smooth = problem.row_count >= _MANY_ROWS and moved < min(previous, _NEAR * scale)
+            history = history[-_REMEMBERED:] if is_smooth else []
+            history.append((np.append(coef, median), change))
+            ahead, previous = _extrapolated(history), moved
+            coef, median = ahead[:-1], float(ahead[-1])
         return None
 
     @cached_property
@@ -95,30 +109,42 @@ class Reweighting:
         combination[self._layout.predictors], combination[self._layout.responses] = -coef, 1
         return combination
 
-    def _step(self, coef: Floats, least_scale: float) -> tuple[Solved, float]:
-        """The scale of these coefficients' residuals, and the fit under the weights it gives."""
-        sizes_of, rule, kept = _sizing(self._residual(coef)), self._rule, self._kept_rows
-        if kept is None:
-            median = self._median_in_passes(sizes_of)
-        else:
+    def _step(
+        self, coef: Floats, least_scale: float, median: float, moved: float
+    ) -> tuple[Solved, float, float]:
+        """The reweighted fit, the scale of its weights, and these coefficients' median residual.
+
+        Rows that are not kept are weighed by the last step's `median`, so that one pass will do.
+        The steps end at the same place. `moved` is how far the fit has moved since.
+        """
+        sizes_of, kept = _sizing(self._residual(coef)), self._kept_rows
+        if kept is not None:
             sizes = [sizes_of(rows) for rows in kept]
             median = _median(np.concatenate(sizes))
         scale = max(median / _NORMAL_MAD, least_scale)
-
-        def weights(rows: Rows, sizes: Floats) -> Floats:
-            return rule(sizes, scale) if rows.weights is None else rule(sizes, scale) * rows.weights
-
-        moments = None
+        weigh = _weighing(self._rule, scale)
         if kept is not None:
-            weighted = map(Rows.weighted, kept, map(weights, kept, sizes))
-            first, *rest = map(moments_of, weighted)
+            first, *rest = map(moments_of, map(Rows.weighted, kept, map(weigh, kept, sizes)))
             moments = sum(rest, first)
+        else:
+            # The bracket must hold some rows, however little the fit has moved.
+            reach = 2 * moved + scale * _BRACKETED_ROWS / self._problem.row_count
+            moments, median = self._pass(sizes_of, weigh, Bracket(median - reach, median + reach))
         problem = Reweighted(
-            self._problem, self._layout, lambda rows: weights(rows, sizes_of(rows)), moments
+            self._problem, self._layout, lambda rows: weigh(rows, sizes_of(rows)), moments
         )
-        return problem.solve(), scale
+        return problem.solve(), scale, median
 
-    def _median_in_passes(self, sizes_of: Callable[[Rows], Floats]) -> float:
+    def _pass(self, sizes_of: Sizing, weigh: Weighing, bracket: Bracket) -> tuple[Moments, float]:
+        def summarize(rows: Rows) -> tuple[Moments, Tallied]:
+            sizes = sizes_of(rows)
+            return moments_of(rows.weighted(weigh(rows, sizes))), bracket.tally(sizes)
+
+        moments, near = self._problem.reduce(summarize, by_place(operator.add, bracket.merge))
+        median = bracket.median(near, moments.count)
+        return moments, self._median_in_passes(sizes_of) if median is None else median
+
+    def _median_in_passes(self, sizes_of: Sizing) -> float:
         found = quantiles(
             lambda summarize, merge: self._problem.reduce(
                 lambda rows: summarize([sizes_of(rows)]), merge
@@ -145,12 +171,26 @@ class Reweighting:
         )
 
 
-def _sizing(residual: Floats) -> Callable[[Rows], Floats]:
+def _extrapolated(history: list[tuple[Floats, Floats]]) -> Floats:
+    """Anderson's mixture of some steps' ends: that for which their changes would cancel."""
+    ends, changes = map(np.array, zip(*history, strict=True))
+    shares = np.linalg.lstsq(np.diff(changes, axis=0).T, changes[-1], rcond=1e-8)[0]
+    return ends[-1] - shares @ np.diff(ends, axis=0)
+
+
+def _sizing(residual: Floats) -> Sizing:
     def sizes_of(rows: Rows) -> Floats:
         sizes = np.abs(rows.times(residual))
         return sizes if rows.weights is None else sizes * np.sqrt(rows.weights)
 
     return sizes_of
+
+
+def _weighing(rule: Rule, scale: float) -> Weighing:
+    def weigh(rows: Rows, sizes: Floats) -> Floats:
+        return rule(sizes, scale) if rows.weights is None else rule(sizes, scale) * rows.weights
+
+    return weigh
 
 
 def _median(values: Floats) -> float:

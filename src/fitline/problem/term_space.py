@@ -8,9 +8,10 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import linalg
 
 from fitline.design.formula.syntax import column_names
-from fitline.numerics.factors import invert_upper, qr_factor
+from fitline.numerics.factors import qr_factor, solve_upper
 from fitline.numerics.types import Floats, Integers, Mask
 from fitline.numerics.variance import row_norms
 from fitline.problem.projection import Projection
@@ -30,6 +31,7 @@ class TermSpace:
         self._projection, self._design = projection, projection.problem.design
         self._aliased = projection.estimate.aliased
         self._fitted = projection.effects()
+        self._slopes = slice(int(projection.goodness.intercept), None)
         if projection.goodness.intercept:
             # The mean is in every model compared, and would only swamp the rest.
             self._fitted[0] = 0
@@ -75,7 +77,7 @@ class TermSpace:
         request, term_of = self._design.request, self._design.term_of
         groups = {i: np.flatnonzero(term_of == i) for i in range(len(request.terms))}
         groups = {i: columns for i, columns in groups.items() if len(columns)}
-        logs = _log_inflations(self._projection.reported_columns[1:], groups)
+        logs = _log_inflations(self._projection.reported_columns[self._slopes], groups)
         sizes = [len(columns) for columns in groups.values()]
         with np.errstate(over="ignore"):
             return {
@@ -92,7 +94,9 @@ class TermSpace:
             names = column_names(*request.terms[term]) if term >= 0 else []
             if len(names) == 1:
                 groups.setdefault(names[0], []).append(index)
-        logs = _log_inflations(self._working[1:], {n: np.array(at) for n, at in groups.items()})
+        logs = _log_inflations(
+            self._working[self._slopes], {n: np.array(at) for n, at in groups.items()}
+        )
         return {
             n: math.exp(log / len(at)) for (n, at), log in zip(groups.items(), logs, strict=True)
         }
@@ -129,12 +133,19 @@ def _log_inflations(centred: Floats, groups: Mapping[Any, Integers]) -> Floats:
     """The log of det(C[g, g]) det(inv(C)[g, g]) for each group g, where C = centred' centred."""
     if not groups:
         return np.empty(0)
-    columns = centred[:, np.concatenate(list(groups.values()))]
-    upper = np.asarray(np.linalg.qr(columns / row_norms(columns.T), mode="r"))
-    inverse, logs, start = invert_upper(upper), [], 0
-    for group in groups.values():
-        own = slice(start, start := start + len(group))
-        logs.append(_log_volume(upper[:, own]) + _log_volume(inverse[own].T))
+    used = np.concatenate(list(groups.values()))
+    owners = np.repeat(np.arange(len(groups)), list(map(len, groups.values())))[np.argsort(used)]
+    upper = centred[:, np.sort(used)]
+    upper /= row_norms(upper.T)
+    if linalg.bandwidth(upper)[0]:
+        upper = np.asarray(np.linalg.qr(upper, mode="r"))
+    upper = upper[: len(used)]
+    # The other columns give the same figure as a group's own, and may be far fewer.
+    sides = [owners == group for group in range(len(groups))]
+    sides = [own if 2 * own.sum() <= len(own) else ~own for own in sides]
+    needed = np.flatnonzero(np.any(sides, axis=0))
+    inverse = solve_upper(upper, np.arange(len(used))[:, None] == needed, transposed=True)
+    logs = [_log_volume(upper[:, own]) + _log_volume(inverse[:, own[needed]]) for own in sides]
     return np.maximum(logs, 0)
 
 

@@ -86,6 +86,8 @@ def write_regression(sheet: Worksheet, examination: Examination) -> None:
         ["Standard Error", goodness.sigma],
         ["Observations", goodness.n_obs],
     ]
+    if goodness.absorbs:
+        statistics.insert(3, ["Within R Square", goodness.within_r_squared])
     if state.quantile is not None:
         figures = {"Quantile": "quantile", "Pseudo R Square": "pseudo_r_squared", **_OF_QUANTILES}
         statistics[:-1] = [[name, state.method.details[key]] for name, key in figures.items()]
@@ -109,7 +111,9 @@ def write_regression(sheet: Worksheet, examination: Examination) -> None:
         sheet.add(f"A dash is undefined: {uncertainty.reason}.", style="quiet")
     elif uncertainty.cov != "classical" and goodness.df_resid is not None:
         sheet.add("F is the Wald test with those errors, not the ratio of the MS.", style="quiet")
-    if not goodness.intercept and state.quantile is None:
+    if goodness.absorbs:
+        sheet.add("The ANOVA is of the variation that the absorbed effects leave.", style="quiet")
+    if not goodness.is_centred and state.quantile is None:
         sheet.add("With no intercept, R Square and the total are about zero.", style="quiet")
 
 
@@ -137,6 +141,8 @@ def _write_metrics(sheet: Worksheet, state: State) -> None:
 def _anova(state: State) -> list[list[Any]]:
     goodness, test = state.goodness, state.uncertainty.overall
     length = goodness.centered if goodness.intercept else goodness.uncentered
+    if goodness.within is not None:
+        length = goodness.within
     total, residual = length * length, goodness.residual * goodness.residual
     df, df_resid = len(state.estimate.kept) - goodness.intercept, goodness.df_resid or 0
     explained = max(total - residual, 0.0) if df else 0.0
