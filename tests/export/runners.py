@@ -4,6 +4,7 @@ import datetime as dt
 import runpy
 import sqlite3
 from contextlib import closing
+from decimal import Decimal
 
 import numpy as np
 import polars as pl
@@ -59,7 +60,9 @@ def query(model, folder, table):
 
 def in_sqlite(model, frame, folder, table="data"):
     frame = _numbered(frame)
-    rows = [[str(c) if isinstance(c, dt.date) else c for c in row] for row in frame.rows()]
+    rows = [
+        [str(c) if isinstance(c, dt.date | Decimal) else c for c in row] for row in frame.rows()
+    ]
     with closing(sqlite3.connect(":memory:")) as database:
         database.execute(_create(frame, table))
         marks = ", ".join("?" * frame.width)

@@ -6,6 +6,7 @@ import runpy
 from decimal import Decimal
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose
@@ -20,7 +21,9 @@ ODD += [":x", "$1", "$$", "{0}", "{", "'''", '"""', "Zoë", "東京", "a\u2028b"
 def fit(formula, columns, **options):
     """Each column's values are repeated, and y is noise."""
     rng = np.random.default_rng(0)
-    table = {name: [own[at] for at in rng.permutation(240) % len(own)] for name, own in columns.items()}
+    table = {
+        name: [own[at] for at in rng.permutation(240) % len(own)] for name, own in columns.items()
+    }
     return fitline.fit(formula, pl.DataFrame(table | {"y": rng.normal(size=240)}), **options)
 
 
@@ -74,6 +77,11 @@ def test_codes(run, cells, impute):
     agree(run, fit("y ~ C(c)", {"c": codes}, impute=impute), pl.DataFrame({"c": cells}))
 
 
+def test_a_categorical_of_numbers(run):
+    table = pd.DataFrame({"c": pd.Categorical([4, 6, 8] * 3), "y": np.sin(range(9))})
+    agree(run, fitline.fit("y ~ c", table), pl.DataFrame({"c": [4.0, 8.0, 4.5]}))
+
+
 def test_codes_whose_zeros_matter(run):
     model = fit("y ~ C(c)", {"c": ["7", "007", "1.1", "1.10"]})
     agree(run, model, pl.DataFrame({"c": ["7", "007", "07", "7.0", "1.1", "1.10"]}))
@@ -88,9 +96,9 @@ def test_booleans(run, formula, impute):
 
 @pytest.mark.parametrize("impute", [None, "mean"])
 def test_the_fits_own_missing_codes(run, impute):
-    columns = {"x": [1.0, 2, 5, -999], "c": [1, 2, -999], "g": ["a", "b", "lost", "-999", "a"]}
+    columns = {"x": [1, 2, 5, -999], "c": [1, 2, -999], "g": ["a", "b", "lost", "-999", "a"]}
     model = fit("y ~ x + C(c) + g", columns, missing=[-999, "lost"], impute=impute)
-    rows = pl.DataFrame({"x": [1.0, -999, 1, 1], "c": [1, 1, -999, 1], "g": [*"aaa", "lost"]})
+    rows = pl.DataFrame({"x": [1, -999, 1, 1], "c": [1, 1, -999, 1], "g": [*"aaa", "lost"]})
     agree(run, model, rows)
 
 
@@ -111,7 +119,7 @@ def test_dates_as_text(run, impute):
 @pytest.mark.parametrize("impute", [None, "median"])
 def test_numbers_as_text(run, impute):
     """SQLite's own import of a CSV file makes every column text."""
-    model = fit("y ~ x", {"x": [1.0, 2, 7]}, impute=impute)
+    model = fit("y ~ x", {"x": [1.0, 2.0, 7.0]}, impute=impute)
     agree(run, model, pl.DataFrame({"x": ["3", "-2.5", " 1e3", "", "NA", "?", None]}))
     assert np.isnan(run(model, pl.DataFrame({"x": ["abc", "1,5", "3 kg"]}))).all()
 

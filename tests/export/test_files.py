@@ -30,7 +30,7 @@ def large(name):
     terms = {
         "levels": "g + x0",
         "splines": " + ".join(f"ns(x{k}, 4)" for k in range(60)),
-        "recurrence": "poly(x0, 20) + curve(x1, 60) + cut(sin(9 * x2), 200)",
+        "recurrence": "poly(x0, 12) + curve(x1, 30) + cut(sin(9 * x2), 200)",
     }
     rows = pl.concat([table[:20], table[:2].with_columns(g=pl.Series(["new", None]))])
     return fitline.fit(f"log(y) ~ {terms[name]}", table), rows

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -77,9 +77,13 @@ class FactorLevels:
     def __len__(self) -> int:
         return len(self.keys[0].codes)
 
-    def labels(self) -> list[str]:
+    def cells(self) -> Iterator[tuple[str, ...]]:
+        """Each level as its label in each of the columns."""
         parts = (map(key.levels.__getitem__, key.codes.tolist()) for key in self.keys)
-        return list(map("^".join, zip(*parts, strict=True)))
+        return zip(*parts, strict=True)
+
+    def labels(self) -> list[str]:
+        return list(map("^".join, self.cells()))
 
     def texts(self) -> dict[str, Iterable[str]]:
         """The labels in use in each column, unless they are numerals. Each can be read once."""

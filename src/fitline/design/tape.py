@@ -13,7 +13,7 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 Step: TypeAlias = tuple[Any, ...]
 """An operation and its arguments: the places of earlier steps, unless it is one of `LEAVES`."""
 
-LEAVES = ("number", "input", "level", "sum", "length")
+LEAVES = ("number", "input", "level", "sum", "length", "effect")
 OPERATIONS = (
     *("add", "subtract", "multiply", "divide", "power", "negative", "absolute", "sqrt"),
     *("exp", "expm1", "log", "log10", "log1p", "log2", "sin", "cos", "floor"),

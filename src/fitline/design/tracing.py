@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from fitline.data.blocks import Block, Labels
+from fitline.design.absorbed import FactorLevels
 from fitline.design.design import Design
 from fitline.design.encoder import Evaluation, cell_shape
 from fitline.design.expressions import evaluate
@@ -42,6 +43,17 @@ class Term(NamedTuple):
     otherwise: float = math.nan
 
 
+class Effect(NamedTuple):
+    """What an "effect" step gives for each combination of levels. Any other gets NaN.
+
+    `keys` are the "level" steps of its columns.
+    """
+
+    label: str
+    keys: tuple[int, ...]
+    numbers: Mapping[tuple[str, ...], float]
+
+
 class TracedRow:
     """`numbers` are the numeric columns on the tape, and `codes` the places of the levels.
 
@@ -52,19 +64,21 @@ class TracedRow:
         self, design: Design, tape: Tape, numbers: Mapping[str, Any], codes: Mapping[str, Traced]
     ) -> None:
         self._design, self._tape = design, tape
+        known = {name: code for name, code in codes.items() if name in design.levels}
         labels: dict[str, Any] = {
-            n: Labels(cast(Any, c), named_levels(design, n)) for n, c in codes.items()
+            n: Labels(cast(Any, c), named_levels(design, n)) for n, c in known.items()
         }
         self._evaluation = SymbolicEvaluation(
             Block({**labels, **numbers}, range(1)), design.learned
         )
         self.unseen: dict[str, Traced] = {}
         self._codes, self._known = dict(codes), dict[str, Traced]()
-        self._keys = {n: LevelKey(c.place, design.levels[n]) for n, c in codes.items()}
+        self._keys = {n: LevelKey(c.place, design.levels[n]) for n, c in known.items()}
         for name, node in design.request.computed.items():
             self._compute_level(name, node)
         self.terms = list(self._terms())
         self.tables: dict[str, Floats] = {}
+        self.effects: list[Effect] = []
 
     def fitted(self, name: str, coef: Floats) -> Traced:
         """The fitted value, from working coefficients in the layout."""
@@ -76,6 +90,13 @@ class TracedRow:
     def product(self, name: str, column: Floats) -> Traced:
         """The row times a column in the layout."""
         return self._times("sum", name, column[:, None])
+
+    def effect(self, name: str, factor: FactorLevels, numbers: Floats) -> Traced:
+        """The one of `numbers` that belongs to the row's level of an absorbed factor."""
+        keys = tuple(self._codes[column].place for column in factor.columns)
+        by_level = dict(zip(factor.cells(), numbers.tolist(), strict=True))
+        self.effects.append(Effect(f"{factor.name} {name}", keys, by_level))
+        return self._tape.record("effect", len(self.effects) - 1)
 
     def norm(self, name: str, table: Floats) -> Traced:
         """The norm of the row times a matrix in the layout."""

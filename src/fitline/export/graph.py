@@ -9,7 +9,6 @@ from itertools import product
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from fitline.design.tape import LEAVES, perform
-from fitline.design.tracing import LevelKey
 
 if TYPE_CHECKING:
     from fitline.model.expression import Expression
@@ -78,14 +77,16 @@ class _Builder:
             return _applied(operation, *(self.vertices[at] for at in arguments))
         if operation == "number":
             return _number(arguments[0])
-        if operation == "input":
-            return self._inputs[arguments[0]]
         if operation == "sum":
             return _sum(list(self._products(arguments[0])))
-        intake = self._inputs[arguments[0]].detail
-        key = LevelKey(len(self.vertices), tuple(intake.keys))
-        places = {(level,): float(place) for place, level in enumerate(key.levels)}
-        return self._lookup([key], Cells(f"place of {intake.name}", places, -1.0))
+        if operation == "effect":
+            label, keys, numbers = self._expression.effects[arguments[0]]
+            return self._lookup(keys, Cells(label, numbers, math.nan))
+        given = self._inputs[arguments[0]]
+        if operation == "input":
+            return given
+        places = {(level,): float(place) for place, level in enumerate(given.detail.keys)}
+        return self._lookup([len(self.vertices)], Cells(f"{given.detail.name} place", places, -1.0))
 
     def _products(self, table: str) -> Iterator[Vertex]:
         # Zero times a term is undefined where the term is, which one sum is enough to show.
@@ -97,10 +98,11 @@ class _Builder:
             if not keeps_zeros and not any(cells.values()):
                 continue
             label = term.label if keeps_zeros else f"{term.label} {table}"
-            multiple = self._lookup(term.keys, Cells(label, cells, term.otherwise))
+            keys = [key.step for key in term.keys]
+            multiple = self._lookup(keys, Cells(label, cells, term.otherwise))
             yield _applied("multiply", self.vertices[term.value], multiple)
 
-    def _lookup(self, keys: Sequence[LevelKey], cells: Cells) -> Vertex:
+    def _lookup(self, keys: Sequence[int], cells: Cells) -> Vertex:
         """From cells by level to cells by what the columns hold."""
         if not keys:
             return _number(cells.numbers[()])
@@ -108,19 +110,20 @@ class _Builder:
         numbers = {
             spelled: number
             for cell, number in cells.numbers.items()
-            for spelled in product(*(own[at] for own, at in zip(spellings, cell, strict=True)))
+            for spelled in product(*(own(at) for own, at in zip(spellings, cell, strict=True)))
         }
         found = Vertex("lookup", operands, cells._replace(numbers=numbers))
         if math.isnan(cells.otherwise):
             return found
         return _sum([found, *filter(None, map(_gap_check, operands))])
 
-    def _key(self, key: LevelKey) -> tuple[Vertex, Mapping[Any, Sequence[Any]]]:
-        operation, *arguments = self._expression.steps[key.step]
+    def _key(self, step: int) -> tuple[Vertex, Callable[[Any], Sequence[Any]]]:
+        """What to look up, and the values of it that have a level."""
+        operation, *arguments = self._expression.steps[step]
         if operation != "level":
-            return self.vertices[key.step], {level: [level] for level in key.levels}
+            return self.vertices[step], lambda number: [number]
         given = self._inputs[arguments[0]]
-        return given, given.detail.keys
+        return given, given.detail.keys.__getitem__
 
 
 def _gap_check(key: Vertex) -> Vertex | None:
@@ -144,7 +147,11 @@ def _applied(operation: str, *operands: Vertex) -> Vertex:
     if len(constants) == len(operands):
         return _number(perform(operation, *constants))
     first, last = operands[0], operands[-1]
-    if operation == "add" and first.operation == "sum" and constants:
+    if (
+        operation == "add"
+        and first.operation == "sum"
+        and (constants or last.operation == "lookup")
+    ):
         return _sum([*first.operands, last])
     if operation == "multiply" and constants:
         varying = last if last.constant is None else first

@@ -14,7 +14,7 @@ import numpy as np
 
 from fitline.data.blocks import Kind, number_label
 from fitline.design.tape import LEAVES, Step, Tape, perform
-from fitline.design.tracing import Term, TracedRow
+from fitline.design.tracing import Effect, Term, TracedRow
 from fitline.model.state import State
 from fitline.model.weights import new_weights, weight_inputs
 from fitline.numerics.distributions import t_multiplier
@@ -58,6 +58,8 @@ class Expression:
     ----------
     tables
         "sum" and "length" steps take the sum, or the length, of the terms' rows in one of these.
+    effects
+        Those of absorbed factors, for "effect" steps. The calculators have none.
     refusals
         The first of these steps that is not a finite number says what is withheld, and why.
     remark
@@ -70,6 +72,7 @@ class Expression:
     steps: list[Step]
     terms: list[Term]
     tables: dict[str, Floats]
+    effects: list[Effect]
     prediction: int
     intervals: list[Interval]
     refusals: list[tuple[int, str]]
@@ -119,11 +122,13 @@ def expression_of(
             numbers[given.name] = tape.record("input", place)
         if given.levels:
             codes[given.name] = tape.record("level", place)
+    for name in design.request.absorbed_columns:
+        codes[name] = tape.record("level", design.request.input_columns.index(name))
     row = TracedRow(design, tape, numbers, codes)
 
     combination = TracedCombination(state.combinations, row)
-    total = combination.value()
-    fitted = tape.apply("unless", total, combination.doubt())
+    total, doubt = combination.value(state.absorbed)
+    fitted = tape.apply("unless", total, doubt)
     inverse = design.inverse
     undo, errors = design.way_back, state.error_model
     response, prediction = (
@@ -185,6 +190,7 @@ def expression_of(
         steps=tape.steps,
         terms=row.terms,
         tables=row.tables,
+        effects=row.effects,
         prediction=prediction.place,
         intervals=intervals,
         refusals=[(step.place, why) for step, why in refusals],

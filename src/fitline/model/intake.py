@@ -8,7 +8,7 @@ from __future__ import annotations
 import json
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from fitline.data.blocks import Kind
@@ -65,11 +65,15 @@ class Intake:
 def intakes_of(state: State) -> list[Intake]:
     """In the order of the places that the expression's "input" and "level" steps give."""
     design = state.design
-    levels = {name: named_levels(design, name) for name in design.column_levels}
-    return [_intake(state, name, levels.get(name, ())) for name in design.request.predictor_columns]
+    levels = defaultdict(list, {n: list(named_levels(design, n)) for n in design.column_levels})
+    for factor in state.absorbed.factors if state.absorbed else ():
+        for name, labels in zip(factor.columns, zip(*factor.cells(), strict=True), strict=True):
+            levels[name] += labels
+    names = design.request.input_columns
+    return [_intake(state, name, list(dict.fromkeys(levels[name]))) for name in names]
 
 
-def _intake(state: State, name: str, levels: Iterable[str]) -> Intake:
+def _intake(state: State, name: str, levels: list[str]) -> Intake:
     kind, fill = state.cleaning.wanted[name], state.cleaning.fills.get(name)
     markers, numbers = markers_and_codes(json.loads(state.hint.get("missing", "[]")))
     if kind == Kind.LABEL:
@@ -102,9 +106,9 @@ def _intake(state: State, name: str, levels: Iterable[str]) -> Intake:
     )
 
 
-def _keys(state: State, name: str, levels: Iterable[str]) -> dict[str, list[str]]:
+def _keys(state: State, name: str, levels: list[str]) -> dict[str, list[str]]:
     cleaning, found = state.cleaning, defaultdict[str, list[str]](list)
-    names, levels = cleaning.names.get(name, {}), list(levels)
+    names = cleaning.names.get(name, {})
     texts = [*levels, *names]
     level_of = {text: cleaning.respelled(name, names.get(text, text)) for text in texts}
     if name in cleaning.spellings:

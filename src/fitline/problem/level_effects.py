@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from functools import reduce
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +15,9 @@ from fitline.design.absorbed import FactorLevels
 from fitline.numerics.types import Floats, Integers, Mask
 from fitline.problem.estimate import Estimate
 from fitline.problem.within import Within
+
+if TYPE_CHECKING:
+    from fitline.design.tracing import TracedRow
 
 # The first row of a table is of order one, so this is far above its rounding.
 _CONNECTED = 1e-6
@@ -80,6 +85,18 @@ class LevelEffects:
     def of_rows(self, codes: Sequence[Integers]) -> RowEffects:
         total = np.add.reduce([t[:, own] for t, own in zip(self.tables, codes, strict=True)])
         return RowEffects(total[1], np.abs(total[0]) < _CONNECTED, total[3:].T)
+
+    def traced(self, row: TracedRow) -> tuple[Any, Any, list[Any]]:
+        """As `of_rows`, with a doubt that is above one where the levels are not connected."""
+
+        def total(place: int, name: str) -> Any:
+            pairs = zip(self.factors, self.tables, strict=True)
+            return reduce(operator.add, (row.effect(name, f, table[place]) for f, table in pairs))
+
+        widest = max(abs(sum(end(table[0]) for table in self.tables)) for end in (np.min, np.max))
+        doubt = 0 if widest < _CONNECTED else abs(total(0, "connection")) / _CONNECTED
+        probed = [total(place, "dependency") for place in range(3, len(self.tables[0]))]
+        return total(1, "effect"), doubt, probed
 
 
 def _as_reported(estimate: Estimate, row: Block) -> tuple[Floats, float]:

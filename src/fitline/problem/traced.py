@@ -12,6 +12,7 @@ from fitline.design.tape import Traced
 from fitline.design.tracing import TracedRow, columns_by_level
 from fitline.numerics.types import Floats
 from fitline.problem.combinations import Combinations
+from fitline.problem.level_effects import LevelEffects
 
 MOST_NUMBERS = 250_000
 """The most that the covariance may take up in a report."""
@@ -24,20 +25,16 @@ class TracedCombination:
     combinations: Combinations
     row: TracedRow
 
-    def value(self) -> Traced:
+    def value(self, absorbed: LevelEffects | None) -> tuple[Traced, Traced | int]:
+        """With its doubt, which is above one where the data do not identify the value."""
         estimate = self.combinations.estimate
-        return self.row.fitted("coefficient", estimate.in_layout(estimate.working))
-
-    def doubt(self) -> Traced | int:
-        """Above one where the data do not identify the value."""
-        estimate = self.combinations.estimate
-        if not len(estimate.aliased):
-            return 0
-        first, second = (
-            abs(self.row.product(f"dependency {number}", probe))
-            for number, probe in enumerate(estimate.probes.T, start=1)
-        )
-        return first.tape.apply("maximum", first, second)
+        value = self.row.fitted("coefficient", estimate.in_layout(estimate.working))
+        effect, doubt, probed = (0, 0, [0, 0]) if absorbed is None else absorbed.traced(self.row)
+        if len(estimate.aliased):
+            for place, probe in enumerate(estimate.probes.T):
+                part = self.row.product(f"dependency {place + 1}", probe) - probed[place]
+                doubt = value.tape.apply("maximum", abs(part), doubt) if doubt else abs(part)
+        return value + effect, doubt
 
     def std_err(self) -> Traced | None:
         """In units of sigma; None if there is no covariance, or it is too large to carry."""

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from fitline.data.blocks import Kind, number_label
-from fitline.data.reading.cells import PADDING
+from fitline.data.reading.cells import EXACT_IN_FLOAT, PADDING
 from fitline.export.code import Code, Coder
 from fitline.export.sql.arithmetic import HUGE, LEAST, Bounded
 from fitline.export.sql.dates import days_of_text
@@ -23,6 +24,7 @@ FIXED = f"""(
   SELECT CAST(-{HUGE} AS FLOAT8) AS low, CAST({HUGE} AS FLOAT8) AS high,
     {string(PADDING.replace(chr(0), ""))} AS blanks
 ) AS fixed"""
+_WHOLE = "0|-?[1-9][0-9]*"
 _BOOLEANS = {"True": ["true", "1"], "False": ["false", "0"]}
 
 
@@ -83,37 +85,50 @@ def read_key(code: Coder, intake: Intake, *, tells_gaps: bool) -> Code:
     return code.reading(key, intake.name)
 
 
-def spellings(intake: Intake, key: str) -> list[str]:
-    """What `read_key` may make of the cells that have a key. SQL cannot spell a NUL."""
-    found = [key, unicodedata.normalize("NFD", key)]
+def spellings(intake: Intake) -> dict[str, list[str]]:
+    """For each key, what `read_key` may make of the cells that have it. SQL cannot spell a NUL."""
+    keys = _keys(intake)
     if _is_boolean(intake):
-        found = _BOOLEANS.get(key.capitalize(), [key])
-    elif intake.kind == Kind.CODE:
-        found = _numerals(key, intake.keeps_zeros)
-    return [text for text in dict.fromkeys(found) if "\0" not in text]
+        found = {key: _BOOLEANS.get(key, [key.lower()]) for key in keys}
+    elif intake.kind == Kind.CODE and not intake.keeps_zeros:
+        found = {key: _numerals(key) for key in keys}
+    else:
+        found = {key: [key, unicodedata.normalize("NFD", key)] for key in keys}
+        # A categorical of whole numbers may be stored as floats.
+        if intake.keeps_zeros or all(re.fullmatch("-?[0-9]*", key) for key in keys):
+            found |= {key: [key, f"{key}.0"] for key in keys if re.fullmatch(_WHOLE, key)}
+    return {
+        key: [text for text in dict.fromkeys(texts) if "\0" not in text]
+        for key, texts in found.items()
+    }
 
 
-def _numerals(key: str, keeps_zeros: bool) -> list[str]:
+def _numerals(key: str) -> list[str]:
     try:
         value = float(key)
     except ValueError:
         return [key]
-    if keeps_zeros:
-        return [key, f"{key}.0"] if key == number_label(value) and value.is_integer() else [key]
     found = [key]
-    if key == number_label(value) and not (value.is_integer() and abs(value) >= 2**53):
+    if abs(value) < EXACT_IN_FLOAT:
         # As the databases print a float. SQLite has 15 digits, and always a decimal point.
         short = f"{value:.15g}"
         found += [repr(value), short, short if "." in short else short.replace("e", ".0e")]
+        if value.is_integer() and float(short) != value:
+            del found[2:]
     trimmed = (text.rstrip("0").rstrip(".") if "." in text else text for text in found)
     return [text.lstrip("+0") or "0" for text in trimmed]
 
 
+def _keys(intake: Intake) -> set[str]:
+    return {"", *(str(key) for own in intake.keys.values() for key in own)}
+
+
 def _is_boolean(intake: Intake) -> bool:
-    keys = {str(key).lower() for own in intake.keys.values() for key in own}
-    if intake.kind == Kind.LABEL or not keys & {"true", "false"}:
+    """The databases print true and false in lower case, or as 1 and 0."""
+    keys = _keys(intake)
+    if intake.kind == Kind.LABEL and not keys <= {"", *_BOOLEANS}:
         return False
-    return keys.isdisjoint({"0", "1"})
+    return not keys.isdisjoint(_BOOLEANS) and keys.isdisjoint("01")
 
 
 def _cased_letters(intake: Intake) -> list[str]:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import product
 from typing import Any
 
+from fitline.data.blocks import Kind
 from fitline.export.code import Code, Coder, written_out
 from fitline.export.graph import Cells, Vertex
 from fitline.export.sql.arithmetic import Bounded
@@ -35,14 +36,17 @@ class Lookups:
             else read_key(self._code, own.detail, tells_gaps=_tells_gaps(cells, place))
             for place, own in enumerate(vertex.operands)
         ]
+        literals = list(map(_literals, vertex.operands))
         numbers = {
             written: number
             for cell, number in cells.numbers.items()
-            for written in product(*map(_literals, vertex.operands, cell))
+            for written in product(*(own(value) for own, value in zip(literals, cell, strict=True)))
         }
         if not numbers:
             return Bounded.of(cells.otherwise)
-        if len(numbers) > _MOST_ARMS and not floats and len(self._joined) < _MOST_JOINS:
+        # A join's keys are written out, which would be too long for what is computed.
+        is_plain = all(own.operation == "input" and own.detail.kind != Kind.DATE for own in floats)
+        if len(numbers) > _MOST_ARMS and is_plain and len(self._joined) < _MOST_JOINS:
             found = self._join(keys, numbers, cells.otherwise)
         else:
             found = self._case(keys, numbers, cells.otherwise)
@@ -110,7 +114,9 @@ def _tells_gaps(cells: Cells, place: int) -> bool:
     return any(cell[place] == "" for cell in cells.numbers)
 
 
-def _literals(key: Vertex, held: Any) -> list[str]:
-    if isinstance(held, str):
-        return list(map(string, spellings(key.detail, held)))
-    return [literal(float(held))]
+def _literals(key: Vertex) -> Callable[[Any], list[str]]:
+    """What to compare a key with, for each value that it may have."""
+    if key.operation == "input" and key.detail.is_text:
+        texts = spellings(key.detail)
+        return lambda value: list(map(string, texts[value]))
+    return lambda value: [literal(float(value))]
