@@ -63,6 +63,7 @@ def test_the_calculators_cases(run, name):
         "y ~ code + I(code / 4) : x + I(1 / code)",
         "y ~ pmax(log(x), 1) + pmin(1 / z, 2) + I(log(w) > 0)",
         "y ~ I(1 / (1 + exp(-z))) + exp(-1 / x) + I(w / x)",
+        "y ~ pmax(log(exp(z)), 1) + sin(w * x)",
         "y ~ I(x ** z) + I(2 ** w) + I(w ** -2)",
         "y ~ cut(log10(x), c(-Inf, 0.5, 3)) + I(log2(w) >= 0) + log1p(x)",
         "y ~ I(g == 'unseen' | z > 0) + I(h != 'u')",

@@ -60,6 +60,7 @@ CASES |= {
     "auto root": ("squared ~ gappy + z", _AUTO, [{"gappy": None}, {"gappy": -9, "z": -9}]),
     "auto weights": ("wavy ~ x + z + g", _AUTO | {"weights": "w"}, [{"w": 0.1}, {"w": 0}]),
     "auto written scale": ("log1p(grown) ~ log(x) + g", _AUTO, [{"x": 8.5}]),
+    "auto unseen month": ("grown ~ x + month(day)", _AUTO, [{"day": dt.date(2026, 8, 1)}]),
     "auto nothing": ("w ~ z", _AUTO, []),
 }
 

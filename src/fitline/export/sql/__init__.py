@@ -86,7 +86,7 @@ def _absorbs_infinity(use: _Use, place: int) -> bool:
         return True
     if operation in ("divide", "power") and place == 1:
         return True
-    if operation == "power" and (operands[1].constant or 0) <= 0:
+    if operation == "power" and (operands[1].constant or 0) < 0:
         return True
     # Infinity times zero is undefined.
     return use.saturates and not (operation == "multiply" and operands[1].constant == 0)

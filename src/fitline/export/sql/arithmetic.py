@@ -129,14 +129,18 @@ class Arithmetic:
     def multiply(self, a: Bounded, b: Bounded) -> Bounded:
         if b.constant is not None:
             return self._scaled("{0:1} * {1}", a, b, b.constant)
-        if a.least * b.least < _UNDERFLOW and max(a.least, b.least) < 1:
-            a, b = self._coarse(a, 1e-140), self._coarse(b, 1e-140)
+        may_underflow = a.least * b.least < _UNDERFLOW and max(a.least, b.least) < 1
+        if may_underflow and max(a.size, b.size) < 1e100:
+            a, b, may_underflow = self._coarse(a, 1e-140), self._coarse(b, 1e-140), False
         ends = [x * y for x in (a.low, a.high) for y in (b.low, b.high)]
         low, high = 0.0 if a.code is b.code else min(ends), max(ends)
         grain = _grain_of_product(a.grain, b.grain)
-        if max(-low, high) <= _OVERFLOW:
+        if max(-low, high) <= _OVERFLOW and not may_underflow:
             return self.make("{0:1} * {1:2}", [a, b], (low, high), grain, PRODUCT)
         arms = f"WHEN ABS({{0}}) < {HUGE} / (1 + ABS({{1}})) THEN {{0:1}} * {{1:2}}"
+        if may_underflow:
+            order = "LN(ABS(NULLIF({0}, 0))) + LN(ABS(NULLIF({1}, 0)))"
+            arms = f"WHEN {order} < -690 THEN 0.0 {arms}"
         infinity = f"ELSE SIGN({{0}}) * SIGN({{1}}) * {HUGE}"
         return self.guarded(arms, infinity, [a, b], (max(low, -HUGE), min(high, HUGE)), grain)
 

@@ -12,6 +12,8 @@ COMPARISONS = {"less": "<", "less_equal": "<=", "greater": ">", "greater_equal":
 COMPARISONS |= {"equal": "=", "not_equal": "<>"}
 # The exponential of these is a float with all its digits.
 _LOWEST, _HIGHEST = -708, 709
+# The stand-in for infinity may have been scaled down on its way.
+_INFINITE = 1e250
 _LOGS, _NEAR_ONE = (-745.0, 710.0), ROUNDING**2
 
 
@@ -34,8 +36,7 @@ class Functions(Arithmetic):
         found = self.make(form, [a, b], bounds, min(a.grain, b.grain))
         if self.saturates or not (a.may_be_infinite or b.may_be_infinite):
             return found
-        # The stand-in for infinity may have been scaled down on its way here.
-        return self.within(found, 1e250)
+        return self.within(found, _INFINITE)
 
     def unless(self, value: Bounded, doubt: Bounded) -> Bounded:
         if doubt.constant == 0:
@@ -57,7 +58,8 @@ class Functions(Arithmetic):
 
     def sqrt(self, a: Bounded) -> Bounded:
         form = "SQRT({0})" if a.low >= 0 else "CASE WHEN {0} >= 0 THEN SQRT({0}) END"
-        return self.make(form, [a], (0.0, math.sqrt(a.size)), math.sqrt(a.least) * ROUNDING)
+        root = self.make(form, [a], (0.0, math.sqrt(a.size)), math.sqrt(a.least) * ROUNDING)
+        return self._keeping_infinity(a, root)
 
     def exp(self, a: Bounded) -> Bounded:
         return self._exponential("EXP({0})", [a], f"WHEN {{0}} < {_LOWEST} THEN 0.0")
@@ -100,7 +102,15 @@ class Functions(Arithmetic):
         return self._in_base(10, a)
 
     def _logarithm(self, arms: str, pole: int, a: Bounded, grain: float) -> Bounded:
-        return self.guarded(arms, f"WHEN {{0}} = {pole} THEN -{HUGE}", [a], _LOGS, grain)
+        log = self.guarded(arms, f"WHEN {{0}} = {pole} THEN -{HUGE}", [a], _LOGS, grain)
+        return self._keeping_infinity(a, log)
+
+    def _keeping_infinity(self, a: Bounded, result: Bounded) -> Bounded:
+        """For a function that would make an ordinary number of the stand-in."""
+        if not a.may_be_infinite:
+            return result
+        form = f"CASE WHEN {{0}} > {_INFINITE} THEN {HUGE} ELSE {{1}} END"
+        return self.make(form, [a, result], (result.low, HUGE), result.grain)
 
     def _in_base(self, base: int, a: Bounded) -> Bounded:
         log = self.divide(self.log(a), self.number(math.log(base)))

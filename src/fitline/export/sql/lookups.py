@@ -17,6 +17,8 @@ from fitline.export.sql.text import literal, string
 
 # A CASE tries its arms in turn for every row. SQLite joins at most 64 tables.
 _FEW_ARMS, _MOST_ARMS, _MOST_JOINS = 20, 300, 50
+# SQLite misjudges the length of a list past 32,767, and then scans it for every row.
+_MOST_VALUES = 30_000
 Literals = tuple[str, ...]
 
 
@@ -62,13 +64,11 @@ class Lookups:
         for at, ((keys, cells), columns) in enumerate(self._joined.items(), start=1):
             names = [f"key_{n}" for n in range(len(keys))]
             names += [f"value_{n}" for n in range(len(columns))]
-            rows = (
+            rows = [
                 f"  ({', '.join([*cell, *map(literal, numbers)])})"
                 for cell, *numbers in zip(cells, *columns, strict=True)
-            )
-            found.append(
-                f"levels_{at} ({', '.join(names)}) AS (VALUES\n" + ",\n".join(rows) + "\n)"
-            )
+            ]
+            found.append(f"levels_{at} ({', '.join(names)}) AS ({_values(rows)})")
         return found
 
     def joins(self) -> list[str]:
@@ -107,6 +107,11 @@ class Lookups:
         if not math.isnan(otherwise):
             form += f"{line}ELSE {literal(otherwise)}"
         return self._code(f"CASE {{0}}{form} END", keys[0], *arms)
+
+
+def _values(rows: Sequence[str]) -> str:
+    runs = (",\n".join(rows[at : at + _MOST_VALUES]) for at in range(0, len(rows), _MOST_VALUES))
+    return " UNION ALL ".join(f"SELECT * FROM (VALUES\n{run}\n) AS listed" for run in runs)
 
 
 def _tells_gaps(cells: Cells, place: int) -> bool:
