@@ -12,7 +12,7 @@ import warnings
 import click
 
 from fitline import __version__
-from fitline.cli import clean, explore, export, fit, predict, report, selection, teaching
+from fitline.cli import clean, explore, export, fit, predict, report, selection, table, teaching
 from fitline.cli.signals import unwinding_when_stopped
 from fitline.cli.terminal import discard_unwritten, tell
 from fitline.text.errors import FitlineError, FitlineWarning
@@ -32,6 +32,7 @@ class _InOrder(click.Group):
         predict.predict,
         export.export,
         report.report,
+        table.table,
         explore.explore,
         clean.clean,
         selection.cross_validate,
