@@ -58,6 +58,7 @@ class TracedRow:
     """`numbers` are the numeric columns on the tape, and `codes` the places of the levels.
 
     `unseen` has a step for each computed category: zero, or NaN at a level that has no answer.
+    If every level has one, `known` is 1 at those that training had, and 0 at the rest.
     """
 
     def __init__(
@@ -72,7 +73,7 @@ class TracedRow:
             Block({**labels, **numbers}, range(1)), design.learned
         )
         self.unseen: dict[str, Traced] = {}
-        self._codes, self._known = dict(codes), dict[str, Traced]()
+        self._codes, self.known = dict(codes), dict[str, Traced]()
         self._keys = {n: LevelKey(c.place, design.levels[n]) for n, c in known.items()}
         for name, node in design.request.computed.items():
             self._compute_level(name, node)
@@ -117,7 +118,7 @@ class TracedRow:
             code, matches = code + match * place, matches + match
         if design.request.shrunk:
             self.unseen[name] = value * 0
-            self._known[name] = matches + self.unseen[name]
+            self.known[name] = matches + self.unseen[name]
         else:
             self.unseen[name] = tape.apply("unless", 0, 2 - matches)
         self._codes[name], self._keys[name] = (
@@ -139,7 +140,7 @@ class TracedRow:
             names = [category.column for category, _ in slot.part.coding]
             row, size = tape.traced(first), 1
             for name in names:
-                row, value = row + self._codes[name] * size, value * self._known.get(name, 1)
+                row, value = row + self._codes[name] * size, value * self.known.get(name, 1)
                 size *= len(levels[name])
             label = encoder.request.term_label(slot.part.term)
             cells = _cell_labels(label, [levels[name] for name in names])

@@ -18,19 +18,19 @@ _MOST_NESTED, _MOST_HEIGHT = 7, 150
 
 
 @dataclass(frozen=True, eq=False)
-class Code:
+class Snippet:
     """Each part is text, or an operand with the binding that spares it parentheses.
 
     `hint` is what to call it, if it comes to need a name. It `reads` if it is a column's value.
     """
 
-    parts: tuple[str | tuple[Code, int], ...]
+    parts: tuple[str | tuple[Snippet, int], ...]
     binding: int
     hint: str
     reads: bool = False
 
     @property
-    def operands(self) -> list[Code]:
+    def operands(self) -> list[Snippet]:
         return [part[0] for part in self.parts if not isinstance(part, str)]
 
 
@@ -38,16 +38,16 @@ class Coder:
     """Makes pieces. Equal ones are the same object, so that each is worked out once."""
 
     def __init__(self) -> None:
-        self._made: dict[object, Code] = {}
+        self._made: dict[object, Snippet] = {}
 
     def __call__(
-        self, form: str, *operands: Code | str, binding: int = ATOM, hint: str = ""
-    ) -> Code:
+        self, form: str, *operands: Snippet | str, binding: int = ATOM, hint: str = ""
+    ) -> Snippet:
         """In `form`, `{0:1}` is the first operand, where it must bind like a `PRODUCT`.
 
         Users' text goes in as an operand, never in the form.
         """
-        parts: list[str | tuple[Code, int]] = []
+        parts: list[str | tuple[Snippet, int]] = []
         for text, place, needed, _ in Formatter().parse(form):
             parts.append(text)
             if place is not None:
@@ -56,18 +56,18 @@ class Coder:
         return self._joined(parts, binding, hint)
 
     def _joined(
-        self, parts: Iterable[str | tuple[Code, int]], binding: int = ATOM, hint: str = ""
-    ) -> Code:
+        self, parts: Iterable[str | tuple[Snippet, int]], binding: int = ATOM, hint: str = ""
+    ) -> Snippet:
         own = tuple(filter(None, parts))
-        return self._made.setdefault(own, Code(own, binding, hint))
+        return self._made.setdefault(own, Snippet(own, binding, hint))
 
-    def reading(self, code: Code, column: str) -> Code:
+    def reading(self, code: Snippet, column: str) -> Snippet:
         """The same text, marked as the value of a column."""
         return self._made.setdefault(code, replace(code, hint=column, reads=True))
 
-    def sum(self, terms: Sequence[Code | str], indent: str, *, enclosed: bool = False) -> Code:
+    def sum(self, terms: Sequence[Snippet | str], indent: str, *, enclosed: bool = False) -> Snippet:
         """A term to a line."""
-        parts: list[str | tuple[Code, int]] = []
+        parts: list[str | tuple[Snippet, int]] = []
         for term in terms:
             parts += [f"\n{indent}+ ", term if isinstance(term, str) else (term, PRODUCT)]
         if enclosed:
@@ -103,11 +103,11 @@ class Names:
         return f"{stem}_{self._uses[stem]}"
 
 
-def assignments(result: Code, names: Names, *, columns: bool) -> list[Assignment]:
+def assignments(result: Snippet, names: Names, *, columns: bool) -> list[Assignment]:
     """Name what is used twice or nests too deeply, and `columns`. The last is `prediction`."""
     order = in_order(result, lambda code: code.operands)
     uses = Counter(operand for code in order for operand in code.operands)
-    printed, found = dict[Code, _Printed](), []
+    printed, found = dict[Snippet, _Printed](), []
     for code in order:
         own = printed[code] = _printed(code, printed)
         is_deep = own.nesting > _MOST_NESTED or own.height > _MOST_HEIGHT
@@ -120,15 +120,15 @@ def assignments(result: Code, names: Names, *, columns: bool) -> list[Assignment
     return found
 
 
-def written_out(result: Code) -> str:
+def written_out(result: Snippet) -> str:
     """With no names, however often a piece is repeated."""
-    printed = dict[Code, _Printed]()
+    printed = dict[Snippet, _Printed]()
     for code in in_order(result, lambda code: code.operands):
         printed[code] = _printed(code, printed)
     return printed[result].text
 
 
-def _printed(code: Code, printed: dict[Code, _Printed]) -> _Printed:
+def _printed(code: Snippet, printed: dict[Snippet, _Printed]) -> _Printed:
     texts, needs, nesting, height = list[str](), set[str](), 0, 0
     for part in code.parts:
         if isinstance(part, str):

@@ -27,7 +27,7 @@ class Cells(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Vertex:
+class Operation:
     """One of the tape's `OPERATIONS`, or else:
 
     - "number", whose `detail` is a float;
@@ -37,7 +37,7 @@ class Vertex:
     """
 
     operation: str
-    operands: tuple[Vertex, ...] = ()
+    operands: tuple[Operation, ...] = ()
     detail: Any = None
 
     @property
@@ -58,23 +58,23 @@ def in_order(last: Item, operands_of: Callable[[Item], Iterable[Item]]) -> list[
     return found
 
 
-def graph_of(expression: Expression, intakes: Sequence[Intake]) -> Vertex:
+def graph_of(expression: Expression, intakes: Sequence[Intake]) -> Operation:
     """The prediction. Steps that only the calculators need are not among its operands."""
-    return _Builder(expression, intakes).vertices[expression.prediction]
+    return _Builder(expression, intakes).nodes[expression.prediction]
 
 
 class _Builder:
     def __init__(self, expression: Expression, intakes: Sequence[Intake]) -> None:
         self._expression = expression
-        self._inputs = [Vertex("input", detail=intake) for intake in intakes]
+        self._inputs = [Operation("input", detail=intake) for intake in intakes]
         self._is_first_sum = True
-        self.vertices: list[Vertex] = []
+        self.nodes: list[Operation] = []
         for operation, *arguments in expression.steps:
-            self.vertices.append(self._vertex(operation, arguments))
+            self.nodes.append(self._node(operation, arguments))
 
-    def _vertex(self, operation: str, arguments: list[Any]) -> Vertex:
+    def _node(self, operation: str, arguments: list[Any]) -> Operation:
         if operation not in LEAVES:
-            return _applied(operation, *(self.vertices[at] for at in arguments))
+            return _applied(operation, *(self.nodes[at] for at in arguments))
         if operation == "number":
             return _number(arguments[0])
         if operation == "sum":
@@ -86,9 +86,9 @@ class _Builder:
         if operation == "input":
             return given
         places = {(level,): float(place) for place, level in enumerate(given.detail.keys)}
-        return self._lookup([len(self.vertices)], Cells(f"{given.detail.name} place", places, -1.0))
+        return self._lookup([len(self.nodes)], Cells(f"{given.detail.name} place", places, -1.0))
 
-    def _products(self, table: str) -> Iterator[Vertex]:
+    def _products(self, table: str) -> Iterator[Operation]:
         # Zero times a term is undefined where the term is, which one sum is enough to show.
         keeps_zeros, self._is_first_sum = self._is_first_sum, False
         numbers = iter(self._expression.tables[table][:, 0].tolist())
@@ -100,9 +100,9 @@ class _Builder:
             label = term.label if keeps_zeros else f"{term.label} {table}"
             keys = [key.step for key in term.keys]
             multiple = self._lookup(keys, Cells(label, cells, term.otherwise))
-            yield _applied("multiply", self.vertices[term.value], multiple)
+            yield _applied("multiply", self.nodes[term.value], multiple)
 
-    def _lookup(self, keys: Sequence[int], cells: Cells) -> Vertex:
+    def _lookup(self, keys: Sequence[int], cells: Cells) -> Operation:
         """From cells by level to cells by what the columns hold."""
         if not keys:
             return _number(cells.numbers[()])
@@ -112,21 +112,21 @@ class _Builder:
             for cell, number in cells.numbers.items()
             for spelled in product(*(own(at) for own, at in zip(spellings, cell, strict=True)))
         }
-        found = Vertex("lookup", operands, cells._replace(numbers=numbers))
+        found = Operation("lookup", operands, cells._replace(numbers=numbers))
         if math.isnan(cells.otherwise):
             return found
         return _sum([found, *filter(None, map(_gap_check, operands))])
 
-    def _key(self, step: int) -> tuple[Vertex, Callable[[Any], Sequence[Any]]]:
+    def _key(self, step: int) -> tuple[Operation, Callable[[Any], Sequence[Any]]]:
         """What to look up, and the values of it that have a level."""
         operation, *arguments = self._expression.steps[step]
         if operation != "level":
-            return self.vertices[step], lambda number: [number]
+            return self.nodes[step], lambda number: [number]
         given = self._inputs[arguments[0]]
         return given, given.detail.keys.__getitem__
 
 
-def _gap_check(key: Vertex) -> Vertex | None:
+def _gap_check(key: Operation) -> Operation | None:
     """An unknown level may have an answer, but a gap that is not filled has none."""
     if key.operation != "input":
         return None
@@ -135,14 +135,14 @@ def _gap_check(key: Vertex) -> Vertex | None:
         return _applied("multiply", key, _number(0.0))
     if any("" in own for own in intake.keys.values()):
         return None
-    return Vertex("lookup", (key,), Cells(f"gap in {intake.name}", {("",): math.nan}, 0.0))
+    return Operation("lookup", (key,), Cells(f"gap in {intake.name}", {("",): math.nan}, 0.0))
 
 
-def _number(value: float) -> Vertex:
-    return Vertex("number", detail=value)
+def _number(value: float) -> Operation:
+    return Operation("number", detail=value)
 
 
-def _applied(operation: str, *operands: Vertex) -> Vertex:
+def _applied(operation: str, *operands: Operation) -> Operation:
     constants = [operand.constant for operand in operands if operand.constant is not None]
     if len(constants) == len(operands):
         return _number(perform(operation, *constants))
@@ -156,18 +156,18 @@ def _applied(operation: str, *operands: Vertex) -> Vertex:
     if operation == "multiply" and constants:
         varying = last if last.constant is None else first
         return _times(varying, constants[0])
-    return Vertex(operation, operands)
+    return Operation(operation, operands)
 
 
-def _times(varying: Vertex, factor: float) -> Vertex:
+def _times(varying: Operation, factor: float) -> Operation:
     """A power of two in the operand joins the factor, which changes no digit."""
     inner = varying.operands[1].constant if varying.operation == "multiply" else None
     if inner is not None and math.frexp(inner)[0] == 0.5 and 1e-300 < abs(inner * factor) < 1e300:
         varying, factor = varying.operands[0], inner * factor
-    return varying if factor == 1 else Vertex("multiply", (varying, _number(factor)))
+    return varying if factor == 1 else Operation("multiply", (varying, _number(factor)))
 
 
-def _sum(operands: list[Vertex]) -> Vertex:
+def _sum(operands: list[Operation]) -> Operation:
     """The constant comes first. Parsers limit an expression's depth, so a long sum is a tree."""
     constant = sum(operand.constant or 0.0 for operand in operands)
     terms = [operand for operand in operands if operand.constant is None]
@@ -176,4 +176,4 @@ def _sum(operands: list[Vertex]) -> Vertex:
         terms = [_sum(terms[start : start + _MOST_SUMMED]) for start in starts]
     if constant or not terms:
         terms.insert(0, _number(constant))
-    return Vertex("sum", tuple(terms)) if terms[1:] else terms[0]
+    return Operation("sum", tuple(terms)) if terms[1:] else terms[0]

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from fitline.data.blocks import Kind
 from fitline.export import runtime
-from fitline.export.code import ATOM, PRODUCT, SUM, Code, Coder, Names, assignments
-from fitline.export.graph import Cells, Vertex, in_order
+from fitline.export.code import ATOM, PRODUCT, SUM, Snippet, Coder, Names, assignments
+from fitline.export.graph import Cells, Operation, in_order
 from fitline.text.wording import printable
 
 if TYPE_CHECKING:
@@ -56,9 +56,9 @@ def predict(row: dict) -> float | None:
 '''
 
 
-def python_file(prediction: Vertex, intakes: Sequence[Intake], about: Sequence[str]) -> str:
+def python_file(prediction: Operation, intakes: Sequence[Intake], about: Sequence[str]) -> str:
     printer = _Printer()
-    steps = assignments(printer.code_of(prediction), printer.names, columns=True)
+    steps = assignments(printer.code_of(prediction), Names(), columns=True)
     lines = "\n".join(f"    {name} = {text}" for name, text, _ in steps)
     columns = _collection("COLUMNS = [", (repr(intake.name) for intake in intakes), "]")
     body = "\n".join([columns, *printer.constants, "", "", _FUNCTION.format(lines=lines)])
@@ -73,27 +73,27 @@ class _Printer:
     """Collects the `constants` that stand above the function."""
 
     def __init__(self) -> None:
-        self.names, self.constants = Names(), list[str]()
+        self._names, self.constants = Names(), list[str]()
         self._code, self._gaps = Coder(), dict[frozenset[Any], str]()
 
-    def code_of(self, prediction: Vertex) -> Code:
-        made: dict[Vertex, Code | str] = {}
-        for vertex in in_order(prediction, lambda vertex: vertex.operands):
-            made[vertex] = self._printed(vertex, [made[own] for own in vertex.operands])
+    def code_of(self, prediction: Operation) -> Snippet:
+        made: dict[Operation, Snippet | str] = {}
+        for node in in_order(prediction, lambda node: node.operands):
+            made[node] = self._printed(node, [made[own] for own in node.operands])
         # The function's last line does what an "unless" with no doubt does.
         if prediction.operation == "unless" and prediction.operands[1].constant == 0:
             prediction = prediction.operands[0]
         return self._code("{0}", made[prediction])
 
-    def _printed(self, vertex: Vertex, operands: list[Code | str]) -> Code | str:
-        operation, code = vertex.operation, self._code
-        last = vertex.operands[-1].constant if operands else None
+    def _printed(self, node: Operation, operands: list[Snippet | str]) -> Snippet | str:
+        operation, code = node.operation, self._code
+        last = node.operands[-1].constant if operands else None
         if operation == "number":
-            return _literal(vertex.detail)
+            return _literal(node.detail)
         if operation == "input":
-            return self._reading(vertex.detail)
+            return self._reading(node.detail)
         if operation == "lookup":
-            return self._lookup(vertex.detail, operands)
+            return self._lookup(node.detail, operands)
         if operation == "sum":
             return code.sum(operands, " " * 8, enclosed=True)
         if operation == "divide" and last:
@@ -105,7 +105,7 @@ class _Printer:
         form, binding = _OPERATORS.get(operation) or (_CALLS[operation], ATOM)
         return code(form, *operands, binding=binding)
 
-    def _reading(self, intake: Intake) -> Code:
+    def _reading(self, intake: Intake) -> Snippet:
         arguments = [f"row[{intake.name!r}]"]
         if intake.is_text or intake.fill is not None or intake.gap_numbers:
             arguments.append(self._gaps_name(intake))
@@ -122,13 +122,13 @@ class _Printer:
     def _gaps_name(self, intake: Intake) -> str:
         gaps = intake.gaps | intake.gap_numbers
         if gaps not in self._gaps:
-            name = self._gaps[gaps] = self.names.like("gaps").upper()
+            name = self._gaps[gaps] = self._names.like("gaps").upper()
             items = [*map(repr, sorted(intake.gaps)), *map(_literal, sorted(intake.gap_numbers))]
             self.constants.append(_collection(f"{name} = [", items, "]"))
         return self._gaps[gaps]
 
-    def _lookup(self, cells: Cells, keys: list[Code | str]) -> Code:
-        name = self.names.like(cells.label).upper()
+    def _lookup(self, cells: Cells, keys: list[Snippet | str]) -> Snippet:
+        name = self._names.like(cells.label).upper()
         entries = (
             f"    {cell if cell[1:] else cell[0]!r}: {_literal(number)},"
             for cell, number in cells.numbers.items()

@@ -162,6 +162,9 @@ def expression_of(
             variance = (np.sqrt(weight) / weight) ** 2
             refusals.append((variance, f"No prediction interval: {weights} must be above zero."))
         width = state.error_unit * float(t_multiplier(level, state.uncertainty.df))
+        for name, known in row.known.items():
+            if errors is not None and name in errors.unseen:
+                error = np.sqrt(error**2 + (1 - known) * errors.unseen[name])
         if errors is not None and errors.drift is not None:
             error = np.sqrt(error**2 + errors.drift.variance(numbers[errors.drift.column]))
         spreads = {"prediction": np.sqrt(error**2 + variance)} if state.quantile is None else {}

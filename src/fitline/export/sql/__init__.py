@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from fitline.export.code import Coder, Names, assignments
-from fitline.export.graph import Vertex, in_order
+from fitline.export.graph import Operation, in_order
 from fitline.export.sql.arithmetic import Bounded
 from fitline.export.sql.columns import FIXED, read_float
 from fitline.export.sql.functions import COMPARISONS, Functions
@@ -26,14 +26,14 @@ _HEAD = [
 
 
 class _Use(NamedTuple):
-    """`saturates` if what uses the vertex can make a number of an infinite value."""
+    """`saturates` if what uses the node can make a number of an infinite value."""
 
-    vertex: Vertex
+    node: Operation
     saturates: bool
 
 
 def sql_query(
-    prediction: Vertex, intakes: Sequence[Intake], about: Sequence[str], table: str
+    prediction: Operation, intakes: Sequence[Intake], about: Sequence[str], table: str
 ) -> tuple[str, list[Note]]:
     source, code, notes = table_name(table), Coder(), list(_unspellable(intakes))
     lookups = Lookups(code)
@@ -51,21 +51,21 @@ def sql_query(
     return "\n".join([*lines, ""]), notes
 
 
-def _value(prediction: Vertex, code: Coder, lookups: Lookups) -> Bounded:
+def _value(prediction: Operation, code: Coder, lookups: Lookups) -> Bounded:
     values, last = dict[_Use, Bounded](), _Use(prediction, saturates=False)
     for use in in_order(last, _operands):
-        vertex, functions = use.vertex, Functions(code, use.saturates)
+        node, functions = use.node, Functions(code, use.saturates)
         operands = [values[own] for own in _operands(use)]
-        if vertex.operation == "number":
-            values[use] = functions.number(vertex.detail)
-        elif vertex.operation == "input":
-            values[use] = read_float(code, vertex.detail)
-        elif vertex.operation == "lookup":
-            values[use] = lookups.value(vertex, {own.vertex: values[own] for own in _operands(use)})
-        elif vertex.operation in COMPARISONS:
-            values[use] = functions.compare(vertex.operation, *operands)
+        if node.operation == "number":
+            values[use] = functions.number(node.detail)
+        elif node.operation == "input":
+            values[use] = read_float(code, node.detail)
+        elif node.operation == "lookup":
+            values[use] = lookups.value(node, {own.node: values[own] for own in _operands(use)})
+        elif node.operation in COMPARISONS:
+            values[use] = functions.compare(node.operation, *operands)
         else:
-            values[use] = getattr(functions, vertex.operation)(*operands)
+            values[use] = getattr(functions, node.operation)(*operands)
     return values[last]
 
 
@@ -73,13 +73,13 @@ def _operands(use: _Use) -> list[_Use]:
     """Those that are floats."""
     return [
         _Use(operand, _absorbs_infinity(use, place))
-        for place, operand in enumerate(use.vertex.operands)
+        for place, operand in enumerate(use.node.operands)
         if not (operand.operation == "input" and operand.detail.is_text)
     ]
 
 
 def _absorbs_infinity(use: _Use, place: int) -> bool:
-    operation, operands = use.vertex.operation, use.vertex.operands
+    operation, operands = use.node.operation, use.node.operands
     if operation in ("unless", "lookup", "sin", "cos"):
         return False
     if operation in (*COMPARISONS, "minimum", "maximum", "exp", "expm1"):

@@ -13,7 +13,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from fitline.export.code import ATOM, PRODUCT, SUM, Code, Coder
+from fitline.export.code import ATOM, PRODUCT, SUM, Snippet, Coder
 from fitline.export.sql.text import literal
 
 HUGE = 1e300
@@ -29,7 +29,7 @@ class Bounded:
     Any sum of such floats is either zero or at least the least of their `grain`s in size.
     """
 
-    code: Code | str
+    code: Snippet | str
     low: float
     high: float
     grain: float

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from fitline.data.blocks import Kind, number_label
 from fitline.data.reading.cells import EXACT_IN_FLOAT, PADDING
-from fitline.export.code import Code, Coder
+from fitline.export.code import Snippet, Coder
 from fitline.export.sql.arithmetic import HUGE, LEAST, Bounded
 from fitline.export.sql.dates import days_of_text
 from fitline.export.sql.text import identifier, literal, string, strings
@@ -62,7 +62,7 @@ def _number_arms(intake: Intake, gap: str, fill: str) -> Iterator[str]:
         yield f"WHEN ABS({value}) > fixed.high THEN SIGN({value}) * fixed.high"
 
 
-def read_key(code: Coder, intake: Intake, *, tells_gaps: bool) -> Code:
+def read_key(code: Coder, intake: Intake, *, tells_gaps: bool) -> Snippet:
     """Text to look up among the `spellings` of the keys. With `tells_gaps`, every gap is ''."""
     key = text = code("{0}", _text(intake), hint=f"{intake.name} text")
     if intake.kind == Kind.CODE and not intake.keeps_zeros:
@@ -97,8 +97,11 @@ def spellings(intake: Intake) -> dict[str, list[str]]:
         # A categorical of whole numbers may be stored as floats.
         if intake.keeps_zeros or all(re.fullmatch("-?[0-9]*", key) for key in keys):
             found |= {key: [key, f"{key}.0"] for key in keys if re.fullmatch(_WHOLE, key)}
+    # Where two keys share a spelling, it goes to the one whose first it is.
+    owners = {text: key for key, texts in found.items() for text in texts}
+    owners |= {texts[0]: key for key, texts in found.items()}
     return {
-        key: [text for text in dict.fromkeys(texts) if "\0" not in text]
+        key: [text for text in dict.fromkeys(texts) if owners[text] == key and "\0" not in text]
         for key, texts in found.items()
     }
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from fitline.export.code import PRODUCT, SUM, Code, Coder
+from fitline.export.code import PRODUCT, SUM, Snippet, Coder
 
 
-def days_of_text(code: Coder, text: Code) -> Code:
+def days_of_text(code: Coder, text: Snippet) -> Snippet:
     """Reads 2026-03-01, perhaps with a time and a zone. NULL for any other text."""
     rest = code("LTRIM(SUBSTR({0}, 12), '0123456789:.')", text, hint="zone")
     clock = code("SUBSTR(SUBSTR({0}, 12), 1, LENGTH(SUBSTR({0}, 12)) - LENGTH({1}))", text, rest)
@@ -31,7 +31,7 @@ def days_of_text(code: Coder, text: Code) -> Code:
         hint="stamp",
     )
 
-    def field(hint: str, start: int, length: int = 2) -> Code:
+    def field(hint: str, start: int, length: int = 2) -> Snippet:
         return code(f"CAST(SUBSTR({{0}}, {start}, {length}) AS FLOAT8)", stamp, hint=hint)
 
     year, month, day = field("year", 7, 4), field("month", 12), field("day", 15)
@@ -54,7 +54,7 @@ def days_of_text(code: Coder, text: Code) -> Code:
     )
 
 
-def _first_day(code: Coder, months: Code) -> Code:
+def _first_day(code: Coder, months: Snippet) -> Snippet:
     """Of a month, counted from March of the year 0 so that a leap day comes last in its year."""
     return code(
         "FLOOR({0} / 12) * 365 + FLOOR({0} / 48) - FLOOR({0} / 1200) + FLOOR({0} / 4800) "

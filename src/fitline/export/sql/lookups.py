@@ -9,8 +9,8 @@ from itertools import product
 from typing import Any
 
 from fitline.data.blocks import Kind
-from fitline.export.code import Code, Coder, written_out
-from fitline.export.graph import Cells, Vertex
+from fitline.export.code import Snippet, Coder, written_out
+from fitline.export.graph import Cells, Operation
 from fitline.export.sql.arithmetic import Bounded
 from fitline.export.sql.columns import read_key, spellings
 from fitline.export.sql.text import literal, string
@@ -29,16 +29,16 @@ class Lookups:
         self._code, self.has_long_case = code, False
         self._joined: dict[tuple[Literals, tuple[Literals, ...]], list[list[float]]] = {}
 
-    def value(self, vertex: Vertex, floats: Mapping[Vertex, Bounded]) -> Bounded:
+    def value(self, node: Operation, floats: Mapping[Operation, Bounded]) -> Bounded:
         """`floats` has those of the operands that are not text."""
-        cells: Cells = vertex.detail
+        cells: Cells = node.detail
         keys = [
             floats[own].code
             if own in floats
             else read_key(self._code, own.detail, tells_gaps=_tells_gaps(cells, place))
-            for place, own in enumerate(vertex.operands)
+            for place, own in enumerate(node.operands)
         ]
-        literals = list(map(_literals, vertex.operands))
+        literals = list(map(_literals, node.operands))
         numbers = {
             written: number
             for cell, number in cells.numbers.items()
@@ -79,8 +79,8 @@ class Lookups:
         ]
 
     def _join(
-        self, keys: Sequence[Code | str], numbers: Mapping[Literals, float], otherwise: float
-    ) -> Code:
+        self, keys: Sequence[Snippet | str], numbers: Mapping[Literals, float], otherwise: float
+    ) -> Snippet:
         """Terms with the same levels share one list."""
         shared = tuple(written_out(self._code("{0}", key)) for key in keys), tuple(numbers)
         columns = self._joined.setdefault(shared, [])
@@ -91,12 +91,12 @@ class Lookups:
         )
 
     def _case(
-        self, keys: Sequence[Code | str], numbers: Mapping[Literals, float], otherwise: float
-    ) -> Code:
+        self, keys: Sequence[Snippet | str], numbers: Mapping[Literals, float], otherwise: float
+    ) -> Snippet:
         by_first = defaultdict[str, dict[Literals, float]](dict)
         for cell, number in numbers.items():
             by_first[cell[0]][cell[1:]] = number
-        arms: list[Code | str] = []
+        arms: list[Snippet | str] = []
         for first, rest in by_first.items():
             arms += [
                 first,
@@ -119,7 +119,7 @@ def _tells_gaps(cells: Cells, place: int) -> bool:
     return any(cell[place] == "" for cell in cells.numbers)
 
 
-def _literals(key: Vertex) -> Callable[[Any], list[str]]:
+def _literals(key: Operation) -> Callable[[Any], list[str]]:
     """What to compare a key with, for each value that it may have."""
     if key.operation == "input" and key.detail.is_text:
         texts = spellings(key.detail)
