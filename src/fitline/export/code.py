@@ -65,7 +65,9 @@ class Coder:
         """The same text, marked as the value of a column."""
         return self._made.setdefault(code, replace(code, hint=column, reads=True))
 
-    def sum(self, terms: Sequence[Snippet | str], indent: str, *, enclosed: bool = False) -> Snippet:
+    def sum(
+        self, terms: Sequence[Snippet | str], indent: str, *, enclosed: bool = False
+    ) -> Snippet:
         """A term to a line."""
         parts: list[str | tuple[Snippet, int]] = []
         for term in terms:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from fitline.data.blocks import Kind
 from fitline.export import runtime
-from fitline.export.code import ATOM, PRODUCT, SUM, Snippet, Coder, Names, assignments
+from fitline.export.code import ATOM, PRODUCT, SUM, Coder, Names, Snippet, assignments
 from fitline.export.graph import Cells, Operation, in_order
 from fitline.text.wording import printable
 

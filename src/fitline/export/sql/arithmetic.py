@@ -13,7 +13,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from fitline.export.code import ATOM, PRODUCT, SUM, Snippet, Coder
+from fitline.export.code import ATOM, PRODUCT, SUM, Coder, Snippet
 from fitline.export.sql.text import literal
 
 HUGE = 1e300

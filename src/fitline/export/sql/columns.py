@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from fitline.data.blocks import Kind, number_label
 from fitline.data.reading.cells import EXACT_IN_FLOAT, PADDING
-from fitline.export.code import Snippet, Coder
+from fitline.export.code import Coder, Snippet
 from fitline.export.sql.arithmetic import HUGE, LEAST, Bounded
 from fitline.export.sql.dates import days_of_text
 from fitline.export.sql.text import identifier, literal, string, strings

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from fitline.export.code import PRODUCT, SUM, Snippet, Coder
+from fitline.export.code import PRODUCT, SUM, Coder, Snippet
 
 
 def days_of_text(code: Coder, text: Snippet) -> Snippet:

@@ -9,7 +9,7 @@ from itertools import product
 from typing import Any
 
 from fitline.data.blocks import Kind
-from fitline.export.code import Snippet, Coder, written_out
+from fitline.export.code import Coder, Snippet, written_out
 from fitline.export.graph import Cells, Operation
 from fitline.export.sql.arithmetic import Bounded
 from fitline.export.sql.columns import read_key, spellings
