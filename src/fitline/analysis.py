@@ -18,6 +18,7 @@ from fitline.model.anova import anova_answer
 from fitline.model.model import Model
 from fitline.model.options import FitOptions
 from fitline.model.study import Study
+from fitline.model.summary import summary_sections
 from fitline.numerics.parallel import single_threaded_blas
 from fitline.problem.standardized import standardized_coefficients
 from fitline.reports.text import explanation_sections, finding_sections
@@ -251,13 +252,15 @@ class Analysis(Result):
 
         return plot_analysis(self._examination, kind, **options)
 
-    def report(self, path: PathLike, **questions: Any) -> None:
+    def report(self, path: PathLike, *, title: str | None = None, **questions: Any) -> None:
         """Write a report: one HTML page that works offline, or an Excel workbook.
 
         Parameters
         ----------
         path : str or path
             Ending in `.html` or `.xlsx`.
+        title : str, optional
+            The heading. By default it says what is predicted, and from what.
         **questions
             Tables to add. `means`, `pairs` and `slopes` each take "species", "species|sex" for a
             table by sex, or a list of such; `at` applies to all three. `anova` takes a type, and
@@ -271,12 +274,12 @@ class Analysis(Result):
         from fitline.effects.asking import Inquiry
         from fitline.reports.writer import write_report
 
-        write_report(self._examination, path, Inquiry.of(questions))
+        write_report(self._examination, path, Inquiry.of(questions), title)
 
     def body(self, *, shell: bool = False) -> list[Section]:
         """For a shell, remedies are commands."""
         return [
-            *self.model.body(),
+            *summary_sections(self._examination.fit.state, list(self.explanation.importance)),
             *explanation_sections(self._examination),
             *finding_sections(self._examination, shell=shell),
         ]

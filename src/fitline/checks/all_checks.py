@@ -25,6 +25,7 @@ from fitline.numerics.distributions import FTest
 from fitline.problem.columns import closest_term
 from fitline.problem.term_space import TermSpace
 from fitline.text.display import plain_number
+from fitline.text.shortening import brief_listing
 from fitline.text.wording import count, listing
 
 if TYPE_CHECKING:
@@ -132,12 +133,15 @@ def _collinearity(state: State, space: TermSpace | None) -> Check:
             seen = f"The absorbed effects determine {listing(names)}."
             matters = "Such a term gets no coefficient, and takes nothing from the others."
             advice = "To estimate it, absorb only factors within whose levels it varies."
-            return check.found("collinearity", seen, matters, advice, serious=False)
+            groups = listing(list(state.absorbed.sizes))
+            plain = f"Some columns are fixed by {groups}, so their own effect cannot be seen."
+            return check.found("collinearity", seen, matters, advice, plain=plain, serious=False)
         return check.found(
             "collinearity",
-            f"The data cannot separate {listing(names)} from the other terms.",
+            f"The data cannot separate {brief_listing(names)} from the other terms.",
             "Their effect is credited to the terms they depend on, which the notes name.",
             _SEPARATE,
+            plain="Some columns repeat what others say, so their effects cannot be told apart.",
         )
     if reason := why_no_inflation(state, space):
         return Check.not_run(reason)
@@ -151,12 +155,13 @@ def _collinearity(state: State, space: TermSpace | None) -> Check:
     check = Check("passed", summary, inflation, size=inflation[worst])
     if not high:
         return check
-    named = listing([f"{name} (VIF {plain_number(inflation[name])})" for name in high])
+    named = brief_listing([f"{name} (VIF {plain_number(inflation[name])})" for name in high])
     return check.found(
         "collinearity",
         f"The other predictors nearly determine {named}.",
         "Their separate effects are uncertain, though predictions do not suffer.",
         _SEPARATE,
+        plain="Some columns move together so closely that it is unclear which has the effect.",
     )
 
 
@@ -175,7 +180,8 @@ def _sample_size(fit: Fit) -> Check:
         matters = "The penalty allows for it, but R² flatters the fit."
     advice = "Gather more rows, or use fewer terms." if rank > 2 else "Gather more rows."
     seen = f"The fit has only {summary}."
-    return check.found("sample_size", seen, matters, advice, serious=not penalised)
+    plain = "There are few rows for so much detail, so other rows could give another answer."
+    return check.found("sample_size", seen, matters, advice, plain=plain, serious=not penalised)
 
 
 def _overfitting(fit: Fit, sums: ResidualSums | None, influence: Check) -> Check | None:
@@ -238,7 +244,9 @@ def _quantile_overfitting(state: State, tau: float) -> Check:
 def _found_overfitting(check: Check) -> Check:
     seen = f"The model does much worse on rows that it was not fitted to ({check.summary})."
     advice = "Use fewer terms, or gather more rows."
-    return check.found("overfitting", seen, "Expect the larger error on new rows.", advice)
+    plain = "It predicts new rows much worse than the rows that it learned from."
+    matters = "Expect the larger error on new rows."
+    return check.found("overfitting", seen, matters, advice, plain=plain)
 
 
 def _leakage(fit: Fit) -> Check:
@@ -263,6 +271,7 @@ def _leakage(fit: Fit) -> Check:
         f"{term} all but equals {label(request.response)} (|r| = {r:.4f}).",
         "If it was worked out from the response, the fit is too good to be true.",
         advice,
+        plain=f"{brief_listing(names)} may give the answer away, which would flatter the model.",
     )
 
 

@@ -12,6 +12,7 @@ from fitline.checks.ordering import ENOUGH_CLUSTERS, Sorting, sortings
 from fitline.checks.residual_view import ResidualView
 from fitline.checks.series import MOST_TIMES, Series
 from fitline.design.formula.syntax import column_names
+from fitline.text.shortening import brief_listing
 
 _CORRELATION = 0.15
 _FEWEST_DF = 8
@@ -91,19 +92,23 @@ def _in_row_order(view: ResidualView, check: Check, curvature: Check) -> Check:
 def _correlated(view: ResidualView, check: Check, neighbours: str, opening: str) -> Check:
     alike = "similar" if check.evidence["correlation"] > 0 else "opposite"
     seen = f"Neighbouring {neighbours} have {alike} residuals ({check.summary})."
+    plain = f"Errors follow a pattern over the {neighbours}, so results look surer than they are."
     if view.fit.solution.projection is None:
         matters = "The rows hold less information than their number suggests."
         advice = "Look for a trend or a cause that the model leaves out."
         has_errors = view.fit.state.uncertainty.root is not None
         if has_errors:
             matters = f"{opening} standard errors and p-values are unreliable."
-        return check.found("autocorrelation", seen, matters, advice, serious=has_errors)
+        return check.found(
+            "autocorrelation", seen, matters, advice, plain=plain, serious=has_errors
+        )
     if _errors_allow(view, check.evidence.get("time")):
         matters, advice = "The standard errors allow for it.", "Nothing more is needed."
-        return check.found("autocorrelation", seen, matters, advice, serious=False)
+        plain = f"Errors follow a pattern over the {neighbours}, which the margins allow for."
+        return check.found("autocorrelation", seen, matters, advice, plain=plain, serious=False)
     matters = f"{opening} standard errors and p-values are unreliable."
     advice = "Use standard errors that follow time, or add the trend that the model leaves out."
-    return check.found("autocorrelation", seen, matters, advice)
+    return check.found("autocorrelation", seen, matters, advice, plain=plain)
 
 
 def _errors_allow(view: ResidualView, time: str | None) -> bool:
@@ -149,5 +154,6 @@ def _sorted(view: ResidualView, check: Check, cause: Sorting) -> Check:
         seen,
         matters,
         f"Add {name} to the model, or cluster the errors by it.",
+        plain=f"Rows with the same {brief_listing([name])} are alike, and the model leaves it out.",
         serious=serious and not _errors_allow(view, None),
     )

@@ -52,6 +52,8 @@ class Finding:
     evidence : dict
         The figures behind it.
     remedy : Remedy
+    plain : str
+        Why to take care, in one sentence for a reader who knows no statistics.
     """
 
     check: str
@@ -60,6 +62,7 @@ class Finding:
     matters: str
     evidence: Mapping[str, Any]
     remedy: Remedy
+    plain: str
 
     def __str__(self) -> str:
         return f"{self.seen} {self.matters} {self.remedy.advice}"
@@ -94,12 +97,11 @@ class Check:
         return cls("not run", reason, evidence or {})
 
     def found(
-        self, name: str, seen: str, matters: str, advice: str, *, serious: bool = True
+        self, name: str, seen: str, matters: str, advice: str, *, plain: str, serious: bool = True
     ) -> Check:
         """`advice` is what stands if no change is found that helps."""
-        finding = Finding(
-            name, "warning" if serious else "note", seen, matters, self.evidence, Remedy(advice)
-        )
+        severity: Literal["warning", "note"] = "warning" if serious else "note"
+        finding = Finding(name, severity, seen, matters, self.evidence, Remedy(advice), plain)
         return replace(self, status="found", finding=finding)
 
     def remedied(self, remedy: Remedy) -> Check:

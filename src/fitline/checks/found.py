@@ -34,7 +34,9 @@ def held_out_checks(state: State) -> dict[str, Check]:
     if rows < _FEWEST_ROWS:
         seen = f"The model was chosen on only {count(rows, 'row')}."
         matters = "Another sample would give other terms, and its intervals are rough."
-        size = size.found("sample_size", seen, matters, "Gather more rows, or write the formula.")
+        advice = "Gather more rows, or write the formula."
+        plain = f"It rests on only {count(rows, 'row')}, so other rows could give another answer."
+        size = size.found("sample_size", seen, matters, advice, plain=plain)
     return {
         "sample_size": size,
         "signal": _signal(found["r_squared"], rows),
@@ -50,7 +52,9 @@ def _signal(share: float | None, rows: int) -> Check:
         return check
     seen = f"The columns predict no better than the average does ({check.summary})."
     matters = "Any effect that is shown may be noise."
-    return check.found("signal", seen, matters, "Look for other columns, or gather more rows.")
+    advice = "Look for other columns, or gather more rows."
+    plain = "It predicts no better than guessing the average."
+    return check.found("signal", seen, matters, advice, plain=plain)
 
 
 def _overfitting(state: State, left_out: float) -> Check:
@@ -64,7 +68,9 @@ def _overfitting(state: State, left_out: float) -> Check:
         return check
     seen = f"The model does much worse on the test rows than it expected to ({summary})."
     advice = "Look for what sets the test rows apart."
-    return check.found("overfitting", seen, "Expect the larger error on new rows.", advice)
+    plain = "It predicts the rows kept for testing much worse than expected."
+    matters = "Expect the larger error on new rows."
+    return check.found("overfitting", seen, matters, advice, plain=plain)
 
 
 class CalibratedResiduals:
@@ -108,7 +114,8 @@ class CalibratedResiduals:
         seen = f"The residuals curve against the predictions, by {share:.0%} of their variation."
         matters = "Predictions are too high in places and too low in others."
         advice = "Look for a limit in the response, or for a column that the table lacks."
-        return check.found("curvature", seen, matters, advice)
+        plain = "It misses a curve, so it predicts too high in places and too low in others."
+        return check.found("curvature", seen, matters, advice, plain=plain)
 
     def _outliers(self) -> Check:
         source, figures = self._view.fit.study.source, self._view.sums.sample.figures
@@ -127,7 +134,8 @@ class CalibratedResiduals:
         )
         matters = "The model may have bent to reach so far."
         advice = f"Check for a typing error, and compare the fit without {'it' if one else 'them'}."
-        return check.found("influence", seen, matters, advice)
+        plain = f"The result may be skewed by {count(len(far), 'unusual row')}."
+        return check.found("influence", seen, matters, advice, plain=plain)
 
     def _variance(self) -> Check:
         columns = list(self._view.numbers.values())
@@ -140,4 +148,5 @@ class CalibratedResiduals:
         matters = "The intervals hold on the whole, but are too narrow for those rows."
         advice = "Weight the rows by the inverse of their variance, if it is known."
         check = Check("passed", summary, test._asdict())
-        return check.found("unequal_variance", seen, matters, advice, serious=False)
+        plain = "Some predictions are less precise than their margins say."
+        return check.found("unequal_variance", seen, matters, advice, plain=plain, serious=False)

@@ -44,13 +44,16 @@ def influence(view: ResidualView) -> Check:
         matters = "The coefficients" if steering else "The standard errors"
         matters += f" rest heavily on {count(len(flagged), 'row')}."
         advice = f"Check for a typing error, and compare the fit without {'it' if one else 'them'}."
-        return check.found("influence", seen, matters, advice)
+        plain = f"The result leans heavily on {count(len(flagged), 'unusual row')}."
+        return check.found("influence", seen, matters, advice, plain=plain)
     if not len(alone):
         return check
     rows = source.name_rows(alone, max(view.sums.isolated, len(alone)))
     seen = f"The fit is forced through {rows} (leverage 1)."
     matters = "A coefficient rests on a single row, and nothing can check it."
-    return check.found("leverage", seen, matters, "Gather more rows like it, or merge rare levels.")
+    advice = "Gather more rows like it, or merge rare levels."
+    plain = "Part of the result rests on a single row, so nothing can confirm it."
+    return check.found("leverage", seen, matters, advice, plain=plain)
 
 
 def outliers(view: ResidualView) -> Integers:

@@ -45,7 +45,9 @@ def lack_of_fit(view: ResidualView) -> Check | None:
     seen = f"The model misses the means of repeated settings by more than they scatter ({summary})."
     matters = "Its shape is wrong, or the repeats share an error and are not true replicates."
     advice = "Try another shape, or a narrower range."
-    return check.found("lack_of_fit", seen, matters, advice, serious=len(totals) <= _MOST_DESIGNED)
+    plain = "Rows with the same inputs tend to be missed in the same direction."
+    serious = len(totals) <= _MOST_DESIGNED
+    return check.found("lack_of_fit", seen, matters, advice, plain=plain, serious=serious)
 
 
 def _settings(rows: Block, names: list[str]) -> Integers | None:

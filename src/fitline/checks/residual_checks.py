@@ -65,6 +65,7 @@ class ResidualChecks:
 
         matters = "Predictions are too high in places and too low in others."
         advice = "Look at the residual plots for a transform, a threshold or a missing column."
+        plain = "It misses a curve, so it predicts too high in places and too low in others."
         if best is not None and is_curved(gains[best], len(gains)):
             gain = gains[best]
             seen = (
@@ -72,14 +73,14 @@ class ResidualChecks:
                 f"power would remove {gain.share:.0%} of the unexplained variation "
                 f"({p_statement(gain.test.p_value)})."
             )
-            return check.found("curvature", seen, matters, advice)
+            return check.found("curvature", seen, matters, advice, plain=plain)
         if reset is None or not is_curved(reset, 1):
             return check
         seen = (
             f"The residuals curve against the fitted values, by {reset.share:.0%} of the "
             f"unexplained variation ({summary[0]})."
         )
-        return check.found("curvature", seen, matters, advice)
+        return check.found("curvature", seen, matters, advice, plain=plain)
 
     @cached_property
     def variance(self) -> Check:
@@ -116,6 +117,7 @@ class ResidualChecks:
         if not failed:
             return check
         seen = f"Some rows scatter much more than others ({summary})."
+        words = "Some predictions are much less precise than others"
         advice = "Weight the rows by the inverse of their variance, if it is known."
         if view.yes_no:
             advice = "That comes with a yes/no response, and only the standard errors need to know."
@@ -123,10 +125,13 @@ class ResidualChecks:
             matters = "No one figure tells how far off a prediction may be."
         elif state.uncertainty.cov == "classical":
             matters = "The standard errors, p-values and intervals are unreliable."
-            return check.found("unequal_variance", seen, matters, advice)
+            words += ", so the margins of error may be wrong."
+            return check.found("unequal_variance", seen, matters, advice, plain=words)
         else:
             matters = "The standard errors allow for it, but prediction intervals do not."
-        return check.found("unequal_variance", seen, matters, advice, serious=False)
+        return check.found(
+            "unequal_variance", seen, matters, advice, plain=f"{words}.", serious=False
+        )
 
     @cached_property
     def normality(self) -> Check:
@@ -168,4 +173,6 @@ class ResidualChecks:
             else ", nor may p-values."
         )
         advice = "Check the rows that fit worst, or look for a column that the model leaves out."
-        return check.found("normality", f"The residuals {shape} ({summary}).", matters, advice)
+        seen = f"The residuals {shape} ({summary})."
+        plain = "Large misses are not spread as it assumes, so a prediction's margin may be wrong."
+        return check.found("normality", seen, matters, advice, plain=plain)

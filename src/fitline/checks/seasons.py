@@ -35,7 +35,8 @@ def season(view: ResidualView, date: str) -> Check:
         f"unexplained variation ({p_statement(p)})."
     )
     matters = "Predictions miss the season, and other effects may be hidden or distorted by it."
-    return check.found("season", seen, matters, f"Add the {unit} as a category.")
+    plain = f"It misses a pattern that comes round with the {unit}."
+    return check.found("season", seen, matters, f"Add the {unit} as a category.", plain=plain)
 
 
 def _periods(days: Floats) -> dict[str, tuple[Integers, int]]:

@@ -27,7 +27,8 @@ def signal(fit: Fit, view: ResidualView | None) -> Check:
     matters = "The effects that are shown may all be noise."
     advice = "Look for other predictors or another shape, or gather more rows."
     serious = goodness.n_obs - len(fit.state.estimate.kept) > _FEW_DF
-    return check.found("signal", seen, matters, advice, serious=serious)
+    plain = "Chance alone could explain as much as the columns do."
+    return check.found("signal", seen, matters, advice, plain=plain, serious=serious)
 
 
 def _classical(fit: Fit, view: ResidualView | None) -> FTest | None:

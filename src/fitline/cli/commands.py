@@ -14,6 +14,7 @@ import click
 from fitline.cli.terminal import progress, show, show_json, tell_notes
 from fitline.data.output import check_output
 from fitline.text.errors import FitlineError
+from fitline.text.escaping import split_unescaped, unescaped
 from fitline.text.wording import quoted
 
 if TYPE_CHECKING:
@@ -159,18 +160,25 @@ def as_keywords(options: Mapping[str, Any]) -> dict[str, Any]:
 def _chosen_values(texts: Sequence[str]) -> dict[str, list[str]]:
     chosen: dict[str, list[str]] = {}
     for text in texts:
-        column, _, listed = text.partition("=")
+        column, listed = _halves(text, "=")
         if not listed:
             raise FitlineError(f'Cannot read --at {quoted(text)}. Write it as "age=30,50".')
-        chosen.setdefault(column.strip(), []).extend(listed.split(","))
+        chosen.setdefault(column.strip(), []).extend(map(unescaped, split_unescaped(listed, ",")))
     return chosen
 
 
 def _code_names(text: str) -> tuple[str, dict[str, str]]:
-    column, _, listed = text.partition("=")
-    pairs = [pair.partition(":") for pair in listed.split(",")]
-    if not all(code.strip() and name.strip() for code, _, name in pairs):
+    column, listed = _halves(text, "=")
+    pairs = [_halves(pair, ":") for pair in split_unescaped(listed, ",")]
+    if not all(code.strip() and name.strip() for code, name in pairs):
         raise FitlineError(
-            f'Cannot read --labels {quoted(text)}. Write it as "origin=1:American,2:European".'
+            f'Cannot read --labels {quoted(text)}. Write it as "origin=1:American,2:European", '
+            "with a backslash before a comma that is part of a name."
         )
-    return column, {code: name for code, _, name in pairs}
+    return column, {code: unescaped(name) for code, name in pairs}
+
+
+def _halves(text: str, sign: str) -> tuple[str, str]:
+    """The name before the first sign, and the rest with its escapes."""
+    name = split_unescaped(text, sign)[0]
+    return unescaped(name), text[len(name) + 1 :]

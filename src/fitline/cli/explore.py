@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from fitline.cli.commands import command, opened
-from fitline.cli.options import CLEANING, JSON, READING, SEED
+from fitline.cli.options import CLEANING, JSON, READING, SEED, TITLE
 from fitline.cli.terminal import show, show_json, tell, tell_notes
+from fitline.text.errors import FitlineError
 
 
 @command(
@@ -16,6 +17,7 @@ from fitline.cli.terminal import show, show_json, tell, tell_notes
         "output": (Path, "FILE", "Write a page (.html) instead of printing."),
         "plot": (Path, "FILE", "Also save a plot: .png, .svg or .pdf."),
     },
+    TITLE,
     JSON,
     {"drop": CLEANING["drop"]},
     SEED,
@@ -27,6 +29,7 @@ def explore(
     target: str | None = None,
     output: Path | None = None,
     plot: Path | None = None,
+    title: str | None = None,
     json: bool = False,
     **options: Any,
 ) -> None:
@@ -42,8 +45,10 @@ def explore(
     from fitline.reports.writer import PAGES, check_report, write_exploration
     from fitline.text.invocation import Invocation
 
+    if title is not None and output is None and plot is None:
+        raise FitlineError("--title heads a page or a plot. Add -o or --plot.")
     if output is not None:
-        check_report(output, data, PAGES)
+        check_report(output, data, title, PAGES)
     if plot is not None:
         from fitline import plots
 
@@ -51,9 +56,10 @@ def explore(
     with opened(data, {"duplicates": "rename", **options}) as (source, keywords):
         found = exploration.explore(source, target, **keywords)
     if plot is not None:
-        plots.save_plot(plots.plot_exploration(found), plot, data)
+        plots.save_plot(plots.plot_exploration(found, title=title or True), plot, data)
     if output is not None:
-        write_exploration(found, Invocation.of("", data, {"target": target, **options}), output)
+        invocation = Invocation.of("", data, {"target": target, **options})
+        write_exploration(found, invocation, output, title)
     if json:
         show_json(found.to_dict())
     elif output is None:

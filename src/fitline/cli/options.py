@@ -82,6 +82,7 @@ FOLDS: Group = {
     "folds": (str, "N", "Cross-validate in N folds (10 by default), or loo for leave-one-out."),
     **SPLITS,
 }
+TITLE: Group = {"title": (str, "TEXT", "A heading of your own.")}
 QUESTIONS: Group = {
     "means": (list[str], "COLUMN", 'Adjusted means of a category; "species|sex" is by sex.'),
     "pairs": (list[str], "COLUMN", "Differences between those means, with Tukey's adjustment."),

@@ -8,14 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from fitline.data.blocks import Kind
-from fitline.design.formula.syntax import label
-from fitline.effects.phrases import growth, log_base, percentage
+from fitline.effects.phrases import growth, log_base, percentage, told_name
 from fitline.model.fit import Fit
-from fitline.model.reported import reported_name
 from fitline.model.state import State
 from fitline.numerics.types import Floats
 from fitline.text.display import plain_number
-from fitline.text.wording import count
+from fitline.text.wording import count, listing
 
 _MEDIAN_PER_SCALE = 0.6745
 # Weights that make some errors this many times others leave no one error typical.
@@ -53,9 +51,7 @@ def explained_share(state: State) -> float:
 
 def accuracy_sentence(fit: Fit, misses: Misses) -> str:
     state = fit.state
-    goodness, name = state.goodness, label(state.design.request.target)
-    if state.error_model is not None:
-        name = reported_name(state)
+    goodness, name = state.goodness, told_name(state, state.design.request.target)
     if goodness.constant_response:
         return f"{name} never varies, so there is nothing to explain."
     if goodness.exact:
@@ -68,16 +64,16 @@ def accuracy_sentence(fit: Fit, misses: Misses) -> str:
     opening = f"{typical.where}, a" if typical.where else "A"
     text = f"{opening} prediction is typically off by {_amount(fit, typical.error)}"
     accounts = _accounts(share, name)
-    if goodness.absorbs:
-        within = f"{goodness.within_r_squared:.0%}"
-        accounts += (
-            f", counting the absorbed effects; the predictors explain {within} of what those leave"
-        )
+    if log_base(state.design.request.target) is not None:
+        accounts += ", on a percentage scale"
+    if state.absorbed is not None:
+        within, groups = f"{goodness.within_r_squared:.0%}", listing(list(state.absorbed.sizes))
+        accounts += f". That counts {groups}; the other columns explain {within} of what is left"
     if typical.is_median:
         if share > 0.005:
             return f"{text} (the median error), and {accounts}."
         return f"{text} (the median error). Counting the largest errors too, R² is not above zero."
-    useless = f"{text}: no better than guessing the average {name}"
+    useless = f"{text}: no better than guessing the average {name.removeprefix('the ')}"
     if not share > 0.005:
         return f"{useless}."
     if not typical.where or _tested_rows(state):

@@ -6,6 +6,7 @@ Such a model may have many slight pairs, so a column is told with its partners a
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -15,16 +16,18 @@ from fitline.effects.contrasts import Setting, partners_of, predictions_along
 from fitline.effects.curves import curve_story, legs
 from fitline.effects.inputs import gap_fill, tame_extent
 from fitline.effects.interactions import Context
+from fitline.effects.levels import FEWEST_ROWS, Rare
 from fitline.effects.partial import Effects
 from fitline.effects.phrases import capitalized, log_base, outcomes, shown
 from fitline.effects.steps import ColumnStep, Story, claims_of, even_steps
 from fitline.effects.turning import round_grid, roundest
 from fitline.model.state import State
-from fitline.text.wording import count, listing
+from fitline.text.shortening import brief_listing
+from fitline.text.wording import count
 
 # For each end of a column's usual values: the least, the best and the greatest quantile.
 _ENDS = ((0.05, 0.1, 0.15), (0.85, 0.9, 0.95))
-_MOST_LEVELS, _FEWEST_ROWS = 5, 10
+_MOST_LEVELS = 5
 # Beyond this correlation, few rows show one column moving while the other stands still.
 _CLOSE = 0.9
 _TAIL = 0.02
@@ -36,10 +39,10 @@ _SEASONS: dict[str | None, str] = {
 }
 
 
-def chosen_story(state: State, column: str, sample: Block) -> Story:
+def chosen_story(state: State, column: str, sample: Block, rare: Rare) -> Story:
     """Of the column, of its seasons and of its gaps. `sample` holds some training rows."""
-    stories = [_story(state, name, sample) for name in state.design.request.inputs_from(column)]
-    return Story.joined(stories)
+    names = state.design.request.inputs_from(column)
+    return Story.joined([_story(state, name, sample, rare) for name in names])
 
 
 def chosen_pairs(state: State) -> list[tuple[str, str]]:
@@ -63,7 +66,7 @@ def spread_values(state: State, name: str, sample: Block) -> list[float | str]:
     if levels := state.design.levels.get(name):
         counts = Effects(state, sample).level_counts(sample, name)
         most = _MOST_LEVELS if name not in state.design.request.computed else len(levels)
-        common = max(2, min(most, np.count_nonzero(counts >= _FEWEST_ROWS)))
+        common = max(2, min(most, np.count_nonzero(counts >= FEWEST_ROWS)))
         return [levels[at] for at in np.sort(np.argsort(-counts, kind="stable")[:common])]
     extent = tame_extent(state, name)
     grid, ends = round_grid(extent), []
@@ -111,20 +114,21 @@ def twins_caveat(state: State, columns: list[str], sample: Block) -> str:
     twins = [name for name, row in zip(names, close, strict=True) if row.sum() > 1]
     if not twins:
         return ""
-    return f"Each of {listing(twins)} moves closely with another, so read their effects together."
+    named = brief_listing(twins)
+    return f"Each of {named} moves closely with another, so read their effects together."
 
 
-def _story(state: State, name: str, sample: Block) -> Story:
+def _story(state: State, name: str, sample: Block, rare: Rare) -> Story:
     request, partners = state.design.request, partners_of(state, name)
     alone = [term[0] for term in request.terms if not term[1:] and name in request.inputs_of(*term)]
     has_gaps, stories = gap_fill(state, name) is not None, []
     if len(alone) > has_gaps:
         is_curve = any(function_of(factor) == "curve" for factor in alone)
-        stories.append(_own_story(state, name, sample, is_curve=is_curve))
+        stories.append(_own_story(state, name, sample, rare, is_curve=is_curve))
         if partners:
-            stories.append(Story(f"The effect also depends on {listing(partners)}.", []))
+            stories.append(Story(f"The effect also depends on {brief_listing(partners)}.", []))
     elif partners:
-        stories.append(Story(f"{name} matters only together with {listing(partners)}.", []))
+        stories.append(Story(f"{name} matters only together with {brief_listing(partners)}.", []))
     if has_gaps:
         usual = state.extents[name].typical[1]
         other = f"a typical one ({shown(state, name, usual)})" if stories else "a value"
@@ -133,20 +137,36 @@ def _story(state: State, name: str, sample: Block) -> Story:
     return Story.joined(stories)
 
 
-def _own_story(state: State, name: str, sample: Block, *, is_curve: bool) -> Story:
-    if levels := state.design.levels.get(name):
-        order = np.argsort(predictions_along(state, name, levels, [{}])[0], kind="stable")
-        step = _step(state, name, levels[order[0]], levels[order[-1]])
-        return _told(state, name, step, _others_between(len(levels)))
+def _own_story(state: State, name: str, sample: Block, rare: Rare, *, is_curve: bool) -> Story:
+    if name in state.design.levels:
+        return _levels_story(state, name, rare.get(name, {}))
     if is_curve and (story := _curve_story(state, name, sample)):
         return story
-    steps = even_steps(state, name)
+    steps = even_steps(state, name, rare)
     # A line in a root is a curve in the response, where one step's effect is not another's.
     is_even = not state.design.way_back.curved or log_base(state.design.request.response)
     if steps and (is_even or not steps[0].along):
         return _told(state, name, steps[0])
     low, *_, high = spread_values(state, name, sample)
     return _told(state, name, _step(state, name, low, high))
+
+
+def _levels_story(state: State, name: str, rare: Mapping[str, int]) -> Story:
+    """The lowest and the highest of the levels that are not rare, if there are two such."""
+    every = state.design.levels[name]
+    levels = [level for level in every if level not in rare]
+    if len(levels) < 2:
+        levels.append(max(rare, key=rare.__getitem__))
+    order = np.argsort(predictions_along(state, name, levels, [{}])[0], kind="stable")
+    before, after = levels[order[0]], levels[order[-1]]
+    if before in rare:
+        before, after = after, before
+    ending = _others_between(len(levels))
+    if untold := len(every) - len(levels):
+        ending += f"; this leaves out {count(untold, 'level')} with few rows"
+    if after in rare:
+        ending += f"; {after} has only {count(rare[after], 'row')}"
+    return _told(state, name, _step(state, name, before, after), ending)
 
 
 def _curve_story(state: State, name: str, sample: Block) -> Story | None:

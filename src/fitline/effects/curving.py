@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from fitline.design.formula.syntax import Name, Relation, function_of, walk
+from fitline.design.formula.syntax import Name, Node, Relation, function_of, walk
+from fitline.design.request import Request
 from fitline.design.transforms.base import BasisColumn
 from fitline.design.transforms.calendar import CALENDAR
 from fitline.model.fit import Fit
@@ -20,12 +21,17 @@ def sweep_of(fit: Fit) -> DegreeSweep | None:
     if isinstance(fit.selection, DegreeSweep):
         return fit.selection
     request = fit.state.design.request
-    variables = {v.argument if isinstance(v, BasisColumn) else v for v in request.variables}
-    base = variables.pop() if len(variables) == 1 else Name(request.predictor_columns[0])
+    base = base_of(request)
     try:
         return sweep_study(fit.study.asking(replace(request, terms=((base,),), intercept=True)))
     except FitlineError:
         return None
+
+
+def base_of(request: Request) -> Node:
+    """What the powers are of: the column, or the one function of it that the formula holds."""
+    variables = {v.argument if isinstance(v, BasisColumn) else v for v in request.variables}
+    return variables.pop() if len(variables) == 1 else Name(request.predictor_columns[0])
 
 
 def is_polynomial(state: State) -> bool:

@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from itertools import chain
 
 from fitline.effects.accuracy import Misses, accuracy_sentence
 from fitline.effects.chosen import chosen_pairs, chosen_story, pair_sentence, twins_caveat
 from fitline.effects.contrasts import inseparable
+from fitline.effects.levels import rare_levels
+from fitline.effects.phrases import input_name
 from fitline.effects.sentences import story_of
-from fitline.effects.steps import Story
+from fitline.effects.steps import LONGEST_STORY, Story
 from fitline.model.fit import Fit
 from fitline.model.state import State
 from fitline.problem.importance import column_shares
 from fitline.text.display import p_statement
+from fitline.text.shortening import brief_listing, renamed, within
 from fitline.text.wording import listing, printable
 
 MOST_EFFECTS = 50
+_LONGEST_ACCURACY, _LONGEST_RANKING = 240, 200
 
 
 @dataclass(frozen=True)
@@ -60,7 +65,12 @@ def explain(fit: Fit, misses: Misses) -> Explanation:
     tangled, sample = inseparable(state, told), fit.problem.dataset.sample
     is_chosen = state.error_model is not None
     tell = chosen_story if is_chosen else story_of
-    stories = {name: tell(state, name, sample) for name in told if name not in tangled}
+    rare = rare_levels(fit)
+    stories = {
+        name: _readable_story(state, tell(state, name, sample, rare))
+        for name in told
+        if name not in tangled
+    }
     effects = {name: story.text for name, story in stories.items()}
     caveat = "These are associations, which need not be causes." if effects else ""
     if effects and state.absorbed is not None:
@@ -73,14 +83,26 @@ def explain(fit: Fit, misses: Misses) -> Explanation:
         caveat = f"{caveat} {twins_caveat(state, told, sample)}".strip()
     pairs = chosen_pairs(state) if is_chosen else []
     return Explanation(
-        accuracy=accuracy_sentence(fit, misses),
+        accuracy=_readable(state, accuracy_sentence(fit, misses), _LONGEST_ACCURACY),
         effects=effects,
         importance=importance,
-        ranking=_ranking(state, importance, tangled),
+        ranking=_readable(state, _ranking(state, importance, tangled), _LONGEST_RANKING),
         caveat=caveat,
-        pairs={pair: pair_sentence(state, *pair, sample) for pair in pairs},
+        pairs={pair: _readable(state, pair_sentence(state, *pair, sample)) for pair in pairs},
         _stories=stories,
     )
+
+
+def _readable(state: State, text: str, most: int = LONGEST_STORY) -> str:
+    """With computed categories named in words, and long names shortened in a long sentence."""
+    design = state.design
+    text = renamed(text, {name: input_name(state, name) for name in design.request.computed})
+    return within(text, most, chain(state.cleaning.wanted, *design.levels.values()))
+
+
+def _readable_story(state: State, story: Story) -> Story:
+    parts = tuple(_readable(state, part) for part in story.parts)
+    return Story(" ".join(parts), story.claims, parts)
 
 
 def _ranking(state: State, importance: dict[str, float], tangled: list[str]) -> str:
@@ -98,8 +120,8 @@ def _ranking(state: State, importance: dict[str, float], tangled: list[str]) -> 
         )
         text = f"The {verb} {listing(leaders)}."
     if len(tangled) > 1 and state.absorbed is not None:
-        either = listing(tangled, last="or")
+        either = brief_listing(tangled, last="or")
         return f"{text} The data cannot show the effect of {either} alone.".strip()
     if len(tangled) > 1:
-        return f"{text} The data cannot tell apart the effects of {listing(tangled)}.".strip()
+        return f"{text} The data cannot tell apart the effects of {brief_listing(tangled)}.".strip()
     return f"{text} The data cannot show the effect of {tangled[0]}.".strip() if tangled else text

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from fitline.data.blocks import Kind
-from fitline.design.formula.syntax import Call, Name, Node, column_names, function_of
-from fitline.model.reported import reported_name
+from fitline.design.formula.syntax import Call, Name, Node, function_of
+from fitline.design.formula.words import in_words
 from fitline.model.state import State
 from fitline.text.display import percent, plain_number
 
@@ -28,6 +28,25 @@ def log_base(node: Node) -> float | None:
     if isinstance(node, Call) and isinstance(node.arguments[0], Name):
         return _LOG_BASES.get(function_of(node))
     return None
+
+
+def own_name(state: State) -> str:
+    """What `predict` gives, in words: the response's column, wherever there is a way back."""
+    design = state.design
+    return in_words(design.request.response) if design.inverse is None else design.inverse.column
+
+
+def told_name(state: State, response: Node) -> str:
+    """What sentences give figures of. A log response is told in percentages of its column."""
+    if state.error_model is None and log_base(response) is None:
+        return in_words(response)
+    return own_name(state)
+
+
+def input_name(state: State, name: str) -> str:
+    """A column's own name, or "month of date" for a category that is computed."""
+    node = state.design.request.computed.get(name)
+    return name if node is None else in_words(node).removeprefix("the ")
 
 
 def growth(log_ratio: float) -> float:
@@ -60,10 +79,7 @@ def outcomes(
 
     `brief` leaves out the intervals.
     """
-    response = state.design.request.response
-    # A log response is told in percentages of its column.
-    name = reported_name(state) if log_base(response) is None else column_names(response)[0]
-    name = state.predicted(name)
+    name = state.predicted(told_name(state, state.design.request.response))
     interval, told = f"{percent(state.record.level)} interval ", []
     for contrasts in sentences:
         subject, parts = f"{name} is ", []

@@ -10,6 +10,7 @@ from fitline.data.blocks import Block
 from fitline.design.formula.syntax import column_names
 from fitline.effects.curves import curve_story
 from fitline.effects.interactions import Context, context_of
+from fitline.effects.levels import Rare, rarity
 from fitline.effects.phrases import capitalized, outcomes, shown
 from fitline.effects.steps import (
     Claim,
@@ -26,18 +27,22 @@ from fitline.text.wording import count
 _MOST_CLAIMS = 6
 
 
-def story_of(state: State, column: str, sample: Block) -> Story:
+def story_of(state: State, column: str, sample: Block, rare: Rare) -> Story:
     """Of the column, and of each category computed from it. `sample` holds some training rows."""
     request = state.design.request
-    stories = [_story(state, name, sample) for name in request.inputs_from(column)]
+    stories = []
+    for name in request.inputs_from(column):
+        story = _story(state, name, sample, rare)
+        told = [claim.step.after for claim in story.claims]
+        stories.append(story.followed_by(rarity(state, name, told, rare) if told else ""))
     if column in column_names(*request.offsets) and column not in column_names(*request.factors):
-        stories.append(Story("That is an offset: assumed, and not estimated.", []))
+        stories[-1] = stories[-1].followed_by("That is an offset: assumed, and not estimated.")
     return Story.joined(stories)
 
 
-def _story(state: State, name: str, sample: Block) -> Story:
+def _story(state: State, name: str, sample: Block, rare: Rare) -> Story:
     """A long story is cut to its extremes, then of intervals."""
-    steps = even_steps(state, name)
+    steps = even_steps(state, name, rare)
     if steps is None:
         if story := curve_story(state, name, sample):
             return story
@@ -46,13 +51,17 @@ def _story(state: State, name: str, sample: Block) -> Story:
         return Story(f"{name} never varies in these rows, so it has no effect to show.", [])
     context = context_of(state, name, [steps[0].before, *(step.after for step in steps)])
     changes = context.changes.T.ravel()
-    if len(changes) > 1 and not changes.any():
+    if not changes.any():
         return Story(f"The model gives {name} no effect.", [])
     known = np.flatnonzero(~np.isnan(changes))
     # The ends of a sort differ even where every change is the same.
     ordered = known[np.argsort(changes[known], kind="stable")].tolist()
     if len(changes) <= _MOST_CLAIMS:
-        story = _told(state, name, steps, context, list(range(len(changes))))
+        cells = list(range(len(changes)))
+        if not context.partners:
+            # The levels that a lasso kept come before those that it dropped.
+            cells.sort(key=lambda cell: changes[cell] == 0)
+        story = _told(state, name, steps, context, cells)
         if not story.is_long:
             return story
     extremes = list(dict.fromkeys(ordered[-1:] + ordered[:1])) or [0]

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from fitline.effects.phrases import log_base, shown, signed_change
+from fitline.effects.phrases import input_name, log_base, shown, signed_change
 from fitline.effects.steps import Claim
 from fitline.model.fit import Fit
 from fitline.model.state import State
@@ -22,7 +22,8 @@ def claim_label(state: State, claim: Claim) -> str:
         else f"{name} {shown(state, name, value)}"
         for name, value in claim.at.items()
     )
-    moved = claim.column if claim.step.along else f"{claim.column} {claim.step.label}"
+    name = input_name(state, claim.column)
+    moved = name if claim.step.along else f"{name} {claim.step.label}"
     return ", ".join([moved, *settings])
 
 

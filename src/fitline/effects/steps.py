@@ -9,12 +9,13 @@ from fitline.data.blocks import Kind
 from fitline.design.formula.syntax import Call, Literal, Name, Node, Relation, spell
 from fitline.effects.contrasts import Setting, contrasts, made_up_rows
 from fitline.effects.inputs import gap_factor, tame_extent
+from fitline.effects.levels import Rare, reference_level
 from fitline.effects.phrases import Contrast, log_base, shown
 from fitline.model.state import State
 from fitline.text.display import plain_number
 
 YEAR = 365.25
-_LONGEST_STORY = 350
+LONGEST_STORY = 350
 _SHORT_TIMES = {"day": 1.0, "hour": 1 / 24, "minute": 1 / 1440, "second": 1 / 86_400}
 
 
@@ -52,9 +53,12 @@ class Story(NamedTuple):
         parts = tuple(story.text for story in stories)
         return cls(" ".join(parts), [claim for story in stories for claim in story.claims], parts)
 
+    def followed_by(self, sentence: str) -> Story:
+        return self._replace(text=f"{self.text} {sentence}".strip())
+
     @property
     def is_long(self) -> bool:
-        return len(self.text) > _LONGEST_STORY
+        return len(self.text) > LONGEST_STORY
 
 
 def claims_of(state: State, name: str, moves: list[tuple[ColumnStep, Setting]]) -> list[Claim]:
@@ -67,10 +71,10 @@ def where(state: State, at: Setting) -> str:
     return " and ".join(f"where {name} is {shown(state, name, at[name])}" for name in at)
 
 
-def even_steps(state: State, name: str) -> list[ColumnStep] | None:
+def even_steps(state: State, name: str, rare: Rare) -> list[ColumnStep] | None:
     """The steps that tell the whole effect, where the formula shows that there are such."""
     if name in state.design.levels:
-        baseline = state.design.baseline_levels[name]
+        baseline = reference_level(state, name, rare)
         return [
             ColumnStep(
                 f"where {name} is {x} rather than {baseline}", f"{x} vs {baseline}", baseline, x

@@ -110,6 +110,19 @@ class ColumnSummary:
         return "integer" if self.kind == Kind.NUMBER and self.is_whole else self.kind.value
 
 
+class TargetByLevel(NamedTuple):
+    """The target at each of a category's hundred commonest levels, the highest mean first.
+
+    `eta` is the correlation ratio: the root of the share of the variation that lies between them.
+    """
+
+    levels: list[str]
+    counts: Integers
+    means: Floats
+    stds: Floats
+    eta: float
+
+
 class Correlation(NamedTuple):
     """Over the `n` rows that have both values; Spearman's used `spearman_n` of them."""
 

@@ -12,6 +12,7 @@ import numpy as np
 from fitline.data.blocks import Block, Kind, joined_numbers
 from fitline.data.sources import Source
 from fitline.design.cleaning import Marked
+from fitline.exploration.categories import target_by_category
 from fitline.exploration.columns import (
     ColumnSummary,
     Distribution,
@@ -21,7 +22,13 @@ from fitline.exploration.columns import (
     Shapiro,
 )
 from fitline.exploration.correlation import pearson_matrix, ranked_correlations
-from fitline.exploration.hints import column_hints, duplicate_hints, is_identifier, missing_hints
+from fitline.exploration.hints import (
+    coded_hints,
+    column_hints,
+    duplicate_hints,
+    is_identifier,
+    missing_hints,
+)
 from fitline.exploration.measuring import Measure, Ruler, measure, moments
 from fitline.exploration.normality import normal_plot, sampled_shapiro
 from fitline.exploration.passes import NumericColumns
@@ -50,8 +57,15 @@ class _Ordered(NamedTuple):
 
 
 def describe(
-    source: Source, kinds: Mapping[str, Kind], target: str | None, seed: int, pandas: bool
+    source: Source,
+    kinds: Mapping[str, Kind],
+    target: str | None,
+    seed: int,
+    pandas: bool,
+    *,
+    by_category: bool = True,
 ) -> Exploration:
+    """`by_category` asks for the target at each level, which takes one more pass."""
     surveyed = survey(source, kinds)
     surveys, kinds, _, objections = surveyed
     if target in objections and kinds.get(target, Kind.LABEL) is Kind.LABEL:
@@ -98,14 +112,18 @@ def describe(
         has_ties = name in ordered and ordered[name].has_ties
         identifier = name != target and is_identifier(name, kinds[name], found, has_ties)
         summaries[name] = _summary(source, name, kinds[name], found, identifier, spread)
-        hints += column_hints(source, summaries[name], found, name == target)
+        hints += column_hints(source, summaries[name], found)
     pearson, counts = pearson_matrix(measures.pairs), measures.pairs[0]
+    hints += coded_hints([own for name, own in summaries.items() if name != target])
     hints += missing_hints(source, surveys)
     hints += duplicate_hints(names, target, pearson, counts)
     ranked = ranked_correlations(names, target, pearson, counts, rows)
     sample = {name: joined_numbers(measures.samples[0], name) for name in names}
+    by_level = {}
+    if target is not None and by_category and target in rulers:
+        by_level = target_by_category(source, surveyed, summaries, target, rulers[target])
     return Exploration(
-        size, target, summaries, names, pearson, ranked, sample, hints, notes, pandas
+        size, target, summaries, names, pearson, ranked, by_level, sample, hints, notes, pandas
     )
 
 

@@ -13,11 +13,13 @@ from fitline.exploration.columns import ColumnSummary
 from fitline.exploration.survey import Survey
 from fitline.model.learned_cleaning import letter_case_doubt, named_like_identifier
 from fitline.numerics.types import Floats
+from fitline.text.shortening import brief_listing
 from fitline.text.wording import MOST_LISTED, count, listing, printable, quoted
 
 _NEAR_DUPLICATE = 0.95
 _FEWEST_ROWS = 10
 _MOST_CODES = 10
+_MOST_CODED_HINTS = 3
 _STRONG_SKEW = 2
 
 
@@ -32,11 +34,8 @@ def is_identifier(name: str, kind: Kind, survey: Survey, has_ties: bool) -> bool
     return named_like_identifier(name) or (counts_rows and not has_ties)
 
 
-def column_hints(
-    source: Source, summary: ColumnSummary, survey: Survey, is_target: bool
-) -> Iterator[str]:
+def column_hints(source: Source, summary: ColumnSummary, survey: Survey) -> Iterator[str]:
     column, spread = f"Column {quoted(summary.name)}", summary.distribution
-    term = printable(summary.name if summary.name.isidentifier() else f"`{summary.name}`")
     drop = f"leave it out with {option('drop', printable(summary.name))}."
     if survey.unusable.total:
         where = source.name_rows(survey.unusable.positions, survey.unusable.total)
@@ -57,11 +56,26 @@ def column_hints(
     elif summary.kind == Kind.LABEL:
         if doubt := letter_case_doubt(summary.name, sorted(survey.levels or ())):
             yield doubt
-    elif not is_target and _looks_coded(summary):
-        codes = listing(sorted(summary.levels, key=float))
-        yield f"{column} holds only {codes}. If these are codes for categories, write C({term})."
+    elif _looks_coded(summary):
+        return
     elif spread and spread.skew > _STRONG_SKEW and spread.min > 0 and summary.kind == Kind.NUMBER:
-        yield f"{column} is positive with a long right tail; log({term}) may fit better."
+        yield f"{column} is positive with a long right tail; log({_term(summary)}) may fit better."
+
+
+def coded_hints(predictors: Sequence[ColumnSummary]) -> Iterator[str]:
+    """A survey may have dozens of such columns, so many share one hint."""
+    coded = [own for own in predictors if _looks_coded(own)]
+    if len(coded) > _MOST_CODED_HINTS:
+        yield (
+            f"Columns {brief_listing([quoted(own.name) for own in coded])} each hold only a few "
+            "whole numbers. Where these are codes for categories, write the column in C()."
+        )
+        return
+    for own in coded:
+        yield (
+            f"Column {quoted(own.name)} holds only {listing(sorted(own.levels, key=float))}. "
+            f"If these are codes for categories, write C({_term(own)})."
+        )
 
 
 def missing_hints(source: Source, surveys: Mapping[str, Survey]) -> Iterator[str]:
@@ -100,7 +114,12 @@ def duplicate_hints(
         yield f"The matrix shows {count(len(pairs) - MOST_LISTED, 'more pair')} of near-duplicates."
 
 
+def _term(summary: ColumnSummary) -> str:
+    return printable(summary.name if summary.name.isidentifier() else f"`{summary.name}`")
+
+
 def _looks_coded(summary: ColumnSummary) -> bool:
     """Two codes fit the same as numbers and as categories."""
     levels = summary.n_levels or 0
-    return 2 < levels <= _MOST_CODES and summary.count >= 3 * levels
+    is_number = summary.kind != Kind.LABEL and not summary.is_identifier
+    return is_number and 2 < levels <= _MOST_CODES and summary.count >= 3 * levels

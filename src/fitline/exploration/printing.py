@@ -13,7 +13,7 @@ from fitline.text.display import UNDEFINED, Heading, Paragraph, Section, Table, 
 from fitline.text.wording import count, quoted
 
 _MATRIX_PANEL, _WIDEST_MATRIX = 10, 30
-_COMMONEST_WIDTH = 50
+_COMMONEST_WIDTH, _FEW_LEVELS = 50, 6
 
 
 def column_sections(n_rows: int, summaries: Sequence[ColumnSummary]) -> list[Section]:
@@ -110,7 +110,7 @@ def _levels(summary: ColumnSummary) -> list[str]:
         return [summary.name, f">{MOST_LABELS:,}", ""]
     first, *others = (f"{quoted(level)} {rows:,}" for level, rows in summary.levels.items())
     for entry in others:
-        if len(first) + len(entry) > _COMMONEST_WIDTH:
+        if len(first) + len(entry) > _COMMONEST_WIDTH and summary.n_levels > _FEW_LEVELS:
             first += ", …"
             break
         first += f", {entry}"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from fitline.data.tables import keyed_table
-from fitline.exploration.columns import ColumnSummary, Correlation
+from fitline.exploration.columns import ColumnSummary, Correlation, TargetByLevel
 from fitline.exploration.printing import column_sections, correlation_sections
 from fitline.numerics.types import Floats
 from fitline.text.display import Section, titled_list
@@ -33,6 +33,8 @@ class Exploration(Result):
         Their correlations, each over the rows that have both values.
     ranked : list of Correlation
         Each numeric column against the target or, with none, the ten closest pairs.
+    by_category : dict of str to TargetByLevel
+        The target's mean at each level of each category; empty with no target.
     sample : dict of str to array
         The numeric columns in a thousand seeded rows, and in the rows that hold their extremes.
     hints : list of str
@@ -47,6 +49,7 @@ class Exploration(Result):
     numeric: list[str]
     pearson: Floats
     ranked: list[Correlation]
+    by_category: dict[str, TargetByLevel]
     sample: dict[str, Floats]
     hints: list[str]
     _notes: list[Note]

@@ -12,10 +12,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fitline.data.blocks import Kind
+from fitline.data.blocks import Kind, number_label
 from fitline.design.tape import LEAVES, Step, Tape, perform
 from fitline.design.tracing import Term, TracedRow
 from fitline.model.state import State
+from fitline.model.ties import ties_in_words
 from fitline.model.weights import new_weights, weight_inputs
 from fitline.numerics.distributions import t_multiplier
 from fitline.numerics.types import Floats
@@ -29,6 +30,7 @@ class Input:
 
     A category that the formula also uses as a number has `numbers`, one for each level.
     `fill` stands in for an empty value. A weight that is no predictor is `optional`.
+    A number that `is_flag` is only ever 0 or 1.
     """
 
     name: str
@@ -41,6 +43,7 @@ class Input:
     span: str = ""
     fill: float | str | None = None
     optional: bool = False
+    is_flag: bool = False
 
 
 class Interval(NamedTuple):
@@ -127,7 +130,7 @@ def expression_of(
     refusals = [
         *((s, f"No prediction: training had no such level of {n}.") for n, s in row.unseen.items()),
         (total, "No prediction: a term is undefined for these values."),
-        (fitted, "No prediction: the data cannot identify one for this combination of values."),
+        (fitted, f"No prediction: these values break a tie: {ties_in_words(state.estimate)}."),
         (prediction, f"No prediction: no value of {response} corresponds to it."),
     ]
 
@@ -224,7 +227,11 @@ def _numeric_input(state: State, name: str, start: float | str | None) -> Input:
     if kind == "number" and low < high:
         places = max(0, 4 - math.floor(math.log10(high / 2 - low / 2)))
         ends = [round(end, places) for end in ends]
-    span = " to ".join(map(state.cleaning.wanted[name].show, ends))
+    elif kind == "moment":
+        ends = [round(end * 86_400) / 86_400 for end in ends]
+    # The ends as they are printed count as inside the range.
+    low, high = min(low, ends[0]), max(high, ends[1])
+    span = " to ".join(map(number_label if kind == "number" else Kind.DATE.show, ends))
     return Input(
         name, kind, start, low=low, high=high, span=span, fill=state.cleaning.fills.get(name)
     )

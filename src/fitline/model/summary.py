@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from fitline.design.formula.syntax import column_names, label
 from fitline.model.equation import definitions, equation_pieces
 from fitline.model.reported import reported_name
 from fitline.model.state import State
@@ -32,13 +33,13 @@ _LINE = 96
 _UNUSED = "left out"
 
 
-def summary_sections(state: State) -> list[Section]:
+def summary_sections(state: State, ranking: Sequence[str] = ()) -> list[Section]:
     """Everything but the notes, which the command line sends to standard error."""
     sections: list[Section] = [
         Heading(state.record.formula),
         Paragraph(describe_fit(state)),
     ]
-    if (table := coefficient_table(state)).rows:
+    if (table := coefficient_table(state, ranking)).rows:
         sections.append(table)
     sections += map(Paragraph, unused_columns(state))
     if (hidden := len(state.coef) - len(_shown_terms(state))) and state.error_model is None:
@@ -74,9 +75,9 @@ def describe_fit(state: State) -> str:
     return text
 
 
-def coefficient_table(state: State) -> Table:
+def coefficient_table(state: State, ranking: Sequence[str] = ()) -> Table:
     """For a model that found its own terms, what it chose stands in place of the coefficients."""
-    if choices := state.method.details.get("choices"):
+    if choices := ranked_choices(state, ranking):
         used = (choice for choice in choices if choice["form"] != _UNUSED)
         rows = [[choice[key] for key in ("column", "form", "why")] for choice in used]
         return Table(["Column", "Enters as", "Why"], rows[:_MOST_ROWS], text_columns=(0, 1, 2))
@@ -105,6 +106,17 @@ def coefficient_table(state: State) -> Table:
             f"Upper {percent(level)}": ends["upper"],
         }
     return Table(list(columns), list(zip(*columns.values(), strict=True)))
+
+
+def ranked_choices(state: State, ranking: Sequence[str]) -> list[Mapping[str, str]]:
+    """In the order of a `ranking` of the columns. Pairs, and what was left out, stay last."""
+    places = {name: place for place, name in enumerate(ranking)}
+    for factor in state.design.request.factors if ranking else ():
+        places.setdefault(label(factor), places[column_names(factor)[0]])
+    return sorted(
+        state.method.details.get("choices", ()),
+        key=lambda row: (row["form"] == _UNUSED, places.get(row["column"], math.inf)),
+    )
 
 
 def unused_columns(state: State) -> list[str]:
@@ -249,9 +261,14 @@ def summary_dict(state: State) -> dict[str, Any]:
     return result
 
 
+def kept_first(state: State) -> list[int]:
+    """The places of the coefficients, with those that a lasso set to zero last."""
+    dropped = (state.coef == 0) & (state.design.term_of >= 0) & (state.uncertainty.root is None)
+    return [int(at) for at in np.argsort(dropped, kind="stable")]
+
+
 def _shown_terms(state: State) -> list[int]:
-    """A long table is cut short, and what a lasso set to zero goes first."""
-    return sorted(np.argsort(state.coef == 0, kind="stable")[:_MOST_ROWS].tolist())
+    return kept_first(state)[:_MOST_ROWS]
 
 
 def _share(value: float, places: int = 4) -> str:

@@ -1,5 +1,6 @@
 """Plots of fitline's results. Each draws on the `ax` given, or on a new figure, and returns it."""
 
+from fitline.plots.categories import plot_by_category
 from fitline.plots.choices import plot_degrees, plot_penalty_error, plot_penalty_path
 from fitline.plots.distributions import plot_boxes, plot_histograms, plot_normal
 from fitline.plots.files import check_plot_path, save_plot
@@ -14,6 +15,7 @@ __all__ = [
     "kinds_of",
     "plot_analysis",
     "plot_boxes",
+    "plot_by_category",
     "plot_correlations",
     "plot_degrees",
     "plot_exploration",

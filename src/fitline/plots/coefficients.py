@@ -10,16 +10,15 @@ from fitline.checks.examination import Examination
 from fitline.design.formula.syntax import label
 from fitline.effects.side_by_side import claim_label, claim_value, on_common_scale
 from fitline.model.reported import reported_name
+from fitline.model.summary import kept_first
 from fitline.numerics.types import Floats
 from fitline.plots.panel import BLUE, GREY, Panel, Style
+from fitline.plots.rows import name_rows, rows_that_fit
 from fitline.plots.sheet import PlotSheet
 from fitline.plots.subject import Subject
-from fitline.plots.text import width, wrap
 from fitline.text.display import plain_number
 
-_MOST_TERMS = 60
-_ROW, _TIGHT_ROW, _DOUBLE_ROW, _MARGINS = 18, 11, 22, 85
-_NAME_SHARE = 0.38
+MOST_TERMS = 60
 
 
 class Bars(NamedTuple):
@@ -62,7 +61,7 @@ class Bars(NamedTuple):
         """All but the intercept, in the data's own units."""
         state = examination.fit.state
         columns = state.coefficient_columns(state.record.level)
-        terms = np.flatnonzero(state.design.term_of >= 0)
+        terms = np.array([at for at in kept_first(state) if state.design.term_of[at] >= 0])
         return cls(
             noun="coefficients",
             axis=f"Change in {label(state.design.request.response)} per unit",
@@ -74,18 +73,9 @@ class Bars(NamedTuple):
         )
 
 
-def coefficients_height(bars: Bars, figure_width: float) -> float:
-    """In inches, as the width is."""
-    terms = min(len(bars.names), _MOST_TERMS)
-    row = _ROW if terms <= 20 else 14
-    if terms <= 20 and max(map(width, bars.names)) > _NAME_SHARE * 72 * figure_width:
-        row = _DOUBLE_ROW + 1
-    return (_MARGINS + max(terms, 2) * row) / 72
-
-
 def draw_coefficients(sheet: PlotSheet, panel: Panel, subject: Subject, table: Bars) -> None:
     terms = np.arange(len(table.names))
-    room = min(_MOST_TERMS, max(1, int((sheet.cell[1] - _MARGINS) / _TIGHT_ROW)))
+    room = min(MOST_TERMS, rows_that_fit(sheet))
     if len(terms) > room:
         sheet.note(f"Shows the {room} strongest of {len(terms):,} {table.noun}.")
         terms = np.sort(np.argsort(-table.priority, kind="stable")[:room])
@@ -106,20 +96,6 @@ def draw_coefficients(sheet: PlotSheet, panel: Panel, subject: Subject, table: B
         if rows.any():
             panel.segments((low[rows], high[rows]), (at[rows], at[rows]), color, linewidth=1.5)
             panel.points(x[rows], at[rows], color, meaning, markerfacecolor=face, **style)
-    lines = 2 if (sheet.cell[1] - _MARGINS) / len(at) > _DOUBLE_ROW else 1
-    names = [wrap(table.names[term], _NAME_SHARE * sheet.cell[0], lines) for term in terms]
-    panel.name_ticks(panel.ax.yaxis, at, names)
+    names, values = [table.names[at] for at in terms], [table.values[at] for at in terms]
+    name_rows(sheet, panel, names, table.heading, values)
     panel.ax.yaxis.grid(True)
-    panel.ax.set_ylim(len(at) - 0.4, -0.6)
-    _write_values(panel, table.heading, [table.values[term] for term in terms])
-    sheet.unalign(panel)
-
-
-def _write_values(panel: Panel, heading: str, values: list[str]) -> None:
-    """In a column to the right of the axes."""
-    texts = [value.replace("-", "−") for value in values]
-    offset = max(map(width, [heading, *texts])) + 6, 0
-    style: Style = {"xycoords": ("axes fraction", "data"), "ha": "right"}
-    panel.text(1, -0.6, heading, offset, va="bottom", **style)
-    for row, text in enumerate(texts):
-        panel.text(1, row, text, offset, **style)

@@ -11,16 +11,18 @@ from fitline.data.blocks import Block
 from fitline.effects.contrasts import partners_of
 from fitline.effects.inputs import gap_fill
 from fitline.effects.partial import Places
+from fitline.effects.phrases import input_name, own_name
 from fitline.numerics.types import Floats, Integers
 from fitline.plots.panel import BLUE, COLORS, GREY, INK, ORANGE, Panel, padded
 from fitline.plots.sheet import PlotSheet
 from fitline.plots.subject import Subject, can_color, fit_columns, mark_predictions
-from fitline.plots.text import width, wrap
+from fitline.plots.text import width, wrap_each
 from fitline.text.wording import count
 
 _POINTS = 160
 _MOST_DROPS = 100
 _MOST_LEVELS = 30
+_MARGIN, _NAME_HEIGHT = 70, 10
 _TAIL = 0.01
 
 
@@ -73,21 +75,29 @@ class View:
         self.levels, self.groups = levels.get(name), levels[by] if by else ("",)
         self.shown: list[Floats] = []
         self.modelled: list[Floats] = []
+        self.label = input_name(subject.state, name)
         self.chosen: Integers = np.arange(len(self.levels or ()))
-        if len(self.chosen) > _MOST_LEVELS:
-            total, self.chosen = len(self.chosen), subject.commonest(name, _MOST_LEVELS)
-            sheet.note(f"Shows the {_MOST_LEVELS} commonest of {total:,} levels of {name}.")
+        most = int(np.clip((sheet.cell[0] - _MARGIN) // _NAME_HEIGHT, 3, _MOST_LEVELS))
+        # Hours and bands lie along a scale, which a few names are enough to show.
+        if name in subject.state.design.request.computed:
+            most = _MOST_LEVELS
+        if (total := len(self.chosen)) > most:
+            self.chosen = subject.extreme_levels(name, most)
+            sheet.note(f"Shows {most} of {total:,} levels: the highest, lowest and commonest.")
 
     def describe(self, title: str) -> None:
-        scale, y_name = self.subject.scale, self.subject.inverse.column
-        self.panel.describe(title, self.name, y_name, scale(self.name), scale(y_name))
+        scale, y_name = self.subject.scale, own_name(self.subject.state)
+        self.panel.describe(title, self.label, y_name, scale(self.name), scale(y_name))
 
     def across(self, rows: Block) -> Floats:
         """Where rows stand along the axis."""
         places = self.subject.effects.places(rows, self.name)
         if self.levels is None:
             return places
-        return np.where(np.isin(places, self.chosen), self.chosen.searchsorted(places), np.nan)
+        # The last is for a level that the model does not know.
+        positions = np.full(len(self.levels) + 1, np.nan)
+        positions[self.chosen] = np.arange(len(self.chosen))
+        return positions[np.nan_to_num(places, nan=-1).astype(np.intp)]
 
     def draw_model(self, title: str, reach: Floats, *, whole: bool) -> bool:
         """Draw the curves out to `reach`, and say whether any could be estimated.
@@ -227,10 +237,10 @@ class View:
 
     def name_levels(self, levels: tuple[str, ...]) -> None:
         panel, at = self.panel, np.arange(len(self.chosen))
-        room, names = (self.sheet.cell[0] - 70) / len(at), [levels[i] for i in self.chosen]
+        room, names = (self.sheet.cell[0] - _MARGIN) / len(at), [levels[i] for i in self.chosen]
         upright = room < 44 and max(width(name) for name in names) > room - 4
-        stride = int(np.ceil(10 / room)) if upright else 1
+        stride = int(np.ceil(_NAME_HEIGHT / room)) if upright else 1
         room = self.sheet.cell[1] / 3 if upright else room - 4
-        names = [wrap(name, room, 1 if upright else 2) for name in names]
+        names = wrap_each(names, room, 1 if upright else 2)
         panel.name_ticks(panel.ax.xaxis, at[::stride], names[::stride], upright=upright)
         panel.ax.set_xlim(-0.6, len(at) - 0.4)

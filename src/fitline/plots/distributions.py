@@ -14,14 +14,14 @@ from fitline.exploration.columns import ColumnSummary
 from fitline.exploration.result import Exploration
 from fitline.plots.panel import BLUE, GREY, INK, ORANGE, Panel, padded
 from fitline.plots.sheet import Look, PlotSheet, Where, chosen_columns, expect, grid_size
-from fitline.plots.text import wrap
+from fitline.plots.text import wrap_each
 from fitline.plots.ticks import Scale
 from fitline.text.display import p_statement
 from fitline.text.wording import count
 
 Columns = str | list[str] | None
 _MOST_PANELS = 48
-_BAR = 15
+_BAR = 12
 
 
 def plot_histograms(
@@ -108,13 +108,11 @@ def _draw_levels(sheet: PlotSheet, panel: Panel, summary: ColumnSummary) -> None
     if len(levels) < (summary.n_levels or 0):
         label += f" (top {len(levels)} of {summary.n_levels:,})"
     panel.describe("", label, "", "whole")
-    x = np.outer([rows for _, rows in levels], [0, 1, 1, 0])
-    y = at[:, None] + [-0.36, -0.36, 0.36, 0.36]
-    panel.ax.fill(x.ravel(), y.ravel(), BLUE, alpha=0.75, linewidth=0)
-    names = [wrap(level, 0.33 * sheet.cell[0]) for level, _ in levels]
+    panel.bars([rows for _, rows in levels])
+    names = wrap_each([level for level, _ in levels], 0.33 * sheet.cell[0])
     panel.name_ticks(panel.ax.yaxis, at, names)
     sheet.unalign(panel)
-    panel.ax.set(xlim=(0, 1.05 * x.max()), ylim=(len(at) - 0.4, -0.6))
+    panel.ax.set_ylim(len(at) - 0.4, -0.6)
 
 
 def _draw_box(sheet: PlotSheet, panel: Panel, summary: ColumnSummary) -> None:

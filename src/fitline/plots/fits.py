@@ -13,17 +13,20 @@ from fitline.checks.findings import TOO_MANY_LEVELS
 from fitline.fitting.lines import Line
 from fitline.model.forecast import why_no_forecast
 from fitline.plots.accuracy import draw_actual
-from fitline.plots.coefficients import Bars, coefficients_height, draw_coefficients
+from fitline.plots.coefficients import MOST_TERMS, Bars, draw_coefficients
 from fitline.plots.curves import draw_effect, draw_fit
 from fitline.plots.forecast import draw_forecast
+from fitline.plots.importance import draw_importance, leading_columns
 from fitline.plots.pairs import draw_pair
 from fitline.plots.residuals import ResidualPlots
+from fitline.plots.rows import rows_height
 from fitline.plots.sheet import (
     LARGE,
     MEDIUM,
     Look,
     PlotSheet,
     Where,
+    asked_width,
     chosen_columns,
     expect,
     grid_size,
@@ -38,7 +41,7 @@ from fitline.text.arguments import choose
 from fitline.text.errors import FitlineError
 
 DIAGNOSTICS = ("residuals", "qq", "scale_location", "leverage")
-_OTHERS = ("coefficients", "effects", "pairs", "forecast")
+_OTHERS = ("importance", "coefficients", "effects", "pairs", "forecast")
 _KINDS = ("overview", "fit", "actual", "diagnostics", *DIAGNOSTICS, *_OTHERS)
 _MOST_EFFECTS = 12
 
@@ -62,6 +65,7 @@ def plot_analysis(
     kind : str, default "overview"
         "fit" is the data with the line or curve and its bands; "actual" is predicted against
         actual; "residuals", "qq", "scale_location" and "leverage" are the four "diagnostics";
+        "importance" has the strongest columns' shares of R²;
         "coefficients" has the effects that the sentences tell, side by side with their intervals;
         "effects" has each predictor's partial effect; "pairs" has the inputs that an automatic
         model found to act together; "forecast" has the series, the fit and the next steps.
@@ -107,8 +111,9 @@ def plot_analysis(
     size = MEDIUM if len(kinds) > 1 else LARGE
     if "coefficients" in kinds:
         bars = Bars.of_effects(examination) if standardized else Bars.of_coefficients(examination)
-    if kind == "coefficients":
-        size = size[0], coefficients_height(bars, (look.get("size") or size)[0] or size[0])
+    if kind in ("coefficients", "importance"):
+        names = leading_columns(examination) if kind == "importance" else bars.names[:MOST_TERMS]
+        size = size[0], rows_height(names, asked_width(look, size[0]))
     sheet, subject = PlotSheet(ax, look, size, len(kinds)), Subject.of(examination)
     residual_plots = ResidualPlots(sheet, subject, examination)
     for panel, each in zip(sheet.panels, kinds, strict=True):
@@ -118,6 +123,8 @@ def plot_analysis(
             draw_actual(sheet, panel, subject, None if "fit" in kinds else new)
         elif each == "coefficients":
             draw_coefficients(sheet, panel, subject, bars)
+        elif each == "importance":
+            draw_importance(sheet, panel, examination)
         elif each == "forecast":
             draw_forecast(sheet, panel, subject, examination)
         else:
@@ -170,8 +177,10 @@ def _examination_of(analysis: Any) -> Examination:
 
 def _why_not(examination: Examination, kind: str) -> str | None:
     state = examination.fit.state
-    if kind in ("fit", "coefficients", "effects") and not slope_count(state):
+    if kind in ("fit", "importance", "coefficients", "effects") and not slope_count(state):
         return "it has no predictor"
+    if kind == "importance" and not leading_columns(examination):
+        return "its columns explain nothing"
     if kind == "pairs" and not examination.explanation.pairs:
         return "it is not an automatic model that found a pair"
     if kind == "fit" and state.absorbed is not None:

@@ -7,6 +7,7 @@ import numpy as np
 from fitline.checks.examination import Examination
 from fitline.data.blocks import Kind
 from fitline.effects.history import RecentSeries
+from fitline.effects.phrases import own_name
 from fitline.model.weights import weight_inputs
 from fitline.plots.panel import BLUE, GREY, INK, ORANGE, Panel, padded
 from fitline.plots.sheet import PlotSheet
@@ -23,7 +24,7 @@ def draw_forecast(
     examination.check_unchanged()
     interval = "confidence" if weight_inputs(subject.state) else subject.state.widest_interval
     history = RecentSeries.of(examination.fit, interval)
-    forecast, ahead, name = history.forecast, history.ahead, subject.inverse.column
+    forecast, ahead, name = history.forecast, history.ahead, own_name(subject.state)
     scale: Scale = "date" if forecast.kind == Kind.DATE else "number"
     if scale == "number" and not (forecast.times % 1).any():
         scale = "whole"

@@ -13,7 +13,7 @@ from matplotlib.ticker import NullLocator
 from matplotlib.transforms import Bbox
 
 from fitline.numerics.types import Floats
-from fitline.plots.text import LABEL, SMALL, TITLE, font, width, wrap
+from fitline.plots.text import LABEL, SMALL, TITLE, font, width, wrap, wrap_each
 from fitline.plots.ticks import Scale, ticks_for
 
 # Okabe and Ito's colours, which stay apart under every common kind of colour blindness.
@@ -100,6 +100,13 @@ class Panel:
         x, y = np.column_stack([x0, x1, gap]).ravel(), np.column_stack([y0, y1, gap]).ravel()
         self.line(x, y, color, label, solid_capstyle="butt", **style)
 
+    def bars(self, lengths: Any) -> None:
+        """From zero to the right, at 0, 1, 2 and so on."""
+        x = np.outer(lengths, [0, 1, 1, 0])
+        y = np.arange(len(x))[:, None] + [-0.36, -0.36, 0.36, 0.36]
+        self.ax.fill(x.ravel(), y.ravel(), BLUE, alpha=0.75, linewidth=0)
+        self.ax.set_xlim(0, 1.05 * x.max())
+
     def band(self, x: Any, low: Any, high: Any, color: str, alpha: float, label: str = "") -> None:
         # An end with no limit runs off the picture.
         ends = np.array([low, high])
@@ -162,7 +169,7 @@ class Panel:
         if not self._legend:
             return 0
         room = self.box.width
-        labels = [wrap(label, min(room - _LEGEND_HANDLE, 170)) for label in self._legend]
+        labels = wrap_each(list(self._legend), min(room - _LEGEND_HANDLE, 170))
         widths = np.array([width(label) + _LEGEND_HANDLE for label in labels])
         columns = len(labels)
         while columns > 1 and sum(map(max, np.array_split(widths, columns))) > room:

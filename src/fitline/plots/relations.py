@@ -11,16 +11,19 @@ from matplotlib.patches import Patch
 
 from fitline.exploration.result import Exploration
 from fitline.numerics.types import Floats
+from fitline.plots.categories import draw_by_category
 from fitline.plots.distributions import Columns, countable, draw_histogram, scale_of
 from fitline.plots.panel import BLUE, GRID, INK, ORANGE, Panel, padded
 from fitline.plots.sheet import Look, PlotSheet, Where, chosen_columns, expect, grid_size
-from fitline.plots.text import width, wrap
+from fitline.plots.text import width, wrap_each
 from fitline.plots.ticks import Scale, ticks_for
 from fitline.text.errors import FitlineError
 
 _SHADES = LinearSegmentedColormap.from_list("correlation", [ORANGE, "#f7f7f7", BLUE], 255)
 _MOST_PAIRED, _MOST_CORRELATED, _MOST_IN_OVERVIEW = 6, 50, 12
 _NAME_ROOM = 110
+# With its names, a heatmap this wide is still legible on A4.
+_WIDEST_MAP = 530
 
 
 def plot_exploration(exploration: Exploration, ax: Where = None, **look: Unpack[Look]) -> Figure:
@@ -36,8 +39,7 @@ def plot_exploration(exploration: Exploration, ax: Where = None, **look: Unpack[
     expect(exploration, Exploration, "fitline.explore")
     target, summaries, known = exploration.target, exploration.summaries, countable(exploration)
     if target in exploration.numeric:
-        closest = _closest(exploration, _MOST_IN_OVERVIEW)
-        names = [*closest, *(name for name in known if summaries[name].distribution is None)]
+        names = _most_telling(exploration)
     else:
         names, target = chosen_columns(known, known, "column"), None
     names = names[:_MOST_IN_OVERVIEW]
@@ -46,7 +48,10 @@ def plot_exploration(exploration: Exploration, ax: Where = None, **look: Unpack[
         which = "first" if target is None else "most relevant"
         sheet.note(f"Shows the {which} {len(names)} of {len(known):,} columns.")
     for panel, name in zip(sheet.panels, names, strict=True):
-        if target is None or name == target or name not in exploration.numeric:
+        if name in exploration.by_category:
+            draw_by_category(sheet, panel, exploration, name)
+            continue
+        if target is None or name == target:
             draw_histogram(sheet, panel, summaries[name])
             continue
         r = _correlations(exploration, [name, target])[0, 1]
@@ -76,6 +81,7 @@ def plot_pairs(
     panel, pearson = sheet.panel, _correlations(exploration, names)
     panel.describe("Pairs of columns", "", "")
     cell, places = (min(sheet.cell) - 70) / size, []
+    titles = wrap_each(names, cell - 6, 2)
     x_ticks: dict[float, str] = {}
     y_ticks: dict[float, str] = {}
     for index, name in enumerate(names):
@@ -87,7 +93,7 @@ def plot_pairs(
         x = index + (edges.repeat(2) - low) / (high - low)
         y = bottom + 0.04 + np.r_[0, counts.repeat(2), 0] * 0.6 / counts.max()
         panel.ax.fill(x, y, BLUE, alpha=0.55, linewidth=0)
-        panel.text(index + 0.5, bottom + 0.96, wrap(name, cell - 6, 2), va="top", color=INK)
+        panel.text(index + 0.5, bottom + 0.96, titles[index], va="top", color=INK)
         x_ticks |= _cell_ticks(scale_of(summary), low, high, index, cell, horizontal=True)
         if index > 0:  # The top row has only a histogram.
             y_ticks |= _cell_ticks(scale_of(summary), low, high, bottom, cell, horizontal=False)
@@ -129,10 +135,9 @@ def plot_correlations(
     room = min(_NAME_ROOM, max(width(name) for name in names))
     if size <= 10:
         inner = max(190, 40 * size)
-    elif size <= 20:
-        inner = 30 * size
     else:
-        inner = 13 * size  # Too small for the figures.
+        # Past 20 columns the cells are too small for the figures.
+        inner = max(min((30 if size <= 20 else 13) * size, _WIDEST_MAP), 10 * size)
     sheet = PlotSheet(ax, look, ((inner + room + 40) / 72, (inner + room + 60) / 72))
     panel, room = sheet.panel, min(room, min(sheet.cell) / 3) + 0.1
     panel.describe("Correlations", "", "")
@@ -141,7 +146,7 @@ def plot_correlations(
     style: dict[str, Any] = {"cmap": shades, "vmin": -1, "vmax": 1, "edgecolors": "white"}
     panel.ax.pcolormesh(edges, edges, pearson, linewidth=0.6, **style)
     _annotate(panel, pearson, cell)
-    stride, texts = int(np.ceil(9.5 / cell)), [wrap(name, room) for name in names]
+    stride, texts = int(np.ceil(9.5 / cell)), wrap_each(names, room, 2 if cell > 24 else 1)
     at, texts = np.arange(size)[::stride], texts[::stride]
     panel.name_ticks(panel.ax.xaxis, at, texts, upright=room > cell - 4)
     panel.name_ticks(panel.ax.yaxis, at, texts)
@@ -201,6 +206,13 @@ def _closest(exploration: Exploration, most: int) -> list[str]:
         strength[target, target] = 2
         chosen = np.argsort(-strength[target], kind="stable")[:most]
     return [names[at] for at in chosen]
+
+
+def _most_telling(exploration: Exploration) -> list[str]:
+    """The target, and then numbers and categories alike by their correlation with it."""
+    strengths = {row.column: np.nan_to_num(abs(row.pearson)) for row in exploration.ranked}
+    strengths |= {name: found.eta for name, found in exploration.by_category.items()}
+    return [str(exploration.target), *sorted(strengths, key=lambda name: -strengths[name])]
 
 
 def _correlations(exploration: Exploration, names: list[str]) -> Floats:

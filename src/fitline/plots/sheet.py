@@ -146,6 +146,12 @@ class PlotSheet:
             self.panel.text(0.99, 0.015, text, bbox=backing, **corner)
 
 
+def asked_width(look: Look, default: float) -> float:
+    """For a plot whose height depends on it. `PlotSheet` refuses a size that is no pair."""
+    size = look.get("size")
+    return (size[0] if isinstance(size, Sequence) and size else None) or default
+
+
 def grid_size(panels: int) -> tuple[float, float]:
     return {1: LARGE, 2: MEDIUM, 4: MEDIUM}.get(panels, LITTLE)
 

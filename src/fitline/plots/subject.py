@@ -122,10 +122,16 @@ class Subject:
         is_few = 2 < len(values) <= min(_FEW_VALUES, len(self.train.rows) / 4)
         return np.union1d(values, grid[[0, -1]]) if is_few else grid
 
-    def commonest(self, name: str, most: int) -> Integers:
-        """The places of a category's commonest levels, in their own order."""
-        counts = self.effects.level_counts(self.train.rows, name)
-        return np.sort(np.argsort(-counts, kind="stable")[:most])
+    def extreme_levels(self, name: str, most: int) -> Integers:
+        """The places of the commonest level, and of those at each end; the highest comes first."""
+        places = np.arange(len(self.levels[name]), dtype=np.float64)
+        predictions = self.effects.predict({name: places})["prediction"]
+        order = np.argsort(-self.inverse(predictions), kind="stable")
+        known = order[: np.count_nonzero(~np.isnan(predictions))]
+        from_the_ends = np.column_stack([known, known[::-1]]).ravel()
+        commonest = self.levels[name].index(self.state.typical_levels[name])
+        chosen = list(dict.fromkeys([commonest, *from_the_ends, *order]))[:most]
+        return order[np.isin(order, chosen)]
 
     def fitted_and_residual(self, sample: Sample) -> tuple[Floats, Floats]:
         return reported_rows(self.state, sample.figures.fitted, sample.figures.residual)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import textwrap
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, lru_cache
 from typing import Any
@@ -15,6 +15,7 @@ from typing import Any
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
 from matplotlib.textpath import text_to_path
 
+from fitline.text.shortening import distinct, without_middle
 from fitline.text.wording import printable
 
 TITLE, LABEL, SMALL = 10.5, 9.0, 8.0
@@ -48,6 +49,12 @@ def wrap(text: str, room: float, lines: int = 1, size: float = SMALL) -> str:
     return _wrap(text, max(most, 3), lines)
 
 
+def wrap_each(names: Sequence[str], room: float, lines: int = 1) -> list[str]:
+    """As `wrap`, but different names never come out alike."""
+    wrapped = distinct(names, lambda name: wrap(name, room, lines))
+    return [wrapped[name] for name in names]
+
+
 @contextmanager
 def missing_glyphs_ignored() -> Iterator[None]:
     """For text that is only measured here: a browser will draw it with fonts of its own."""
@@ -63,10 +70,7 @@ def _wrap(text: str, most: int, lines: int) -> str:
     for line in textwrap.wrap(text.replace("_", "-"), most)[: lines - 1]:
         done.append(text[: len(line)])
         text = text[len(line) :].lstrip()
-    if len(text) > most:
-        half = (most - 1) // 2
-        text = f"{text[:half]}…{text[-half:]}"
-    return "\n".join([*done, text]).rstrip()
+    return "\n".join([*done, without_middle(text, most)]).rstrip()
 
 
 def _families(text: str) -> list[str]:

@@ -13,11 +13,14 @@ from fitline.exploration.describing import describe
 from fitline.exploration.printing import column_sections, ranking_table, spread_cells
 from fitline.exploration.result import Exploration
 from fitline.model.fit import Fit
-from fitline.reports.figures import SMALL, Picture
+from fitline.plots.categories import MOST_CATEGORIES
+from fitline.reports.figures import SMALL, WIDE, Picture
 from fitline.text.display import Section, Table
 from fitline.text.wording import count
 
-_MOST_CARDS, _MOST_BARS, _MOST_SHAPES = 60, 4, 12
+_MOST_CARDS, _MOST_SHAPES = 60, 12
+# A category shows all its levels if they are few, and otherwise the commonest.
+_FEW_LEVELS, _COMMONEST = 12, 5
 
 
 class Card(NamedTuple):
@@ -47,7 +50,9 @@ def explore_used(fit: Fit, predictors: list[str]) -> Exploration:
     response = column_names(request.response)
     names = [*response, *predictors, *cleaning.weight_columns]
     kinds = {name: source.kinds[name] for name in names}
-    found = describe(source, kinds, response[0], fit.study.options.seed, pandas=False)
+    found = describe(
+        source, kinds, response[0], fit.study.options.seed, pandas=False, by_category=False
+    )
     summaries = dict(found.summaries)
     for name in state.design.column_levels:
         summary, called = summaries[name], cleaning.names.get(name, {})
@@ -99,6 +104,15 @@ def closer_looks(found: Exploration) -> tuple[Picture | None, list[tuple[Picture
     return pairs, shapes
 
 
+def category_pictures(found: Exploration) -> list[Picture]:
+    """The target by each of the categories whose levels differ most."""
+    pictures = []
+    for place, name in enumerate(list(found.by_category)[:MOST_CATEGORIES]):
+        figure = plots.plot_by_category(found, columns=name, size=(WIDE[0], None), title=False)
+        pictures.append(Picture.of(figure, f"category{place}", f"By {name}"))
+    return pictures
+
+
 def _card(summary: ColumnSummary) -> Card:
     spread, name = summary.distribution, summary.name
     counted = {"missing": summary.missing.total, "unusable": summary.unusable.total}
@@ -112,7 +126,10 @@ def _card(summary: ColumnSummary) -> Card:
     if summary.count:
         different = "many" if summary.n_levels is None else f"{summary.n_levels:,}"
         remarks.insert(0, f"{different} different")
-    shown = [] if summary.is_identifier else list(summary.levels.items())[:_MOST_BARS]
+    shown = [] if summary.is_identifier else list(summary.levels.items())
+    if len(shown) > _FEW_LEVELS:
+        shown = shown[:_COMMONEST]
+        remarks.insert(1, f"the {_COMMONEST} commonest")
     levels = tuple((level, rows, round(100 * rows / shown[0][1], 1)) for level, rows in shown)
     return Card(name, summary.type, remarks, levels=levels)
 

@@ -6,6 +6,7 @@ import json
 import math
 import shlex
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,12 +14,15 @@ import numpy as np
 from fitline.checks.examination import Examination
 from fitline.checks.findings import SIGNIFICANCE, Finding
 from fitline.checks.residuals import Sample
+from fitline.design.formula.syntax import column_names
 from fitline.effects.contrasts import made_up_rows
-from fitline.model.expression import Expression, expression_of
+from fitline.effects.phrases import own_name
+from fitline.model.expression import Expression, Input, expression_of
 from fitline.model.prediction import Ask, predict_block
-from fitline.model.reported import reported_name
 from fitline.model.state import State
+from fitline.model.ties import ties_in_words
 from fitline.text.invocation import Invocation
+from fitline.text.shortening import brief_listing, without_middle
 from fitline.text.wording import count, listing
 
 NO_CALCULATOR = (
@@ -26,6 +30,29 @@ NO_CALCULATOR = (
     "model, and use fitline predict."
 )
 _MOST_NAMED, _LONGEST_NAMES = 3, 70
+
+
+class Edition(NamedTuple):
+    """What a report is called: its file's name, and any title that the user gave it."""
+
+    name: str
+    title: str | None
+
+    def reproduction(
+        self, invocation: Invocation, verb: str = "report", asked: Mapping[str, Any] | None = None
+    ) -> str:
+        """The command that writes this report or, for a table in memory, the Python call."""
+        options = {**(asked or {}), "title": self.title}
+        asking = Invocation.of(invocation.formula, invocation.path, options)
+        if command := invocation.changed(**asking.options).command(verb):
+            return f"{command} -o {shlex.quote(self.name)}"
+        arguments = [json.dumps(self.name, ensure_ascii=False), *asking.keywords()]
+        return f"{invocation.call('analyze')}.report({', '.join(arguments)})"
+
+    def remedy(self, examination: Examination, finding: Finding) -> str | None:
+        """What writes this report again with the finding's remedy, if it has one to run."""
+        changed = examination.cure_for(finding)
+        return None if changed is None else self.reproduction(changed)
 
 
 class Trust(NamedTuple):
@@ -39,26 +66,58 @@ class Trust(NamedTuple):
 class Statements(NamedTuple):
     """`sentences` is for the predictors that have an effect of their own, strongest first.
 
-    `dependencies` are the notes that say why the others do not.
+    `dependencies` are the notes that say why others do not, and `ties` says it in short.
+    `dropped` names the columns that a penalty took out.
     """
 
     headline: str
     sentences: dict[str, str]
     dependencies: list[str]
+    ties: str
+    dropped: str
 
 
 def effects_in(examination: Examination) -> Statements:
     state, explanation = examination.fit.state, examination.explanation
-    notes = [note.text for note in state.record.notes if note.kind == "dependency"]
-    return Statements(explanation.ranking, explanation.effects, notes)
+    dropped = dropped_columns(state)
+    return Statements(
+        headline=explanation.ranking,
+        sentences={name: text for name, text in explanation.effects.items() if name not in dropped},
+        dependencies=[note.text for note in state.record.notes if note.kind == "dependency"],
+        ties=ties_in_words(state.estimate) if state.absorbed is None else "",
+        dropped=_kept_and_dropped(list(explanation.importance), dropped),
+    )
+
+
+def dropped_columns(state: State) -> set[str]:
+    """Those whose every coefficient a penalty set to zero."""
+    request, term_of = state.design.request, state.design.term_of
+    if state.uncertainty.root is not None or state.goodness.df_resid is not None:
+        return set()
+    used = np.unique(term_of[(term_of >= 0) & (state.coef != 0)])
+    kept = column_names(*request.offsets, *(factor for at in used for factor in request.terms[at]))
+    return set(request.predictor_columns).difference(kept)
+
+
+def _kept_and_dropped(ranking: list[str], dropped: set[str]) -> str:
+    if not dropped:
+        return ""
+    kept = [name for name in ranking if name not in dropped]
+    gone = brief_listing([name for name in ranking if name in dropped])
+    if not kept:
+        return f"The model dropped every column: {gone}."
+    return (
+        f"The model kept {len(kept):,} of {count(len(ranking), 'column')}: {brief_listing(kept)}. "
+        f"It dropped {gone}."
+    )
 
 
 def title_of(examination: Examination) -> str:
-    state = examination.fit.state
-    response = reported_name(state)
-    names = list(examination.explanation.importance)
+    state, dropped = examination.fit.state, dropped_columns(examination.fit.state)
+    response = without_middle(own_name(state), _LONGEST_NAMES)
+    names = [name for name in examination.explanation.importance if name not in dropped]
     if not names:
-        return f"The {state.centre()} of {response}"
+        return f"The {state.centre(turned_back=True)} of {response}"
     if len(listing(names[:_MOST_NAMED])) > _LONGEST_NAMES:
         names = [count(len(names), "column")]
     elif len(names) > _MOST_NAMED:
@@ -66,44 +125,31 @@ def title_of(examination: Examination) -> str:
     return f"Predicting {state.predicted(response)} from {listing(names)}"
 
 
+def basis_of(state: State) -> str:
+    """The rows behind a model, with no word of its method."""
+    used, offered = state.goodness.n_obs, state.record.rows_offered
+    text = f"Based on {'' if used == offered else f'{used:,} of '}{count(offered, 'row')}"
+    if test := state.record.metrics.get("test"):
+        text += f", and tested on {int(test['n_obs']):,} more"
+    if state.absorbed is not None:
+        text += f", allowing for each {listing(list(state.absorbed.sizes))}"
+    return f"{text}."
+
+
 def trust_in(examination: Examination) -> Trust:
-    checks, findings = examination.checks, examination.findings
-    ran = sum(check.status != "not run" for check in checks.values())
+    checks, findings, state = examination.checks, examination.findings, examination.fit.state
+    ran = count(sum(check.status != "not run" for check in checks.values()), "check")
     if warnings := sum(finding.severity == "warning" for finding in findings):
-        return Trust(
-            "warning", "Use with care", f"{warnings} of {count(ran, 'check')} raised a warning."
-        )
-    chance = checks["signal"].evidence.get("p_value", 0)
-    if chance >= SIGNIFICANCE:
-        why = f"Chance alone could explain as much ({checks['signal'].summary})."
-        return Trust("unknown", "No clear relation", why)
-    if examination.space is None and examination.fit.state.error_model is None:
-        why = f"None of {count(ran, 'check')} raised a warning, but some need least squares."
+        return Trust("warning", "Use with care", f"{warnings} of {ran} raised a warning.")
+    if checks["signal"].evidence.get("p_value", 0) >= SIGNIFICANCE:
+        return Trust("unknown", "No clear relation", "What it found could be chance.")
+    if examination.space is None and state.error_model is None:
+        why = f"None of {ran} raised a warning, but others do not apply to this kind of model."
         return Trust("unknown", "Partly checked", why)
-    if reason := examination.fit.state.goodness.why_no_inference:
-        return Trust("unknown", "Cannot be checked", f"The residuals show nothing, since {reason}.")
+    if reason := state.goodness.why_no_inference:
+        return Trust("unknown", "Cannot be checked", f"It has no errors to check, since {reason}.")
     noted = f", though {len(findings)} left a note" if findings else ""
-    return Trust("good", "No warnings", f"None of {count(ran, 'check')} raised a warning{noted}.")
-
-
-def reproduction(
-    invocation: Invocation,
-    output: str,
-    verb: str = "report",
-    asked: Mapping[str, Any] | None = None,
-) -> str:
-    """The command that writes this report or, for a table in memory, the Python call."""
-    asking = Invocation.of(invocation.formula, invocation.path, asked or {})
-    if command := invocation.changed(**asking.options).command(verb):
-        return f"{command} -o {shlex.quote(output)}"
-    arguments = [json.dumps(output, ensure_ascii=False), *asking.keywords()]
-    return f"{invocation.call('analyze')}.report({', '.join(arguments)})"
-
-
-def remedy_in_report(examination: Examination, finding: Finding, output: str) -> str | None:
-    """What writes this report again with the finding's remedy, if it has one to run."""
-    changed = examination.cure_for(finding)
-    return None if changed is None else reproduction(changed, output)
+    return Trust("good", "No warnings", f"None of {ran} raised a warning{noted}.")
 
 
 def sample_of(examination: Examination) -> Sample:
@@ -119,22 +165,33 @@ def lone_number(state: State) -> str | None:
 
 
 def calculator_of(examination: Examination) -> Expression | None:
-    """It opens at typical values or, if those have no prediction, at a middling row.
-
-    A model with absorbed effects has none, as `NO_CALCULATOR` tells the reader.
-    """
+    """A model with absorbed effects has none, as `NO_CALCULATOR` tells the reader."""
     state, sample = examination.fit.state, sample_of(examination)
     if state.absorbed is not None:
         return None
-    typical = predict_block(state, made_up_rows(state, [{}]), Ask()).values["prediction"][0]
-    if not math.isnan(typical):
-        return expression_of(state, state.record.level)
-    row = int(np.argsort(sample.figures.fitted)[len(sample.rows) // 2])
+    expression = expression_of(state, state.record.level, _start(state, sample))
+    inputs = [replace(given, is_flag=_is_flag(given, sample)) for given in expression.inputs]
+    return replace(expression, inputs=inputs)
+
+
+def _start(state: State, sample: Sample) -> dict[str, float | str]:
+    """The calculator opens at typical values or, if those have no prediction, at a middling row."""
     start: dict[str, float | str] = {}
+    if not math.isnan(
+        predict_block(state, made_up_rows(state, [{}]), Ask()).values["prediction"][0]
+    ):
+        return start
+    row = int(np.argsort(sample.figures.fitted)[len(sample.rows) // 2])
     for name in state.design.request.predictor_columns:
         if name in state.design.levels:
             labels = sample.rows.labels(name)
             start[name] = labels.levels[labels.codes[row]]
         else:
             start[name] = float(sample.rows.numbers(name)[row])
-    return expression_of(state, state.record.level, start)
+    return start
+
+
+def _is_flag(given: Input, sample: Sample) -> bool:
+    if given.kind != "number" or (given.low, given.high) != (0, 1) or given.start not in (0, 1):
+        return False
+    return bool(np.isin(sample.rows.numbers(given.name), (0, 1)).all())

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from itertools import zip_longest
 from typing import NamedTuple
 
 from markupsafe import Markup
@@ -10,6 +9,7 @@ from matplotlib.figure import Figure
 
 from fitline import plots
 from fitline.checks.examination import Examination
+from fitline.effects.phrases import input_name
 from fitline.plots.subject import slope_count
 
 WIDE, SMALL = (4.6, 3.3), (3.7, 2.6)
@@ -24,6 +24,15 @@ _GUIDES = {
     "actual": (
         "Predicted against actual",
         "Each dot is a row. A perfect prediction would lie on the line.",
+    ),
+    "importance": (
+        "Which columns matter most",
+        "How much of the variation each column accounts for, in the rows fitted. Columns that move "
+        "together share the credit.",
+    ),
+    "forecast": (
+        "The series and its forecast",
+        "The forecast assumes that the pattern of the past goes on.",
     ),
     "coefficients": (
         "The effects side by side",
@@ -60,13 +69,17 @@ _QUANTILE_GUIDES = {
 
 
 class Picture(NamedTuple):
+    """`width` is the one it was drawn for, in points: much narrower, its text is too small."""
+
     title: str
     svg: Markup
+    width: int
     guide: str = ""
 
     @classmethod
     def of(cls, figure: Figure, name: str, title: str, guide: str = "") -> Picture:
-        return cls(title, Markup(plots.inline_svg(figure, name, title)), guide)
+        svg = Markup(plots.inline_svg(figure, name, title))
+        return cls(title, svg, round(72 * figure.get_figwidth()), guide)
 
 
 def pictures_of(examination: Examination) -> dict[str, Picture]:
@@ -74,6 +87,7 @@ def pictures_of(examination: Examination) -> dict[str, Picture]:
     found, state = {}, examination.fit.state
     for kind in plots.kinds_of(examination):
         lone = kind == "coefficients" and slope_count(state) < 2
+        lone |= kind == "importance" and len(examination.explanation.importance) < 2
         needless = kind in _OF_ASSUMPTIONS and state.error_model is not None
         if kind in _GUIDES and not lone and not needless:
             size = (WIDE[0], None if kind == "coefficients" else WIDE[1])
@@ -81,36 +95,36 @@ def pictures_of(examination: Examination) -> dict[str, Picture]:
             title, guide = _GUIDES[kind]
             if state.quantile is not None:
                 guide = _QUANTILE_GUIDES.get(kind, guide).format(
-                    state.centre(turned_back=kind == "fit")
+                    state.centre(turned_back=kind != "residuals")
                 )
             found[kind] = Picture.of(figure, kind, title, guide)
     return found
 
 
-def forecast_picture(examination: Examination) -> Picture | None:
-    if "forecast" not in plots.kinds_of(examination):
-        return None
-    figure = plots.plot_analysis(examination, "forecast", size=(2 * WIDE[0], WIDE[1]), title=False)
-    guide = "The forecast assumes that the pattern of the past goes on."
-    return Picture.of(figure, "forecast", "The series and its forecast", guide)
+def effect_pictures(
+    examination: Examination, columns: list[str]
+) -> tuple[list[Picture], list[str]]:
+    """A dozen plots for the first `columns`, each with its sentence, and the sentences of the rest.
 
-
-def effect_pictures(examination: Examination, sentences: dict[str, str]) -> list[Picture]:
-    """The strongest predictors, each with its sentence. A lone one is shown by the fit itself."""
-    state, pictures = examination.fit.state, list[Picture]()
-    request, is_chosen = state.design.request, state.error_model is not None
-    lone = len(sentences) < 2 and not (is_chosen and request.computed)
-    if lone or "effects" not in plots.kinds_of(examination):
-        return []
-    size = WIDE if sum(len(request.inputs_from(n)) for n in sentences) in (1, 2, 4) else SMALL
-    for column in list(sentences)[: None if is_chosen else _MOST_EFFECTS]:
-        names, told = request.inputs_from(column), [sentences[column]]
-        if is_chosen:
-            told = list(examination.explanation._stories[column].parts)
-        for name, sentence in zip_longest(names, told, fillvalue=""):
-            figure = _effect(examination, name, size)
-            pictures.append(Picture.of(figure, f"effect{len(pictures)}", name, sentence))
-    return pictures
+    A lone predictor is shown by the fit itself.
+    """
+    state, stories = examination.fit.state, examination.explanation._stories
+    told = [
+        (name, sentence)
+        for column in columns
+        for name, sentence in zip(
+            state.design.request.inputs_from(column), stories[column].parts, strict=True
+        )
+    ]
+    kinds = plots.kinds_of(examination)
+    if "effects" not in kinds or (len(told) == 1 and "fit" in kinds):
+        return [], [sentence for _, sentence in told[1:]]
+    size, pictures = WIDE if len(told) in (1, 2, 4) else SMALL, list[Picture]()
+    for name, sentence in told[:_MOST_EFFECTS]:
+        figure = plots.plot_analysis(examination, "effects", columns=[name], size=size, title=False)
+        title = input_name(state, name)
+        pictures.append(Picture.of(figure, f"effect{len(pictures)}", title, sentence))
+    return pictures, [sentence for _, sentence in told[_MOST_EFFECTS:]]
 
 
 def pair_pictures(examination: Examination) -> list[Picture]:
@@ -119,17 +133,9 @@ def pair_pictures(examination: Examination) -> list[Picture]:
     size = WIDE if len(pairs) in (1, 2, 4) else SMALL
     for pair, sentence in pairs:
         figure = plots.plot_analysis(examination, "pairs", columns=[*pair], size=size, title=False)
-        pictures.append(Picture.of(figure, f"pair{len(pictures)}", " with ".join(pair), sentence))
+        title = " with ".join(input_name(examination.fit.state, name) for name in pair)
+        pictures.append(Picture.of(figure, f"pair{len(pictures)}", title, sentence))
     return pictures
-
-
-def strongest_picture(examination: Examination, name: str) -> Picture:
-    guide = "The other predictors are held at typical values."
-    return Picture.of(_effect(examination, name, WIDE), "strongest", f"The effect of {name}", guide)
-
-
-def _effect(examination: Examination, name: str, size: tuple[float, float]) -> Figure:
-    return plots.plot_analysis(examination, "effects", columns=[name], size=size, title=False)
 
 
 def choice_pictures(examination: Examination) -> list[Picture]:

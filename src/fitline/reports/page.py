@@ -17,33 +17,37 @@ from fitline.checks.all_checks import TITLES
 from fitline.checks.examination import Examination
 from fitline.data.blocks import Kind, number_label
 from fitline.effects.accuracy import explained_share
+from fitline.effects.explanation import MOST_EFFECTS
+from fitline.effects.levels import rare_levels
 from fitline.exploration.result import Exploration
 from fitline.model import summary
 from fitline.model.anova import anova_answer
 from fitline.model.expression import Expression, Input
+from fitline.model.fit import Fit
 from fitline.model.reported import reported_name
 from fitline.model.state import State
 from fitline.plots.fits import DIAGNOSTICS
 from fitline.reports.answers import Answers, answer_table, caption_of, in_order
-from fitline.reports.columns import closer_looks, data_part, explore_used
+from fitline.reports.columns import category_pictures, closer_looks, data_part, explore_used
 from fitline.reports.content import (
     NO_CALCULATOR,
+    Edition,
+    Statements,
+    basis_of,
     calculator_of,
+    dropped_columns,
     effects_in,
     lone_number,
-    remedy_in_report,
-    reproduction,
     title_of,
     trust_in,
 )
+from fitline.reports.direction import isolated
 from fitline.reports.figures import (
     Picture,
     choice_pictures,
     effect_pictures,
-    forecast_picture,
     pair_pictures,
     pictures_of,
-    strongest_picture,
 )
 from fitline.reports.text import skipped_checks
 from fitline.text.display import UNDEFINED, Table, json_ready, percent
@@ -52,6 +56,7 @@ from fitline.text.wording import count, listing
 
 _MOST_TERMS_TESTED = 60
 _MANY = 12
+_TWO_SENTENCES = 260
 # Where a check is named for what it hopes to see, its finding needs another name.
 _PROBLEMS = TITLES | {
     "leakage": "Possible leakage",
@@ -66,8 +71,8 @@ _PROBLEMS = TITLES | {
 }
 
 
-def model_page(examination: Examination, answers: Answers, command: str, name: str) -> str:
-    """`command` is the one that writes the page, to a file called `name`."""
+def model_page(examination: Examination, answers: Answers, command: str, edition: Edition) -> str:
+    """`command` is the one that writes the page."""
     state, expression = examination.fit.state, calculator_of(examination)
     pictures, slider = pictures_of(examination), None
     if lone_number(state) and state.quantile is None and state.error_model is None:
@@ -75,11 +80,14 @@ def model_page(examination: Examination, answers: Answers, command: str, name: s
 
         slider = slider_of(examination)
     chose_degree = slider is not None and slider.sweep is examination.fit.selection
-    found = effects_in(examination)
+    found, opening = effects_in(examination), _opening(pictures)
+    effects, unplotted = effect_pictures(examination, list(found.sentences))
     return _render(
         "model.html",
         examination.invocation,
-        title=title_of(examination),
+        title=edition.title or title_of(examination),
+        basis=basis_of(state),
+        leading=_leading(examination, found),
         state=state,
         response=reported_name(state),
         described=summary.describe_fit(state),
@@ -87,21 +95,24 @@ def model_page(examination: Examination, answers: Answers, command: str, name: s
         share=_share(state),
         trust=trust_in(examination),
         findings=[
-            (_PROBLEMS.get(f.check, f.check), f, remedy_in_report(examination, f, name))
+            (_PROBLEMS.get(f.check, f.check), f, edition.remedy(examination, f))
             for f in examination.findings
         ],
         checks=_other_checks(examination),
-        baselines=_baselines(state),
-        opening=_opening(examination, pictures, list(found.sentences)),
-        forecast=forecast_picture(examination),
+        baselines=_baselines(examination.fit),
+        opening=opening,
         side_by_side=pictures.get("coefficients"),
-        effects=effect_pictures(examination, found.sentences),
+        effects=effects,
+        unplotted=unplotted,
+        most_told=MOST_EFFECTS,
         pairs=pair_pictures(examination),
         unused=summary.unused_columns(state),
         found=found,
-        diagnostics=[pictures[kind] for kind in DIAGNOSTICS if kind in pictures],
+        diagnostics=[
+            pictures[kind] for kind in ("fit", "actual", *DIAGNOSTICS) if kind in pictures
+        ],
         choices=[] if chose_degree else choice_pictures(examination),
-        coefficients=summary.coefficient_table(state),
+        coefficients=summary.coefficient_table(state, list(examination.explanation.importance)),
         statistics=summary.statistics_table(state),
         metrics=summary.metrics_table(state) if state.record.metrics else None,
         anova=_anova(examination),
@@ -121,16 +132,19 @@ def model_page(examination: Examination, answers: Answers, command: str, name: s
     )
 
 
-def data_page(found: Exploration, invocation: Invocation, name: str) -> str:
+def data_page(found: Exploration, invocation: Invocation, edition: Edition) -> str:
     pairs, shapes = closer_looks(found)
+    size = f"{count(found.n_rows, 'row')} and {count(len(found.summaries), 'column')}"
     return _render(
         "data.html",
         invocation,
-        title=f"{count(found.n_rows, 'row')} and {count(len(found.summaries), 'column')}",
+        title=edition.title or size,
+        size=size,
+        categories=category_pictures(found),
         data=data_part(found),
         pairs=pairs,
         shapes=shapes,
-        command=reproduction(invocation, name, "explore"),
+        command=edition.reproduction(invocation, "explore"),
     )
 
 
@@ -138,6 +152,7 @@ def _render(template: str, invocation: Invocation, **content: Any) -> str:
     environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
+        finalize=isolated,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -151,24 +166,28 @@ def _asset(name: str) -> Markup:
     return Markup((files(__package__) / "templates" / name).read_text(encoding="utf-8"))
 
 
-def _opening(
-    examination: Examination, pictures: dict[str, Picture], strongest: list[str]
-) -> list[Picture]:
-    """Take the two plots that say most out of `pictures`."""
-    state, kinds = examination.fit.state, ["fit", "actual", "coefficients", "residuals"]
-    is_long = len(state.coef) > _MANY or state.error_model is not None
-    if len(state.estimate.aliased):
-        # Effects that the data cannot tell apart would leave the plot half empty.
-        kinds.remove("coefficients")
-    elif is_long and len(strongest) > 1 and "fit" not in pictures:
-        return [pictures.pop("actual"), strongest_picture(examination, strongest[0])]
-    return [pictures.pop(kind) for kind in [kind for kind in kinds if kind in pictures][:2]]
+def _opening(pictures: dict[str, Picture]) -> list[Picture]:
+    """Take the two plots that say most, and need no statistics, out of `pictures`."""
+    kinds = [kind for kind in ("forecast", "importance", "fit", "actual") if kind in pictures]
+    return [pictures.pop(kind) for kind in kinds[:2]]
+
+
+def _leading(examination: Examination, found: Statements) -> list[str]:
+    """The sentences of the first card: two if they are short, and otherwise one."""
+    stories = examination.explanation._stories
+    sentences = [part for name in found.sentences for part in stories[name].parts]
+    if found.ties:
+        sentences.insert(0, f"In these rows, {found.ties}.")
+    return sentences[: 2 if len("".join(sentences[:2])) < _TWO_SENTENCES else 1]
 
 
 def _ordered(examination: Examination) -> list[str]:
-    """The predictors as the formula has them or, where some must be folded away, by strength."""
-    names = examination.fit.state.design.request.predictor_columns
-    return list(names if len(names) <= _MANY else examination.explanation.importance)
+    """The predictors as the formula has them or, if some are hidden or dropped, by strength."""
+    state = examination.fit.state
+    names = state.design.request.predictor_columns
+    if len(names) <= _MANY and not dropped_columns(state):
+        return list(names)
+    return list(examination.explanation.importance)
 
 
 def _fields(examination: Examination, expression: Expression) -> list[tuple[int, Input, str]]:
@@ -197,14 +216,15 @@ def _other_checks(examination: Examination) -> list[tuple[str, str, str]]:
     return rows
 
 
-def _baselines(state: State) -> str:
-    design = state.design
+def _baselines(fit: Fit) -> str:
+    design, rare, found = fit.state.design, rare_levels(fit), []
     compared = {c for part in design.request.parts for c, full in part.coding if not full}
-    found = [
-        f"{design.levels[category.column][at]} for {category.column}"
-        for category, at in design.baselines.items()
-        if category in compared
-    ]
+    for category, at in design.baselines.items():
+        if category in compared:
+            name, level = category.column, design.levels[category.column][at]
+            rows = rare.get(name, {}).get(level)
+            caution = f" (only {count(rows, 'row')}, so go by the sentences)" if rows else ""
+            found.append(f"{level} for {name}{caution}")
     return f"A level marked T. is compared with the baseline: {listing(found)}." if found else ""
 
 
@@ -257,5 +277,5 @@ def _share(state: State) -> str:
     if math.isnan(share):
         return UNDEFINED
     if state.quantile is not None:
-        return f"Pseudo-R² {share:.2f}"
+        return f"{max(share, 0):.0%} less error"
     return f"{'Over 99%' if share > 0.994 else format(max(share, 0), '.0%')} explained"

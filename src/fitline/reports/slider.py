@@ -9,7 +9,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from fitline.checks.examination import Examination
-from fitline.effects.curving import degree_of, is_polynomial, sweep_of
+from fitline.design.formula.syntax import Name, Node, label
+from fitline.effects.curving import base_of, degree_of, is_polynomial, sweep_of
 from fitline.numerics.types import Floats
 from fitline.plots import plot_degrees
 from fitline.plots.panel import padded
@@ -49,6 +50,7 @@ class Slider:
     start: int
     sweep: DegreeSweep
     notes: list[str]
+    powers: str
 
 
 def slider_of(examination: Examination) -> Slider | None:
@@ -88,7 +90,15 @@ def slider_of(examination: Examination) -> Slider | None:
         min(degree_of(state), len(degrees)),
         sweep,
         [note.text for note in sweep._notes if note not in state.record.notes],
+        _powers(base_of(state.design.request), name),
     )
+
+
+def _powers(base: Node, name: str) -> str:
+    """Say what the powers are of."""
+    if base == Name(name):
+        return f"The powers are of {name}: degree 1 is a straight line."
+    return f"The powers are of {label(base)}, so even degree 1 may look curved against {name}."
 
 
 def _verdict(sweep: DegreeSweep, degree: int) -> str:

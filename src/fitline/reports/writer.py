@@ -19,37 +19,47 @@ if TYPE_CHECKING:
 PAGES = (".html", ".htm")
 
 
-def check_report(path: PathLike, data: object, suffixes: Sequence[str] = (*PAGES, ".xlsx")) -> None:
-    """Refuse a name that cannot be written, before any work is done."""
+def check_report(
+    path: PathLike, data: object, title: object, suffixes: Sequence[str] = (*PAGES, ".xlsx")
+) -> None:
+    """Refuse a name that cannot be written, or a title that is none, before any work is done."""
     if check_output(path, data).suffix.lower() not in suffixes:
         endings = " or ".join(suffix for suffix in suffixes if suffix != ".htm")
         raise FitlineError(f"Cannot write {printable(str(path))}: end its name in {endings}.")
+    if title is not None and not (isinstance(title, str) and title.strip()):
+        raise FitlineError("The title must be text that is not blank. Give one, or leave it out.")
 
 
-def write_report(examination: Examination, path: PathLike, questions: Inquiry) -> None:
+def write_report(
+    examination: Examination, path: PathLike, questions: Inquiry, title: str | None
+) -> None:
     from fitline.numerics.parallel import single_threaded_blas
-    from fitline.reports.content import reproduction
+    from fitline.reports.content import Edition
 
-    check_report(path, examination.invocation.path)
+    check_report(path, examination.invocation.path, title)
     examination.check_unchanged()
-    command = reproduction(examination.invocation, Path(path).name, asked=questions.options)
+    edition = Edition(Path(path).name, title)
+    command = edition.reproduction(examination.invocation, asked=questions.options)
     with single_threaded_blas:
         answers = questions.answers(examination.fit, examination.space)
         if Path(path).suffix.lower() in PAGES:
             from fitline.reports.page import model_page
 
-            _write_page(model_page(examination, answers, command, Path(path).name), path)
+            _write_page(model_page(examination, answers, command, edition), path)
         else:
             from fitline.reports.workbook import write_workbook
 
-            write_workbook(examination, path, answers, command)
+            write_workbook(examination, path, answers, command, edition)
 
 
-def write_exploration(found: Exploration, invocation: Invocation, path: PathLike) -> None:
+def write_exploration(
+    found: Exploration, invocation: Invocation, path: PathLike, title: str | None
+) -> None:
+    from fitline.reports.content import Edition
     from fitline.reports.page import data_page
 
-    check_report(path, invocation.path, PAGES)
-    _write_page(data_page(found, invocation, Path(path).name), path)
+    check_report(path, invocation.path, title, PAGES)
+    _write_page(data_page(found, invocation, Edition(Path(path).name, title)), path)
 
 
 def _write_page(text: str, path: PathLike) -> None:

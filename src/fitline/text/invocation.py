@@ -12,6 +12,8 @@ from typing import Any
 
 import numpy as np
 
+from fitline.text.escaping import escaped
+
 
 @dataclass(frozen=True)
 class Invocation:
@@ -41,12 +43,14 @@ class Invocation:
         for name, value in self.options.items():
             if name == "labels":
                 value = [
-                    f"{column}={','.join(f'{code}:{text}' for code, text in names.items())}"
+                    _assignment(column, [_named_code(*pair) for pair in names.items()])
                     for column, names in value.items()
                 ]
             if name == "at":
                 listed = {n: own if isinstance(own, list) else [own] for n, own in value.items()}
-                value = [f"{n}={','.join(map(str, own))}" for n, own in listed.items()]
+                value = [
+                    _assignment(n, [escaped(x, ",") for x in own]) for n, own in listed.items()
+                ]
             for each in value if isinstance(value, list) else [value]:
                 words += [f"--{name.replace('_', '-')}", str(each)]
         return " ".join(["fitline", verb, *map(_shell_word, words)])
@@ -61,6 +65,14 @@ class Invocation:
         if (weights := self.options.get("weights")) is not None:
             shown["weights"] = _literal(weights) if isinstance(weights, str) else "weights"
         return [f"{name}={text}" for name, text in shown.items()]
+
+
+def _assignment(column: object, items: list[str]) -> str:
+    return f"{escaped(column, '=')}={','.join(items)}"
+
+
+def _named_code(code: object, name: object) -> str:
+    return f"{escaped(code, ',:')}:{escaped(name, ',')}"
 
 
 def _plain(value: Any) -> Any:

@@ -81,7 +81,21 @@
     const asRead = `Read as ${input.kind === "number" ? number : inWords(number, input.kind)}`;
     if (input.optional || (number >= input.low && number <= input.high)) return { number, asRead };
     const warning = `${input.name} is outside the training range (${input.span}), so this is an extrapolation.`;
-    return { number, asRead, warning };
+    return { number, asRead, warning, isOutside: true };
+  }
+
+  // Each box that is out of range is coloured, so many of them share one note.
+  function warningsOf(given) {
+    const outside = given.filter(({ isOutside }) => isOutside).length;
+    if (outside <= 2) return given.map(({ warning }) => warning);
+    const others = given.filter(({ isOutside }) => !isOutside).map(({ warning }) => warning);
+    return [`${outside} inputs are outside the training range, so this is an extrapolation.`, ...others];
+  }
+
+  // On a phone the result sticks to the top of the screen, and grows with its notes.
+  function keepInView({ target }) {
+    form.style.setProperty("--result-height", `${form.querySelector(".result").offsetHeight}px`);
+    if (target === document.activeElement) target.scrollIntoView({ block: "nearest" });
   }
 
   // The month is named, so that a day and a month in the wrong order are noticed.
@@ -133,12 +147,14 @@
       const echo = document.getElementById(`read-${place}`);
       if (echo) echo.textContent = field.value === field.defaultValue ? "" : asRead;
     });
-    const notes = [...faults, refusal?.[1], ...given.map(({ warning }) => warning)].filter(Boolean);
+    const notes = [...faults, refusal?.[1], ...warningsOf(given)].filter(Boolean);
     const items = notes.map((note) => Object.assign(document.createElement("li"), { textContent: note }));
     document.getElementById("calculator-notes").replaceChildren(...items);
   }
 
   form.addEventListener("input", update);
+  form.addEventListener("input", keepInView);
+  form.addEventListener("focusin", keepInView);
   form.addEventListener("submit", (event) => event.preventDefault());
   // The fields are only reset once the event has passed.
   form.addEventListener("reset", () => setTimeout(update));

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 from fitline.checks.examination import Examination
 from fitline.data.output import PathLike
 from fitline.data.writing.excel import new_workbook
 from fitline.reports.answers import Answers
-from fitline.reports.content import NO_CALCULATOR, calculator_of
+from fitline.reports.content import NO_CALCULATOR, Edition, calculator_of
 from fitline.reports.workbook.charts import add_charts
 from fitline.reports.workbook.predict import write_calculator
 from fitline.reports.workbook.questions import write_answers
@@ -19,7 +17,7 @@ from fitline.reports.workbook.worked import is_line, write_worked_line
 
 
 def write_workbook(
-    examination: Examination, path: PathLike, answers: Answers, command: str
+    examination: Examination, path: PathLike, answers: Answers, command: str, edition: Edition
 ) -> None:
     state = examination.fit.state
     with new_workbook(path) as file:
@@ -28,9 +26,9 @@ def write_workbook(
         summary, terms, predict, rows = map(
             book.sheet, ("Summary", "Choices" if is_chosen else "Regression", "Predict", "Rows")
         )
-        write_summary(summary, examination, command, Path(path).name)
+        write_summary(summary, examination, command, edition)
         if is_chosen:
-            write_choices(terms, state)
+            write_choices(terms, examination)
         else:
             write_regression(terms, examination)
         if answers:

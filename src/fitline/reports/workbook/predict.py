@@ -168,11 +168,15 @@ def _write_input(sheet: Worksheet, state: State, given: Input, levels: range | N
         outside = f'IF(OR({at}<C{row},{at}>D{row}),"Outside the training range","")'
         check = f'IF(ISNUMBER({at}),{outside},"Needs a {"date" if style else "number"}")'
         rule = {"validate": "custom", "value": f"=ISNUMBER({at})"}
+        if given.is_flag:
+            rule = {"validate": "list", "source": [0, 1]}
     if given.optional:
         name, check = f"{name} (weight)", '""'
     elif given.fill is not None:
         check = f'IF(ISBLANK({at}),"Empty, so imputed",{check})'
     advice = "Choose a level from the list." if levels else "Type a number or a date."
+    if given.is_flag:
+        advice = "Choose 1 for true, or 0 for false."
     sheet.grid.data_validation(sheet.rows, 1, sheet.rows, 1, rule | {"error_message": advice})
     sheet.add(name, *cells, Cell(CellFormula(check, ""), "warning indent"))
 

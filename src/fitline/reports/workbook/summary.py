@@ -12,9 +12,11 @@ from fitline.model.summary import (
     describe_fit,
     equation_text,
     has_short_equation,
+    kept_first,
+    ranked_choices,
     statistics_table,
 )
-from fitline.reports.content import effects_in, remedy_in_report, title_of, trust_in
+from fitline.reports.content import Edition, effects_in, title_of, trust_in
 from fitline.reports.text import verdict
 from fitline.reports.workbook.rows import cut_short
 from fitline.reports.workbook.sheets import Cell, Worksheet, width_for
@@ -26,7 +28,9 @@ _OF_MEANS = {"R Square": "r_squared", "MAE": "mae", "MSE": "mse", "RMSE": "rmse"
 _OF_QUANTILES = {"Pinball Loss": "pinball_loss", "Share Below": "share_below"}
 
 
-def write_summary(sheet: Worksheet, examination: Examination, command: str, name: str) -> None:
+def write_summary(
+    sheet: Worksheet, examination: Examination, command: str, edition: Edition
+) -> None:
     state, explanation, trust = (
         examination.fit.state,
         examination.explanation,
@@ -50,18 +54,18 @@ def write_summary(sheet: Worksheet, examination: Examination, command: str, name
             for text in filter(None, texts):
                 say(text, style)
 
-    title = title_of(examination)
+    title = edition.title or title_of(examination)
     sheet.grid.set_row(0, 6 + 22 * (1 + len(title) // _TITLE_WIDTH))
     sheet.add(title, style="title wrap")
     say(f"{state.record.formula}   ·   {describe_fit(state)}", "quiet")
     section("How well it predicts", explanation.accuracy)
-    headline, sentences, dependencies = effects_in(examination)
-    effects = *sentences.values(), *explanation.pairs.values()
-    section("What was found", headline, *dependencies, *effects, explanation.caveat)
+    found = effects_in(examination)
+    effects = *found.sentences.values(), *explanation.pairs.values(), found.dropped
+    section("What was found", found.headline, *effects, *found.dependencies, explanation.caveat)
     section(f"Whether to trust it: {trust.headline.lower()}", verdict(examination))
     for finding in examination.findings:
-        say(f"{finding.severity.title()}: {finding}")
-        if remedy := remedy_in_report(examination, finding, name):
+        say(f"{finding.severity.title()}: {finding.plain}\n{finding}")
+        if remedy := edition.remedy(examination, finding):
             say(remedy, "code")
     section("Notes", cut_short(state), *(note.text for note in state.record.notes))
     is_readable = state.error_model is None or has_short_equation(state)
@@ -104,7 +108,8 @@ def write_regression(sheet: Worksheet, examination: Examination) -> None:
         header.append("df")
     if scaled is not None:
         header, columns = [*header, f"Scaled ({state.record.scale})"], [*columns, scaled.tolist()]
-    _table(sheet, header, list(zip(state.design.names, *columns, strict=True)))
+    rows = list(zip(state.design.names, *columns, strict=True))
+    _table(sheet, header, [rows[at] for at in kept_first(state)])
     _write_metrics(sheet, state)
     sheet.add(describe_fit(state), style="quiet")
     if uncertainty.reason:
@@ -117,9 +122,10 @@ def write_regression(sheet: Worksheet, examination: Examination) -> None:
         sheet.add("With no intercept, R Square and the total are about zero.", style="quiet")
 
 
-def write_choices(sheet: Worksheet, state: State) -> None:
+def write_choices(sheet: Worksheet, examination: Examination) -> None:
     """For a model that found its own terms, in place of the coefficients."""
-    choices, statistics = state.method.details["choices"], statistics_table(state).rows
+    state, ranking = examination.fit.state, list(examination.explanation.importance)
+    choices, statistics = ranked_choices(state, ranking), statistics_table(state).rows
     rows = [[choice[key] for key in ("column", "form", "why")] for choice in choices]
     sheet.lay_out([width_for([row[0] for row in (*rows, *statistics)], 22), 28, 58], ruled=False)
     sheet.grid.set_landscape()
