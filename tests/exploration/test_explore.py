@@ -192,3 +192,12 @@ def test_the_command_reproduces_the_boston_correlations(reference):
     found = {row["column"]: row["pearson"] for row in json.loads(done.stdout)["correlations"]}
     assert list(found)[:2] == ["LSTAT", "RM"]
     assert found == pytest.approx(study["correlation_with_target"])
+
+
+def test_the_target_by_category_agrees_with_pandas(auto_mpg):
+    expected = pd.read_csv(auto_mpg).groupby("origin")["mpg"].agg(["count", "mean", "std"])
+    found = fitline.explore(auto_mpg, target="mpg").by_category
+    assert list(found) == ["origin"]
+    levels, counts, means, stds, _ = found["origin"]
+    assert levels == ["Japan", "Europe", "USA"]
+    np.testing.assert_allclose(np.column_stack([counts, means, stds]), expected.loc[levels], 1e-12)

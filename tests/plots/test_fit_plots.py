@@ -118,7 +118,7 @@ def test_an_effect_that_cannot_be_separated_gets_no_curve(cars):
 def test_each_kind_is_drawn_or_refused_with_a_reason(cars, formula, options, absent):
     analysis = fitline.analyze(formula, cars, **options)
     kinds = plots.kinds_of(analysis)
-    assert len(kinds) + len(absent) == 10
+    assert len(kinds) + len(absent) == 11
     for kind in {*kinds} - {"overview", "diagnostics"}:
         assert "nan" not in plots.inline_svg(analysis.plot(kind), "plot", kind)
     for kind in absent:

@@ -53,6 +53,15 @@ def visit(browser):
     assert not trouble
 
 
+@pytest.fixture
+def page_of(visit, tmp_path):
+    def write_and_open(analysis, **options):
+        analysis.report(tmp_path / "report.html", **options)
+        return visit(tmp_path / "report.html")
+
+    return write_and_open
+
+
 @pytest.fixture(scope="session")
 def recalculate(unavailable, tmp_path_factory):
     """Has LibreOffice work out workbooks that hold no values; returns the folder of results."""

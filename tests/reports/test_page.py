@@ -31,15 +31,6 @@ def calculate(page, row):
     return [float(text) for text in found], page.text_content("#calculator-notes")
 
 
-@pytest.fixture
-def page_of(visit, tmp_path):
-    def write_and_open(analysis):
-        analysis.report(tmp_path / "report.html")
-        return visit(tmp_path / "report.html")
-
-    return write_and_open
-
-
 @pytest.mark.parametrize("name", CASES)
 def test_the_calculator_agrees_with_the_model(name, page_of):
     analysis, rows = case(name)

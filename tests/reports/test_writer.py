@@ -57,7 +57,7 @@ def test_noise_is_not_presented_as_a_finding(tmp_path):
     fitline.analyze("y ~ .", data).report(tmp_path / "a.html")
     page = (tmp_path / "a.html").read_text(encoding="utf-8")
     assert "Taken together, the effects could be chance" in page
-    assert "Allowing for the number of coefficients" in page
+    assert "Allowing for how much detail the model has" in page
 
 
 def test_a_page_reads_a_stream_a_fixed_number_of_times(tmp_path):

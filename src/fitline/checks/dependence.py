@@ -92,7 +92,9 @@ def _in_row_order(view: ResidualView, check: Check, curvature: Check) -> Check:
 def _correlated(view: ResidualView, check: Check, neighbours: str, opening: str) -> Check:
     alike = "similar" if check.evidence["correlation"] > 0 else "opposite"
     seen = f"Neighbouring {neighbours} have {alike} residuals ({check.summary})."
-    plain = f"Errors follow a pattern over the {neighbours}, so results look surer than they are."
+    order = "over time" if neighbours == "times" else "from row to row"
+    pattern = f"Its errors follow a pattern {order}"
+    plain = f"{pattern}, so the results may look surer than they are."
     if view.fit.solution.projection is None:
         matters = "The rows hold less information than their number suggests."
         advice = "Look for a trend or a cause that the model leaves out."
@@ -104,7 +106,7 @@ def _correlated(view: ResidualView, check: Check, neighbours: str, opening: str)
         )
     if _errors_allow(view, check.evidence.get("time")):
         matters, advice = "The standard errors allow for it.", "Nothing more is needed."
-        plain = f"Errors follow a pattern over the {neighbours}, which the margins allow for."
+        plain = f"{pattern}, which the margins allow for."
         return check.found("autocorrelation", seen, matters, advice, plain=plain, serious=False)
     matters = f"{opening} standard errors and p-values are unreliable."
     advice = "Use standard errors that follow time, or add the trend that the model leaves out."

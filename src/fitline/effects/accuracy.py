@@ -100,7 +100,7 @@ def _quantile_sentence(state: State, name: str) -> str:
     if not share > 0.005:
         return f"{text}. It fits no better than one {centre} for all rows."
     less = f"{_share(share)} less than with one {centre} for all"
-    return f"{text}. In the rows fitted, its loss is {less}."
+    return f"{text}. In the rows fitted, its error is {less}."
 
 
 def _about(share: float) -> str:
@@ -130,11 +130,11 @@ def _beside_least_squares(state: State, name: str) -> str:
         return text
     own, other = _roughly(left_out["rmse"]), _roughly(plain)
     if tested:
-        both = f"it is off by {own} and plain least squares by {other}"
+        both = f"it is off by {own} and a plain straight-line fit by {other}"
         return f"{text} On training rows left out in turn, {both}."
     if own == other:
-        return f"{text} Plain least squares does about as well."
-    return f"{text} Plain least squares is off by about {other}{days}."
+        return f"{text} A plain straight-line fit does about as well."
+    return f"{text} A plain straight-line fit is off by about {other}{days}."
 
 
 def _roughly(error: float) -> str:

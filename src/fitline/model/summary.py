@@ -12,6 +12,7 @@ from fitline.design.formula.syntax import column_names, label
 from fitline.model.equation import definitions, equation_pieces
 from fitline.model.reported import reported_name
 from fitline.model.state import State
+from fitline.numerics.types import Mask
 from fitline.text.display import (
     UNDEFINED,
     Code,
@@ -261,10 +262,15 @@ def summary_dict(state: State) -> dict[str, Any]:
     return result
 
 
+def set_to_zero(state: State) -> Mask:
+    """The coefficients that a penalty took out."""
+    is_penalised = state.goodness.df_resid is None and state.uncertainty.root is None
+    return (state.coef == 0) & (state.design.term_of >= 0) & is_penalised
+
+
 def kept_first(state: State) -> list[int]:
-    """The places of the coefficients, with those that a lasso set to zero last."""
-    dropped = (state.coef == 0) & (state.design.term_of >= 0) & (state.uncertainty.root is None)
-    return [int(at) for at in np.argsort(dropped, kind="stable")]
+    """The places of the coefficients, with those `set_to_zero` last."""
+    return [int(at) for at in np.argsort(set_to_zero(state), kind="stable")]
 
 
 def _shown_terms(state: State) -> list[int]:

@@ -41,10 +41,11 @@ class Bars(NamedTuple):
         """The figures that the sentences state, in their order."""
         fit, explanation = examination.fit, examination.explanation
         state, response = fit.state, reported_name(fit.state)
-        claims = [claim for story in explanation._stories.values() for claim in story.claims]
+        stories = explanation._stories.values()
+        claims = [claim for story in stories for claim in story.claims]
         if not claims or state.goodness.constant_response:
             return cls.of_coefficients(examination)
-        untold = len(explanation.importance) - len(explanation.effects)
+        untold = len(explanation.importance) - sum(bool(story.claims) for story in stories)
         return cls(
             noun="effects",
             axis=f"Standardised change in {response}",

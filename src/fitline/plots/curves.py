@@ -82,8 +82,10 @@ class View:
         if name in subject.state.design.request.computed:
             most = _MOST_LEVELS
         if (total := len(self.chosen)) > most:
-            self.chosen = subject.extreme_levels(name, most)
-            sheet.note(f"Shows {most} of {total:,} levels: the highest, lowest and commonest.")
+            self.chosen, ranks = subject.extreme_levels(name, most)
+            for gap in np.flatnonzero(np.diff(ranks) > 1):
+                panel.rule(x=gap + 0.5, linestyle=":")
+            sheet.note(f"Shows {most} of {total:,} levels. The rest rank at the dotted lines.")
 
     def describe(self, title: str) -> None:
         scale, y_name = self.subject.scale, own_name(self.subject.state)

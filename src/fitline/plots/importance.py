@@ -29,7 +29,8 @@ def draw_importance(sheet: PlotSheet, panel: Panel, examination: Examination) ->
     name_rows(sheet, panel, names, "Share", [_written(shares[name]) for name in names])
     if rest := [share for name, share in shares.items() if name not in names]:
         others = "The other column" if len(rest) == 1 else f"The other {count(len(rest), 'column')}"
-        sheet.note(f"{others}: {_written(sum(rest))}{' together' if rest[1:] else ''}.")
+        together = " together" if rest[1:] and any(rest) else ""
+        sheet.note(f"{others}: {_written(sum(rest))}{together}.")
 
 
 def _written(share: float) -> str:

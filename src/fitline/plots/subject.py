@@ -122,16 +122,20 @@ class Subject:
         is_few = 2 < len(values) <= min(_FEW_VALUES, len(self.train.rows) / 4)
         return np.union1d(values, grid[[0, -1]]) if is_few else grid
 
-    def extreme_levels(self, name: str, most: int) -> Integers:
-        """The places of the commonest level, and of those at each end; the highest comes first."""
-        places = np.arange(len(self.levels[name]), dtype=np.float64)
-        predictions = self.effects.predict({name: places})["prediction"]
+    def extreme_levels(self, name: str, most: int) -> tuple[Integers, Integers]:
+        """The places of the levels at each end, the highest first, and their ranks among all.
+
+        Those that sentences may compare with are there too: the baseline and the commonest.
+        """
+        levels, state = self.levels[name], self.state
+        predictions = self.effects.predict({name: np.arange(float(len(levels)))})["prediction"]
         order = np.argsort(-self.inverse(predictions), kind="stable")
         known = order[: np.count_nonzero(~np.isnan(predictions))]
         from_the_ends = np.column_stack([known, known[::-1]]).ravel()
-        commonest = self.levels[name].index(self.state.typical_levels[name])
-        chosen = list(dict.fromkeys([commonest, *from_the_ends, *order]))[:most]
-        return order[np.isin(order, chosen)]
+        compared = state.design.baseline_levels.get(name, levels[0]), state.typical_levels[name]
+        wanted = [*from_the_ends[:2], *map(levels.index, compared), *from_the_ends, *order]
+        ranks = np.flatnonzero(np.isin(order, list(dict.fromkeys(wanted))[:most]))
+        return order[ranks], ranks
 
     def fitted_and_residual(self, sample: Sample) -> tuple[Floats, Floats]:
         return reported_rows(self.state, sample.figures.fitted, sample.figures.residual)

@@ -20,7 +20,9 @@ from fitline.effects.phrases import own_name
 from fitline.model.expression import Expression, Input, expression_of
 from fitline.model.prediction import Ask, predict_block
 from fitline.model.state import State
+from fitline.model.summary import set_to_zero
 from fitline.model.ties import ties_in_words
+from fitline.numerics.types import Integers
 from fitline.text.invocation import Invocation
 from fitline.text.shortening import brief_listing, without_middle
 from fitline.text.wording import count, listing
@@ -91,12 +93,13 @@ def effects_in(examination: Examination) -> Statements:
 
 def dropped_columns(state: State) -> set[str]:
     """Those whose every coefficient a penalty set to zero."""
-    request, term_of = state.design.request, state.design.term_of
-    if state.uncertainty.root is not None or state.goodness.df_resid is not None:
-        return set()
-    used = np.unique(term_of[(term_of >= 0) & (state.coef != 0)])
-    kept = column_names(*request.offsets, *(factor for at in used for factor in request.terms[at]))
-    return set(request.predictor_columns).difference(kept)
+    request, term_of, zeroed = state.design.request, state.design.term_of, set_to_zero(state)
+
+    def columns(terms: Integers) -> set[str]:
+        factors = (factor for at in np.unique(terms[terms >= 0]) for factor in request.terms[at])
+        return set(column_names(*factors))
+
+    return columns(term_of[zeroed]) - columns(term_of[~zeroed]) - {*column_names(*request.offsets)}
 
 
 def _kept_and_dropped(ranking: list[str], dropped: set[str]) -> str:

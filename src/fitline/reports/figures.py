@@ -90,7 +90,7 @@ def pictures_of(examination: Examination) -> dict[str, Picture]:
         lone |= kind == "importance" and len(examination.explanation.importance) < 2
         needless = kind in _OF_ASSUMPTIONS and state.error_model is not None
         if kind in _GUIDES and not lone and not needless:
-            size = (WIDE[0], None if kind == "coefficients" else WIDE[1])
+            size = (WIDE[0], None if kind in ("coefficients", "importance") else WIDE[1])
             figure = plots.plot_analysis(examination, kind, size=size, title=False)
             title, guide = _GUIDES[kind]
             if state.quantile is not None:

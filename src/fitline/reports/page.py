@@ -81,6 +81,8 @@ def model_page(examination: Examination, answers: Answers, command: str, edition
         slider = slider_of(examination)
     chose_degree = slider is not None and slider.sweep is examination.fit.selection
     found, opening = effects_in(examination), _opening(pictures)
+    table = summary.coefficient_table(state, list(examination.explanation.importance))
+    kept = int((~summary.set_to_zero(state)).sum())
     effects, unplotted = effect_pictures(examination, list(found.sentences))
     return _render(
         "model.html",
@@ -112,7 +114,10 @@ def model_page(examination: Examination, answers: Answers, command: str, edition
             pictures[kind] for kind in ("fit", "actual", *DIAGNOSTICS) if kind in pictures
         ],
         choices=[] if chose_degree else choice_pictures(examination),
-        coefficients=summary.coefficient_table(state, list(examination.explanation.importance)),
+        coefficients=table,
+        kept=Table(table.header, table.rows[:kept]),
+        zeroed=Table(table.header, table.rows[kept:]),
+        dropped=dropped_columns(state),
         statistics=summary.statistics_table(state),
         metrics=summary.metrics_table(state) if state.record.metrics else None,
         anova=_anova(examination),

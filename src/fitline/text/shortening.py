@@ -6,10 +6,11 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 
-from fitline.text.wording import listing
+from fitline.text.wording import listing, most_listed
 
 _ROOMS = (40, 24)
-_LONGEST_LISTING = 120
+_SHORT_LISTING, _LONGEST_LISTING = 120, 200
+_FAMILY = 12
 # A name with no spaces is taken ten letters at a time.
 _WORD = re.compile(r"[^\W_]{1,10}[\W_]*|[\W_]+")
 
@@ -23,12 +24,12 @@ def without_middle(text: str, most: int) -> str:
 def distinct(names: Iterable[str], shorten: Callable[[str], str]) -> dict[str, str]:
     """Shorten each name. Those that would then look alike show the part in which they differ."""
     short = {name: shorten(name) for name in names}
-    alike: dict[str, list[str]] = {}
-    for name, text in short.items():
-        alike.setdefault(text, []).append(name)
-    for group in alike.values():
-        if len(group) > 1:
-            short |= zip(group, _told_apart(group, shorten), strict=True)
+    # A family of names, such as a survey's questions, may differ by only a letter once cut.
+    cut = [name for name, text in short.items() if _is_cut(name, text)]
+    for family in _groups(cut, lambda name: name[:_FAMILY] + name[-2:]):
+        short |= zip(family, _told_apart(family, shorten), strict=True)
+    for alike in _groups(list(short), short.__getitem__):
+        short |= zip(alike, _told_apart(alike, shorten), strict=True)
     if len(set(short.values())) < len(short):
         return {name: shorten(f"{at}. {name}") for at, name in enumerate(short, start=1)}
     return short
@@ -55,10 +56,22 @@ def renamed(text: str, names: Mapping[str, str]) -> str:
 
 def brief_listing(names: Sequence[str], last: str = "and") -> str:
     """As `listing`, with fewer of the names if they are long."""
-    shown = list(names)
-    while len(shown) > 2 and len(listing(shown, len(names))) > _LONGEST_LISTING:
-        shown = shown[: min(len(shown) - 1, 10)]
+    shown = list(names[: most_listed(len(names))])
+    while len(shown) > 2 and len(listing(shown, len(names))) > _SHORT_LISTING:
+        shown.pop()
     return within(listing(shown, len(names), last), _LONGEST_LISTING, names)
+
+
+def _is_cut(name: str, shortened: str) -> bool:
+    return shortened.count("…") > name.count("…")
+
+
+def _groups(names: list[str], key: Callable[[str], str]) -> list[list[str]]:
+    """Those of two or more names."""
+    groups: dict[str, list[str]] = {}
+    for name in names:
+        groups.setdefault(key(name), []).append(name)
+    return [group for group in groups.values() if len(group) > 1]
 
 
 def _told_apart(names: list[str], shorten: Callable[[str], str]) -> list[str]:
@@ -68,9 +81,9 @@ def _told_apart(names: list[str], shorten: Callable[[str], str]) -> list[str]:
     end = _shared([own[start:][::-1] for own in words])
     for spare in (3, 2, 1, 0):
         parts = [_part(own, start - spare, len(own) - end + spare) for own in words]
-        if all(shorten(part).count("…") == part.count("…") for part in parts):
+        if not any(_is_cut(part, shorten(part)) for part in parts):
             break
-    if parts == names or len(set(parts)) < len(parts):
+    if sum(map(len, parts)) >= sum(map(len, names)) or len(set(parts)) < len(parts):
         return list(map(shorten, parts))
     return list(distinct(parts, shorten).values())
 
