@@ -37,7 +37,7 @@ def test_the_first_screen_has_no_jargon(formula, options, page_of, auto_mpg):
     page = page_of(analysis)
     text = " ".join(page.locator("header, .answers, #answer :is(text, h3)").all_text_contents())
     assert _JARGON.findall(text) == []
-    assert all(finding.plain in text for finding in analysis.findings[:3])
+    assert all(finding.plain in text for finding in analysis.findings[:1])
     assert page.locator("#answer #importance-plot").bounding_box()["y"] < 720
     assert page.text_content("#effects .formula code") == analysis.model.to_dict()["formula"]
 

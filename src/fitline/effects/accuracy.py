@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fitline.data.blocks import Kind
-from fitline.effects.phrases import growth, log_base, percentage, told_name
+from fitline.design.formula.syntax import column_names
+from fitline.effects.phrases import growth, log_base, own_name, percentage, told_name
 from fitline.model.fit import Fit
 from fitline.model.state import State
 from fitline.numerics.types import Floats
@@ -51,7 +52,9 @@ def explained_share(state: State) -> float:
 
 def accuracy_sentence(fit: Fit, misses: Misses) -> str:
     state = fit.state
-    goodness, name = state.goodness, told_name(state, state.design.request.target)
+    goodness, name = state.goodness, told_name(state)
+    if offsets := column_names(*state.design.request.offsets):
+        name += f" given {listing(offsets)}"
     if goodness.constant_response:
         return f"{name} never varies, so there is nothing to explain."
     if goodness.exact:
@@ -64,7 +67,7 @@ def accuracy_sentence(fit: Fit, misses: Misses) -> str:
     opening = f"{typical.where}, a" if typical.where else "A"
     text = f"{opening} prediction is typically off by {_amount(fit, typical.error)}"
     accounts = _accounts(share, name)
-    if log_base(state.design.request.target) is not None:
+    if log_base(state.design.request.response) is not None:
         accounts += ", on a percentage scale"
     if state.absorbed is not None:
         within, groups = f"{goodness.within_r_squared:.0%}", listing(list(state.absorbed.sizes))
@@ -120,7 +123,7 @@ def _beside_least_squares(state: State, name: str) -> str:
     left_out, share = state.method.details["left_out"], explained_share(state)
     tested, plain = _tested_rows(state), left_out["least_squares_rmse"]
     error = state.record.metrics["test"]["rmse"] if tested else left_out["rmse"]
-    days = " days" if state.cleaning.wanted.get(name) == Kind.DATE else ""
+    days = _unit(state)
     text = f"{tested or 'On rows left out of the fit'}, a prediction is typically off by "
     text += f"about {_roughly(error)}{days}"
     if not share > 0.005:
@@ -193,4 +196,12 @@ def _amount(fit: Fit, error: float) -> str:
     if weights := _uneven_weights(fit):
         least, greatest = weights
         return f"between {at(greatest)} at the greatest weight and {at(least)} at the least"
-    return f"about {at(goodness.total_weight / goodness.n_obs)}"
+    return f"about {at(goodness.total_weight / goodness.n_obs)}{_unit(fit.state)}"
+
+
+def _unit(state: State) -> str:
+    """What an error counts, where a reader might take it for something else."""
+    name = told_name(state)
+    if name != own_name(state):
+        return f" in {name}"
+    return " days" if state.cleaning.wanted.get(name) == Kind.DATE else ""

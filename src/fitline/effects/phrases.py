@@ -36,8 +36,9 @@ def own_name(state: State) -> str:
     return in_words(design.request.response) if design.inverse is None else design.inverse.column
 
 
-def told_name(state: State, response: Node) -> str:
+def told_name(state: State) -> str:
     """What sentences give figures of. A log response is told in percentages of its column."""
+    response = state.design.request.response
     if state.error_model is None and log_base(response) is None:
         return in_words(response)
     return own_name(state)
@@ -79,7 +80,7 @@ def outcomes(
 
     `brief` leaves out the intervals.
     """
-    name = state.predicted(told_name(state, state.design.request.response))
+    name = state.predicted(told_name(state))
     interval, told = f"{percent(state.record.level)} interval ", []
     for contrasts in sentences:
         subject, parts = f"{name} is ", []

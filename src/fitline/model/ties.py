@@ -41,4 +41,5 @@ def _tie(estimate: Estimate, place: int) -> str:
             return printable(equation)
     if len(columns) > 1:
         return printable(f"{brief_listing(columns)} come only in certain combinations")
-    return printable(f"{brief_listing(columns)} takes only certain values")
+    limit = "never varies" if slopes == columns else "takes only certain values"
+    return printable(f"{brief_listing(columns)} {limit}")

@@ -69,11 +69,11 @@ def draw_by_category(sheet: PlotSheet, panel: Panel, exploration: Exploration, n
         among = "" if len(found.levels) == total else f"{len(found.levels)} commonest of the "
         sheet.note(f"Shows the highest and lowest of the {among}{total:,} levels of {name}.")
     scale: Scale = "date" if exploration.summaries[target].kind == Kind.DATE else "number"
-    panel.describe(f"By {name}", target, "", scale)
+    panel.describe(f"By {name}", f"{target}: mean ± std dev", "", scale)
     means, at = found.means[shown], np.arange(len(shown))
     low, high = means - found.stds[shown], means + found.stds[shown]
-    panel.points(means, at, BLUE, "Mean", markersize=5.5, alpha=1, zorder=3)
-    panel.segments((low, high), (at, at), SKY, "±1 std dev")
+    panel.points(means, at, BLUE, markersize=5.5, alpha=1, zorder=3)
+    panel.segments((low, high), (at, at), SKY)
     panel.ax.set_xlim(padded(np.concatenate([low, means, high])))
     levels, rows = [found.levels[i] for i in shown], [f"{found.counts[i]:,}" for i in shown]
     name_rows(sheet, panel, levels, "Rows", rows)

@@ -15,6 +15,7 @@ from fitline.checks.examination import Examination
 from fitline.checks.findings import SIGNIFICANCE, Finding
 from fitline.checks.residuals import Sample
 from fitline.design.formula.syntax import column_names
+from fitline.design.formula.words import in_words
 from fitline.effects.contrasts import made_up_rows
 from fitline.effects.phrases import own_name
 from fitline.model.expression import Expression, Input, expression_of
@@ -120,7 +121,9 @@ def title_of(examination: Examination) -> str:
     response = without_middle(own_name(state), _LONGEST_NAMES)
     names = [name for name in examination.explanation.importance if name not in dropped]
     if not names:
-        return f"The {state.centre(turned_back=True)} of {response}"
+        # The average of a transformed response is not its column's.
+        averaged = response if state.error_model else in_words(state.design.request.response)
+        return f"The {state.centre()} of {averaged}"
     if len(listing(names[:_MOST_NAMED])) > _LONGEST_NAMES:
         names = [count(len(names), "column")]
     elif len(names) > _MOST_NAMED:

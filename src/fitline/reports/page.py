@@ -181,8 +181,11 @@ def _leading(examination: Examination, found: Statements) -> list[str]:
     """The sentences of the first card: two if they are short, and otherwise one."""
     stories = examination.explanation._stories
     sentences = [part for name in found.sentences for part in stories[name].parts]
-    if found.ties:
+    if found.ties and len(stories) < min(len(examination.explanation.importance), MOST_EFFECTS):
+        # Some column has no sentence, and the tie is why.
         sentences.insert(0, f"In these rows, {found.ties}.")
+    if found.dropped and not sentences:
+        return [found.dropped]
     return sentences[: 2 if len("".join(sentences[:2])) < _TWO_SENTENCES else 1]
 
 
