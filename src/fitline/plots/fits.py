@@ -39,6 +39,7 @@ from fitline.plots.subject import (
 )
 from fitline.text.arguments import choose
 from fitline.text.errors import FitlineError
+from fitline.text.wording import listing
 
 DIAGNOSTICS = ("residuals", "qq", "scale_location", "leverage")
 _OTHERS = ("importance", "coefficients", "effects", "pairs", "forecast")
@@ -252,9 +253,8 @@ def _plot_effects(
         if len(names) < len(predictors):
             sheet.note(f"Shows the {len(names)} strongest of {len(predictors):,} predictors.")
     if subject.state.absorbed is not None:
-        sheet.note(
-            f"Less absorbed effects. Bands: {subject.level}, for the gap to the average row."
-        )
+        sheet.note(f"With the effects of {listing(list(subject.state.absorbed.sizes))} taken out.")
+        sheet.note(f"Bands are {subject.level} intervals for the gap to the average row.")
     for panel, name in zip(sheet.panels, inputs, strict=True):
         draw_effect(sheet, panel, subject, name)
     return sheet.finish()

@@ -118,7 +118,7 @@ def effect_pictures(
     ]
     kinds = plots.kinds_of(examination)
     if "effects" not in kinds or (len(told) == 1 and "fit" in kinds):
-        return [], [sentence for _, sentence in told[1:]]
+        return [], [sentence for _, sentence in told]
     size, pictures = WIDE if len(told) in (1, 2, 4) else SMALL, list[Picture]()
     for name, sentence in told[:_MOST_EFFECTS]:
         figure = plots.plot_analysis(examination, "effects", columns=[name], size=size, title=False)
