@@ -428,7 +428,7 @@ def test_every_kind_of_plot_that_applies_is_drawn(case):
     always = {"overview", "actual", "diagnostics", "residuals"}
     if not case.method.is_quantile:
         always |= {"qq", "scale_location"}
-    assert kinds - {"leverage"} == always | {"coefficients", "effects"}
+    assert kinds - {"leverage"} == always | {"importance", "coefficients", "effects"}
     assert ("leverage" in kinds) == ("leverage" in case.method.row_columns)
     for kind in kinds:
         assert all(axes.has_data() for axes in case.analysis.plot(kind).axes)
@@ -461,9 +461,10 @@ def test_page(case, tmp_path):
     ]
     start = [row[:2] for row in rows].index(["Term", "Estimate"])
     assert ("Std. error" in rows[start]) == case.method.has_inference
-    for term, value, row in zip(TERMS, case.coef, rows[start + 1 :], strict=False):
-        assert row[0] == term
-        assert rounds_to(value, row[1])
+    # Those that a penalty set to zero are in a second table.
+    shown = dict([row[:2] for row in rows[start:] if row[0] != "Term"][: len(TERMS)])
+    for term, value in zip(TERMS, case.coef, strict=True):
+        assert rounds_to(value, shown[term])
     assert "<svg" in page
 
 

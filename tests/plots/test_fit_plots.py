@@ -108,7 +108,7 @@ def test_an_effect_that_cannot_be_separated_gets_no_curve(cars):
 @pytest.mark.parametrize(
     ("formula", "options", "absent"),
     [
-        ("mpg ~ 1", {}, {"fit", "coefficients", "effects"}),
+        ("mpg ~ 1", {}, {"fit", "importance", "coefficients", "effects"}),
         ("mpg ~ weight * origin", {"weights": "cylinders"}, set()),
         pytest.param("mpg ~ C(cylinders)", {"method": "huber"}, {"leverage"}, id="huber"),
         ("mpg ~ weight + year", {"method": "ridge", "alpha": 1}, {"fit", "leverage"}),

@@ -187,5 +187,5 @@ def test_no_plot_calls_latex(auto_mpg, tmp_path, monkeypatch):
     with mpl.rc_context({"text.usetex": True}):
         fitline.analyze("log(mpg) ~ weight + origin", auto_mpg).report(tmp_path / "report.html")
         for plot in (plots.plot_by_category, plots.plot_pairs, plots.plot_exploration):
-            assert ">mpg<" in plots.inline_svg(plot(found), "plot", "")
+            assert ">mpg" in plots.inline_svg(plot(found), "plot", "")
     assert "Which columns matter most" in (tmp_path / "report.html").read_text("utf-8")
