@@ -48,7 +48,7 @@ def explore(
     if title is not None and output is None and plot is None:
         raise FitlineError("--title heads a page or a plot. Add -o or --plot.")
     if output is not None:
-        check_report(output, data, title, PAGES)
+        check_report(output, data, PAGES, title=title)
     if plot is not None:
         from fitline import plots
 

@@ -29,7 +29,7 @@ def report(
     from fitline.reports.writer import check_report
     from fitline.text.invocation import Invocation
 
-    check_report(output, data, title)
+    check_report(output, data, title=title)
     asked = as_keywords({name: options.pop(name) for name in QUESTIONS if name in options})
     with opened(data, options) as (source, _):
         analysis = run_analysis(Invocation.of(formula, data, as_keywords(options)), source)

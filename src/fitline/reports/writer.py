@@ -20,7 +20,11 @@ PAGES = (".html", ".htm")
 
 
 def check_report(
-    path: PathLike, data: object, title: object, suffixes: Sequence[str] = (*PAGES, ".xlsx")
+    path: PathLike,
+    data: object,
+    suffixes: Sequence[str] = (*PAGES, ".xlsx"),
+    *,
+    title: object = None,
 ) -> None:
     """Refuse a name that cannot be written, or a title that is none, before any work is done."""
     if check_output(path, data).suffix.lower() not in suffixes:
@@ -36,7 +40,7 @@ def write_report(
     from fitline.numerics.parallel import single_threaded_blas
     from fitline.reports.content import Edition
 
-    check_report(path, examination.invocation.path, title)
+    check_report(path, examination.invocation.path, title=title)
     examination.check_unchanged()
     edition = Edition(Path(path).name, title)
     command = edition.reproduction(examination.invocation, asked=questions.options)
@@ -45,7 +49,7 @@ def write_report(
         if Path(path).suffix.lower() in PAGES:
             from fitline.reports.page import model_page
 
-            _write_page(model_page(examination, answers, command, edition), path)
+            write_text_file(model_page(examination, answers, command, edition), path)
         else:
             from fitline.reports.workbook import write_workbook
 
@@ -58,11 +62,11 @@ def write_exploration(
     from fitline.reports.content import Edition
     from fitline.reports.page import data_page
 
-    check_report(path, invocation.path, title, PAGES)
-    _write_page(data_page(found, invocation, Edition(Path(path).name, title)), path)
+    check_report(path, invocation.path, PAGES, title=title)
+    write_text_file(data_page(found, invocation, Edition(Path(path).name, title)), path)
 
 
-def _write_page(text: str, path: PathLike) -> None:
+def write_text_file(text: str, path: PathLike) -> None:
     with atomic_path(path) as scratch:
         # A file's name may hold bytes that are not UTF-8.
         scratch.write_text(text, encoding="utf-8", errors="replace", newline="\n")
