@@ -14,6 +14,7 @@ from fitline.checks.residuals import linked_rows
 from fitline.checks.series import MOST_TIMES, Series
 from fitline.data.reading.options import option
 from fitline.design.formula.syntax import column_names
+from fitline.text.shortening import brief_listing
 
 _CORRELATION = 0.15
 _FEWEST_DF = 8
@@ -97,6 +98,9 @@ def _in_row_order(view: ResidualView, check: Check, curvature: Check) -> Check:
 def _correlated(view: ResidualView, check: Check, neighbours: str, opening: str) -> Check:
     alike = "similar" if check.evidence["correlation"] > 0 else "opposite"
     seen = f"Neighbouring {neighbours} have {alike} residuals ({check.summary})."
+    order = "over time" if neighbours == "times" else "from row to row"
+    pattern = f"Its errors follow a pattern {order}"
+    plain = f"{pattern}, so the results may look surer than they are."
     if view.fit.solution.projection is None:
         matters = "The rows hold less information than their number suggests."
         advice = "Look for a trend or a cause that the model leaves out."
@@ -105,13 +109,16 @@ def _correlated(view: ResidualView, check: Check, neighbours: str, opening: str)
             matters, advice = _for_automatic(view, check, opening, advice)
         elif has_errors:
             matters = f"{opening} standard errors and p-values are unreliable."
-        return check.found("autocorrelation", seen, matters, advice, serious=has_errors)
+        return check.found(
+            "autocorrelation", seen, matters, advice, plain=plain, serious=has_errors
+        )
     if _errors_allow(view, check.evidence.get("time")):
         matters, advice = "The standard errors allow for it.", "Nothing more is needed."
-        return check.found("autocorrelation", seen, matters, advice, serious=False)
+        plain = f"{pattern}, which the margins allow for."
+        return check.found("autocorrelation", seen, matters, advice, plain=plain, serious=False)
     matters = f"{opening} standard errors and p-values are unreliable."
     advice = "Use standard errors that follow time, or add the trend that the model leaves out."
-    return check.found("autocorrelation", seen, matters, advice)
+    return check.found("autocorrelation", seen, matters, advice, plain=plain)
 
 
 def _for_automatic(view: ResidualView, check: Check, opening: str, advice: str) -> tuple[str, str]:
@@ -192,5 +199,6 @@ def _sorted(view: ResidualView, check: Check, cause: Sorting) -> Check:
         seen,
         matters,
         advice,
+        plain=f"Rows with the same {brief_listing([name])} are alike, and the model leaves it out.",
         serious=serious and not _errors_allow(view, None),
     )

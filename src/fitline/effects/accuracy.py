@@ -8,14 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from fitline.data.blocks import Kind
-from fitline.design.formula.syntax import label
-from fitline.effects.phrases import growth, log_base, percentage
+from fitline.design.formula.syntax import column_names
+from fitline.effects.phrases import growth, log_base, own_name, percentage, told_name
 from fitline.model.fit import Fit
-from fitline.model.reported import reported_name
 from fitline.model.state import State
 from fitline.numerics.types import Floats
 from fitline.text.display import plain_number
-from fitline.text.wording import count
+from fitline.text.wording import count, listing
 
 _MEDIAN_PER_SCALE = 0.6745
 # Weights that make some errors this many times others leave no one error typical.
@@ -53,9 +52,9 @@ def explained_share(state: State) -> float:
 
 def accuracy_sentence(fit: Fit, misses: Misses) -> str:
     state = fit.state
-    goodness, name = state.goodness, label(state.design.request.target)
-    if state.error_model is not None:
-        name = reported_name(state)
+    goodness, name = state.goodness, told_name(state)
+    if offsets := column_names(*state.design.request.offsets):
+        name += f" given {listing(offsets)}"
     if goodness.constant_response:
         return f"{name} never varies, so there is nothing to explain."
     if goodness.exact:
@@ -68,16 +67,16 @@ def accuracy_sentence(fit: Fit, misses: Misses) -> str:
     opening = f"{typical.where}, a" if typical.where else "A"
     text = f"{opening} prediction is typically off by {_amount(fit, typical.error)}"
     accounts = _accounts(share, name)
-    if goodness.absorbs:
-        within = f"{goodness.within_r_squared:.0%}"
-        accounts += (
-            f", counting the absorbed effects; the predictors explain {within} of what those leave"
-        )
+    if log_base(state.design.request.response) is not None:
+        accounts += ", on a percentage scale"
+    if state.absorbed is not None:
+        within, groups = f"{goodness.within_r_squared:.0%}", listing(list(state.absorbed.sizes))
+        accounts += f". That counts {groups}; the other columns explain {within} of what is left"
     if typical.is_median:
         if share > 0.005:
             return f"{text} (the median error), and {accounts}."
         return f"{text} (the median error). Counting the largest errors too, R² is not above zero."
-    useless = f"{text}: no better than guessing the average {name}"
+    useless = f"{text}: no better than guessing the average {name.removeprefix('the ')}"
     if not share > 0.005:
         return f"{useless}."
     if not typical.where or _tested_rows(state):
@@ -104,7 +103,7 @@ def _quantile_sentence(state: State, name: str) -> str:
     if not share > 0.005:
         return f"{text}. It fits no better than one {centre} for all rows."
     less = f"{_share(share)} less than with one {centre} for all"
-    return f"{text}. In the rows fitted, its loss is {less}."
+    return f"{text}. In the rows fitted, its error is {less}."
 
 
 def _about(share: float) -> str:
@@ -124,7 +123,7 @@ def _beside_least_squares(state: State, name: str) -> str:
     left_out, share = state.method.details["left_out"], explained_share(state)
     tested, plain = _tested_rows(state), left_out["least_squares_rmse"]
     error = state.record.metrics["test"]["rmse"] if tested else left_out["rmse"]
-    days = " days" if state.cleaning.wanted.get(name) == Kind.DATE else ""
+    days = _unit(state)
     text = f"{tested or 'On rows left out of the fit'}, a prediction is typically off by "
     text += f"about {_roughly(error)}{days}"
     if not share > 0.005:
@@ -134,11 +133,11 @@ def _beside_least_squares(state: State, name: str) -> str:
         return text
     own, other = _roughly(left_out["rmse"]), _roughly(plain)
     if tested:
-        both = f"it is off by {own} and plain least squares by {other}"
+        both = f"it is off by {own} and a plain straight-line fit by {other}"
         return f"{text} On training rows left out in turn, {both}."
     if own == other:
-        return f"{text} Plain least squares does about as well."
-    return f"{text} Plain least squares is off by about {other}{days}."
+        return f"{text} A plain straight-line fit does about as well."
+    return f"{text} A plain straight-line fit is off by about {other}{days}."
 
 
 def _roughly(error: float) -> str:
@@ -197,4 +196,12 @@ def _amount(fit: Fit, error: float) -> str:
     if weights := _uneven_weights(fit):
         least, greatest = weights
         return f"between {at(greatest)} at the greatest weight and {at(least)} at the least"
-    return f"about {at(goodness.total_weight / goodness.n_obs)}"
+    return f"about {at(goodness.total_weight / goodness.n_obs)}{_unit(fit.state)}"
+
+
+def _unit(state: State) -> str:
+    """What an error counts, where a reader might take it for something else."""
+    name = told_name(state)
+    if name != own_name(state):
+        return f" in {name}"
+    return " days" if state.cleaning.wanted.get(name) == Kind.DATE else ""

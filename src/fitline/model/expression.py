@@ -1,4 +1,4 @@
-"""A fitted model as one expression, which the page's calculator and Excel's formulas print.
+"""A fitted model as one expression, which the calculators and the exports print.
 
 It is in the working basis, so it is as accurate as `Model.predict` at any origin and degree.
 """
@@ -12,10 +12,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fitline.data.blocks import Kind
+from fitline.data.blocks import Kind, number_label
 from fitline.design.tape import LEAVES, Step, Tape, perform
-from fitline.design.tracing import Term, TracedRow
+from fitline.design.tracing import Effect, Term, TracedRow
 from fitline.model.state import State
+from fitline.model.ties import ties_in_words
 from fitline.model.weights import new_weights, weight_inputs
 from fitline.numerics.distributions import t_multiplier
 from fitline.numerics.types import Floats
@@ -29,6 +30,7 @@ class Input:
 
     A category that the formula also uses as a number has `numbers`, one for each level.
     `fill` stands in for an empty value. A weight that is no predictor is `optional`.
+    A number that `is_flag` is only ever 0 or 1.
     """
 
     name: str
@@ -41,6 +43,7 @@ class Input:
     span: str = ""
     fill: float | str | None = None
     optional: bool = False
+    is_flag: bool = False
 
 
 class Interval(NamedTuple):
@@ -58,6 +61,8 @@ class Expression:
     ----------
     tables
         "sum" and "length" steps take the sum, or the length, of the terms' rows in one of these.
+    effects
+        Those of absorbed factors, for "effect" steps. The calculators have none.
     refusals
         The first of these steps that is not a finite number says what is withheld, and why.
     remark
@@ -70,6 +75,7 @@ class Expression:
     steps: list[Step]
     terms: list[Term]
     tables: dict[str, Floats]
+    effects: list[Effect]
     prediction: int
     intervals: list[Interval]
     refusals: list[tuple[int, str]]
@@ -95,29 +101,37 @@ class Expression:
         return values, sums
 
     def _weighted_sum(self, table: str, values: list[float]) -> Floats:
-        rows = self.tables[table][[int(values[term.row]) for term in self.terms]]
+        places = np.array([values[term.row] for term in self.terms])
+        rows = self.tables[table][np.nan_to_num(places).astype(np.intp)]
+        # A level that training lacked has NaN for its row.
         with np.errstate(all="ignore"):
-            return np.array([values[term.value] for term in self.terms]) @ rows
+            return ([values[term.value] for term in self.terms] + places * 0) @ rows
 
 
 def expression_of(
-    state: State, level: float, start: Mapping[str, float | str] | None = None
+    state: State, level: float | None, start: Mapping[str, float | str] | None = None
 ) -> Expression:
-    """`level` is the intervals'. The inputs open at `start`, or else at typical values."""
-    state.refuse_absorbed("calculator")
+    """`level` is the intervals'. The inputs open at `start`, or else at typical values.
+
+    With no `level` it is for an export: it has no intervals, and may have absorbed effects.
+    """
+    if level is not None:
+        state.refuse_absorbed("calculator")
     design, tape = state.design, Tape()
-    inputs = list(_inputs(state, start or {}))
+    inputs = [given for given in _inputs(state, start or {}) if level or not given.optional]
     numbers, codes = {}, {}
     for place, given in enumerate(inputs):
         if given.name in state.extents:
             numbers[given.name] = tape.record("input", place)
         if given.levels:
             codes[given.name] = tape.record("level", place)
+    for name in design.request.absorbed_columns:
+        codes[name] = tape.record("level", design.request.input_columns.index(name))
     row = TracedRow(design, tape, numbers, codes)
 
     combination = TracedCombination(state.combinations, row)
-    total = combination.value()
-    fitted = tape.apply("unless", total, combination.doubt())
+    total, doubt = combination.value(state.absorbed)
+    fitted = tape.apply("unless", total, doubt)
     inverse = design.inverse
     undo, errors = design.way_back, state.error_model
     response, prediction = (
@@ -127,15 +141,17 @@ def expression_of(
     refusals = [
         *((s, f"No prediction: training had no such level of {n}.") for n, s in row.unseen.items()),
         (total, "No prediction: a term is undefined for these values."),
-        (fitted, "No prediction: the data cannot identify one for this combination of values."),
+        (fitted, f"No prediction: these values break a tie: {ties_in_words(state.estimate)}."),
         (prediction, f"No prediction: no value of {response} corresponds to it."),
     ]
 
     # Both the standard error and a new row's variance are in units of sigma.
-    error, intervals, remark = combination.std_err(), [], ""
-    if state.uncertainty.root is None:
+    intervals, remark = [], ""
+    if level is None:
+        remark = "No interval was asked for."
+    elif state.uncertainty.root is None:
         remark = f"There are no intervals: {state.uncertainty.reason}."
-    elif error is None:
+    elif (error := combination.std_err()) is None:
         remark = "The model is too large to carry its intervals here: use fitline predict."
     else:
         if state.uncertainty.cov != "classical":
@@ -149,6 +165,9 @@ def expression_of(
             variance = (np.sqrt(weight) / weight) ** 2
             refusals.append((variance, f"No prediction interval: {weights} must be above zero."))
         width = state.error_unit * float(t_multiplier(level, state.uncertainty.df))
+        for name, known in row.known.items():
+            if errors is not None and name in errors.unseen:
+                error = np.sqrt(error**2 + (1 - known) * errors.unseen[name])
         if errors is not None and errors.drift is not None:
             error = np.sqrt(error**2 + errors.drift.variance(numbers[errors.drift.column]))
         spreads = {"prediction": np.sqrt(error**2 + variance)} if state.quantile is None else {}
@@ -177,6 +196,7 @@ def expression_of(
         steps=tape.steps,
         terms=row.terms,
         tables=row.tables,
+        effects=row.effects,
         prediction=prediction.place,
         intervals=intervals,
         refusals=[(step.place, why) for step, why in refusals],
@@ -208,6 +228,8 @@ def _category_input(state: State, name: str, start: float | str | None) -> Input
     if start is None:
         start = state.typical_levels[name]
     numbers = tuple(map(float, levels)) if name in state.extents else ()
+    if isinstance(fill, float):
+        fill = number_label(fill)
     return Input(name, "category", start, levels, numbers, fill=fill if fill in levels else None)
 
 
@@ -224,7 +246,11 @@ def _numeric_input(state: State, name: str, start: float | str | None) -> Input:
     if kind == "number" and low < high:
         places = max(0, 4 - math.floor(math.log10(high / 2 - low / 2)))
         ends = [round(end, places) for end in ends]
-    span = " to ".join(map(state.cleaning.wanted[name].show, ends))
+    elif kind == "moment":
+        ends = [round(end * 86_400) / 86_400 for end in ends]
+    # The ends as they are printed count as inside the range.
+    low, high = min(low, ends[0]), max(high, ends[1])
+    span = " to ".join(map(number_label if kind == "number" else Kind.DATE.show, ends))
     return Input(
         name, kind, start, low=low, high=high, span=span, fill=state.cleaning.fills.get(name)
     )
