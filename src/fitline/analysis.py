@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from fitline.checks.all_checks import why_no_inflation
+from fitline.checks.collinearity import why_no_inflation
 from fitline.checks.examination import Examination
 from fitline.checks.findings import Check, Finding
 from fitline.data.output import PathLike

@@ -12,6 +12,7 @@ import numpy as np
 from fitline.checks.changes import Change
 from fitline.checks.findings import Finding
 from fitline.checks.inspection import Inspection
+from fitline.checks.leakage import has_lone_predictor
 from fitline.checks.ordering import ENOUGH_CLUSTERS
 from fitline.data.blocks import Kind
 from fitline.design.formula.syntax import Name, column_names, spell
@@ -158,7 +159,7 @@ def _fewer_columns(seen: Inspection, finding: Finding) -> Iterator[Change]:
 
 def _without_leak(seen: Inspection, finding: Finding) -> Iterator[Change]:
     request = seen.fit.state.design.request
-    if len(seen.fit.state.method.details.get("choices", request.predictor_columns)) == 1:
+    if has_lone_predictor(seen.fit.state):
         return
     for index, term in enumerate(request.terms):
         if request.term_label(index) == finding.evidence["term"]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from fitline.design.formula.parser import parse, split_at_bar
 from fitline.design.formula.syntax import spell
+from fitline.effects.phrases import capitalized
 from fitline.text.invocation import Invocation
 from fitline.text.wording import listing
 
@@ -42,8 +43,7 @@ class Change:
             steps.append(f"leave out {listing(removed)}")
         if added:
             steps.append(f"add {' + '.join(added)}")
-        advice = ", and ".join(steps)
-        advice = f"{advice[:1].upper()}{advice[1:]}."
+        advice = f"{capitalized(', and '.join(steps))}."
         if not later.edits_formula:
             advice += f" {later.advice}"
         options = {**self.options, **later.options}

@@ -12,6 +12,7 @@ from fitline.text.invocation import Invocation
 # With this for each check, well-behaved data draws a false warning about one time in twenty.
 SIGNIFICANCE = 0.01
 TOO_MANY_LEVELS = "it needs leverages, which take too long with so many absorbed levels"
+NO_ROOM = "it needs more rows than coefficients"
 NOT_LEAST_SQUARES = "it applies to least squares only"
 
 

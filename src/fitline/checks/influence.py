@@ -7,6 +7,7 @@ import numpy as np
 from fitline.checks.findings import SIGNIFICANCE, Check
 from fitline.checks.residual_view import ResidualView
 from fitline.checks.residuals import RowFigures
+from fitline.effects.phrases import capitalized
 from fitline.numerics.distributions import two_sided_p
 from fitline.numerics.sandwich import LEVERAGE_SLACK
 from fitline.numerics.types import Floats, Integers
@@ -38,12 +39,12 @@ def influence(view: ResidualView) -> Check:
     if len(flagged):
         rows, one = source.name_rows(figures.positions[flagged]), len(flagged) == 1
         steering = cooks.max() > _COOKS_DISTANCE / 2
-        verb = ("pulls", "pull") if steering else ("lies", "lie")
+        verb = ("pull" if steering else "lie") + ("s" if one else "")
         what = "the fit far from where the rest put it" if steering else "far from the fit"
-        seen = f"{rows[0].upper()}{rows[1:]} {verb[not one]} {what} ({summary})."
+        seen = f"{capitalized(rows)} {verb} {what} ({summary})."
         matters = "The coefficients" if steering else "The standard errors"
         matters += f" rest heavily on {count(len(flagged), 'row')}."
-        advice = f"Check for a typing error, and compare the fit without {'it' if one else 'them'}."
+        advice = check_for_typing(len(flagged))
         plain = f"The result leans heavily on {count(len(flagged), 'unusual row')}."
         return check.found("influence", seen, matters, advice, plain=plain)
     if not len(alone):
@@ -54,6 +55,10 @@ def influence(view: ResidualView) -> Check:
     advice = "Gather more rows like it, or merge rare levels."
     plain = "Part of the result rests on a single row, so nothing can confirm it."
     return check.found("leverage", seen, matters, advice, plain=plain)
+
+
+def check_for_typing(rows: int) -> str:
+    return f"Check for a typing error, and compare the fit without {'it' if rows == 1 else 'them'}."
 
 
 def outliers(view: ResidualView) -> Integers:

@@ -47,3 +47,8 @@ class Inspection:
     @property
     def findings(self) -> list[Finding]:
         return findings_in(self.checks)
+
+    @property
+    def warned(self) -> set[str]:
+        """The names of the checks that warn."""
+        return {name for name, check in self.checks.items() if check.warns}

@@ -27,10 +27,8 @@ def lack_of_fit(view: ResidualView) -> Check | None:
     root = view.random_root_weights
     residuals, totals = view.random_residuals, np.bincount(settings, root**2)
     means = np.bincount(settings, root * residuals) / totals
-    missed, pure = (
-        float(totals @ means**2),
-        float(np.square(residuals - root * means[settings]).sum()),
-    )
+    missed = float(totals @ means**2)
+    pure = float(np.square(residuals - root * means[settings]).sum())
     df, df_pure = len(totals) - view.rank, len(rows) - len(totals)
     if pure <= 1e-12 * missed:
         return None

@@ -37,8 +37,6 @@ _WORSE = {"leakage", "leverage", "signal"}
 # Mending the mean may uncover faults that it hid. No other remedy may bring a new warning.
 _OF_THE_MEAN = {"season", "curvature", "lack_of_fit"}
 _MOST_ADDED_ERROR, _FEWEST_ROWS_KEPT = 1.1, 0.9
-# The automatic model may only note these, which is no cure.
-_UNCURED = {"autocorrelation"}
 _AS_GOOD = 1.02
 
 
@@ -82,25 +80,23 @@ class Remedies:
         for name, check in self._seen.checks.items():
             if check.finding is not None and (change := self._best(name)):
                 cures[name] = Cure(change.advice, self._changed(self._invocation, change))
-        if change := self._found_model():
+        if change := self._automatic_model():
             first = self._seen.findings[0]
             name = next(n for n, check in self._seen.checks.items() if check.finding is first)
             cures[name] = Cure(change.advice, self._changed(self._invocation, change))
         return cures
 
-    def _found_model(self) -> Change | None:
+    def _automatic_model(self) -> Change | None:
         """Where there are several findings, the automatic model, if it cures all the warnings."""
         seen, options = self._seen, self._seen.fit.study.options
-        warned = [name for name, check in seen.checks.items() if check.warns]
-        if len(seen.findings) < 2 or not warned or not options.method.is_projection:
+        if len(seen.findings) < 2 or not seen.warned or not options.method.is_projection:
             return None
         change = Change("", options={"method": finding_method(), "degree": None, "scale": None})
         after = self._trial(change)
-        if after is None or any(check.warns for check in after.checks.values()):
+        if after is None or after.warned:
             return None
-        if any(
-            name in after.checks and after.checks[name].finding for name in _UNCURED & {*warned}
-        ):
+        if "autocorrelation" in seen.warned and after.checks["autocorrelation"].finding:
+            # The automatic model may only note it, which is no cure.
             return None
         found = after.fit.state.method.details["left_out"]
         rmse, plain = found["rmse"], found["least_squares_rmse"] or np.inf
@@ -179,18 +175,17 @@ class Remedies:
         if not self._is_small:
             # A sample leaves rare levels with one row or none, so only the finding is compared.
             return False
-        old, new = self._seen.fit.state, after.fit.state
-        found = {f.check for f in after.findings} - {f.check for f in self._seen.findings}
         if name == "leakage":
             # Without the leak, the model may well be poor.
             return False
+        old, new = self._seen.fit.state, after.fit.state
+        found = {f.check for f in after.findings} - {f.check for f in self._seen.findings}
         if name == "collinearity" and new.goodness.sigma > _MOST_ADDED_ERROR * old.goodness.sigma:
             return True
         if new.uncertainty.cov != old.uncertainty.cov:
             # Truer errors may well show that there is no signal.
             found.discard("signal")
-        warned = {n for n, check in after.checks.items() if check.warns and n != "signal"}
-        warned -= {n for n, check in self._seen.checks.items() if check.warns}
+        warned = after.warned - self._seen.warned - {"signal"}
         return (
             bool(found & _WORSE)
             or (bool(warned) and name not in _OF_THE_MEAN)

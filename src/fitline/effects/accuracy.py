@@ -61,7 +61,7 @@ def accuracy_sentence(fit: Fit, misses: Misses) -> str:
         return f"The model passes through every row, so it shows nothing of its error on {name}."
     if state.quantile is not None:
         return _quantile_sentence(state, name)
-    if state.error_model is not None:
+    if state.is_automatic:
         return _beside_least_squares(state, name)
     typical, share = _median_error(fit, misses) or _rms_error(fit, misses), explained_share(state)
     opening = f"{typical.where}, a" if typical.where else "A"

@@ -18,7 +18,7 @@ from fitline.effects.inputs import gap_fill, tame_extent
 from fitline.effects.interactions import Context
 from fitline.effects.levels import FEWEST_ROWS, Rare
 from fitline.effects.partial import Effects
-from fitline.effects.phrases import capitalized, log_base, outcomes, shown
+from fitline.effects.phrases import capitalized, log_base, others_between, outcomes, shown
 from fitline.effects.steps import ColumnStep, Story, claims_of, even_steps
 from fitline.effects.turning import round_grid, roundest
 from fitline.model.state import State
@@ -166,7 +166,7 @@ def _levels_story(state: State, name: str, rare: Mapping[str, int]) -> Story:
     before, after = levels[order[0]], levels[order[-1]]
     if before in rare:
         before, after = after, before
-    ending = _others_between(len(levels))
+    ending = others_between(len(levels) - 2, "level")
     if untold := len(every) - len(levels):
         ending += f"; this leaves out {count(untold, 'level')} with few rows"
     if after in rare:
@@ -207,9 +207,3 @@ def _in_season(state: State, name: str, value: float | str) -> str:
     """Write "in Dec" or "on Mon"; nothing unless the input is a season."""
     node = state.design.request.computed.get(name)
     return "" if node is None else _SEASONS.get(function_of(node), "").format(value)
-
-
-def _others_between(levels: int) -> str:
-    if levels == 3:
-        return "; the other level lies between these"
-    return f"; the other {count(levels - 2, 'level')} lie between these" if levels > 3 else ""

@@ -9,12 +9,12 @@ from typing import TypeAlias
 import numpy as np
 
 from fitline.data.blocks import Block, Column, Labels
-from fitline.effects.inputs import apart_from_gaps
+from fitline.effects.inputs import apart_from_gaps, ends_of
 from fitline.effects.phrases import Contrast, log_base
 from fitline.model.inference import estimates
 from fitline.model.reported import reported_fit
 from fitline.model.state import State
-from fitline.numerics.types import Floats
+from fitline.numerics.types import Floats, Integers
 
 _LEVELS_TRIED = 20
 
@@ -55,6 +55,14 @@ def made_up_rows(state: State, settings: Sequence[Setting], *, apart: bool = Fal
     return Block(columns, range(len(settings)))
 
 
+def level_column(state: State, name: str, codes: Integers) -> Column:
+    """A category's column, from places among its levels. One such as `C(x)` is of numbers."""
+    levels = state.design.levels[name]
+    if name in state.extents:
+        return np.array(levels, dtype=np.float64)[codes]
+    return Labels(codes, levels)
+
+
 def predictions_along(
     state: State, name: str, values: Sequence[float | str], settings: Sequence[Setting]
 ) -> Floats:
@@ -90,7 +98,7 @@ def contrasts(state: State, pairs: Sequence[tuple[Setting, Setting]]) -> list[Co
         moved = offsets[1::2] - offsets[::2]
         found = estimates(state, rows[1::2] - rows[::2], state.record.level, moved)
     changes, lower, upper = found["estimate"], found["lower"], found["upper"]
-    if state.error_model is not None:
+    if state.is_automatic:
         starts = state.combinations.values(rows[::2]) + state.estimate.level
         changes, *ends = (_between_means(state, starts, x) for x in (changes, lower, upper))
         lower, upper = np.minimum(*ends), np.maximum(*ends)
@@ -115,10 +123,7 @@ def inseparable(state: State, names: Iterable[str]) -> list[str]:
     for name in names:
         moves: list[tuple[Setting, Setting]] = []
         for own in state.design.request.inputs_from(name):
-            values = state.design.levels.get(own) or (
-                state.extents[own].low,
-                state.extents[own].high,
-            )
+            values = state.design.levels.get(own) or ends_of(state, own)
             moves += [({}, {own: x}) for x in values[:_LEVELS_TRIED] if x != usual[own]]
         if all(math.isnan(contrast.change) for contrast in contrasts(state, moves)):
             found.append(name)

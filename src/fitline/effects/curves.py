@@ -169,9 +169,8 @@ def _seasons(state: State, name: str, at: Setting) -> _Route | None:
     trend = unit_step(state, name)
     days = np.floor(float(trend.before)) + np.arange(-365.0, 0.0)
     days += max(0.0, np.ceil(extent.low - days[0]))
-    year, later = predictions_along(state, name, np.r_[days, days + YEAR].tolist(), [at]).reshape(
-        2, -1
-    )
+    both = predictions_along(state, name, [*days, *(days + YEAR)], [at])
+    year, later = both.reshape(2, -1)
     gains = later - year
     # Some days fall in another month a year later, so a few may differ.
     usual = np.abs(gains - np.median(gains)) <= 0.01 * np.ptp(year)

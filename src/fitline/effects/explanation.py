@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from itertools import chain
 
+from fitline.data.blocks import Block
 from fitline.effects.accuracy import Misses, accuracy_sentence
 from fitline.effects.chosen import chosen_pairs, chosen_story, pair_sentence, twins_caveat
 from fitline.effects.contrasts import inseparable
@@ -63,8 +64,7 @@ def explain(fit: Fit, misses: Misses) -> Explanation:
     importance = column_shares(fit.problem, state.estimate, state.goodness, shrunk=shrunk)
     told = list(importance)[:MOST_EFFECTS]
     tangled, sample = inseparable(state, told), fit.problem.dataset.sample
-    is_chosen = state.error_model is not None
-    tell = chosen_story if is_chosen else story_of
+    tell = chosen_story if state.is_automatic else story_of
     rare = rare_levels(fit)
     stories = {
         name: _readable_story(state, tell(state, name, sample, rare))
@@ -72,25 +72,30 @@ def explain(fit: Fit, misses: Misses) -> Explanation:
         if name not in tangled
     }
     effects = {name: story.text for name, story in stories.items()}
-    caveat = "These are associations, which need not be causes." if effects else ""
-    if effects and state.absorbed is not None:
-        fixed = [*state.absorbed.sizes, *(["the other predictors"] if len(importance) > 1 else [])]
-        caveat = f"Each effect holds {listing(fixed)} fixed. {caveat}"
-    elif effects and len(importance) > 1:
-        held = "at typical values" if is_chosen else "fixed"
-        caveat = f"Each effect holds the other predictors {held}. {caveat}"
-    if is_chosen:
-        caveat = f"{caveat} {twins_caveat(state, told, sample)}".strip()
-    pairs = chosen_pairs(state) if is_chosen else []
+    pairs = chosen_pairs(state) if state.is_automatic else []
     return Explanation(
         accuracy=_readable(state, accuracy_sentence(fit, misses), _LONGEST_ACCURACY),
         effects=effects,
         importance=importance,
         ranking=_readable(state, _ranking(state, importance, tangled), _LONGEST_RANKING),
-        caveat=caveat,
+        caveat=_caveat(state, list(importance), sample) if effects else "",
         pairs={pair: _readable(state, pair_sentence(state, *pair, sample)) for pair in pairs},
         _stories=stories,
     )
+
+
+def _caveat(state: State, columns: list[str], sample: Block) -> str:
+    """For a model with some effect to tell. `columns` are its predictors, as ranked."""
+    held = ["the other predictors"] if len(columns) > 1 else []
+    if state.absorbed is not None:
+        held = [*state.absorbed.sizes, *held]
+    sentences = ["These are associations, which need not be causes."]
+    if held:
+        how = "at typical values" if state.is_automatic else "fixed"
+        sentences.insert(0, f"Each effect holds {listing(held)} {how}.")
+    if state.is_automatic:
+        sentences.append(twins_caveat(state, columns[:MOST_EFFECTS], sample))
+    return " ".join(sentences).strip()
 
 
 def _readable(state: State, text: str, most: int = LONGEST_STORY) -> str:
@@ -106,7 +111,7 @@ def _readable_story(state: State, story: Story) -> Story:
 
 
 def _ranking(state: State, importance: dict[str, float], tangled: list[str]) -> str:
-    if not importance and state.method.details.get("choices"):
+    if not importance and state.is_automatic:
         return "No column predicts better than chance, so every row gets the same prediction."
     if not importance:
         return f"With no predictor, every row gets the same prediction: the {state.centre()}."

@@ -13,8 +13,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from fitline.data.blocks import Block, Column, Labels
+from fitline.data.blocks import Block, Column
 from fitline.design.formula.syntax import column_names
+from fitline.effects.contrasts import level_column
 from fitline.model.state import State
 from fitline.numerics.types import Floats
 from fitline.text.errors import FitlineError
@@ -149,11 +150,8 @@ class ReferenceGrid:
         columns: dict[str, Column] = {}
         for name, values in self.values.items():
             places = given[name] if name in given else np.full(len(cells), float(values[0]))
-            levels = self.state.design.levels.get(name)
-            if levels is None:
-                columns[name] = places
-            elif name in self.state.extents:
-                columns[name] = np.array(levels, dtype=np.float64)[places.astype(np.intp)]
+            if name in self.state.design.levels:
+                columns[name] = level_column(self.state, name, places.astype(np.intp))
             else:
-                columns[name] = Labels(places.astype(np.intp), levels)
+                columns[name] = places
         return Block(columns, range(len(cells)))

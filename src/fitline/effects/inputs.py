@@ -11,6 +11,10 @@ from fitline.model.state import Extent, State
 from fitline.numerics.types import Floats
 
 
+def ends_of(state: State, name: str) -> tuple[float, float]:
+    return state.extents[name].low, state.extents[name].high
+
+
 def tame_extent(state: State, name: str) -> Extent:
     """The training range, as far as the limits at which the model holds the column."""
     extent = state.extents[name]

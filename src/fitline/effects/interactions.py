@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fitline.effects.contrasts import Setting, partners_of, predictions_along, typical_row
+from fitline.effects.inputs import ends_of
 from fitline.effects.phrases import shown
 from fitline.model.state import State
 from fitline.numerics.types import Floats
@@ -47,7 +48,7 @@ def context_of(state: State, name: str, probes: list[float | str]) -> Context:
     context = _context_among(state, name, probes, values)
     # A threshold, as in I(z > 15):x, may alter the effect only beyond the quartiles.
     ends = {
-        other: (state.extents[other].low, state.extents[other].high)
+        other: ends_of(state, other)
         for other in values
         if other not in context.partners and other not in state.design.levels
     }

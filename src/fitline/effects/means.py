@@ -29,7 +29,7 @@ def adjusted_means(question: Question, level: float, *, transformed: bool = Fals
     figures = {name: found[name] for name in ("estimate", "std_err", "df", "lower", "upper")}
     scale, inverse = label(design.request.response), design.inverse
     caption, centre = question.held(), state.centre("mean")
-    if state.error_model is not None and not transformed:
+    if state.is_automatic and not transformed:
         figures, scale = _as_predicted(state, figures), reported_name(state)
     elif inverse is not None and inverse.steps and not transformed:
         figures = _turned_back(figures, inverse)

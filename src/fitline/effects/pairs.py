@@ -28,7 +28,7 @@ def pairwise_differences(question: Question, level: float) -> Answer:
     question.check_compares()
     first, second, family = _pairs(question).T
     means, doubts = question.matrix(partial(rows_with_offset, state.design)), question.doubts()
-    if state.error_model is not None:
+    if state.is_automatic:
         means = linearized_means(state, means)
     pieces, notes = [], []
     step = max(1, MOST_ENTRIES // means.shape[1])

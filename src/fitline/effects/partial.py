@@ -10,7 +10,7 @@ import numpy as np
 
 from fitline.data.blocks import Block, Column, Labels
 from fitline.design.encoder import codes_among
-from fitline.effects.contrasts import made_up_rows
+from fitline.effects.contrasts import level_column, made_up_rows
 from fitline.effects.inputs import apart_from_gaps
 from fitline.model.prediction import Ask, predict_block
 from fitline.model.state import State
@@ -68,10 +68,6 @@ class Effects:
         return predict_block(self.state, Block(columns, range(size)), ask).values
 
     def _column(self, name: str, places: Floats) -> Column:
-        levels = self.state.design.levels.get(name)
-        if levels is None:
+        if name not in self.state.design.levels:
             return apart_from_gaps(self.state, name, places)
-        codes = np.nan_to_num(places, nan=-1).astype(np.intp)
-        if name in self.state.extents:
-            return np.array(levels, dtype=np.float64)[codes]
-        return Labels(codes, levels)
+        return level_column(self.state, name, np.nan_to_num(places, nan=-1).astype(np.intp))

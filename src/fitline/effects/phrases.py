@@ -11,6 +11,7 @@ from fitline.design.formula.syntax import Call, Name, Node, function_of
 from fitline.design.formula.words import in_words
 from fitline.model.state import State
 from fitline.text.display import percent, plain_number
+from fitline.text.wording import count
 
 _LOG_BASES: dict[str | None, float] = {"log": 1.0, "log2": math.log(2), "log10": math.log(10)}
 
@@ -43,7 +44,7 @@ def own_name(state: State) -> str:
 def told_name(state: State) -> str:
     """What sentences give figures of. A log response is told in percentages of its column."""
     response = state.design.request.response
-    if state.error_model is None and log_base(response) is None:
+    if not state.is_automatic and log_base(response) is None:
         return in_words(response)
     return own_name(state)
 
@@ -68,6 +69,13 @@ def shown(state: State, name: str, value: float | str) -> str:
 
 def capitalized(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def others_between(others: int, noun: str) -> str:
+    """The end of a sentence that tells only two extremes."""
+    if others == 1:
+        return f"; the other {noun} lies between these"
+    return f"; the other {count(others, noun)} lie between these" if others else ""
 
 
 def signed_change(state: State, change: float) -> str:

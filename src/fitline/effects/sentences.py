@@ -11,7 +11,7 @@ from fitline.design.formula.syntax import column_names
 from fitline.effects.curves import curve_story
 from fitline.effects.interactions import Context, context_of
 from fitline.effects.levels import Rare, rarity
-from fitline.effects.phrases import capitalized, outcomes, shown
+from fitline.effects.phrases import capitalized, others_between, outcomes, shown
 from fitline.effects.steps import (
     Claim,
     ColumnStep,
@@ -111,15 +111,11 @@ def _by_setting(state: State, claims: list[Claim], brief: bool) -> list[str]:
 def _omitted(state: State, steps: list[ColumnStep], context: Context, cells: list[int]) -> str:
     rest = np.delete(context.changes.T.ravel(), cells)
     unknown = int(np.isnan(rest).sum())
-    between = len(rest) - unknown
     of_levels = not context.partners or (
         len(steps) == 1 and context.partners[0] in state.design.levels
     )
-    noun, text = "level" if of_levels else "comparison", ""
-    if between:
-        text = f"; the other {count(between, noun)} lie between these"
-        if between == 1:
-            text = f"; the other {noun} lies between these"
+    noun = "level" if of_levels else "comparison"
+    text = others_between(len(rest) - unknown, noun)
     if unknown:
         text += f"; the data cannot tell {count(unknown, f'more {noun}')}"
     return text

@@ -42,7 +42,7 @@ def on_common_scale(fit: Fit, claims: list[Claim]) -> Floats:
     repeats = np.array([_steps_per_deviation(fit, claim, deviations) for claim in claims])
     changes = np.array([claim.contrast for claim in claims]) * repeats[:, None]
     design = fit.state.design
-    if fit.state.error_model is not None and log_base(design.request.response) is None:
+    if fit.state.is_automatic and log_base(design.request.response) is None:
         return changes / design.way_back(design.response(fit.problem.dataset.sample)).std()
     return changes / (goodness.centered / math.sqrt(goodness.total_weight))
 

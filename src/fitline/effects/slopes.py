@@ -38,7 +38,7 @@ def slopes_on_grid(question: Question, column: str, level: float) -> Answer:
     column = _numeric_predictor(state, column)
     matrix = question.matrix(lambda block: derivative_rows(state.design, block, column).toarray())
     caption = question.held(sharing=column)
-    if state.error_model is not None:
+    if state.is_automatic:
         rows = question.matrix(partial(rows_with_offset, state.design))
         matrix, caption = linearized_slopes(state, rows, matrix), question.held()
     return _answer(state, column, matrix, level, caption, question.labels(), question.doubts())
@@ -60,7 +60,7 @@ def _numeric_predictor(state: State, name: str) -> str:
 def _summed(state: State, column: str, block: Block) -> Floats:
     design = state.design
     derivatives = derivative_rows(design, block, column)
-    if state.error_model is None:
+    if not state.is_automatic:
         return np.asarray(derivatives.sum(axis=0))
     total, step = np.zeros(derivatives.shape[1]), max(1, MOST_ENTRIES // design.width)
     for start in range(0, len(block), step):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from fitline.data.blocks import Kind
 from fitline.design.formula.syntax import Call, Literal, Name, Node, Relation, spell
 from fitline.effects.contrasts import Setting, contrasts, made_up_rows
-from fitline.effects.inputs import gap_factor, tame_extent
+from fitline.effects.inputs import ends_of, gap_factor, tame_extent
 from fitline.effects.levels import Rare, reference_level
 from fitline.effects.phrases import Contrast, log_base, shown
 from fitline.model.state import State
@@ -108,20 +108,18 @@ def unit_step(state: State, name: str) -> ColumnStep:
     reach = third - first or span
     if state.cleaning.wanted[name] != Kind.DATE:
         size = 1.0 if 0.5 <= reach < 100 else 10.0 ** math.floor(math.log10(reach))
-        words, label = (
-            f"for each rise of {plain_number(size)} in {name}",
-            f"per {plain_number(size)}",
-        )
+        unit = plain_number(size)
+        words = f"for each rise of {unit} in {name}"
     else:
         if span > YEAR:
             unit, size = ("year", YEAR) if span >= 730 else ("month", YEAR / 12)
         else:
             unit = next((u for u, days in _SHORT_TIMES.items() if days <= 2 * reach), "second")
             size = _SHORT_TIMES[unit]
-        words, label = f"for each {unit} later in {name}", f"per {unit}"
+        words = f"for each {unit} later in {name}"
     # A spline may level off past the data, so the step stays within them where it can.
     start = max(extent.low, min(middle, extent.high - size))
-    return ColumnStep(words, label, start, start + size, "line")
+    return ColumnStep(words, f"per {unit}", start, start + size, "line")
 
 
 def _threshold_step(state: State, name: str, factor: Node) -> ColumnStep | None:
@@ -130,7 +128,7 @@ def _threshold_step(state: State, name: str, factor: Node) -> ColumnStep | None:
         case Call("I", (Relation(Name(), _, Literal()) as relation,)) if (
             factor in state.design.request.factors
         ):
-            ends = state.extents[name].low, state.extents[name].high
+            ends = ends_of(state, name)
             rows = made_up_rows(state, [{name: end} for end in ends])
             ((at_low, at_high),) = state.design.factor_columns(factor, rows)
             if at_low != at_high:
