@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -112,7 +113,8 @@ class FactorLevels:
         if isinstance(own, Numerals):
             return np.append(own.places_of(labels), -1)
         places = self._dictionaries[column]
-        return np.array([*(places.get(label, -1) for label in labels), -1])
+        found = map(places.get, labels, repeat(-1))
+        return np.append(np.fromiter(found, np.intp, len(labels)), -1)
 
     def _crossed(self, codes: Sequence[Integers]) -> Integers:
         cells = np.zeros(len(codes[0]), dtype=np.int64)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from fitline.effects.accuracy import Misses, accuracy_sentence
 from fitline.effects.chosen import chosen_pairs, chosen_story, pair_sentence, twins_caveat
 from fitline.effects.contrasts import inseparable
+from fitline.effects.joint import joint_sentences, only_in_products
 from fitline.effects.sentences import story_of
 from fitline.effects.steps import Story
 from fitline.model.fit import Fit
@@ -32,6 +33,7 @@ class Explanation:
         Each column's Shapley share of R², the largest first. Every ranking follows it.
     ranking : str
         Which predictors matter most, or why that cannot be said; empty for a lone predictor.
+        With absorbed effects, it ends with any difference in differences.
     caveat : str
     pairs : dict of (str, str) to str
         For an automatic model, a sentence for each two inputs that act together, strongest first.
@@ -60,10 +62,12 @@ def explain(fit: Fit, misses: Misses) -> Explanation:
     tangled, sample = inseparable(state, told), fit.problem.dataset.sample
     is_chosen = state.error_model is not None
     tell = chosen_story if is_chosen else story_of
-    stories = {name: tell(state, name, sample) for name in told if name not in tangled}
+    hidden = [*tangled, *only_in_products(state, told)]
+    stories = {name: tell(state, name, sample) for name in told if name not in hidden}
     effects = {name: story.text for name, story in stories.items()}
-    caveat = "These are associations, which need not be causes." if effects else ""
-    if effects and state.absorbed is not None:
+    joint = joint_sentences(state, hidden)
+    caveat = "These are associations, which need not be causes." if effects or joint else ""
+    if caveat and state.absorbed is not None:
         fixed = [*state.absorbed.sizes, *(["the other predictors"] if len(importance) > 1 else [])]
         caveat = f"Each effect holds {listing(fixed)} fixed. {caveat}"
     elif effects and len(importance) > 1:
@@ -76,7 +80,7 @@ def explain(fit: Fit, misses: Misses) -> Explanation:
         accuracy=accuracy_sentence(fit, misses),
         effects=effects,
         importance=importance,
-        ranking=_ranking(state, importance, tangled),
+        ranking=" ".join([_ranking(state, importance, tangled), *joint]).strip(),
         caveat=caveat,
         pairs={pair: pair_sentence(state, *pair, sample) for pair in pairs},
         _stories=stories,

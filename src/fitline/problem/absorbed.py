@@ -57,6 +57,7 @@ class AbsorbedProblem(FormulaProblem):
 
     @classmethod
     def of(cls, request: Request, dataset: Dataset) -> AbsorbedProblem:
+        dataset.source.keep_labels()
         dataset, factors = without_singletons(dataset, request.absorbed)
         plain = FormulaProblem.of(request, dataset)
         _check_width(plain)

@@ -36,11 +36,16 @@ def census_of(cells: pl.Series, counts: Iterable[int]) -> Census:
     return _by_shape(pl.DataFrame({"cell": cells, "times": counts}).filter(pl.col("times") > 0))
 
 
-def census_of_words(cells: Sequence[str], total: int) -> Census | None:
+def census_of_words(cells: pl.Series, total: int) -> Census | None:
     """If all are ordinary words, it matters only how often they occur together."""
-    if len(cells) > _MOST_WORDS or not all(map(_is_ordinary_word, cells)):
+    tested = first = cells
+    if len(cells) > _MOST_CELLS:
+        # Ids such as A17 and A18 have one shape, so one of them speaks for the rest.
+        shapes = cells.str.replace_many(list("0123456789"), ["1"] * 10)
+        tested, first = cells.gather(shapes.arg_unique()), cells.bottom_k(EXAMPLES)
+    if len(tested) > _MOST_WORDS or not all(map(_is_ordinary_word, tested.to_list())):
         return None
-    return _shared_out(sorted(cells)[:EXAMPLES], total)
+    return _shared_out(sorted(first.to_list())[:EXAMPLES], total)
 
 
 @lru_cache(maxsize=_MOST_WORDS)

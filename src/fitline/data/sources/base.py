@@ -83,6 +83,10 @@ class Source(ABC):
         """Ask for long blocks, where a pass pays for each of many labels in each block."""
         return
 
+    def keep_labels(self) -> None:
+        """Ask for text in memory to be coded only once, where many passes read many labels."""
+        return
+
     def notes(self) -> list[Note]:
         """What reading left out or decided; complete once a pass has ended."""
         return []

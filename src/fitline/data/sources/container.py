@@ -98,6 +98,10 @@ class Container(ABC):
         """About as many rows as the head, from all over the table, if that is cheap."""
         return None
 
+    def whole_text(self, name: str) -> Stored | None:
+        """All of a column, if it is text in memory."""
+        return None
+
     def map(
         self, request: ReadRequest, work: Callable[[Chunk], Result], progress: Progress
     ) -> Iterator[Result]:

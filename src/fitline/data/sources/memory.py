@@ -63,6 +63,14 @@ class Memory(Container):
         # An odd step cannot keep in time with rows that alternate.
         return self._chunk(names, self._rows[:: len(self._rows) // HEAD_ROWS | 1])
 
+    def whole_text(self, name: str) -> Stored | None:
+        column = self._chunk([name], self._rows).columns[name]
+        if isinstance(column, np.ndarray):
+            return None
+        from fitline.data.sources.series import holds_text
+
+        return column if holds_text(column) else None
+
     def chunks(self, request: ReadRequest) -> Iterator[Chunk]:
         width = max(len(request.names), 2)
         cells = min(max(_USUAL_ROWS * width, _FEWEST_CELLS), _MOST_CELLS)

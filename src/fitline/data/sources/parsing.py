@@ -34,6 +34,11 @@ class Reading(NamedTuple):
     census: Census | None = None
     has_padded_codes: bool = False
 
+    def part(self, rows: range) -> Reading:
+        """Of a whole column with no faults. Its census goes with the first rows."""
+        column = self.column[rows.start : rows.stop : rows.step]
+        return self._replace(column=column, census=None if rows.start else self.census)
+
 
 @dataclass(frozen=True)
 class Parsed:
@@ -56,12 +61,16 @@ class Parsed:
 
 @dataclass(frozen=True)
 class Parser:
-    """`uncounted` are the columns whose census is to be taken, where that is cheap."""
+    """`uncounted` are the columns whose census is to be taken, where that is cheap.
+
+    `whole` has the columns that have been read already, from end to end.
+    """
 
     wanted: Mapping[str, Kind]
     spellings: Mapping[str, Spelling]
     hint: Hint
     uncounted: frozenset[str] = field(default=frozenset(), compare=False)
+    whole: Mapping[str, Reading] = field(default_factory=dict, compare=False)
 
     def request(self) -> ReadRequest:
         """A typed parser is far faster than ours, but takes one decimal mark for all columns."""
@@ -82,6 +91,8 @@ class Parser:
         return Parsed.of(chunk, {name: self._reading(name, chunk) for name in self.wanted})
 
     def _reading(self, name: str, chunk: Chunk) -> Reading:
+        if name in self.whole:
+            return self.whole[name].part(chunk.rows)
         if name in chunk.labels and self.wanted[name] in (Kind.LABEL, Kind.CODE):
             return Reading(_without(self.spellings[name].markers, chunk.labels[name]))
         return self.read(name, chunk.columns[name])

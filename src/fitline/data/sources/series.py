@@ -56,13 +56,18 @@ def typed_labels(column: pl.Series) -> Labels:
 def factorized(column: pl.Series) -> tuple[Integers, pl.Series]:
     """The code of each row, -1 for null, and the text of each code."""
     if isinstance(column.dtype, pl.Enum):
-        levels = column.dtype.categories
-    else:
-        categories = pl.Categories.random()
-        column = column.cast(pl.String).cast(pl.Categorical(categories))
-        levels = categories.to_series()
-    codes = column.to_physical().cast(pl.Int32)
-    return (codes.fill_null(-1) if codes.has_nulls() else codes).to_numpy(), levels
+        return _codes_of(column), column.dtype.categories
+    text = column.cast(pl.String)
+    codes = _codes_of(text.cast(pl.Categorical(pl.Categories.random())))
+    # Polars would list the categories one by one in Python. The last place is for code -1.
+    some_row = np.zeros(codes.max(initial=-1) + 2, dtype=np.uint32)
+    some_row[codes] = np.arange(len(codes), dtype=np.uint32)
+    return codes, text.gather(some_row[:-1]).alias("")
+
+
+def _codes_of(categorical: pl.Series) -> Integers:
+    codes = categorical.to_physical().cast(pl.Int32)
+    return (codes.fill_null(-1) if codes.has_nulls() else codes).to_numpy()
 
 
 def python_cells(column: pl.Series) -> list[str | float | None]:

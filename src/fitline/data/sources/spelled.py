@@ -50,6 +50,8 @@ class SpelledColumns:
             for style in (Style.NUMBER, Style.DATE, Style.TEXT)
         }
         self._heads: dict[tuple[str, Kind, Spelling, bool], list[Reading]] = {}
+        self.keeps_labels = False
+        self._wholes: dict[tuple[str, Kind, Spelling], Reading | None] = {}
         self._fixed: set[str] = set()
         self._twin_codes: dict[str, tuple[str, str] | None] = {}
         self._sentinels: dict[str, float] = {}
@@ -136,7 +138,20 @@ class SpelledColumns:
             for name in wanted
         }
         uncounted = (name for name, spelling in spellings.items() if not spelling.is_final)
-        return Parser(wanted, spellings, self._hint, frozenset(uncounted) - self._speller.counted)
+        parser = Parser(wanted, spellings, self._hint, frozenset(uncounted) - self._speller.counted)
+        return replace(parser, whole=self._whole_labels(parser)) if self.keeps_labels else parser
+
+    def _whole_labels(self, parser: Parser) -> dict[str, Reading]:
+        """Blocks then share their levels, and need no matching of text."""
+        found = {}
+        for name, kind in parser.wanted.items():
+            key = (name, kind, parser.spellings[name])
+            if kind in (Kind.LABEL, Kind.CODE) and key not in self._wholes:
+                cells = self._container.whole_text(name)
+                self._wholes[key] = None if cells is None else parser.read(name, cells)
+            if (reading := self._wholes.get(key)) and not reading.faults:
+                found[name] = reading
+        return found
 
     def head(self, wanted: Mapping[str, Kind]) -> list[Parsed]:
         """The first rows. Several things look at them, so each column is parsed once."""

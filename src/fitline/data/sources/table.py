@@ -257,6 +257,9 @@ class TableSource(Source):
     def lengthen_blocks(self) -> None:
         self._container.long_chunks = True
 
+    def keep_labels(self) -> None:
+        self._columns.keeps_labels = True
+
     def notes(self) -> list[Note]:
         layout = self._container.notes(self._read, set(self._rows.left_out.tolist()))
         return [*layout, *self._rows.notes, *self._columns.notes(self._read)]

@@ -64,7 +64,7 @@ def _labels(column: pl.Series, spelling: Spelling, counting: bool) -> Reading:
 def _census(column: pl.Series, codes: Integers, levels: pl.Series) -> Census | None:
     if column.dtype != pl.String:
         return None
-    words = census_of_words(levels.to_list(), len(column) - column.null_count())
+    words = census_of_words(levels, len(column) - column.null_count())
     return words or census_of(
         levels, np.bincount(codes + 1, minlength=len(levels) + 1)[1:].tolist()
     )
