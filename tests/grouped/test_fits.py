@@ -142,7 +142,7 @@ def test_labels_letter_case_and_clashing_names():
         ("y ~ x", {"by": "w"}, "No group can be fitted"),
         ("y ~ x", {"folds": 3}, "folds only applies"),
         ("y", {}, "other terms"),
-        ("y ~ x | k", {}, r"\|"),
+        ("y ~ x | g^k", {}, "single value of 'g'"),
     ],
 )
 def test_refusals(formula, options, message):

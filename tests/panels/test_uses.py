@@ -235,3 +235,24 @@ def test_the_refusal_of_a_huge_category_points_to_the_bar():
     table = panel(workers=10_500, years=2)
     with pytest.raises(FitlineError, match=r"Absorb it, as in y ~ x \| worker"):
         fitline.fit("y ~ x + C(worker)", table)
+
+
+@pytest.mark.parametrize("prefix", ["", "w"])
+def test_untidy_text_ids_are_read_alike_in_every_block(large, prefix, tmp_path, monkeypatch):
+    monkeypatch.setattr(memory, "_MOST_CELLS", 12_000)
+    row, name = pl.int_range(pl.len()), prefix + pl.col("worker").cast(str)
+    is_gap, formula = (row > 5000) & (row % 50 == 0), "y ~ x | worker + year"
+    expected = fitline.fit(formula, large[0].filter(~is_gap), cluster="worker")
+    untidy = large[0].with_columns(
+        worker=pl.when(is_gap).then(pl.lit("N/A")).when(row > 7000).then(name + " ").otherwise(name)
+    )
+    untidy.write_csv(tmp_path / "untidy.csv")
+    for data in (untidy, tmp_path / "untidy.csv"):
+        model = fitline.fit(formula, data, cluster="worker")
+        assert figures(model) == pytest.approx(figures(expected), rel=1e-10)
+
+
+def test_many_large_columns_can_be_crossed(large):
+    table = large[0].with_columns(**{name: pl.col("worker") for name in "abcde"})
+    crossed = fitline.fit("y ~ x | worker^a^b^c^d^e", table)
+    assert figures(crossed) == pytest.approx(figures(fitline.fit("y ~ x | worker", table)))

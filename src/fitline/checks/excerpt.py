@@ -2,27 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from operator import add
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from fitline.data.blocks import Block, Kind, joined_blocks
 from fitline.data.sources.base import Source, Wanted
+from fitline.data.sources.held import OneBlock
 from fitline.numerics.types import Integers
 
-Result = TypeVar("Result")
 
-
-class Excerpt(Source):
+class Excerpt(OneBlock):
     """The rows of `whole` at `positions`, or all of them. Columns are read when first asked for.
 
     `known` holds some columns of those rows that need no reading.
     """
-
-    in_memory = True
 
     def __init__(
         self,
@@ -34,7 +31,7 @@ class Excerpt(Source):
         self._held = [] if known is None else [known]
         self._glimpse: tuple[Block, Mapping[str, Kind]] | None = None
 
-    def sample(self, wanted: Wanted) -> Block:
+    def block(self, wanted: Wanted) -> Block:
         block = next((b for read, b in self._held if wanted.items() <= read.items()), None)
         if block is None:
             # All in one pass, since a query may give its rows in another order each time.
@@ -42,9 +39,7 @@ class Excerpt(Source):
             self._held.append((dict(wanted), block))
         return Block({name: block.columns[name] for name in wanted}, range(len(block)))
 
-    def map(self, wanted: Wanted, work: Callable[[Block], Result]) -> Iterator[Result]:
-        with self.naming_rows():
-            yield work(self.sample(wanted))
+    sample = block
 
     def glimpse(self, used: Wanted) -> tuple[Block, Mapping[str, Kind]]:
         self._glimpse = self._glimpse or self._whole.glimpse(used)
@@ -55,9 +50,6 @@ class Excerpt(Source):
 
     def row_ids(self, positions: Integers | Sequence[int]) -> Sequence[Any]:
         return np.asarray(positions).tolist()
-
-    def originals(self) -> Iterator[Any]:
-        raise NotImplementedError("an excerpt is only ever fitted")
 
 
 def _at(positions: Integers | None, block: Block) -> list[Block]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fitline.data.blocks import Column, Labels, joined_labels
+from fitline.data.blocks import Block, Column, Labels, joined_labels
 from fitline.data.numerals import ranked
 from fitline.numerics.types import Floats, Integers
 
@@ -47,6 +47,24 @@ class Groups(NamedTuple):
         groups = self.of_row[span]
         entries = np.ones(len(groups)) if factors is None else factors
         return csc_array((entries, groups, np.arange(len(groups) + 1)), (self.size, len(groups)))
+
+
+def compacted(labels: Labels) -> Labels:
+    """Without the levels that no row has."""
+    codes, used = ranked(np.append(-1, labels.codes))
+    if len(used) > len(labels.levels):
+        return labels
+    levels = tuple(map(labels.levels.__getitem__, used[1:].tolist()))
+    return Labels(codes[1:] - 1, levels, labels.declared)
+
+
+def compacted_block(block: Block) -> Block:
+    """So that a few rows do not pay for all the table's levels. A declared order stays whole."""
+    columns = {
+        name: compacted(column) if isinstance(column, Labels) and not column.declared else column
+        for name, column in block.columns.items()
+    }
+    return Block(columns, block.positions)
 
 
 def _ranks(column: Column) -> tuple[Integers, Column]:

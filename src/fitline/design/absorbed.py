@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import repeat
 from typing import Any, TypeAlias
 
-import numpy as np
-
 from fitline.data.blocks import Block, Labels
-from fitline.data.numerals import Numerals, places_in, ranked
+from fitline.data.label_index import LabelIndex
+from fitline.data.numerals import Numerals, ranked
 from fitline.design.formula.syntax import (
     CATEGORY_FUNCTIONS,
     Call,
@@ -65,12 +62,6 @@ class FactorLevels:
     columns: Crossing
     keys: tuple[Labels, ...]
 
-    def __post_init__(self) -> None:
-        if math.prod(len(key.levels) for key in self.keys) >= 2**63:
-            raise FitlineError(
-                f"{quoted(self.name)} crosses too many labels. Add it to the table as one column."
-            )
-
     @property
     def name(self) -> str:
         return "^".join(self.columns)
@@ -95,45 +86,8 @@ class FactorLevels:
 
     def codes(self, block: Block) -> Integers:
         """Each row's level, or -1 if it has none of these."""
-        return self.codes_of([block.labels(name) for name in self.columns])
-
-    def codes_of(self, columns: Sequence[Labels]) -> Integers:
-        places = [self._places(at, labels.levels) for at, labels in enumerate(columns)]
-        if len(columns) == 1:
-            return self._level_of_label[places[0]].take(columns[0].codes)
-        codes = [own.take(labels.codes) for own, labels in zip(places, columns, strict=True)]
-        known = np.min(codes, axis=0) >= 0
-        return places_in(self._cells, np.where(known, self._crossed(codes), -1))
-
-    def _places(self, column: int, labels: Sequence[str]) -> Integers:
-        """Of some labels among a column's own, with -1 after them for a missing one."""
-        own = self.keys[column].levels
-        if labels is own or labels == own:
-            return np.append(np.arange(len(own)), -1)
-        if isinstance(own, Numerals):
-            return np.append(own.places_of(labels), -1)
-        places = self._dictionaries[column]
-        found = map(places.get, labels, repeat(-1))
-        return np.append(np.fromiter(found, np.intp, len(labels)), -1)
-
-    def _crossed(self, codes: Sequence[Integers]) -> Integers:
-        cells = np.zeros(len(codes[0]), dtype=np.int64)
-        for key, own in zip(self.keys, codes, strict=True):
-            cells = cells * len(key.levels) + own
-        return cells
+        return self.index.find([block.labels(name) for name in self.columns])
 
     @cached_property
-    def _cells(self) -> Integers:
-        """They rise, as `Groups` orders its keys."""
-        return self._crossed([key.codes for key in self.keys])
-
-    @cached_property
-    def _level_of_label(self) -> Integers:
-        levels = np.full(len(self.keys[0].levels) + 1, -1)
-        levels[self.keys[0].codes] = np.arange(len(self))
-        return levels
-
-    @cached_property
-    def _dictionaries(self) -> list[dict[str, int]]:
-        texts = [() if isinstance(key.levels, Numerals) else key.levels for key in self.keys]
-        return [{label: place for place, label in enumerate(own)} for own in texts]
+    def index(self) -> LabelIndex:
+        return LabelIndex(self.keys)

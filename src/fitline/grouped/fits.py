@@ -9,14 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fitline.data.blocks import Labels
 from fitline.data.output import PathLike
 from fitline.data.sources import Source, open_source
 from fitline.grouped.models import GroupModels
 from fitline.grouped.notes import fits_notes
 from fitline.grouped.printing import fits_sections
 from fitline.grouped.saving import content_of_models
-from fitline.grouped.tables import coefficient_columns, keyed, summary_columns
+from fitline.grouped.tables import as_array, coefficient_columns, keyed, summary_columns
 from fitline.model.model import Model
 from fitline.model.saving import save_content
 from fitline.model.state import State
@@ -97,7 +96,9 @@ class Fits(Result, Mapping[Any, Model]):
         DataFrame
             The columns `by`; `n_rows`, and the `n_obs` of them that were fitted; `r_squared` and
             `sigma`; with a `test_size`, `test_r_squared` and `test_rmse`; and a `note` that says
-            why any figure is undefined.
+            why any figure is undefined or doubtful. Absorbed effects add `within_r_squared`, and a
+            penalty `alpha`. A quantile has `pseudo_r_squared`, `pinball_loss`, `test_pinball_loss`
+            and `test_share_below` instead.
         """
         models = self._models
         groups = np.arange(len(models.keys))
@@ -146,6 +147,7 @@ class Fits(Result, Mapping[Any, Model]):
         from fitline.grouped.multiples import multiples_of
         from fitline.plots.multiples import plot_multiples
 
+        self._models.first.refuse_absorbed("plot of each group's line")
         chosen = None
         if groups is not None:
             is_one = isinstance(groups, str) or not isinstance(groups, Iterable)
@@ -172,7 +174,7 @@ class Fits(Result, Mapping[Any, Model]):
 
     def _public(self) -> dict[str, Any]:
         models, record = self._models, self._models.first.record
-        summary = {name: _listed(column) for name, column in summary_columns(models).items()}
+        summary = {name: as_array(own).tolist() for name, own in summary_columns(models).items()}
         keys = zip(*(models.keys.column(name).tolist() for name in self.by), strict=True)
         groups = [
             {"group": dict(zip(self.by, key, strict=True))}
@@ -180,13 +182,16 @@ class Fits(Result, Mapping[Any, Model]):
             for group, key in enumerate(keys)
         ]
         of_row, columns = coefficient_columns(models, record.level)
-        terms = _listed(columns.pop("term"))
+        terms = as_array(columns.pop("term")).tolist()
         for name, column in columns.items():
             for own in groups:
                 own[name] = {}
             for group, term, value in zip(of_row.tolist(), terms, column.tolist(), strict=True):
                 groups[group][name][term] = value
-        return {"formula": record.formula, "by": self.by, "level": record.level, "groups": groups}
+        asked = {"formula": record.formula, "by": self.by, "level": record.level}
+        if models.first.quantile is not None:
+            asked["quantile"] = models.first.quantile
+        return {**asked, "groups": groups}
 
     def _group(self, key: Any) -> int:
         keys, reasons = self._models.keys, self._models.reasons
@@ -202,9 +207,3 @@ class Fits(Result, Mapping[Any, Model]):
         if group in reasons:
             raise NoSuchFit(f"The group {keys.name(group)} has no fit. {reasons[group]}")
         return group
-
-
-def _listed(column: Any) -> list[Any]:
-    if isinstance(column, Labels):
-        return [column.levels[code] for code in column.codes.tolist()]
-    return list(column.tolist())

@@ -70,11 +70,14 @@ def fit_groups(
 
 def _study(formula: str, source: Source, by: list[str], options: FitOptions, pandas: bool) -> Study:
     """Bound to the whole table, so that a dot means the same columns in every group."""
-    _refuse_shared(by, column_names(*resolved(parse(formula), source)))
+    parsed = parse(formula)
+    _refuse_shared(by, column_names(*resolved(parsed, source)))
+    if parsed.absorbed is not None:
+        _refuse_shared(by, column_names(parsed.absorbed))
     if not options.undecided:
         options.check_splits_are_used()
     whole = replace(options, drop=(*options.drop, *by), test_size=None)
-    study = replace(Study.of(formula, source, whole, pandas), options=options)
+    study = replace(Study.of(formula, source, whole, pandas, absorbs=True), options=options)
     _refuse_shared(by, list(columns_read(study)))
     return study
 
@@ -94,7 +97,7 @@ def _design_for_all(study: Study) -> Design | None:
     harmless = ("weights", "level", "drop", "labels", "label_case", "seed", "degree", "reading")
     plain = FitOptions(**{name: getattr(options, name) for name in harmless})
     merges_labels = options.label_case == "merge" and Kind.LABEL in cleaning.wanted.values()
-    if options != plain or options.undecided or merges_labels:
+    if options != plain or options.undecided or merges_labels or study.binding.request.absorbed:
         return None
     try:
         design = shared_design(study.binding.request, Dataset(study.source, cleaning))

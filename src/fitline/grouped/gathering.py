@@ -10,10 +10,11 @@ from functools import partial
 import numpy as np
 
 from fitline.data.blocks import Block, Labels, joined_blocks
+from fitline.data.groups import compacted_block
 from fitline.data.output import scratch_folder
 from fitline.data.sources.base import Source, Wanted
 from fitline.data.spilling import spill, spilled
-from fitline.grouped.keys import Keys, compacted_block
+from fitline.grouped.keys import Keys
 from fitline.numerics.stacked import rows_by_group
 from fitline.numerics.types import Floats, Integers, Mask
 

@@ -14,7 +14,10 @@ from typing import Any
 import numpy as np
 
 from fitline.data.blocks import Block, Kind, Labels, number_label
+from fitline.data.groups import compacted
+from fitline.data.label_index import LabelIndex
 from fitline.data.sources.arrays import date_label, floats_of
+from fitline.data.sources.objects import is_instance
 from fitline.design.cleaning import Cleaning
 from fitline.design.dates import calendar_order
 from fitline.design.encoder import codes_among
@@ -61,18 +64,7 @@ class Keys:
 
     def of_rows(self, block: Block) -> Integers:
         """Each row's group, or -1."""
-        groups = np.zeros(len(self), dtype=np.int64)
-        found = np.zeros(len(block), dtype=np.int64)
-        for name, own in self.labels.items():
-            codes = codes_among(key_labels(self.cleaning, block, name), own.levels)
-            if len(self.labels) == 1:
-                return codes
-            # The groups are sorted, so their ranks by the columns so far are too.
-            known, groups = np.unique(groups * len(own.levels) + own.codes, return_inverse=True)
-            pairs = found * len(own.levels) + codes
-            places = np.searchsorted(known, pairs).clip(max=len(known) - 1)
-            found = np.where((found >= 0) & (codes >= 0) & (known[places] == pairs), places, -1)
-        return found
+        return self._index.find([key_labels(self.cleaning, block, name) for name in self.labels])
 
     def find(self, key: object) -> int | None:
         """The group with these values, which may also be given as text."""
@@ -109,6 +101,10 @@ class Keys:
         return f"({text})" if len(self.labels) > 1 else text
 
     @cached_property
+    def _index(self) -> LabelIndex:
+        return LabelIndex(list(self.labels.values()))
+
+    @cached_property
     def _tuples(self) -> list[tuple[Any, ...]]:
         columns = [
             _listed(self.originals[name] if name in self.originals else self.column(name))
@@ -129,24 +125,6 @@ def key_labels(cleaning: Cleaning, block: Block, name: str) -> Labels:
     labels = cleaning.relabeled(name, block.columns[name])
     assert isinstance(labels, Labels)
     return labels
-
-
-def compacted(labels: Labels) -> Labels:
-    """Without the levels that no row has."""
-    used, codes = np.unique(np.append(-1, labels.codes), return_inverse=True)
-    if len(used) > len(labels.levels):
-        return labels
-    levels = tuple(map(labels.levels.__getitem__, used[1:].tolist()))
-    return Labels(codes[1:] - 1, levels, labels.declared)
-
-
-def compacted_block(block: Block) -> Block:
-    """So that a few rows do not pay for all the table's levels. A declared order stays whole."""
-    columns = {
-        name: compacted(column) if isinstance(column, Labels) and not column.declared else column
-        for name, column in block.columns.items()
-    }
-    return Block(columns, block.positions)
 
 
 def _ranked(labels: Labels, kind: Kind, *, declared: bool) -> Labels:
@@ -189,6 +167,8 @@ def _listed(column: Any) -> list[Any]:
 
 
 def _label_of(value: Any) -> str:
+    if is_instance(value, "pandas", "Period"):
+        value = value.to_timestamp()
     if isinstance(value, dt.datetime) and value.tzinfo is not None:
         value = value.astimezone(dt.UTC).replace(tzinfo=None)
     if isinstance(value, dt.date | np.datetime64):

@@ -69,15 +69,16 @@ class GroupModels:
     @cached_property
     def hint(self) -> dict[str, str]:
         """A marker such as NA is a label in new rows if it was one in any group."""
+        renamed = self.keys.cleaning.names
         markers = {
-            name: LABEL_MARKERS.intersection([*own.levels, *self.keys.cleaning.names.get(name, ())])
+            f"labels:{name}": LABEL_MARKERS.intersection([*own.levels, *renamed.get(name, ())])
             for name, own in self.keys.labels.items()
         }
         for state in (self.first, *self.own.values()):
-            for name in state.design.column_levels:
-                own = state.hint[f"labels:{name}"].split()
-                markers[name] = markers.get(name, frozenset()).union(own)
-        return {f"labels:{name}": " ".join(sorted(own)) for name, own in markers.items()}
+            for key, own in state.hint.items():
+                if key.startswith("labels:"):
+                    markers[key] = markers.get(key, frozenset()).union(own.split())
+        return {key: " ".join(sorted(own)) for key, own in markers.items()}
 
     def predict_block(self, block: Block, ask: Ask) -> Predicted:
         return predict_by_group(self, block, ask)

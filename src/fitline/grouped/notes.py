@@ -24,7 +24,7 @@ def fits_notes(models: GroupModels) -> list[Note]:
     notes += _shared(models, ((group, n) for group, state in own for n in doubts(models, state)))
     if predicted := models.first.design.what_is_predicted(models.first.quantile):
         notes.append(Note(printable(predicted), "remark"))
-    if not models.first.goodness.intercept:
+    if not models.first.goodness.is_centred and models.first.quantile is None:
         notes.append(Note("With no intercept, R² is uncentred.", "remark"))
     return [*notes, *(note for note in models.first.record.notes if note.kind == "unit")]
 
@@ -62,6 +62,7 @@ def _event_notes(models: GroupModels) -> list[Note]:
         wordings = {
             ("missing", False): f"Left out {rows} with no value for {listing(gaps, last='or')}",
             ("zero weight", False): f"Left out {rows} with weight zero",
+            ("singleton", False): f"Left out {rows} alone in an absorbed level (singletons)",
             ("imputed", True): f"Filled {name} in {rows}, from each one's group",
             ("outlier", True): f"Left out {rows} with {name} outside the group's fences",
         }

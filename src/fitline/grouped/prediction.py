@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fitline.data.blocks import Block, Labels
-from fitline.data.groups import Groups
+from fitline.data.groups import Groups, compacted_block
 from fitline.design.encoder import codes_among
-from fitline.grouped.keys import compacted_block, key_labels
+from fitline.grouped.keys import key_labels
 from fitline.model.prediction import (
     Ask,
     Predicted,

@@ -12,25 +12,25 @@ from fitline.text.wording import count, listing
 
 _MOST_GROUPS, _FEW_GROUPS = 30, 10
 _MOST_TERMS, _MOST_SPREADS = 4, 40
+_TITLES = {
+    "r_squared": "R²",
+    "within_r_squared": "Within R²",
+    "sigma": "Sigma",
+    "pseudo_r_squared": "Pseudo-R²",
+    "pinball_loss": "Pinball loss",
+    "alpha": "Alpha",
+    "test_rmse": "Test RMSE",
+    "test_pinball_loss": "Test loss",
+}
 
 
 def fits_sections(models: GroupModels) -> list[Section]:
     state, keys, summary = models.first, models.keys, summary_columns(models)
     of_row, columns = coefficient_columns(models, state.record.level)
-    groups = count(len(keys), "group")
-    if models.reasons:
-        groups = f"{len(models.fitted):,} of {groups}"
-    title, rows = state.method.name, count(int(summary["n_obs"].sum()), "row")
-    parts = [f"{title[0].upper()}{title[1:]} in {groups}", f"on {rows} in all"]
-    if state.cleaning.weights is not None:
-        parts.append(f"weighted by {state.cleaning.weights}")
-    if errors := {own.uncertainty.description for own in models.own.values()} - {""}:
-        # Clusters and lags are counted in each group, so the descriptions may differ.
-        parts.append(f"with {errors.pop() if len(errors) == 1 else 'robust standard errors'}")
     shown = range(len(keys) if len(keys) <= _MOST_GROUPS else _FEW_GROUPS)
     sections: list[Section] = [
         Heading(f"{state.record.formula}, by {listing(list(keys.labels))}"),
-        Paragraph(f"{', '.join(parts)}."),
+        Paragraph(_description(models, int(summary["n_obs"].sum()))),
         _groups_table(models, shown, summary, of_row, columns),
     ]
     legend = ["Standard errors are in brackets."] if np.isfinite(columns["std_err"]).any() else []
@@ -47,10 +47,29 @@ def fits_sections(models: GroupModels) -> list[Section]:
     return sections
 
 
+def _description(models: GroupModels, n_obs: int) -> str:
+    state, groups = models.first, count(len(models.keys), "group")
+    if models.reasons:
+        groups = f"{len(models.fitted):,} of {groups}"
+    title, rows = state.method.name, count(n_obs, "training row" if state.record.metrics else "row")
+    parts = [f"{title[0].upper()}{title[1:]} in {groups}", f"on {rows} in all"]
+    if state.quantile is not None:
+        parts.append(f"for the {state.centre()}")
+    if state.cleaning.weights is not None:
+        parts.append(f"weighted by {state.cleaning.weights}")
+    if state.absorbed is not None:
+        parts.append(f"absorbing {listing(list(state.absorbed.sizes))}")
+    if errors := {own.uncertainty.description for own in models.own.values()} - {""}:
+        # Clusters and lags are counted in each group, so the descriptions may differ.
+        parts.append(f"with {errors.pop() if len(errors) == 1 else 'robust standard errors'}")
+    return f"{', '.join(parts)}."
+
+
 def _groups_table(
     models: GroupModels, shown: range, summary: Columns, of_row: Integers, columns: Columns
 ) -> Table:
     terms, rows = columns["term"], []
+    titles = {n: t for n, t in _TITLES.items() if n in summary and not np.isnan(summary[n]).all()}
     for group in shown:
         cells = [UNDEFINED] * len(terms.levels)
         for at in range(*np.searchsorted(of_row, [group, group + 1])):
@@ -59,9 +78,9 @@ def _groups_table(
             if not np.isnan(std_err):
                 cells[terms.codes[at]] += f" ({number(std_err, 3)})"
         used = "no fit" if group in models.reasons else f"{summary['n_obs'][group]:,}"
-        figures = [number(summary[name][group]) for name in ("r_squared", "sigma")]
+        figures = [number(summary[name][group]) for name in titles]
         rows.append([*models.keys.texts(group), used, *cells[:_MOST_TERMS], *figures])
-    header = [*models.keys.labels, "Rows", *terms.levels[:_MOST_TERMS], "R²", "Sigma"]
+    header = [*models.keys.labels, "Rows", *terms.levels[:_MOST_TERMS], *titles.values()]
     return Table(header, rows, range(len(models.keys.labels)))
 
 

@@ -107,10 +107,8 @@ def _batch(saved: Mapping[str, Any], first: State, size: int) -> GroupBatch:
         whole[members] = own
         return whole
 
-    grams, (rows, columns) = (
-        np.empty((size, design.width, design.width)),
-        np.triu_indices(design.width),
-    )
+    grams = np.empty((size, design.width, design.width))
+    rows, columns = np.triu_indices(design.width)
     grams[:, rows, columns] = grams[:, columns, rows] = spread(saved["cross_products"], np.float64)
     sums = GroupSums(
         grams=grams,

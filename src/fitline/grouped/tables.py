@@ -19,7 +19,6 @@ from fitline.text.errors import Note
 
 Columns = dict[str, Any]
 _GROUPS_PER_TASK = 4096
-_TEST_FIGURES = ("r_squared", "rmse")
 
 
 def coefficient_columns(models: GroupModels, level: float) -> tuple[Integers, Columns]:
@@ -55,30 +54,42 @@ def coefficient_columns(models: GroupModels, level: float) -> tuple[Integers, Co
 def summary_columns(models: GroupModels) -> Columns:
     """A row for every group, with or without a fit."""
     size = len(models.keys)
-    n_obs, r_squared, sigma = np.zeros(size, np.int64), np.full(size, np.nan), np.full(size, np.nan)
+    columns = {"n_rows": models.offered, "n_obs": np.zeros(size, np.int64)}
     if (batch := models.batch) is not None:
-        at = batch.members
-        n_obs[at] = batch.sums.counts[at]
-        r_squared[at], sigma[at] = batch.solutions.r_squared[at], batch.solutions.sigma[at]
-    columns = {"n_rows": models.offered, "n_obs": n_obs, "r_squared": r_squared, "sigma": sigma}
-    if models.first.record.metrics:
-        columns |= {f"test_{name}": np.full(size, np.nan) for name in _TEST_FIGURES}
+        solved, at = batch.solutions, models.is_batched[:-1]
+        columns["n_obs"][at] = batch.sums.counts[at]
+        columns["r_squared"] = np.where(at, solved.r_squared, np.nan)
+        columns["sigma"] = np.where(at, solved.sigma, np.nan)
     texts = dict(models.reasons)
     for group, state in models.own.items():
-        goodness = state.goodness
-        n_obs[group], r_squared[group], sigma[group] = (
-            goodness.n_obs,
-            goodness.r_squared,
-            goodness.sigma,
-        )
-        if state.record.metrics:
-            for name in _TEST_FIGURES:
-                columns[f"test_{name}"][group] = state.record.metrics["test"][name]
+        columns["n_obs"][group] = state.goodness.n_obs
+        for name, value in _figures(state).items():
+            if name not in columns:
+                columns[name] = np.full(size, np.nan)
+            columns[name][group] = value
         texts[group] = " ".join(note.text for note in doubts(models, state))
     levels = {text: code for code, text in enumerate(dict.fromkeys(["", *texts.values()]))}
     notes = np.zeros(size, dtype=np.intp)
     notes[list(texts)] = [levels[text] for text in texts.values()]
     return {**columns, "note": Labels(notes, tuple(levels))}
+
+
+def _figures(state: State) -> dict[str, Any]:
+    """Those that the model's own summary gives, and any penalty, which its rows may have chosen."""
+    goodness, details = state.goodness, state.method.details
+    if state.quantile is None:
+        figures = {"r_squared": goodness.r_squared, "sigma": goodness.sigma}
+        tested = ("r_squared", "rmse")
+    else:
+        figures = {name: details[name] for name in ("pseudo_r_squared", "pinball_loss")}
+        tested = ("pinball_loss", "share_below")
+    if goodness.absorbs:
+        figures["within_r_squared"] = goodness.within_r_squared
+    if state.record.metrics:
+        figures |= {f"test_{name}": state.record.metrics["test"][name] for name in tested}
+    if "alpha" in details:
+        figures["alpha"] = details["alpha"]
+    return figures
 
 
 def doubts(models: GroupModels, state: State) -> list[Note]:
@@ -111,14 +122,14 @@ def keyed(
     if pandas:
         import pandas as pd
 
-        return pd.DataFrame({name: _as_objects(column) for name, column in whole.items()})
+        return pd.DataFrame({name: as_array(column) for name, column in whole.items()})
     import polars as pl
 
     series = {name: text_series(c) if isinstance(c, Labels) else c for name, c in whole.items()}
     return pl.DataFrame(series, nan_to_null=True)
 
 
-def _as_objects(column: Any) -> Any:
+def as_array(column: Any) -> Any:
     if isinstance(column, Labels):
         return np.array(column.levels, dtype=object)[column.codes]
     return column

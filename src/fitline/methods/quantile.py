@@ -60,7 +60,7 @@ class Quantile(Method):
         rows, h = QuantileProblem(start), hall_sheather(tau, problem.row_count)
         fit, lower, upper = rows.fits([tau, tau - h, tau + h])
         estimate, balance = rows.estimate(fit), rows.balance(fit, tau)
-        notes = [] if fit.is_unique else [Note(_NOT_UNIQUE, "remark")]
+        notes = [] if fit.is_unique else [Note(_NOT_UNIQUE, "caution")]
         reason = start.goodness.why_no_inference or balance.goodness.why_no_inference
         if reason or not len(estimate.kept):
             uncertainty = Uncertainty.undefined(len(estimate.sizes), reason or _NOTHING, "nid")
@@ -168,7 +168,7 @@ def _cautions(
                 f"The fits of the quantiles on either side cross at {rows}, which the standard "
                 "errors take to have no density."
             )
-    return [Note(printable(text), "remark") for text in texts]
+    return [Note(printable(text), "caution") for text in texts]
 
 
 def _details(balance: Balance, tau: float, *, is_unique: bool) -> dict[str, Any]:

@@ -188,7 +188,7 @@ class Study:
 def _check_absorbing(options: FitOptions, absorbs: bool) -> None:
     remedy = "Write the factors as categories, such as C(firm), if they have few levels."
     if not absorbs:
-        raise FitlineError(f"Only fit and analyze absorb the effects after a |. {remedy}")
+        raise FitlineError(f"Only fit, fit_by and analyze absorb the effects after a |. {remedy}")
     if not options.method.absorbs:
         raise FitlineError(
             f"Effects after a | are absorbed by least squares, not {options.method.title}. {remedy}"

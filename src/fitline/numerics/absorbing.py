@@ -44,6 +44,7 @@ class NormalEquations:
         self._free = [self._free_levels(f) for f in others]
         self._ends = np.cumsum([0, *map(len, self._free)])
         self._size = int(self._ends[-1])
+        self._is_thin = False
 
     @property
     def rank(self) -> int:
@@ -162,10 +163,11 @@ class NormalEquations:
 
         diagonal = own.diagonal() - np.bincount(movers.indices, movers.data**2, self._size)
         diagonal = np.maximum(diagonal, 1e-15 * np.abs(own.diagonal()) + 1e-300)[:, None]
-        if "_by_factor" not in self.__dict__:
+        if not self._is_thin:
             found = conjugate_gradients(times, lambda r: r / diagonal, right, goals, _QUICK_STEPS)
             if (found.errors <= goals).all():
                 return found
+            self._is_thin = True
 
         def precondition(residual: Floats) -> Floats:
             scaled = residual / diagonal

@@ -68,6 +68,16 @@ class Problem(ABC):
         squares = Tall.of(sums, size, lambda: self.triangle(columns), centre=centre)
         return squares, sums[0, 1:] / sums[0, 0]
 
+    def quantile_of(self, values_of: Callable[[Rows], Floats], share: float) -> float:
+        """Of a value for each row, in passes. Weights do not count."""
+        from fitline.numerics.quantiles import quantiles
+
+        found = quantiles(
+            lambda summarize, merge: self.reduce(lambda rows: summarize([values_of(rows)]), merge),
+            [share],
+        )
+        return float(found[0][0])
+
     def sums_of_squares(self, combinations: Floats) -> Floats:
         """The weighted sum of squares of each combination of the columns."""
         squares = squares_from_moments(self.moments, combinations)

@@ -68,27 +68,34 @@ def level_sums(
 
     If `paired`, each two factors get a sparse table of the weight that their levels share.
     """
-    from scipy.sparse import csr_array
 
     def summarize(block: Block) -> list[Any]:
         own = None if weights is None else block.numbers(weights)
         columns = [own, *(x if own is None else x * own for x in columns_of(block))]
-        sums, codes, pairs = [], [], {}
+        sums, codes = [], []
         for factor in factors:
             groups = _groups(block, factor.columns)
-            levels = factor.codes_of(groups.keys)  # type: ignore[arg-type]
-            sums.append(
-                _LevelSums(len(factor), [(levels, np.array(list(map(groups.sums, columns))))])
-            )
-            codes.append(levels.astype(np.int32).take(groups.of_row) if paired else None)
-        for f, g in combinations(range(len(factors)), 2) if paired else ():
-            entries = np.ones(len(block)) if own is None else own
-            shape = len(factors[f]), len(factors[g])
-            pairs[f, g] = csr_array((entries, (codes[f], codes[g])), shape=shape)
-        return [sums, pairs]
+            levels = factor.index.find(groups.keys)  # type: ignore[arg-type]
+            totals = np.array([groups.sums(column) for column in columns])
+            sums.append(_LevelSums(len(factor), [(levels, totals)]))
+            if paired:
+                codes.append(levels.astype(np.int32).take(groups.of_row))
+        return [sums, _shared_weights(factors, codes, own) if paired else {}]
 
     sums, pairs = dataset.reduce(summarize, by_place(by_place(operator.add), by_key()))
     return [own.total() for own in sums], pairs
+
+
+def _shared_weights(
+    factors: Sequence[FactorLevels], codes: Sequence[Integers], weights: Floats | None
+) -> dict[tuple[int, int], Any]:
+    from scipy.sparse import csr_array
+
+    entries = np.ones(len(codes[0])) if weights is None else weights
+    return {
+        (f, g): csr_array((entries, (codes[f], codes[g])), (len(factors[f]), len(factors[g])))
+        for f, g in combinations(range(len(factors)), 2)
+    }
 
 
 def is_nested(dataset: Dataset, factor: FactorLevels, column: str) -> bool:

@@ -15,7 +15,6 @@ from fitline.numerics.factors import EPSILON, invert_upper
 from fitline.numerics.merging import by_place
 from fitline.numerics.moments import Moments, moments_of
 from fitline.numerics.pinball import pinball
-from fitline.numerics.quantiles import quantiles
 from fitline.numerics.rows import Origin, Rows, Tile
 from fitline.numerics.solver import Layout
 from fitline.numerics.types import Floats, Integers
@@ -173,11 +172,8 @@ class _ResponseAlone(Problem):
             return float(quantile_fits(self, self.solve(), [tau])[0].coef[0])
         # With equal weights it is an order statistic, which is quicker to find.
         size, response = self.moments.count, np.array([0.0, 1.0])
-        found = quantiles(
-            lambda summarize, merge: self.reduce(lambda r: summarize([r.times(response)]), merge),
-            [(math.ceil(tau * size) - 1) / max(size - 1, 1)],
-        )
-        return float(found[0][0])
+        share = (math.ceil(tau * size) - 1) / max(size - 1, 1)
+        return self.quantile_of(lambda rows: rows.times(response), share)
 
 
 def _last(origin: Origin) -> Origin:

@@ -13,7 +13,7 @@ import numpy as np
 from fitline.numerics.factors import EPSILON
 from fitline.numerics.merging import by_place
 from fitline.numerics.moments import Moments, moments_of
-from fitline.numerics.quantiles import Bracket, Tallied, quantiles
+from fitline.numerics.quantiles import Bracket, Tallied
 from fitline.numerics.rows import Rows
 from fitline.numerics.solver import Solved
 from fitline.numerics.types import Floats
@@ -142,16 +142,7 @@ class Reweighting:
 
         moments, near = self._problem.reduce(summarize, by_place(operator.add, bracket.merge))
         median = bracket.median(near, moments.count)
-        return moments, self._median_in_passes(sizes_of) if median is None else median
-
-    def _median_in_passes(self, sizes_of: Sizing) -> float:
-        found = quantiles(
-            lambda summarize, merge: self._problem.reduce(
-                lambda rows: summarize([sizes_of(rows)]), merge
-            ),
-            [0.5],
-        )
-        return float(found[0][0])
+        return moments, self._problem.quantile_of(sizes_of, 0.5) if median is None else median
 
     def _outcome(self, coef: Floats, scale: float, is_rounding: bool, steps: int) -> Converged:
         problem, sizes_of, rule = self._problem, _sizing(self._residual(coef)), self._rule

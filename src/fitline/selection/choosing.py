@@ -29,7 +29,7 @@ def fit_choosing(study: Study) -> Fit:
 
 def optimism(chosen: str) -> Note:
     text = f"{chosen} chosen on these same rows, so the p-values and intervals are optimistic."
-    return Note(text, "remark")
+    return Note(text, "caution")
 
 
 def _with_best_degree(study: Study) -> Fit:

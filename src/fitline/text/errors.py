@@ -53,7 +53,7 @@ class Note:
 
     Its kind is "rows" if it tells of rows that the cleaning left out or filled, "change" if of
     anything else that was left out or altered, "dependency" if of a coefficient that is not
-    estimable, "caution" if of standard errors that are undefined or doubtful, "unit" if of what
+    estimable, "caution" if of figures that are undefined or doubtful, "unit" if of what
     the figures count, and otherwise "remark".
     """
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn
@@ -26,10 +27,25 @@ class AsRead:
     notes: Sequence[Note]
 
 
-class HeldRows(Source):
-    """`block` counts its positions from 0, and `ids` says what the user calls those rows."""
+class OneBlock(Source):
+    """Rows that are only ever fitted, and few enough to be one block. Positions count from 0."""
 
     in_memory = True
+
+    @abstractmethod
+    def block(self, wanted: Wanted) -> Block:
+        """All the rows."""
+
+    def map(self, wanted: Wanted, work: Callable[[Block], Result]) -> Iterator[Result]:
+        with self.naming_rows():
+            yield work(self.block(wanted))
+
+    def originals(self) -> NoReturn:
+        raise NotImplementedError
+
+
+class HeldRows(OneBlock):
+    """`ids` says what the user calls the rows of `block`."""
 
     def __init__(
         self, block: Block, ids: Callable[[Integers], Sequence[Any]], as_read: AsRead
@@ -37,17 +53,13 @@ class HeldRows(Source):
         self._block, self._ids, self._as_read = block, ids, as_read
         self.kinds, self.row_noun = as_read.kinds, as_read.row_noun
 
-    def map(self, wanted: Wanted, work: Callable[[Block], Result]) -> Iterator[Result]:
-        with self.naming_rows():
-            yield work(self._columns(wanted))
-
     def sample(self, wanted: Wanted) -> Block:
-        block = self._columns(wanted)
+        block = self.block(wanted)
         if len(block) <= _SAMPLE_ROWS:
             return block
         return block.take(np.arange(0, len(block), len(block) // _SAMPLE_ROWS | 1))
 
-    def _columns(self, wanted: Wanted) -> Block:
+    def block(self, wanted: Wanted) -> Block:
         block = self._block
         columns = {
             name: block.labels(name) if kind in (Kind.LABEL, Kind.CODE) else block.times(name)
@@ -60,9 +72,6 @@ class HeldRows(Source):
 
     def row_ids(self, positions: Integers | Sequence[int]) -> Sequence[Any]:
         return self._ids(np.asarray(positions, dtype=np.intp))
-
-    def originals(self) -> NoReturn:
-        raise NotImplementedError
 
     def notes(self) -> list[Note]:
         return list(self._as_read.notes)

@@ -16,7 +16,7 @@ from fitline.data.reading.spelling import Spelling, needs_its_unit
 from fitline.data.reading.table import unmixed
 from fitline.data.reading.values import Values, read_values
 from fitline.data.sources import faults
-from fitline.data.sources.arrays import date_label, merged
+from fitline.data.sources.arrays import date_label, labels_of, merged
 from fitline.data.sources.parsing import Reading
 from fitline.data.sources.series import factorized, holds_text
 from fitline.numerics.types import Integers
@@ -96,6 +96,13 @@ def _many_numerals(levels: pl.Series) -> Integers | None:
     return levels.cast(pl.Int64).to_numpy()
 
 
+def _as_integers(text: pl.Series) -> Integers | None:
+    """Parsing is quicker than hashing, if each cell is a whole number as Python would write it."""
+    whole = text.cast(pl.Int64, strict=False)
+    is_exact = len(text) and not whole.has_nulls() and (whole.cast(pl.String) == text).all()
+    return whole.to_numpy() if is_exact else None
+
+
 def _values(column: pl.Series, kind: Kind, spelling: Spelling) -> Values:
     text, stored = unmixed(column)
     style = Style.DATE if kind is Kind.DATE else Style.NUMBER
@@ -114,10 +121,13 @@ def _values(column: pl.Series, kind: Kind, spelling: Spelling) -> Values:
 def _codes(name: str, column: pl.Series, spelling: Spelling, counting: bool) -> Reading:
     """Give each distinct number or date one label, however it is spelled."""
     text, stored = unmixed(column)
+    has_markers = bool(spelling.markers or spelling.missing_codes)
+    is_plain = spelling.style is Style.NUMBER and stored is None and not has_markers
+    if is_plain and not counting and (integers := _as_integers(text)) is not None:
+        return Reading(labels_of(integers))
     codes, levels = factorized(text)
     census = _census(column, codes, levels) if counting else None
-    is_plain = spelling.style is Style.NUMBER and not (spelling.markers or spelling.missing_codes)
-    if is_plain and stored is None and (whole := _many_numerals(levels)) is not None:
+    if is_plain and (whole := _many_numerals(levels)) is not None:
         ranks, distinct = ranked(whole)
         return Reading(Labels(np.append(ranks, -1)[codes], Numerals(distinct)), census=census)
     written = [tidied(level) for level in levels.to_list()]

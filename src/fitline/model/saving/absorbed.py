@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from fitline.data.blocks import Labels
-from fitline.data.numerals import Numerals, ranked
+from fitline.data.groups import compacted
+from fitline.data.numerals import Numerals
 from fitline.design.absorbed import Crossing, FactorLevels
 from fitline.model.state import State
 
@@ -52,11 +53,11 @@ def crossings_of(parts: Mapping[str, Any]) -> tuple[Crossing, ...]:
 
 def _key(labels: Labels) -> dict[str, Any]:
     """Numerals too are written as text, since other JSON tools would round a 64-bit integer."""
-    codes, used = ranked(labels.codes)
+    used = compacted(labels)
     return {
-        "labels": list(map(labels.levels.__getitem__, used.tolist())),
+        "labels": list(used.levels),
         "numerals": isinstance(labels.levels, Numerals),
-        "codes": codes,
+        "codes": used.codes,
     }
 
 
