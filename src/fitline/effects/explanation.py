@@ -8,6 +8,7 @@ from itertools import chain
 from fitline.effects.accuracy import Misses, accuracy_sentence
 from fitline.effects.chosen import chosen_pairs, chosen_story, pair_sentence, twins_caveat
 from fitline.effects.contrasts import inseparable
+from fitline.effects.joint import joint_sentences, only_in_products
 from fitline.effects.levels import rare_levels
 from fitline.effects.phrases import input_name
 from fitline.effects.sentences import story_of
@@ -37,6 +38,7 @@ class Explanation:
         Each column's Shapley share of R², the largest first. Every ranking follows it.
     ranking : str
         Which predictors matter most, or why that cannot be said; empty for a lone predictor.
+        With absorbed effects, it ends with any difference in differences.
     caveat : str
     pairs : dict of (str, str) to str
         For an automatic model, a sentence for each two inputs that act together, strongest first.
@@ -65,15 +67,17 @@ def explain(fit: Fit, misses: Misses) -> Explanation:
     tangled, sample = inseparable(state, told), fit.problem.dataset.sample
     is_chosen = state.error_model is not None
     tell = chosen_story if is_chosen else story_of
+    hidden = [*tangled, *only_in_products(state, told)]
     rare = rare_levels(fit)
     stories = {
         name: _readable_story(state, tell(state, name, sample, rare))
         for name in told
-        if name not in tangled
+        if name not in hidden
     }
     effects = {name: story.text for name, story in stories.items()}
-    caveat = "These are associations, which need not be causes." if effects else ""
-    if effects and state.absorbed is not None:
+    joint = joint_sentences(state, hidden, rare)
+    caveat = "These are associations, which need not be causes." if effects or joint else ""
+    if caveat and state.absorbed is not None:
         fixed = [*state.absorbed.sizes, *(["the other predictors"] if len(importance) > 1 else [])]
         caveat = f"Each effect holds {listing(fixed)} fixed. {caveat}"
     elif effects and len(importance) > 1:
@@ -82,11 +86,12 @@ def explain(fit: Fit, misses: Misses) -> Explanation:
     if is_chosen:
         caveat = f"{caveat} {twins_caveat(state, told, sample)}".strip()
     pairs = chosen_pairs(state) if is_chosen else []
+    ranking = _readable(state, _ranking(state, importance, tangled), _LONGEST_RANKING)
     return Explanation(
         accuracy=_readable(state, accuracy_sentence(fit, misses), _LONGEST_ACCURACY),
         effects=effects,
         importance=importance,
-        ranking=_readable(state, _ranking(state, importance, tangled), _LONGEST_RANKING),
+        ranking=" ".join([ranking, *(_readable(state, text) for text in joint)]).strip(),
         caveat=caveat,
         pairs={pair: _readable(state, pair_sentence(state, *pair, sample)) for pair in pairs},
         _stories=stories,
