@@ -106,7 +106,7 @@ def test_sentences_tell_a_trend_apart_from_its_months():
     told = fitline.analyze("y ~ d + month(d)", pd.DataFrame({"d": d, "y": y})).explanation
     trend, december = re.findall(r"y is ([\d.]+) higher", told.effects["d"])[:2]
     assert told.effects["d"].startswith("For each year later in d")
-    assert "whose month(d) is Jan" in told.effects["d"]
+    assert "whose month of d is Jan" in told.effects["d"]
     assert [float(trend), float(december)] == pytest.approx([2, 30], abs=1e-3)
 
 

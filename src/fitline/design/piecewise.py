@@ -50,8 +50,9 @@ class Piecewise:
         for piece, polynomials in enumerate(self.table):
             u = (x - self.starts[piece]) / self.widths[piece]
             if 0 < piece < last:
-                # Far outside its own piece, a polynomial must not overflow.
-                u = np.minimum(np.maximum(u, 0), 1)
+                # Far outside its own piece, a polynomial must not overflow. A bound at the
+                # piece's very end would be a kink, and halve the slope at a knot.
+                u = np.minimum(np.maximum(u, -1), 2)
             inside = reached[piece] - reached[piece + 1]
             for column in np.flatnonzero(polynomials.any(axis=1)):
                 polynomial = np.trim_zeros(polynomials[column], "b")
