@@ -8,8 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from fitline.design.design import Design
-from fitline.design.expansion import Coefficient
+from fitline.design.design import Coefficient, Design
 from fitline.design.factors import Category, Monomial
 from fitline.design.formula.syntax import Name, column_names
 from fitline.design.request import INTERCEPT
