@@ -12,6 +12,7 @@ from fitline.numerics.extended import power_of_two_above
 from fitline.numerics.types import Floats, Integers
 
 _TILE_CELLS = 3 * 2**17
+_TRANSPOSED_CELLS = 2**16
 _MOST_TILE_ROWS = 2**17
 _FEWEST_TILE_ROWS = 2048
 # Below this width, transposing a row-major matrix costs less than BLAS loses on short rows.
@@ -156,7 +157,7 @@ class Rows:
                 tail = tail_buffer[:count]
                 _subtract_rows(matrix[span], long_shift, tail)
             elif dense:
-                np.subtract(matrix[span].T, shift[listed:, None], out=head[1 + listed :])
+                _subtract_transposed(matrix[span], shift[listed:], head[1 + listed :])
             elif matrix is not None:
                 tail = matrix if count == total else sparse_rows(matrix, span)
             if scale is not None:
@@ -169,6 +170,16 @@ class Rows:
         for tile in self.tiles():
             product[tile.span] = tile.times(right)
         return product
+
+
+def _subtract_transposed(values: Any, shift: Floats, out: Floats) -> None:
+    """Row-major values are read once for each column, so they go in runs that stay in the cache."""
+    step = max(len(values), 1)
+    if abs(values.strides[1]) < abs(values.strides[0]):
+        step = max(_TRANSPOSED_CELLS // values.shape[1], _FEWEST_TILE_ROWS)
+    for start in range(0, len(values), step):
+        run = slice(start, start + step)
+        np.subtract(values[run].T, shift[:, None], out=out[:, run])
 
 
 def _subtract_rows(values: Any, long_shift: Floats, out: Floats) -> None:
