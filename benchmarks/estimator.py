@@ -109,14 +109,18 @@ def wide_and_sparse():
         X = sparse.random_array((size, width), density=density, random_state=rng, format="csr")
         yield sparse_job(f"{size:,} × {width:,}, sparse", X, rng)
     X = OneHotEncoder().fit_transform(rng.integers(0, 14, (400_000, 20)))
-    yield sparse_job("400,000 × 280, one-hot", X, rng)
+    yield sparse_job("400,000 × 280, one-hot", X, rng, is_singular=True)
 
 
-def sparse_job(name, X, rng):
+def sparse_job(name, X, rng, *, is_singular=False):
     y = X @ rng.normal(size=X.shape[1]) + rng.standard_normal(X.shape[0])
     contenders = estimators(X, y)
     contenders.pop("intelex", None)  # It hands sparse input to scikit-learn.
-    return Job(name, contenders | tuned(X, y))
+    if not is_singular:
+        return Job(name, contenders | tuned(X, y))
+    centred = X.toarray() - X.mean(axis=0).A1
+    inverse = np.linalg.pinv(centred.T @ centred, rcond=1e-9)
+    return Job(name, contenders, inverse @ (centred.T @ (y - y.mean())))
 
 
 def predicting():

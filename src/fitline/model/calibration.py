@@ -47,7 +47,7 @@ class Calibration:
                 f"The inverse needs to know how readings scatter, and a model of the "
                 f"{state.centre()} does not. Fit the curve by least squares."
             )
-        if state.error_model is not None:
+        if state.is_automatic:
             raise FitlineError(
                 "The inverse needs a curve of your own choosing, not an automatic model. "
                 "Write the formula, as in signal ~ conc."

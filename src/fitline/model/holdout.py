@@ -111,7 +111,7 @@ def unfenced(dataset: Dataset, rows: Mask) -> Dataset:
 
 def prediction_errors(state: State, block: Block) -> Errors:
     """On the scale that was fitted or, if the model chose that itself, on the response's own."""
-    own_scale, weights = state.error_model is not None, state.cleaning.weights
+    own_scale, weights = state.is_automatic, state.cleaning.weights
     predicted = predict_block(state, block, Ask(transformed=not own_scale)).values["prediction"]
     own = None if weights is None else block.numbers(weights)
     return Errors.of_predictions(state.design, block, own, predicted, turned_back=own_scale)

@@ -155,7 +155,7 @@ def predict_block(state: State, block: Block, ask: Ask) -> Predicted:
             variance += _novelty(state, inputs)
             margin = _margin(state, rows, variance, ask, answered)
             values |= {"lower": fitted - margin, "upper": fitted + margin}
-        if state.error_model is not None:
+        if state.is_automatic:
             return Predicted(_calibrated(state, values, variance, ask, notes), notes.labels())
     if state.quantile is None and is_yes_no(design, state.goodness, state.extents):
         # A group that is all 0 or all 1 is predicted as that, but for rounding.

@@ -19,7 +19,7 @@ _STEP = 0.1
 
 def reported_name(state: State) -> str:
     design = state.design
-    return label(design.request.response) if state.error_model is None else design.way_back.column
+    return label(design.request.response) if not state.is_automatic else design.way_back.column
 
 
 def reported_fit(state: State, fitted: Floats) -> Floats:
@@ -29,7 +29,7 @@ def reported_fit(state: State, fitted: Floats) -> Floats:
 
 def reported_rows(state: State, fitted: Floats, residual: Floats) -> tuple[Floats, Floats]:
     """Some rows' fitted values and residuals."""
-    if state.error_model is None:
+    if not state.is_automatic:
         return fitted, residual
     means = reported_fit(state, fitted)
     return means, state.design.way_back(fitted + residual) - means

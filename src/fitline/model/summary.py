@@ -43,7 +43,7 @@ def summary_sections(state: State, ranking: Sequence[str] = ()) -> list[Section]
     if (table := coefficient_table(state, ranking)).rows:
         sections.append(table)
     sections += map(Paragraph, unused_columns(state))
-    if (hidden := len(state.coef) - len(_shown_terms(state))) and state.error_model is None:
+    if (hidden := len(state.coef) - len(_shown_terms(state))) and not state.is_automatic:
         more = count(hidden, "more coefficient")
         sections.append(Paragraph(f"{more}: see table() in Python, or --json."))
     sections.append(statistics_table(state))

@@ -41,7 +41,7 @@ def moments_by_part(rows: Rows, parts: Integers) -> dict[int, Moments]:
     sums = {int(part): np.zeros((rows.width,) * 2) for part in np.flatnonzero(counts)}
     buffer = np.empty(0)
     with np.errstate(all="ignore"):
-        for tile in rows.tiles():
+        for tile in rows.tiles(2 * rows.width):
             dense, own = tile.dense(), parts[tile.span]
             if rows.weights is not None:
                 dense *= np.sqrt(rows.weights[tile.span])

@@ -17,7 +17,7 @@ from fitline.plots.ticks import Scale
 def draw_actual(sheet: PlotSheet, panel: Panel, subject: Subject, new: Any = None) -> None:
     """In the response's own units. Where its log was fitted, the axes are logarithmic."""
     state, name = subject.state, own_name(subject.state)
-    is_turned = subject.inverse.curved and not subject.is_calibrated
+    is_turned = subject.inverse.curved and not subject.state.is_automatic
     is_log = is_turned and log_base(state.design.request.response) is not None
     scale: Scale = "log" if is_log else subject.scale(name)
     predicted, diagonal = f"Predicted {name}", "Perfect"
@@ -36,7 +36,7 @@ def draw_actual(sheet: PlotSheet, panel: Panel, subject: Subject, new: Any = Non
         fitted, residual = subject.fitted_and_residual(sample)
         actual, fitted = subject.turned_back({"y": fitted + residual, "fit": fitted}).values()
         if not math.isnan(r_squared):
-            of = "held-out " if subject.is_calibrated and subject.test is None else ""
+            of = "held-out " if subject.state.is_automatic and subject.test is None else ""
             label += f", {of}R² " + f"{r_squared:.3f}".replace("-", "−")
             if is_turned:
                 sheet.note("R² is on the scale that was fitted.")

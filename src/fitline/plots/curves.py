@@ -52,7 +52,7 @@ def draw_fit(
 
 def draw_effect(sheet: PlotSheet, panel: Panel, subject: Subject, name: str) -> None:
     # A model that chose its own pairs has a picture for each.
-    alone = name in subject.levels or subject.is_calibrated
+    alone = name in subject.levels or subject.state.is_automatic
     partners = [] if alone else partners_of(subject.state, name)
     by = next((other for other in partners if can_color(subject.state, other)), None)
     view = View(sheet, panel, subject, name, by)
@@ -60,7 +60,7 @@ def draw_effect(sheet: PlotSheet, panel: Panel, subject: Subject, name: str) -> 
         panel.blank("Not estimable: the data cannot separate this effect from the others.")
         return
     view.draw_rows(subject.train, BLUE, "")
-    view.frame(closely=subject.is_calibrated)
+    view.frame(closely=subject.state.is_automatic)
     subject.note_sample(sheet)
 
 
@@ -192,7 +192,7 @@ class View:
         # A computed category makes steps, which take more points to look upright.
         points = _POINTS * (8 if subject.state.design.request.computed else 1)
         x = np.union1d(np.linspace(ends.min(), ends.max(), points), [low, high])
-        if subject.is_calibrated and not len(reach):
+        if subject.state.is_automatic and not len(reach):
             x = subject.few_values(self.name, x)
         moved = {self.name: x}
         if self.by:

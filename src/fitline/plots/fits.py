@@ -103,7 +103,7 @@ def plot_analysis(
         return _plot_pairs(examination, columns, ax, look)
     if columns is not None:
         raise FitlineError('The option columns belongs to the kind "effects".')
-    if not standardized and examination.fit.state.error_model is not None:
+    if not standardized and examination.fit.state.is_automatic:
         raise FitlineError(
             "An automatic model's coefficients mean little one by one. Leave out standardized."
         )

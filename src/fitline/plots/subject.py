@@ -75,15 +75,6 @@ class Subject:
         return reported_name(self.state)
 
     @property
-    def is_calibrated(self) -> bool:
-        """Whether the model has its own way from a fit to a mean and its intervals."""
-        return self.state.error_model is not None
-
-    @property
-    def fit_label(self) -> str:
-        return self.state.centre("fit", turned_back=True).capitalize()
-
-    @property
     def levels(self) -> Mapping[str, tuple[str, ...]]:
         """Those of each categorical predictor."""
         return self.state.design.levels
@@ -150,12 +141,12 @@ class Subject:
 
     def predicted(self, moved: Places, interval: str | None) -> dict[str, Floats]:
         """`Effects.predict`, on the response's own scale."""
-        values = self.effects.predict(moved, interval, transformed=not self.is_calibrated)
+        values = self.effects.predict(moved, interval, transformed=not self.state.is_automatic)
         return self.turned_back(values)
 
     def turned_back(self, values: dict[str, Floats]) -> dict[str, Floats]:
         """From the reported scale to the response's own."""
-        if self.is_calibrated:
+        if self.state.is_automatic:
             return values
         return {name: self.inverse(column) for name, column in values.items()}
 
@@ -190,7 +181,7 @@ class Subject:
         read = joined_blocks(list(source.map(wanted, lambda block: block)))
         rows = Block({name: read.columns[found[name]] for name in names}, read.positions)
         interval = None if state.absorbed else self.single_interval
-        ask = Ask(interval, state.record.level, transformed=not self.is_calibrated)
+        ask = Ask(interval, state.record.level, transformed=not self.state.is_automatic)
         return rows, predict_block(state, rows, ask).values
 
 

@@ -149,7 +149,7 @@ def trust_in(examination: Examination) -> Trust:
         return Trust("warning", "Use with care", f"{warnings} of {ran} raised a warning.")
     if checks["signal"].evidence.get("p_value", 0) >= SIGNIFICANCE:
         return Trust("unknown", "No clear relation", "What it found could be chance.")
-    if examination.space is None and state.error_model is None:
+    if examination.space is None and not state.is_automatic:
         why = f"None of {ran} raised a warning, but others do not apply to this kind of model."
         return Trust("unknown", "Partly checked", why)
     if reason := state.goodness.why_no_inference:

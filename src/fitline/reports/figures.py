@@ -88,7 +88,7 @@ def pictures_of(examination: Examination) -> dict[str, Picture]:
     for kind in plots.kinds_of(examination):
         lone = kind == "coefficients" and slope_count(state) < 2
         lone |= kind == "importance" and len(examination.explanation.importance) < 2
-        needless = kind in _OF_ASSUMPTIONS and state.error_model is not None
+        needless = kind in _OF_ASSUMPTIONS and state.is_automatic
         if kind in _GUIDES and not lone and not needless:
             size = (WIDE[0], None if kind in ("coefficients", "importance") else WIDE[1])
             figure = plots.plot_analysis(examination, kind, size=size, title=False)

@@ -75,7 +75,7 @@ def model_page(examination: Examination, answers: Answers, command: str, edition
     """`command` is the one that writes the page."""
     state, expression = examination.fit.state, calculator_of(examination)
     pictures, slider = pictures_of(examination), None
-    if lone_number(state) and state.quantile is None and state.error_model is None:
+    if lone_number(state) and state.quantile is None and not state.is_automatic:
         from fitline.reports.slider import slider_of
 
         slider = slider_of(examination)

@@ -22,7 +22,7 @@ def write_workbook(
     state = examination.fit.state
     with new_workbook(path) as file:
         book = Book(file)
-        is_chosen = state.error_model is not None
+        is_chosen = state.is_automatic
         summary, terms, predict, rows = map(
             book.sheet, ("Summary", "Choices" if is_chosen else "Regression", "Predict", "Rows")
         )

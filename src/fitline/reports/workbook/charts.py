@@ -48,7 +48,7 @@ def add_charts(book: Book, host: Worksheet, examination: Examination) -> None:
     figures = examination.row_columns(sample.figures)
     fitted = series(f"Predicted {response}", response, figures["fitted"])
     observed = state.design.response(sample.rows)
-    if state.error_model is not None:
+    if state.is_automatic:
         observed = state.design.way_back(observed)
     actual = series(response, response, observed)
     ends = np.array([fitted.values.min(), fitted.values.max()])

@@ -68,7 +68,7 @@ def write_summary(
         if remedy := edition.remedy(examination, finding):
             say(remedy, "code")
     section("Notes", cut_short(state), *(note.text for note in state.record.notes))
-    is_readable = state.error_model is None or has_short_equation(state)
+    is_readable = not state.is_automatic or has_short_equation(state)
     if is_readable and len(equation := equation_text(state)) <= _LONGEST_EQUATION:
         section("Equation", equation, style="code")
     section(f"To reproduce this with fitline {__version__}", command, style="code")
