@@ -73,17 +73,19 @@ def _from_categorical(array: Any) -> pl.Series:
     import polars as pl
 
     categories = array.categories
-    if isinstance(categories.dtype, np.dtype) and categories.dtype.kind in "iu":
+    kind = categories.dtype.kind if isinstance(categories.dtype, np.dtype) else "O"
+    if kind in "iu":
         written = pl.Series(categories.to_numpy()).cast(pl.String)
-        return written.cast(pl.Enum(written)).extend_constant(None, 1).gather(array.codes)
-    if isinstance(categories.dtype, np.dtype) and categories.dtype.kind in _TYPED:
-        labels = labels_of(categories.to_numpy())
-        texts = [labels.levels[code] for code in labels.codes]
+        by_code = written.cast(pl.Enum(written)).extend_constant(None, 1)
     else:
-        texts = [x if type(x) is str else _cell(x)[0] or "" for x in categories.tolist()]
-    by_code = pl.Series([*texts, None], dtype=pl.Enum(list(dict.fromkeys(texts))))
-    # Code -1 gathers the last entry, which is null.
-    return by_code.gather(array.codes.astype(np.int32))
+        if kind in _TYPED:
+            labels = labels_of(categories.to_numpy())
+            texts = [labels.levels[code] for code in labels.codes]
+        else:
+            texts = [x if type(x) is str else _cell(x)[0] or "" for x in categories.tolist()]
+        by_code = pl.Series([*texts, None], dtype=pl.Enum(list(dict.fromkeys(texts))))
+    # Code -1 becomes the last entry, which is null.
+    return by_code[np.minimum(array.codes.astype(np.uint32), len(categories))]
 
 
 def _from_objects(values: list[Any]) -> Stored:

@@ -79,9 +79,8 @@ def declared_labels(column: pl.Series) -> Labels | None:
     if numbers is not None and (numbers[1:] > numbers[:-1]).all():
         return Labels(codes, Numerals(numbers), declared=True)
     written = tuple(levels.to_list())
-    is_tidy = _are_plain(levels, frozenset()) or all(
-        level and tidied(level) == level for level in written
-    )
+    is_plain = len(levels) > MANY_LEVELS and _are_plain(levels, frozenset())
+    is_tidy = is_plain or all(level and tidied(level) == level for level in written)
     return Labels(codes, written, declared=True) if is_tidy else None
 
 
