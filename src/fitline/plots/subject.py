@@ -75,6 +75,10 @@ class Subject:
         return reported_name(self.state)
 
     @property
+    def fit_label(self) -> str:
+        return self.state.centre("fit", turned_back=True).capitalize()
+
+    @property
     def levels(self) -> Mapping[str, tuple[str, ...]]:
         """Those of each categorical predictor."""
         return self.state.design.levels
