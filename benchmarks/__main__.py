@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import logging
 import math
 
 from benchmarks.harness import duration, fastest_of, run
@@ -57,6 +58,8 @@ def main():
     parser.add_argument("suites", nargs="*", default=SUITES, help=f"of {', '.join(SUITES)}")
     parser.add_argument("--write", action="store_true", help="measure the figures in the docs")
     arguments = parser.parse_args()
+    # Once a peer turns logging on, intelex logs every call, and would be timed doing so.
+    logging.disable(logging.INFO)
     if arguments.write:
         from benchmarks.publishing import publish
 

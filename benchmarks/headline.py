@@ -97,7 +97,9 @@ HEADLINES = {
 
 def outcome_of(headline):
     """Everyone runs in the first round, and only we and the fastest peer in the others."""
-    job = next(job for job in headline.make() if headline.words in job.name)
+    # A job's files last only as long as the generator that made it.
+    jobs = headline.make()
+    job = next(job for job in jobs if headline.words in job.name)
     names = [n for n in job.contenders if n == headline.ours or not n.startswith("fitline")]
     rounds = [_round(job, names)]
     (ours,), peers = rounds[0]
